@@ -1,0 +1,88 @@
+"""The four benchmark problems, built from their public sources."""
+
+import os
+import subprocess
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+HERE = Path(__file__).resolve().parent
+CACHE = HERE.parent / "build" / "benchmarks"
+ATLAS_FILE = "E-GEOD-78936-atlasExperimentSummary.Rdata"
+ATLAS_URL = "https://ftp.ebi.ac.uk/pub/databases/microarray/data/atlas/experiments/E-GEOD-78936/"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A data set and the settings that it is fitted with."""
+
+    name: str
+    n_components: int
+    lam: float
+    scale: bool
+
+    def path(self) -> Path:
+        """The cached matrix: its two dimensions as int32, then its rows as float64."""
+        path = CACHE / f"{self.name}.bin"
+        if not path.exists():
+            CACHE.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(".partial")
+            _build(self.name, partial)
+            partial.replace(path)
+        return path
+
+    def data(self) -> NDArray[np.float64]:
+        """Samples by features."""
+        shape = np.fromfile(self.path(), np.int32, count=2)
+        return np.fromfile(self.path(), np.float64, offset=shape.nbytes).reshape(shape)
+
+    def root(self) -> NDArray[np.float64]:
+        """The matrix Z with S = Z'Z."""
+        centred = self.data()
+        centred -= centred.mean(axis=0)
+        norms = np.linalg.norm(centred, axis=0) if self.scale else np.sqrt(len(centred) - 1)
+        return np.asarray(centred / norms)
+
+
+PROBLEMS = {
+    problem.name: problem
+    for problem in (
+        Problem("cortex", 5, 0.9, scale=True),
+        Problem("leukemia", 5, 0.8, scale=True),
+        Problem("myoblasts", 5, 0.5, scale=True),
+        Problem("simulation", 2, 0.05, scale=False),
+    )
+}
+
+
+def simulate(n: int, p: int, seed: int) -> NDArray[np.float64]:
+    """Qiu, Lei and Roeder's model: eigenvalues 12 and 6 on 20 and 15 features, the rest below 2."""
+    rng = np.random.default_rng(seed)
+    weights = rng.uniform(0.9, 1.1, p)
+    spikes = np.zeros((p, 2))
+    spikes[:20, 0], spikes[20:35, 1] = weights[:20], weights[20:35]
+    spikes /= np.linalg.norm(spikes, axis=0)
+    directions = rng.standard_normal((p, p - 2))
+    directions = np.linalg.qr(directions - spikes @ (spikes.T @ directions)).Q
+    signal = rng.normal(0, np.sqrt([12, 6]), (n, 2))
+    noise = rng.normal(0, np.sqrt(rng.uniform(0, 2, p - 2)), (n, p - 2))
+    return np.asarray(signal @ spikes.T + noise @ directions.T)
+
+
+def _build(name: str, path: Path) -> None:
+    if name == "simulation":
+        data = simulate(800, 3200, seed=0)
+        path.write_bytes(np.array(data.shape, np.int32).tobytes() + data.tobytes())
+        return
+    source = [str(_atlas_file())] if name == "cortex" else []
+    subprocess.run(["Rscript", HERE / "export_problem.R", name, path, *source], check=True)
+
+
+def _atlas_file() -> Path:
+    if folder := os.environ.get("GRADSPCA_DATA"):
+        return Path(folder) / "cortex" / ATLAS_FILE
+    urllib.request.urlretrieve(ATLAS_URL + ATLAS_FILE, CACHE / ATLAS_FILE)
+    return CACHE / ATLAS_FILE
