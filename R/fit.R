@@ -1,0 +1,98 @@
+#' Sparse principal components, with a certificate
+#'
+#' Solves Fantope projection and selection for the correlation or covariance
+#' matrix `S` of the genes: maximise `sum(S * X) - lambda * sum(abs(X))` over
+#' symmetric `X` whose eigenvalues lie between 0 and 1 and sum to
+#' `ncomponents`. It stops when the relative gap between the value at `X` and a
+#' bound on the optimum is at most `tol`. The gap certifies this convex problem,
+#' not the best component on a given number of genes.
+#'
+#' @param x A SummarizedExperiment, or a dense or sparse matrix with genes in
+#'   rows.
+#' @param ncomponents The number of components.
+#' @param ... Must be empty, so that a misspelt argument is an error.
+#' @param lambda The penalty. Larger values select fewer genes; for correlations
+#'   it lies between 0 and 1.
+#' @param nselected Instead of `lambda`, the number of genes wanted over all
+#'   components. With neither, the aim is 50 a component and at most half of the
+#'   genes.
+#' @param scale Fit correlations if `TRUE`, and covariances if `FALSE`.
+#' @param assay.type The assay's name or position. By default `logcounts` if
+#'   there is one, and otherwise the first.
+#' @param subset_row The genes to fit, by name, position or logical. The others
+#'   keep their rows, with zero loadings.
+#' @param tol The largest gap to accept.
+#' @param max_iter The most steps to take at one `lambda`.
+#' @param max_memory_gb The memory that screening may keep, and that the working
+#'   set may take.
+#' @param device `"cpu"`, or `"cuda"` for a GPU through torch.
+#' @param progress Whether to show a bar. By default, long interactive fits show
+#'   one.
+#' @param random_state Seeds the starting vectors. R's own seed is not used.
+#'
+#' @return A plain list of class `gradspca_fit`:
+#' * `rotation`, `x`, `sdev`, `center` and `scale`, as in [stats::prcomp()].
+#' * `selected`: the names of the genes with a non-zero loading, or their
+#'   positions if rows have no names. `support` marks them among all genes.
+#' * `explained_variance_ratio`: the share of the variance that each component
+#'   adds to the span of those before it.
+#' * `lambda`, `objective`, `dual_bound`, `gap`, `tol`, `converged`, `n_iter`
+#'   and `history`: the certificate, and the way to it.
+#' * `factor`: `tcrossprod(factor)` is the solution `X`.
+#' * `nearly_tied`: whether a direction that was left out has nearly the weight
+#'   of a component.
+#' * `assay.type`: the assay that was fitted, if any.
+#'
+#' @examples
+#' cells <- myoblasts()
+#' result <- fit(cells, ncomponents = 3)
+#' result
+#' head(result$x)
+#' @export
+fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
+                scale = TRUE, assay.type = NULL, subset_row = NULL,
+                tol = 1e-3, max_iter = 20000, max_memory_gb = 4,
+                device = "cpu", progress = NULL, random_state = 0) {
+  require_empty_dots(fit, ...)
+  require_scalars(
+    ncomponents = ncomponents, lambda = lambda, nselected = nselected,
+    scale = scale, tol = tol, max_iter = max_iter, device = device,
+    max_memory_gb = max_memory_gb, progress = progress,
+    random_state = random_state
+  )
+  if (methods::is(x, "SummarizedExperiment")) {
+    assay.type <- choose_assay(x, assay.type)
+  }
+  values <- expression_matrix(x, assay.type)
+  mask <- row_mask(values, subset_row)
+  require_finite(values, which(mask))
+  numbers <- call_python("fit", values,
+    mask = as.array(mask), interactive = interactive(),
+    n_components = ncomponents, lam = lambda, n_selected = nselected,
+    scale = scale, tol = tol, max_iter = max_iter, device = device,
+    max_memory_gb = max_memory_gb, progress = progress,
+    random_state = random_state
+  )
+  new_fit(numbers, rownames(values), colnames(values), assay.type)
+}
+
+# Puts the names back on the numbers that Python returned.
+new_fit <- function(numbers, genes, samples, assay.type) {
+  components <- paste0("SPC", seq_len(ncol(numbers$rotation)))
+  by_gene <- function(values) stats::setNames(as.vector(values), genes)
+  support <- by_gene(rowSums(numbers$rotation != 0) > 0)
+  named <- list(
+    sdev = apply(numbers$x, 2, stats::sd),
+    rotation = `dimnames<-`(numbers$rotation, list(genes, components)),
+    center = by_gene(numbers$center),
+    scale = if (is.null(numbers$scale)) FALSE else by_gene(numbers$scale),
+    x = `dimnames<-`(numbers$x, list(samples, components)),
+    selected = if (is.null(genes)) which(support) else genes[support],
+    support = support,
+    explained_variance_ratio = as.vector(numbers$explained_variance_ratio),
+    factor = `rownames<-`(numbers$factor, genes),
+    history = as.data.frame(numbers$history),
+    assay.type = assay.type
+  )
+  structure(c(named, numbers$certificate), class = "gradspca_fit")
+}

@@ -1,0 +1,48 @@
+# Finding genes among the rows of a matrix.
+
+# One logical for each row, from names, positions or logicals.
+row_mask <- function(values, subset_row) {
+  rows <- seq_len(nrow(values))
+  if (is.null(subset_row)) {
+    return(rep(TRUE, nrow(values)))
+  }
+  if (is.character(subset_row) || is.factor(subset_row)) {
+    subset_row <- match_genes(as.character(subset_row), rownames(values), "x")
+  }
+  is_valid <- if (is.logical(subset_row)) {
+    length(subset_row) == nrow(values) && !anyNA(subset_row)
+  } else {
+    is.numeric(subset_row) &&
+      (all(subset_row %in% rows) || all(-subset_row %in% rows))
+  }
+  if (!is_valid) {
+    abort(
+      "subset_row must be gene names, positions from 1 to ", nrow(values),
+      ", or one TRUE or FALSE for each gene, but it has ",
+      counted(length(subset_row), paste(typeof(subset_row), "value")), ": ",
+      toString(utils::head(subset_row, 20), width = 40), "."
+    )
+  }
+  rows %in% rows[subset_row]
+}
+
+# Where the wanted names stand among those that `source` offers.
+match_genes <- function(wanted, offered, source, repeated = character()) {
+  missing <- wanted[!wanted %in% offered]
+  if (length(missing) > 0) {
+    abort(
+      "Gene '", missing[1], "' is missing from rownames(", source, ") (",
+      counted(length(missing), "needed gene"), " in all). ",
+      "Add it, under the same name."
+    )
+  }
+  unclear <- c(repeated, offered[duplicated(offered)], NA, "")
+  ambiguous <- wanted[wanted %in% unclear]
+  if (length(ambiguous) > 0) {
+    abort(
+      "The gene name '", ambiguous[1], "' is ambiguous, as it is repeated or ",
+      "blank. Make the names unique, as with make.unique()."
+    )
+  }
+  match(wanted, offered)
+}

@@ -1,0 +1,102 @@
+# From R's containers to the double matrix, genes by samples, that Python reads.
+
+expression_matrix <- function(x, assay.type = NULL) {
+  if (methods::is(x, "SummarizedExperiment")) {
+    x <- SummarizedExperiment::assay(x, choose_assay(x, assay.type))
+  } else if (!is.null(assay.type)) {
+    abort(
+      "assay.type = ", deparse1(assay.type), " applies to a ",
+      "SummarizedExperiment, but x is a ", class(x)[1], ". Leave it out."
+    )
+  }
+  if (methods::is(x, "sparseMatrix")) {
+    x <- methods::as(methods::as(x, "dMatrix"), "generalMatrix")
+    return(methods::as(x, "CsparseMatrix"))
+  }
+  dense_matrix(x)
+}
+
+dense_matrix <- function(x) {
+  if (length(dim(x)) != 2) {
+    abort(
+      "Expected a SummarizedExperiment or a matrix of genes by samples, but ",
+      "got a ", class(x)[1], ". Convert it with as.matrix()."
+    )
+  }
+  if (is.data.frame(x)) require_numeric_columns(x)
+  x <- as.matrix(x)
+  if (!is.numeric(x) && !is.logical(x)) {
+    abort(
+      "Expected numbers, but the matrix is of type ", typeof(x), ". Move any ",
+      "names to rownames(), and convert it with storage.mode(x) <- \"double\"."
+    )
+  }
+  # An integer NA would reach Python as an ordinary number.
+  if (!is.double(x)) storage.mode(x) <- "double"
+  unclass(x)
+}
+
+require_numeric_columns <- function(x) {
+  is_number <- function(column) is.numeric(column) || is.logical(column)
+  text <- names(Filter(Negate(is_number), x))
+  if (length(text) > 0) {
+    abort(
+      "Column '", text[1], "' does not hold numbers. Drop it, move it to ",
+      "rownames(), or convert it with as.numeric()."
+    )
+  }
+}
+
+# The assay's name, or its position if it has none.
+choose_assay <- function(x, assay.type) {
+  names <- SummarizedExperiment::assayNames(x)
+  positions <- seq_along(SummarizedExperiment::assays(x, withDimnames = FALSE))
+  if (is.null(assay.type)) {
+    assay.type <- if ("logcounts" %in% names) "logcounts" else 1
+  }
+  choices <- if (is.numeric(assay.type)) positions else names
+  if (length(assay.type) != 1 || !assay.type %in% choices) {
+    abort(
+      "assay.type = ", deparse1(assay.type), " is not among the ",
+      length(positions), " assays. Choose from: ",
+      toString(if (is.null(names)) positions else names), "."
+    )
+  }
+  is_named <- is.numeric(assay.type) && isTRUE(nzchar(names[assay.type]))
+  if (is_named) names[assay.type] else assay.type
+}
+
+# Refuses NA, NaN and Inf in the given rows.
+require_finite <- function(values, rows = seq_len(nrow(values))) {
+  if (is.finite(sum(values))) {
+    return(invisible())
+  }
+  bad <- non_finite_cells(values)
+  bad <- bad[bad[, 1] %in% rows, , drop = FALSE]
+  if (nrow(bad) > 0) {
+    first <- bad[order(bad[, 1], bad[, 2])[1], ]
+    abort(
+      "Found ", counted(nrow(bad), "missing or infinite value"),
+      "; the first is ", values[first[1], first[2]],
+      " for gene ", describe(rownames(values), first[1]),
+      ", sample ", describe(colnames(values), first[2]),
+      ". Impute them, or leave those genes out."
+    )
+  }
+}
+
+non_finite_cells <- function(values) {
+  if (is.matrix(values)) {
+    return(which(!is.finite(values), arr.ind = TRUE))
+  }
+  columns <- rep(seq_len(ncol(values)), diff(values@p))
+  cbind(values@i + 1L, columns)[!is.finite(values@x), , drop = FALSE]
+}
+
+describe <- function(names, position) {
+  if (is.null(names)) position else paste0("'", names[position], "'")
+}
+
+counted <- function(count, noun) {
+  paste0(format(count, big.mark = ","), " ", noun, if (count != 1) "s")
+}

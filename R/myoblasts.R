@@ -1,0 +1,34 @@
+#' Single-cell RNA-seq of differentiating myoblasts
+#'
+#' The embedded example: log2(FPKM + 1), to two decimals, for the 2,500 most
+#' variable protein-coding genes in 271 human skeletal myoblasts.
+#'
+#' @return A SummarizedExperiment with the assay `logcounts`, gene symbols as
+#'   row names, and the columns `hours` and `medium` in its `colData`.
+#'
+#' @source Trapnell et al. (2014), Nature Biotechnology 32, 381-386. Derived
+#'   from the Bioconductor package HSMMSingleCell by Cole Trapnell, under the
+#'   Artistic-2.0 licence.
+#'
+#' @examples
+#' myoblasts()
+#' @export
+myoblasts <- function() {
+  if (!requireNamespace("SummarizedExperiment", quietly = TRUE)) {
+    abort(
+      "The example needs SummarizedExperiment. Install it with: ",
+      "BiocManager::install(\"SummarizedExperiment\")"
+    )
+  }
+  parts <- call_python("myoblasts")
+  values <- t(parts$expression)
+  dimnames(values) <- list(parts$symbol, parts$cell)
+  SummarizedExperiment::SummarizedExperiment(
+    list(logcounts = values),
+    rowData = data.frame(ensembl_id = parts$ensembl_id),
+    colData = data.frame(
+      hours = parts$hours, medium = factor(parts$medium), row.names = parts$cell
+    ),
+    metadata = list(credit = parts$credit)
+  )
+}

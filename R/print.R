@@ -1,0 +1,48 @@
+#' Print a fit
+#'
+#' Shows the certificate, and each component's size, variance and top genes.
+#'
+#' @param x The result of [fit()].
+#' @param ... Ignored.
+#'
+#' @return `x`, invisibly.
+#'
+#' @examples
+#' print(fit(myoblasts(), ncomponents = 3))
+#' @export
+print.gradspca_fit <- function(x, ...) {
+  verdict <- "converged"
+  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
+  count <- function(number) format(number, big.mark = ",")
+  writeLines(c(
+    sprintf(
+      "Sparse PCA: %s of %s genes in %s samples, lambda = %.4g",
+      count(length(x$selected)), count(nrow(x$rotation)), count(nrow(x$x)),
+      x$lambda
+    ),
+    sprintf(
+      "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
+      x$objective, x$dual_bound, x$gap, verdict
+    ),
+    "",
+    sprintf("%-6s%6s  %8s  %s", "", "genes", "variance", "top genes"),
+    sprintf(
+      "%-6s%6s  %7.3g%%  %s",
+      colnames(x$rotation), count(colSums(x$rotation != 0)),
+      100 * x$explained_variance_ratio, apply(x$rotation, 2, top_genes)
+    ),
+    if (x$nearly_tied) near_tie_note
+  ))
+  invisible(x)
+}
+
+near_tie_note <- c(
+  "",
+  "One component is not well determined: a direction that was left out has",
+  "nearly the same weight in the solution. Try one component more or fewer."
+)
+
+top_genes <- function(loadings, shown = 6) {
+  top <- order(-abs(loadings))[seq_len(min(shown, sum(loadings != 0)))]
+  toString(if (is.null(names(loadings))) top else names(loadings)[top])
+}

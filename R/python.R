@@ -1,0 +1,85 @@
+# The bridge to the Python core, which starts on first use.
+
+bridge <- new.env(parent = emptyenv())
+
+python_version <- "3.11"
+
+# Requirements, under the names that they are imported by.
+python_packages <- c(
+  array_api_compat = "array-api-compat>=1.12",
+  numpy = "numpy>=2.0",
+  pandas = "pandas>=2.2",
+  scipy = "scipy>=1.13",
+  threadpoolctl = "threadpoolctl>=3.5",
+  tqdm = "tqdm>=4.66"
+)
+
+#' @importFrom reticulate py_require
+.onLoad <- function(libname, pkgname) { # nolint: object_name_linter.
+  py_require(unname(python_packages), paste0(">=", python_version))
+}
+
+abort <- function(...) {
+  stop(paste0(...), call. = FALSE)
+}
+
+python_sources <- function(path = system.file("python", package = "gradspca")) {
+  if (!file.exists(file.path(path, "gradspca", "__init__.py"))) {
+    abort(
+      "This installation lacks its Python sources, because git wrote the link ",
+      "inst/python/gradspca as a plain file. In a clone, replace that file ",
+      "with a copy of the top folder gradspca, and install again."
+    )
+  }
+  path
+}
+
+start_python <- function() {
+  remedy <- paste0(
+    " Restart R and name Python ", python_version, " or later with ",
+    "Sys.setenv(RETICULATE_PYTHON = \"/path/to/python\"), or let reticulate ",
+    "fetch one with Sys.setenv(RETICULATE_PYTHON = \"managed\")."
+  )
+  config <- tryCatch(reticulate::py_config(), error = function(error) {
+    abort("Python could not start: ", conditionMessage(error), "\n", remedy)
+  })
+  if (numeric_version(config$version) < python_version) {
+    abort("Python ", format(config$version), " is too old.", remedy)
+  }
+  config$python
+}
+
+require_python_packages <- function(python) {
+  find_spec <- reticulate::import("importlib.util")$find_spec
+  is_missing <- function(module) is.null(find_spec(module))
+  lacking <- Filter(is_missing, names(python_packages))
+  if (length(lacking) == 0) {
+    numpy <- reticulate::import("numpy")$`__version__`
+    if (startsWith(numpy, "1.")) lacking <- "numpy"
+  }
+  if (length(lacking) > 0) {
+    abort(
+      "Python lacks ", toString(python_packages[lacking]), ". Run this in a ",
+      "shell, and restart R:\n  ", shQuote(python), " -m pip install ",
+      paste(shQuote(python_packages[lacking]), collapse = " ")
+    )
+  }
+}
+
+python_core <- function() {
+  if (is.null(bridge$core)) {
+    path <- python_sources()
+    python <- start_python()
+    require_python_packages(python)
+    bridge$core <- reticulate::import_from_path("gradspca.r._calls", path)
+  }
+  bridge$core
+}
+
+# Calls a function of the core, whose warnings and error become R's own.
+call_python <- function(name, ...) {
+  answer <- python_core()$call(name, ...)
+  for (text in answer$warnings) warning(text, call. = FALSE)
+  if (!is.null(answer$error)) abort(answer$error)
+  answer$value
+}

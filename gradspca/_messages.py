@@ -1,0 +1,59 @@
+"""Warnings, and the words that errors and warnings use for a caller in Python or in R."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+_CALLED_FROM_R = ContextVar("called_from_r", default=False)
+_R_TERMS = {
+    "data": "x",
+    "n_components": "ncomponents",
+    "lam": "lambda",
+    "n_selected": "nselected",
+    "mask": "subset_row",
+    "True": "TRUE",
+    "False": "FALSE",
+    "None": "NULL",
+    "gradspca.prepare_counts()": "gradspca::prepare_counts()",
+    "pip install 'gradspca[gpu]'": 'reticulate::py_require("torch")',
+}
+
+
+class GradspcaWarning(UserWarning):
+    """A fit succeeded, but something about the data or the result needs attention."""
+
+
+class ConvergenceWarning(GradspcaWarning):
+    """A fit stopped before its gap reached `tol`."""
+
+
+@contextmanager
+def speaking_r() -> Iterator[None]:
+    """Word messages for a caller in R."""
+    token = _CALLED_FROM_R.set(True)
+    try:
+        yield
+    finally:
+        _CALLED_FROM_R.reset(token)
+
+
+def term(python_term: str) -> str:
+    """An argument, constant or command as the caller would write it."""
+    return _R_TERMS.get(python_term, python_term) if _CALLED_FROM_R.get() else python_term
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as '1 gene' or '1,200 genes'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
+    """Warn at the line that called into the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,1 @@
+"""Private: the covariance matrix as an operator, and the screening scan."""

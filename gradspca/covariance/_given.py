@@ -1,0 +1,48 @@
+"""A covariance that is held as a matrix."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from gradspca.covariance._operator import Covariance
+from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
+from gradspca.linalg._threads import bands
+
+
+class GivenCovariance(Covariance):
+    """Takes over a symmetric float64 matrix, which it rescales in place."""
+
+    def __init__(self, matrix: Floats, device: Device = None) -> None:
+        self.unit = float(max(matrix.max(), -matrix.min()))
+        self.matrix = np.divide(matrix, self.unit, out=matrix)
+        self.variances = self.matrix.diagonal().copy()
+        self.device = device
+
+    def block(self, features: Indices, precision: Precision = np.float64) -> Array:
+        return self.rough_block(features, features, precision)
+
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        if isinstance(rows, slice) or isinstance(columns, slice):
+            part = self.matrix[rows, columns]
+        else:
+            part = self.matrix[np.ix_(rows, columns)]
+        return to_device(part.astype(precision, order="C"), self.device)
+
+    def rough_error(self, precision: Precision) -> float:
+        return 6 * roundoff(precision)
+
+    def compress(self, features: Indices, vectors: Floats) -> Floats:
+        total = np.zeros((vectors.shape[1],) * 2)
+        for band in bands(len(features), len(features)):
+            total += vectors[band].T @ (self.matrix[np.ix_(features[band], features)] @ vectors)
+        return total
+
+    def principal_axes(self, d: int) -> Floats:
+        return leading_eigenvectors(self.matrix, d)
+
+
+def leading_eigenvectors(matrix: Floats, d: int) -> Floats:
+    """The leading d eigenvectors of a dense symmetric matrix."""
+    size = len(matrix)
+    return np.asarray(eigh(matrix, subset_by_index=(size - d, size - 1))[1][:, ::-1])

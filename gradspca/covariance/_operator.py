@@ -1,0 +1,50 @@
+"""What the solvers ask of a covariance matrix."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff
+
+
+class Covariance(ABC):
+    """The matrix S divided by `unit`, so that no entry exceeds 1 in size whatever the data's scale.
+
+    Attributes:
+        variances: The diagonal.
+        unit: What to multiply by to return to the data's units.
+        device: Where blocks are returned.
+    """
+
+    variances: Floats
+    unit: float
+    device: Device
+
+    def __len__(self) -> int:
+        return len(self.variances)
+
+    @abstractmethod
+    def block(self, features: Indices, precision: Precision = np.float64) -> Array:
+        """A fresh copy of S among these features, computed in float64 and then rounded."""
+
+    @abstractmethod
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        """A fresh copy of part of S, computed in that precision."""
+
+    @abstractmethod
+    def rough_error(self, precision: Precision) -> float:
+        """The most by which an entry of `rough_block` can be wrong, after two more roundings."""
+
+    def block_error(self, precision: Precision) -> float:
+        """The same for `block`."""
+        return self.rough_error(np.float64) + 4 * roundoff(precision)
+
+    @abstractmethod
+    def compress(self, features: Indices, vectors: Floats) -> Floats:
+        """V'SV in float64, for vectors that are zero outside these features."""
+
+    @abstractmethod
+    def principal_axes(self, d: int) -> Floats:
+        """The leading d eigenvectors."""

@@ -1,0 +1,127 @@
+"""Safe screening at any lam, within a memory budget."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gradspca._messages import term
+from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs
+from gradspca.covariance._operator import Covariance
+from gradspca.covariance._scan import (
+    Pairs,
+    Report,
+    TooManyPairsError,
+    report_nothing,
+    scan_dense,
+    scan_pairs,
+)
+from gradspca.linalg._arrays import Floats, Precision, precision_of, to_host
+
+_PILOT_ROWS = 128
+_BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
+_LARGEST_ERROR_SHARE = 0.01
+
+
+class MemoryLimitError(ValueError):
+    """The penalty leaves more of S than the memory budget holds."""
+
+
+class Screen:
+    """Builds the graph of S at a given lam. One scan serves every larger lam too."""
+
+    def __init__(
+        self, covariance: Covariance, max_bytes: float, report: Report = report_nothing
+    ) -> None:
+        self.covariance, self.max_bytes, self.report = covariance, max_bytes, report
+        self.largest = np.nan  # The largest size off the diagonal, known after any scan.
+        self._pairs: Pairs | None = None
+
+    def graph(self, d: int, lam: float) -> Graph | None:
+        """The graph at lam, or None if no entry off the diagonal exceeds lam."""
+        precision = self._precision(lam)
+        if lam >= 1:
+            self._scan(np.inf, precision)
+            return None
+        graph = self._graph(d, lam, precision)
+        if precision is np.float32 and abs(self.largest - lam) <= self._error(precision):
+            precision = np.float64
+            graph = self._graph(d, lam, precision)
+        return graph if self.largest > lam + self._error(precision) else None
+
+    def prepare(self, share: float) -> None:
+        """Scan deep enough to keep about this share of the pairs, if that is sparse and fits."""
+        floor = self.quantile(min(share, DENSE_SHARE / 2, self._most_pairs / self.n_pairs / 2))
+        precision = self._precision(floor)
+        if self._share_above(floor - self._error(precision)) > DENSE_SHARE:
+            floor = np.inf
+        self._scan(floor - self._error(precision), precision)
+
+    def quantile(self, share: float) -> float:
+        """The size that this share of the pairs exceeds: exact if they were kept, else estimated."""
+        rank = int(share * self.n_pairs)
+        if self._pairs is not None and rank < len(self._pairs.values):
+            return float(-np.partition(-np.abs(self._pairs.values), rank)[rank])
+        rank = int(share * len(self._pilot))
+        return float(-np.partition(-self._pilot, rank)[rank]) if rank < len(self._pilot) else 0.0
+
+    @property
+    def n_pairs(self) -> int:
+        """The number of entries above the diagonal."""
+        return max(len(self.covariance) * (len(self.covariance) - 1) // 2, 1)
+
+    @property
+    def _most_pairs(self) -> float:
+        return self.max_bytes / _BYTES_PER_PAIR
+
+    @cached_property
+    def _pilot(self) -> Floats:
+        """The sizes off the diagonal in a few rows, to foresee a scan at a small part of its cost."""
+        p = len(self.covariance)
+        rows = np.random.default_rng(0).choice(p, min(p, _PILOT_ROWS), replace=False)
+        sizes = np.abs(to_host(self.covariance.rough_block(rows, slice(p), self._precision(1))))
+        return np.delete(sizes, np.arange(len(rows)) * p + rows)
+
+    def _share_above(self, size: float) -> float:
+        return np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)
+
+    def _error(self, precision: Precision) -> float:
+        return self.covariance.rough_error(precision)
+
+    def _precision(self, lam: float) -> Precision:
+        # A global setting can make torch's float32 products far less exact than float32.
+        is_exact_enough = self._error(np.float32) <= _LARGEST_ERROR_SHARE * lam
+        return np.float32 if self.covariance.device is None and is_exact_enough else np.float64
+
+    def _graph(self, d: int, lam: float, precision: Precision) -> Graph:
+        covariance, threshold = self.covariance, max(lam - self._error(precision), 0.0)
+        share, p = self._share_above(threshold), len(covariance)
+        if share > DENSE_SHARE and p * p * np.dtype(precision).itemsize <= self.max_bytes:
+            excess, self.largest = scan_dense(covariance, threshold, precision, self.report)
+            diagonal = covariance.variances - lam
+            return Graph(np.arange(p), excess, diagonal, threshold, True, covariance.device)
+        if share * self.n_pairs > self._most_pairs:
+            raise self._refusal(lam)
+        pairs = self._scan(threshold, precision)
+        return graph_of_pairs(pairs, covariance.variances, d, lam, threshold, covariance.device)
+
+    def _scan(self, floor: float, precision: Precision) -> Pairs:
+        pairs = self._pairs
+        if pairs is None or pairs.floor > floor or precision_of(pairs.values) is not precision:
+            self._pairs = pairs = None
+            try:
+                pairs = scan_pairs(self.covariance, floor, precision, self._most_pairs, self.report)
+            except TooManyPairsError:
+                raise self._refusal(floor + self._error(precision)) from None
+        self._pairs, self.largest = pairs, pairs.largest
+        return pairs
+
+    def _refusal(self, lam: float) -> MemoryLimitError:
+        unit = self.covariance.unit
+        fitting = self.quantile(self._most_pairs / self.n_pairs / 4)
+        example = f" to about {fitting * unit:.3g}" if lam < fitting else ""
+        return MemoryLimitError(
+            f"At {term('lam')} = {lam * unit:.4g}, so many pairs of genes pass screening that "
+            f"they would not fit in max_memory_gb = {self.max_bytes / 1e9:g}. Raise "
+            f"{term('lam')}{example}, ask for {term('n_selected')} genes instead, fit fewer "
+            "genes, or raise max_memory_gb."
+        )

@@ -1,0 +1,1 @@
+"""Private: containers in, checked arrays with names out."""

@@ -1,0 +1,90 @@
+"""Checks on the numbers in a table."""
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca._messages import counted
+from gradspca.covariance._moments import Matrix, gene_rows
+from gradspca.data._table import Table, describe, has_names
+from gradspca.linalg._threads import bands
+
+_LARGEST_GENOTYPE = 2
+
+
+def require_finite(table: Table, genes: NDArray[np.intp], row: str = "sample") -> None:
+    """Refuse NaN and infinity in the given columns."""
+    with np.errstate(all="ignore"):
+        suspects = genes[~np.isfinite(table.values.sum(axis=0))[genes]]
+    count, first = 0, ""
+    for band in bands(len(suspects), len(table.samples)):
+        values = gene_rows(table.values, suspects[band])
+        bad = ~np.isfinite(values)
+        count += int(bad.sum())
+        if count and not first:
+            gene, sample = np.unravel_index(bad.argmax(), bad.shape)
+            first = (
+                f"{values[gene, sample]} for gene {describe(table.genes, suspects[band][gene])}, "
+                f"{row} {describe(table.samples, int(sample))}"
+            )
+    if count:
+        raise ValueError(
+            f"Found {counted(count, 'missing or infinite value')}; the first is {first}. "
+            "Impute them, or leave those genes out."
+        )
+
+
+def looks_like_counts(values: Matrix, genes: NDArray[np.intp]) -> bool:
+    """Whether all values are whole and not negative, and some are too large to be genotypes."""
+    largest = 0.0
+    for band in bands(len(genes), values.shape[0]):
+        block = values[:, genes[band]]
+        block = block.data if sp.issparse(block) else block
+        if block.min(initial=0) < 0 or np.any(block != np.trunc(block, dtype=np.float64)):
+            return False
+        largest = max(largest, float(block.max(initial=0)))
+    return largest > _LARGEST_GENOTYPE
+
+
+def require_square(table: Table) -> None:
+    """Refuse a covariance whose rows and columns are not the same genes."""
+    rows, columns = table.values.shape
+    if rows != columns:
+        raise ValueError(
+            f"S must be square, but it is {rows:,} x {columns:,}. "
+            "For a matrix of samples by genes, use gradspca.fit."
+        )
+    named = has_names(table.samples) and has_names(table.genes)
+    if named and not table.samples.astype(str).equals(table.genes.astype(str)):
+        raise ValueError(
+            "The rows and columns of S have different names, or another order. "
+            "Put them in one order, as in S.loc[S.columns]."
+        )
+
+
+def symmetric_block(table: Table, genes: NDArray[np.intp]) -> NDArray[np.float64]:
+    """A covariance among the given genes, with any asymmetry from rounding removed."""
+    if len(genes) < len(table.genes):
+        table = Table(table.values[genes], table.genes[genes], table.genes)
+    require_finite(table, genes, "row")
+    matrix = gene_rows(table.values, genes)
+    variances = matrix.diagonal()
+    if variances.min(initial=0) < 0:
+        raise ValueError(
+            f"S has the negative variance {variances.min():g} for gene "
+            f"{describe(table.genes, genes[variances.argmin()])}. Pass a covariance matrix."
+        )
+    deviations = np.sqrt(variances)
+    for band in bands(len(genes), len(genes)):
+        upper, lower = matrix[band, band.start :], matrix[band.start :, band].T
+        # Wide enough for a matrix that was computed in float32.
+        uneven = abs(upper - lower) > 1e-5 * np.outer(deviations[band], deviations[band.start :])
+        if uneven.any():
+            i, j = np.argwhere(uneven)[0] + band.start
+            raise ValueError(
+                f"S must be symmetric, but genes {describe(table.genes, genes[i])} and "
+                f"{describe(table.genes, genes[j])} have both {matrix[j, i]:g} and "
+                f"{matrix[i, j]:g}. If that is rounding, pass (S + S.T) / 2."
+            )
+        upper[...] = lower[...] = (upper + lower) / 2
+    return matrix

@@ -1,0 +1,63 @@
+"""Finding genes in a table, by mask or by name."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._messages import counted
+from gradspca.data._table import Table, describe, has_names, is_instance_of
+
+
+def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
+    """Positions of the genes that a mask lets into the fit."""
+    if mask is None:
+        return np.arange(len(table.genes))
+    if isinstance(mask, str):
+        if not is_instance_of(data, "anndata", "AnnData") or mask not in data.var:
+            raise ValueError(
+                f"mask={mask!r} is not a column of an AnnData's .var. "
+                "Name one that is, or pass one Boolean for each gene."
+            )
+        mask = data.var[mask]
+    flags = np.asarray(mask)
+    if flags.dtype != bool or flags.shape != (len(table.genes),):
+        raise ValueError(
+            f"mask must hold one Boolean for each of the {len(table.genes):,} genes, but it holds "
+            f"{flags.dtype} in shape {flags.shape}. For a list of names, pass genes.isin(names)."
+        )
+    if isinstance(mask, pd.Series):
+        flags = flags[match_genes(table.genes, np.arange(len(flags)), mask.index, "mask")]
+    return np.flatnonzero(flags)
+
+
+def match_genes(
+    known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
+) -> NDArray[np.intp]:
+    """Where the `wanted` ones of the `known` genes stand among those that `source` offers."""
+    comparable = has_names(known) or pd.api.types.is_integer_dtype(offered)
+    if known.equals(offered) or not (has_names(offered) and comparable):
+        if len(offered) != len(known):
+            raise ValueError(
+                f"Expected {counted(len(known), 'gene')}, but {source} has {len(offered):,}. "
+                "Genes without names are matched by position, so pass all of them, as columns."
+            )
+        return wanted
+    names = known[wanted]
+    missing = wanted[~names.isin(offered)]
+    if len(missing):
+        raise ValueError(
+            f"Gene {describe(known, missing[0])} is missing from {source} "
+            f"({counted(len(missing), 'needed gene')} in all). Add it, under the same name."
+        )
+    flat = names.to_flat_index()
+    repeated = known.duplicated(keep=False)[wanted] | names.isin(offered[offered.duplicated()])
+    ambiguous = wanted[repeated | flat.isna()]
+    if len(ambiguous):
+        raise ValueError(
+            f"The gene name {describe(known, ambiguous[0])} is ambiguous, as it is repeated or "
+            f"blank. Make the names unique, or give {source} the same genes in the same order."
+        )
+    unique = np.flatnonzero(~offered.duplicated())
+    return unique[offered[unique].get_indexer(names)]

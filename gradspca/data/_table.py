@@ -1,0 +1,107 @@
+"""Any supported container, as a numeric matrix with the names of its rows and columns."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca._messages import counted
+from gradspca.covariance._moments import Matrix
+
+
+@dataclass(frozen=True)
+class Table:
+    """Samples by genes. `values` may be the caller's own array, so it is never written to."""
+
+    values: Matrix
+    samples: pd.Index
+    genes: pd.Index
+
+
+def is_instance_of(value: object, module: str, name: str) -> bool:
+    """Test for a class without importing its module, which must be loaded if an instance exists."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def has_names(labels: pd.Index) -> bool:
+    """Whether labels say more than their own positions."""
+    return not labels.equals(pd.RangeIndex(len(labels)))
+
+
+def describe(labels: pd.Index, position: int) -> str:
+    """One row or column, for a message."""
+    label = labels[position : position + 1].tolist()[0]
+    return repr(label) if has_names(labels) else f"at index {position}"
+
+
+def as_table(data: Any, layer: str | None = None) -> Table:
+    """Read an array, DataFrame, sparse matrix, tensor or AnnData."""
+    if is_instance_of(data, "anndata", "AnnData"):
+        return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
+    if layer is not None:
+        raise ValueError(
+            f"layer={layer!r} applies to an AnnData, but the data is a {type(data).__name__}. "
+            "Leave layer out."
+        )
+    if isinstance(data, pd.DataFrame):
+        return Table(_frame_values(data), data.index, data.columns)
+    values = _as_matrix(data)
+    return Table(values, pd.RangeIndex(values.shape[0]), pd.RangeIndex(values.shape[1]))
+
+
+def _layer_of(adata: Any, layer: str | None) -> Any:
+    layers = [name for name in adata.layers if name is not None]
+    if layer is not None:
+        if layer not in layers:
+            raise ValueError(
+                f"layer={layer!r} is not in this AnnData. Choose from {layers}, "
+                "or pass layer=None for .X."
+            )
+        return adata.layers[layer]
+    if adata.isbacked:
+        raise ValueError("This AnnData is backed by a file. Load it first: adata.to_memory().")
+    if adata.X is None:
+        raise ValueError(f"This AnnData has no .X. Pass layer=, one of {layers}.")
+    return adata.X
+
+
+def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
+    frame = frame.infer_objects()
+    refused = {dtype for dtype in set(frame.dtypes) if dtype.kind not in "biuf"}
+    if refused:
+        names = [name for name, dtype in frame.dtypes.items() if dtype in refused]
+        raise TypeError(
+            f"Column {names[0]!r} does not hold numbers ({counted(len(names), 'such column')} in "
+            f"all). Drop it, move it to the index with set_index({names[0]!r}), or convert it "
+            "with pandas.to_numeric."
+        )
+    if all(isinstance(dtype, np.dtype) and dtype.kind != "b" for dtype in set(frame.dtypes)):
+        return frame.to_numpy()
+    return frame.to_numpy(np.float64, na_value=np.nan)
+
+
+def _as_matrix(data: Any) -> Matrix:
+    if is_instance_of(data, "torch", "Tensor"):
+        data = data.detach().cpu().to_dense().double()
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(np.float64).filled(np.nan)
+    values = data if sp.issparse(data) else np.asarray(data)
+    if values.ndim == 0:
+        raise TypeError(
+            f"Expected an array, DataFrame, sparse matrix or AnnData, but got a "
+            f"{type(data).__name__}. If it names a file, read the file first."
+        )
+    if values.ndim != 2:
+        raise ValueError(
+            f"Expected a matrix, but got shape {values.shape}. Reshape it to two dimensions."
+        )
+    if values.dtype.kind not in "biuf":
+        raise TypeError(
+            f"Expected real numbers, but the matrix holds {values.dtype}. Remove any names or "
+            "text from it, and convert it with astype(float)."
+        )
+    return sp.csc_array(values) if sp.issparse(values) else values

@@ -1,0 +1,5 @@
+"""Example data."""
+
+from gradspca.datasets._myoblasts import myoblasts
+
+__all__ = ["myoblasts"]

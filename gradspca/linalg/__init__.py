@@ -1,0 +1,1 @@
+"""Private: eigenpairs and the Fantope projection, written once for NumPy and torch."""

@@ -1,0 +1,102 @@
+"""The few operations that differ between NumPy and torch.
+
+Indices and short vectors live on the host as NumPy arrays. Matrices live on the device.
+"""
+
+import warnings
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any  # A NumPy array or a torch tensor.
+Device: TypeAlias = Any  # A torch.device, or None for NumPy.
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Precision: TypeAlias = type[np.float32] | type[np.float64]
+
+
+def namespace(array: Array) -> Any:
+    """The array API module for this array."""
+    if isinstance(array, np.ndarray):
+        return np
+    from array_api_compat import array_namespace
+
+    return array_namespace(array)
+
+
+def to_device(host: Any, device: Device) -> Array:
+    """A NumPy array or a CSR matrix, on the device."""
+    if device is None:
+        return host
+    import torch
+
+    if not sp.issparse(host):
+        return torch.as_tensor(np.require(host, requirements="CW"), device=device)
+    parts = [to_device(part, device) for part in (host.indptr, host.indices, host.data)]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            parts[0], parts[1], parts[2], host.shape, device=device, check_invariants=False
+        )
+
+
+def to_host(array: Array) -> NDArray[Any]:
+    """The array as a NumPy array."""
+    return array if isinstance(array, np.ndarray) else np.asarray(array.cpu().numpy())
+
+
+def device_of(array: Array) -> Device:
+    """Where the array lives."""
+    return None if isinstance(array, np.ndarray) or sp.issparse(array) else array.device
+
+
+def precision_of(array: Array) -> Precision:
+    """The NumPy type of the array's numbers."""
+    return np.float32 if array.dtype.itemsize == 4 else np.float64
+
+
+def cast(array: Array, precision: Precision) -> Array:
+    """The array in that precision, copied only if it must be."""
+    if device_of(array) is None:
+        return array.astype(precision, copy=False)
+    return array.float() if precision is np.float32 else array.double()
+
+
+def like(host: NDArray[Any], template: Array) -> Array:
+    """Numbers from the host, in the template's precision and on its device."""
+    return to_device(np.asarray(host, precision_of(template)), device_of(template))
+
+
+def zeros(shape: tuple[int, ...], template: Array) -> Array:
+    """Zeros in the template's precision and on its device."""
+    return namespace(template).zeros(shape, dtype=template.dtype, device=template.device)
+
+
+def index_for(indices: Indices | slice, template: Array) -> Array:
+    """Host indices, ready to index the template."""
+    return indices if isinstance(indices, slice) else to_device(indices, device_of(template))
+
+
+def submatrix(matrix: Array, rows: Indices, columns: Indices) -> Array:
+    """A copy of the given rows and columns."""
+    return matrix[index_for(rows, matrix)[:, None], index_for(columns, matrix)]
+
+
+def clip(array: Array, bound: float, out: Array = None) -> Array:
+    """The entries, limited to plus or minus `bound`."""
+    if isinstance(array, np.ndarray):
+        return array.clip(-bound, bound, out=out)
+    return array.clamp(-bound, bound) if out is None else out.copy_(array).clamp_(-bound, bound)
+
+
+def set_diagonal(matrix: Array, value: float) -> None:
+    """Write one value along the diagonal."""
+    positions = index_for(np.arange(len(matrix)), matrix)
+    matrix[positions, positions] = value
+
+
+def roundoff(precision: Precision) -> float:
+    """The largest relative error of one rounding."""
+    return float(np.finfo(precision).eps) / 2

@@ -1,0 +1,79 @@
+"""An upper bound on the sum of the d largest eigenvalues of a symmetric operator M.
+
+Split the space into Ritz vectors V and the rest, so that M = [[H, R'], [R, B]]. For any c > 0,
+
+    M <= [[H + R'R / c, 0], [0, B + c I]].
+
+H and R are known, so a level above the eigenvalues of B gives a bound, however rough V is.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gradspca.linalg._arrays import Array, Floats, cast, like, precision_of, roundoff, to_host
+from gradspca.linalg._eigen import Operator, Ritz, eigenpairs, orthonormal_in_order
+from gradspca.linalg._lanczos import STARTS, LevelTest
+
+_EXACT_SIZE = 200
+_MOST_STEPS = 400
+_LEVELS = 160  # On each side of the d-th Ritz value.
+
+
+class Ceiling(NamedTuple):
+    """The bound and, if it missed its aim, directions that the Ritz vectors may have overlooked."""
+
+    bound: float
+    overlooked: Array | None
+
+
+def rounding_allowance(ritz: Ritz) -> float:
+    """A generous measure of what rounding in the operator's products does to one eigenvalue."""
+    norm = max(abs(ritz.values[0]), abs(ritz.lowest), np.finfo(np.float32).eps)
+    return float(np.sqrt(len(ritz.vectors)) * roundoff(precision_of(ritz.vectors)) * norm)
+
+
+def prove_ceiling(
+    times: Operator,
+    ritz: Ritz,
+    d: int,
+    aim: float | None,
+    rng: np.random.Generator,
+    on_step: Callable[[], None] = lambda: None,
+) -> Ceiling:
+    """Bound the sum. It stops once `aim` is met or out of reach, and without one does its best."""
+    size, rounding = len(ritz.vectors), rounding_allowance(ritz)
+    if size <= max(_EXACT_SIZE, ritz.vectors.shape[1] + STARTS):
+        matrix = times(like(np.eye(size), ritz.vectors))
+        exact = eigenpairs(cast(matrix, np.float64), d)
+        bound = exact.values.sum() + 4 * d * rounding
+        return Ceiling(float(bound), cast(exact.vectors, precision_of(matrix)))
+    known = orthonormal_in_order(ritz.vectors)
+    levels, bounds = _bounds_by_level(known, times(known), d, rounding)
+    test = LevelTest(times, known, levels, rounding, rng)
+    for _ in range(_MOST_STEPS):
+        on_step()
+        test.step()
+        bound = float(bounds[test.proved].min(initial=np.inf))
+        hope = float(bounds[~test.refuted].min(initial=np.inf))
+        if bound <= (hope + d * rounding if aim is None else aim):
+            return Ceiling(bound, None)
+        if aim is not None and hope > aim:
+            break
+    return Ceiling(bound, test.highest_vectors())
+
+
+def _bounds_by_level(known: Array, images: Array, d: int, rounding: float) -> tuple[Floats, Floats]:
+    """Levels for B, dense near the d-th Ritz value, and the bound that each would give."""
+    known, images = cast(known, np.float64), cast(images, np.float64)
+    inner = known.T @ images
+    residuals = images - known @ inner
+    inner, spill = to_host(inner), to_host(residuals.T @ residuals)
+    # No entry of S - U exceeds 2, so the highest level is above every eigenvalue.
+    offsets = np.geomspace(rounding, 8 * len(known), _LEVELS)
+    levels = np.linalg.eigvalsh(inner)[-d] + np.concatenate([-offsets[::-1], offsets])
+    widths = offsets[::4, None]
+    lifted = np.linalg.eigvalsh(inner + spill / widths[:, :, None])[:, -d:]
+    sums = np.maximum(lifted, levels[:, None, None] + widths).sum(axis=2)
+    return levels, sums.min(axis=1) + d * rounding

@@ -1,0 +1,107 @@
+"""Leading eigenpairs of a symmetric operator, improved from a guess."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from gradspca.linalg._arrays import (
+    Array,
+    Floats,
+    cast,
+    like,
+    namespace,
+    precision_of,
+    roundoff,
+    to_host,
+)
+
+Operator: TypeAlias = Callable[[Array], Array]
+
+_NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full decomposition.
+_CLEARANCE = 0.005
+_TINY = 1e-18  # Its square is still a normal float32.
+
+
+class Ritz(NamedTuple):
+    """Approximate eigenpairs, largest first, and the lowest value that was seen on the way.
+
+    The values lie below the true ones, so they bound nothing from above.
+    """
+
+    values: Floats
+    vectors: Array
+    lowest: float
+
+
+def eigenpairs(matrix: Array, count: int) -> Ritz:
+    """The leading pairs of a small dense matrix."""
+    xp = namespace(matrix)
+    values, vectors = xp.linalg.eigh(matrix)
+    values = to_host(values).astype(np.float64)
+    leading = xp.asarray(xp.flip(vectors[:, -count:], axis=1), copy=True, device=matrix.device)
+    return Ritz(values[::-1][:count], leading, float(values[0]))
+
+
+def column_norms(vectors: Array) -> Array:
+    """The length of each column."""
+    xp = namespace(vectors)
+    return xp.sqrt(xp.einsum("ij,ij->j", vectors, vectors))
+
+
+def random_vectors(rng: np.random.Generator, count: int, template: Array) -> Array:
+    """Gaussian columns as long as the template's, drawn on the host so that devices agree."""
+    return like(rng.standard_normal((len(template), count), np.float32), template)
+
+
+def orthonormal_in_order(vectors: Array) -> Array:
+    """Gram-Schmidt by Cholesky: far faster than QR, for columns that are nearly orthogonal."""
+    xp, precision = namespace(vectors), precision_of(vectors)
+    lower = xp.linalg.cholesky(cast(vectors.T @ vectors, np.float64))
+    return vectors @ cast(xp.linalg.inv(lower).T, precision)
+
+
+def extension(basis: Array, candidates: Array) -> Array:
+    """Orthonormal columns for what the candidates add to an orthonormal basis."""
+    xp, precision = namespace(basis), precision_of(basis)
+    fresh = candidates - basis @ (basis.T @ candidates)
+    fresh /= column_norms(fresh) + _TINY
+    # What is left may be rounding error that lies in the basis, and only now can that be seen.
+    fresh -= basis @ (basis.T @ fresh)
+    values, rotation = xp.linalg.eigh(cast(fresh.T @ fresh, np.float64))
+    first = int(np.searchsorted(to_host(values), 1000 * roundoff(precision)))
+    fresh = fresh @ cast(rotation[:, first:] / xp.sqrt(values[first:]), precision)
+    return orthonormal_in_order(fresh - basis @ (basis.T @ fresh)) if fresh.shape[1] else fresh
+
+
+def krylov(
+    times: Operator, basis: Array, images: Array, seeds: Array, depth: int, count: int
+) -> tuple[Ritz, Array]:
+    """The leading pairs within an orthonormal basis and a block Krylov space from the seeds.
+
+    Takes the operator's images of the basis, and returns those of the new vectors.
+    """
+    xp, size = namespace(basis), len(basis)
+    if size <= max(basis.shape[1] + depth * seeds.shape[1], count) + _NEARLY_FULL:
+        basis, depth = like(np.eye(size), basis), 0
+        images = times(basis)
+    for _ in range(depth):
+        fresh = extension(basis, seeds)
+        if not fresh.shape[1]:
+            break
+        seeds = times(fresh)
+        basis, images = xp.concat([basis, fresh], axis=1), xp.concat([images, seeds], axis=1)
+    small = eigenpairs(basis.T @ images, count)
+    return small._replace(vectors=basis @ small.vectors), images @ small.vectors
+
+
+def power_step(vectors: Array, images: Array, shift: float) -> Ritz:
+    """Ritz values on the vectors, and the vectors after one shifted power step.
+
+    `images` is the operator times the vectors, so no further product is needed.
+    """
+    small = eigenpairs(vectors.T @ images, vectors.shape[1])
+    # Kept clear of every Ritz value, the shift leaves the columns independent.
+    shift = min(shift, small.lowest - _CLEARANCE * float(np.abs(small.values).max()))
+    rotation = small.vectors / like(small.values - shift, vectors)
+    return small._replace(vectors=orthonormal_in_order((images - shift * vectors) @ rotation))

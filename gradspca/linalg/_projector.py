@@ -1,0 +1,64 @@
+"""Projection onto the Fantope of a matrix that changes a little at a time."""
+
+import numpy as np
+
+from gradspca.linalg._arrays import Array, like, namespace
+from gradspca.linalg._eigen import Ritz, eigenpairs, krylov, power_step, random_vectors
+from gradspca.linalg._fantope import capped_simplex
+from gradspca.linalg._threads import product
+
+EXACT_SIZE = 40  # Up to here a full decomposition costs less than following a few pairs.
+_FEWEST_SPARE = 3
+_USUAL_SPARE = 6
+
+
+class Projector:
+    """Follows the eigenvectors that the projection needs, and a few spare ones below them.
+
+    The result is always in the Fantope. It is the nearest point only as far as the vectors have
+    caught up with the matrix, which they do as an iteration settles.
+
+    Attributes:
+        vectors: Orthonormal columns, the leading ones first.
+        rank: How many of them have weight in the last projection.
+    """
+
+    def __init__(self, d: int, vectors: Array, rng: np.random.Generator) -> None:
+        self.d, self.vectors, self.rng, self.rank = d, vectors, rng, d
+        self._lowest = self._last_value = 0.0
+
+    def restart(self, matrix: Array, scale: float) -> Array:
+        """A factor of the projection of `matrix / scale`, after a fresh look for its vectors."""
+        return self._factor(matrix, scale, self._search(matrix, self.vectors, 4))
+
+    def follow(self, matrix: Array, scale: float, images: Array) -> Array:
+        """The same after a small change, given `images = matrix @ vectors`."""
+        if len(matrix) <= max(EXACT_SIZE, 2 * self.vectors.shape[1]):
+            return self._factor(matrix, scale, eigenpairs(matrix, len(matrix)))
+        # Half-way up the unwanted spectrum is fastest, but its lower end is only estimated.
+        ritz = power_step(self.vectors, images, 0.75 * self._lowest + 0.25 * self._last_value)
+        self._lowest = min(self._lowest, ritz.lowest)
+        return self._factor(matrix, scale, ritz)
+
+    def _search(self, matrix: Array, vectors: Array, extra: int) -> Ritz:
+        images, count = product(matrix, vectors), vectors.shape[1] + extra
+        seeds = namespace(matrix).concat([images, random_vectors(self.rng, extra, vectors)], axis=1)
+        ritz = krylov(lambda block: product(matrix, block), vectors, images, seeds, 2, count)[0]
+        self._lowest = ritz.lowest
+        return ritz
+
+    def _factor(self, matrix: Array, scale: float, ritz: Ritz) -> Array:
+        while True:
+            weights = capped_simplex(ritz.values / scale, self.d)
+            self.rank = rank = int(np.count_nonzero(weights > 1e-9))
+            if rank + _FEWEST_SPARE <= len(weights) or len(weights) == len(matrix):
+                break
+            ritz = self._search(matrix, ritz.vectors, max(4, rank // 3))
+        kept = len(weights)
+        if kept > 1.2 * rank + _USUAL_SPARE + _FEWEST_SPARE:
+            kept = rank + _USUAL_SPARE
+        self.vectors, self._last_value = ritz.vectors[:, :kept], float(ritz.values[kept - 1])
+        self._lowest = min(self._lowest, self._last_value)
+        # NumPy multiplies a single column without BLAS, seven times slower than two.
+        width = max(rank, 2)
+        return self.vectors[:, :width] * like(np.sqrt(weights[:width]), matrix)

@@ -1,0 +1,115 @@
+"""Work in bands of rows, shared among threads.
+
+BLAS threads only products, and the passes between them would wait on one core. So BLAS is held to
+one thread and its cores take whole bands. The bands do not depend on the number of threads, so
+neither does the result.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from gradspca.linalg._arrays import Array, device_of, namespace
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CACHED_ENTRIES = 2**17  # Half a megabyte of float32, so that a band stays in a core's cache.
+_FEWEST_ROWS = 32  # Thinner bands make inefficient products.
+_HELPERS: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
+
+
+def bands(count: int, width: int, entries: int = _CACHED_ENTRIES) -> list[slice]:
+    """Slices of equal size that cover `count` rows of `width` entries."""
+    rows = max(_FEWEST_ROWS, entries // max(width, 1))
+    number = -(-count // rows)
+    return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
+
+
+def bands_of(matrix: Array) -> list[slice]:
+    """Bands of a matrix. Torch threads its own passes, so a tensor is one band."""
+    return bands(*matrix.shape) if device_of(matrix) is None else [slice(0, matrix.shape[0])]
+
+
+def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work` on every item, in order. The calling thread takes part, so Ctrl-C reaches it."""
+    helpers = _HELPERS.get()
+    if helpers is None or len(items) < 2:
+        return [work(item) for item in items]
+    pool, count = helpers
+    queue, results = deque(enumerate(items)), dict[int, Result]()
+
+    def take() -> Iterator[tuple[int, Item]]:
+        with suppress(IndexError):
+            while True:
+                yield queue.popleft()
+
+    def drain() -> None:
+        try:
+            for position, item in take():
+                results[position] = work(item)
+        finally:
+            queue.clear()
+
+    futures = [pool.submit(drain) for _ in range(min(count, len(items) - 1))]
+    try:
+        drain()
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return [results[position] for position in range(len(items))]
+
+
+def product(matrix: Array, other: Array) -> Array:
+    """`matrix @ other`, a band at a time."""
+    parts = each(lambda band: matrix[band] @ other, bands_of(matrix))
+    return namespace(other).concat(parts) if len(parts) > 1 else parts[0] if parts else matrix @ other
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _BlasHold:
+    """Holds BLAS to one thread until the last of any concurrent fits has ended."""
+
+    def __init__(self) -> None:
+        self.lock, self.holders, self.threads, self.undo = threading.Lock(), 0, 1, ExitStack()
+
+    def __enter__(self) -> int:
+        with self.lock:
+            if not self.holders:
+                self.threads = min((lib["num_threads"] for lib in _blas().info()), default=1)
+                self.undo.enter_context(_blas().limit(limits=1))
+            self.holders += 1
+            return self.threads
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.holders -= 1
+            if not self.holders:
+                self.undo.close()
+
+
+_BLAS_HOLD = _BlasHold()
+
+
+@contextmanager
+def threaded_bands() -> Iterator[None]:
+    """Let `each` use as many threads as BLAS was allowed."""
+    with _BLAS_HOLD as threads, ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+        token = _HELPERS.set((pool, threads - 1) if threads > 1 else None)
+        try:
+            yield
+        finally:
+            _HELPERS.reset(token)

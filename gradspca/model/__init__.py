@@ -1,0 +1,1 @@
+"""Private: the fitting functions and their result, which the top level exports."""

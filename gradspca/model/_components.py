@@ -1,0 +1,86 @@
+"""From the solution X to components that a reader can name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+
+from gradspca.linalg._arrays import Floats, Indices, to_host
+from gradspca.solvers._problem import Problem, Solution
+
+NEGLIGIBLE_LOADING = 1e-3
+_LINKED = 0.1  # The least |X_ij| / sqrt(X_ii X_jj) that joins two features in a block.
+_TIED = 0.01  # Eigenvalues of X that are closer than this give no order to their vectors.
+_DIGITS = 9  # Comparisons stop here, so that rounding never decides an order or a sign.
+
+
+@dataclass(frozen=True)
+class Components:
+    """Unit loadings on some features, by decreasing variance, and the variance that each adds."""
+
+    features: Indices
+    loadings: Floats
+    variance_ratio: Floats
+
+
+def components_of(problem: Problem, solution: Solution) -> Components:
+    """The top d eigenvectors of X, in a basis that keeps unrelated modules apart."""
+    features, loadings = solution.features, solution.factor
+    if problem.lam > 0:
+        features, loadings = _sparse_loadings(problem, features, loadings)
+    covariance = problem.covariance
+    variances = covariance.compress(features, loadings).diagonal()
+    peaks = np.abs(loadings).round(_DIGITS).argmax(axis=0)
+    order = np.lexsort((features[peaks], -variances.round(_DIGITS + 3)))
+    loadings = (loadings * np.sign(loadings[peaks, np.arange(problem.d)]))[:, order] + 0.0
+    added = covariance.compress(features, np.linalg.qr(loadings).Q).diagonal()
+    return Components(features, loadings, np.maximum(added, 0) / covariance.variances.sum())
+
+
+def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tuple[Indices, Floats]:
+    # A feature with less weight than this has no loading above the cut.
+    present = np.linalg.norm(factor, axis=1) > NEGLIGIBLE_LOADING / 10
+    features, factor = features[present], factor[present]
+    excess = to_host(problem.covariance.block(features))
+    excess -= excess.clip(-problem.lam, problem.lam)
+    candidates = [
+        (weight, strength, block, vector)
+        for block in _blocks(factor, excess)
+        for weight, strength, vector in _directions(factor[block], excess[np.ix_(block, block)])
+    ]
+    candidates.sort(key=lambda found: (-round(found[0], 3), -round(found[1], _DIGITS)))
+    loadings = np.zeros((len(features), problem.d))
+    for column, (_, _, block, vector) in enumerate(candidates[: problem.d]):
+        loadings[block, column] = np.where(np.abs(vector) < NEGLIGIBLE_LOADING, 0, vector)
+    used = loadings.any(axis=1)
+    return features[used], loadings[used] / np.linalg.norm(loadings, axis=0)
+
+
+def _blocks(factor: Floats, excess: Floats) -> list[Indices]:
+    """The connected blocks of X.
+
+    Only an entry with |S_ij| > lam can pay for its penalty, so only such entries join blocks. That
+    keeps the solver's noise from joining them.
+    """
+    directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)
+    links = (np.abs(directions @ directions.T) > _LINKED) & (excess != 0)
+    labels = connected_components(sp.csr_array(links), directed=False)[1]
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def _directions(factor: Floats, excess: Floats) -> list[tuple[float, float, Floats]]:
+    """Each eigenvector of one block of X, after its eigenvalue and its variance in excess of lam.
+
+    That variance settles tied eigenvalues. Unlike the plain variance, it does not mix two modules
+    because their scores are correlated.
+    """
+    vectors, singular_values, _ = np.linalg.svd(factor, full_matrices=False)
+    weights, found = singular_values**2, []
+    starts = np.flatnonzero(np.diff(weights) < -_TIED) + 1
+    for tied in np.split(np.arange(len(weights)), starts):
+        strengths, rotation = np.linalg.eigh(vectors[:, tied].T @ excess @ vectors[:, tied])
+        rotated = (vectors[:, tied] @ rotation).T[::-1]
+        found += zip(weights[tied], strengths[::-1], rotated, strict=True)
+    return found

@@ -1,0 +1,78 @@
+"""From a user's data or covariance to the operator that the solver reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gradspca._messages import counted
+from gradspca.covariance._given import GivenCovariance
+from gradspca.covariance._moments import gene_moments
+from gradspca.covariance._operator import Covariance
+from gradspca.covariance._sampled import covariance_of
+from gradspca.data._checks import (
+    looks_like_counts,
+    require_finite,
+    require_square,
+    symmetric_block,
+)
+from gradspca.data._genes import masked_genes
+from gradspca.data._table import Table, as_table, describe
+from gradspca.linalg._arrays import Device, Floats, Indices
+from gradspca.model._options import Options
+from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, warn_of_two_samples
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """S among the `genes` of `table` that are fitted. Only samples have a `center`."""
+
+    table: Table
+    genes: Indices
+    covariance: Covariance
+    center: Floats | None = None
+    scale: Floats | None = None
+    layer: str | None = None
+
+
+def read_samples(
+    data: Any, layer: str | None, mask: Any, scale: bool, options: Options, device: Device
+) -> Inputs:
+    """Check a matrix of samples by genes."""
+    table = as_table(data, layer)
+    n_samples, n_genes = table.values.shape
+    if n_samples < 2:
+        raise ValueError(
+            f"A fit needs at least 2 samples, but the data has {counted(n_samples, 'sample')} of "
+            f"{counted(n_genes, 'gene')}. Check that it is not transposed."
+        )
+    genes = masked_genes(data, table, mask)
+    require_finite(table, genes)
+    moments = gene_moments(table.values, genes)
+    if not np.isfinite(moments.deviations).all():
+        gene = describe(table.genes, genes[np.isfinite(moments.deviations).argmin()])
+        raise ValueError(f"The variance of gene {gene} overflows. Divide the data by a constant.")
+    varying = moments.deviations > 0
+    options.check_against(int(varying.sum()))
+    warn_of_constant_genes(table, genes[~varying])
+    if n_samples == 2:
+        warn_of_two_samples()
+    if looks_like_counts(table.values, genes[varying]):
+        warn_of_counts()
+    center, deviations = np.zeros(n_genes), np.ones(n_genes)
+    center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
+    covariance = covariance_of(table.values, genes[varying], moments[varying], scale, device)
+    return Inputs(table, genes[varying], covariance, center, deviations if scale else None, layer)
+
+
+def read_covariance(matrix: Any, mask: Any, options: Options, device: Device) -> Inputs:
+    """Check a covariance matrix."""
+    table = as_table(matrix)
+    require_square(table)
+    genes = masked_genes(matrix, table, mask)
+    block = symmetric_block(table, genes)
+    varying = block.diagonal() > 0
+    options.check_against(int(varying.sum()))
+    warn_of_constant_genes(table, genes[~varying])
+    block = block if varying.all() else block[np.ix_(varying, varying)]
+    return Inputs(table, genes[varying], GivenCovariance(block, device))

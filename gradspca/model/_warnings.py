@@ -1,0 +1,77 @@
+"""What a user should hear about the data and the result."""
+
+import numpy as np
+
+from gradspca._messages import ConvergenceWarning, counted, term, warn
+from gradspca.data._table import Table, describe, has_names
+from gradspca.linalg._arrays import Indices
+from gradspca.model._options import Options
+from gradspca.model._result import Fit
+
+_NEAR_COUNT = 0.1
+
+
+def warn_of_constant_genes(table: Table, constant: Indices) -> None:
+    """Say how many genes were left out."""
+    if len(constant):
+        named = has_names(table.genes)
+        first = f" (the first is {describe(table.genes, constant[0])})" if named else ""
+        warn(f"Found {counted(len(constant), 'constant gene')}{first}, whose loadings are zero.")
+
+
+def warn_of_two_samples() -> None:
+    """Say that two samples tell no genes apart."""
+    warn(
+        "With two samples every correlation is 1 or -1, so the components say nothing about "
+        "modules. Use more samples."
+    )
+
+
+def warn_of_counts() -> None:
+    """Say that counts need preparing."""
+    warn(
+        "The values look like raw counts, whose correlations mostly reflect library size. "
+        f"Fit log-normalised values, such as those from {term('gradspca.prepare_counts()')}."
+    )
+
+
+def warn_of_diagonal_solution(lam: float, largest: float) -> None:
+    """Say where the useful values of lam are."""
+    remedy = f"Useful values lie between 0 and {largest:.4g}." if largest else "No genes covary."
+    warn(
+        f"{term('lam')} = {lam:.4g} is at or above every entry off the diagonal, so each component "
+        f"is a single gene, chosen by variance alone. {remedy}"
+    )
+
+
+def warn_of_single_genes(fit: Fit) -> None:
+    """Name the components that are one gene."""
+    single = fit.loadings.columns[np.count_nonzero(fit.loadings, axis=0) == 1]
+    if len(single):
+        warn(
+            f"{', '.join(single)}: a component of a single gene is arbitrary, as there are fewer "
+            f"modules than components at {term('lam')} = {fit.lam:.4g}. Lower "
+            f"{term('n_components')} or {term('lam')}."
+        )
+
+
+def warn_of_missed_count(fit: Fit, wanted: int) -> None:
+    """Say if the search for lam ended far from its aim."""
+    if abs(len(fit.selected) - wanted) > _NEAR_COUNT * wanted:
+        warn(
+            f"Aimed at {counted(wanted, 'gene')}, and the nearest count found is "
+            f"{len(fit.selected):,}, at {term('lam')} = {fit.lam:.4g}. Modules enter together, so "
+            f"not every count is attainable. Set {term('n_selected')} or {term('lam')} for another."
+        )
+
+
+def warn_of_open_gap(fit: Fit, options: Options) -> None:
+    """Give the gap that was reached, and the limit that stopped the fit."""
+    if not fit.converged:
+        limit = "max_iter" if fit.n_iter >= options.max_iter else "max_memory_gb"
+        warn(
+            f"Stopped at {limit} = {getattr(options, limit):g} with gap {fit.gap:.3g}, above "
+            f"tol = {fit.tol:g}. The result is feasible and its bound holds. Raise {limit}, tol or "
+            f"{term('lam')}.",
+            ConvergenceWarning,
+        )

@@ -1,0 +1,1 @@
+"""Private: the plain functions that the R package calls."""

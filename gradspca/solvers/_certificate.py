@@ -1,0 +1,100 @@
+"""The dual bound of one dual point: first estimated, which is cheap, and then proved."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gradspca.linalg._arrays import Array, Floats, Indices, index_for, like, namespace, to_host
+from gradspca.linalg._ceiling import prove_ceiling
+from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random_vectors
+from gradspca.solvers._dual_matrix import DualMatrix
+
+_PROBES = 4  # Random vectors, so that a module that is not linked to the working set shows up.
+_DEPTH = 4
+_MOST_RESTARTS = 8
+_MOST_PROOFS = 4
+
+
+class Certificate:
+    """The sum of the d largest eigenvalues of S - U, from below and from above.
+
+    Attributes:
+        ritz: The leading pairs found so far.
+        bound: The proved bound, infinite until there is one.
+    """
+
+    def __init__(
+        self, matrix: DualMatrix, vectors: Array, rng: np.random.Generator, tick: Callable[[], None]
+    ) -> None:
+        self.matrix, self.d, self._rng, self._tick = matrix, matrix.problem.d, rng, tick
+        self.ritz = Ritz(np.zeros(vectors.shape[1]), matrix.padded(vectors), 0.0)
+        self.bound = np.inf
+
+    @property
+    def estimate(self) -> float:
+        """A value that the sum is not below."""
+        return float(self.ritz.values[: self.d].sum())
+
+    def refine(self, hints: Array, accuracy: Callable[[float], float]) -> None:
+        """Improve the pairs until the residuals leave less doubt than `accuracy(estimate)`."""
+        xp, times, vectors = namespace(hints), self.matrix.times, self.ritz.vectors
+        count = vectors.shape[1] + _PROBES
+        probes = xp.concat([hints, random_vectors(self._rng, _PROBES, vectors)], axis=1)
+        vectors = xp.concat([vectors, extension(vectors, probes)], axis=1)
+        images = times(vectors)
+        seeds = xp.concat([images[:, : self.d], images[:, count - _PROBES :]], axis=1)
+        for _ in range(_MOST_RESTARTS):
+            self._tick()
+            self.ritz, images = krylov(times, vectors, images, seeds, _DEPTH, count)
+            vectors = self.ritz.vectors
+            residuals = images - vectors * like(self.ritz.values, vectors)
+            norms = to_host(column_norms(residuals))
+            if self._doubt(norms) <= accuracy(self.estimate):
+                return
+            seeds = residuals[:, index_for(self._least_settled(norms), vectors)]
+
+    def prove(self, aim: float) -> None:
+        """Try to bring the bound down to `aim`. A failure leaves a better estimate."""
+        for _ in range(_MOST_PROOFS):
+            overlooked = self.prove_once(aim)
+            if self.bound <= aim:
+                return
+            self.refine(overlooked, lambda estimate: 0.1 * abs(aim - estimate))
+            if self.estimate > aim:
+                return
+
+    def prove_once(self, aim: float | None = None) -> Array:
+        """Lower the bound with the present pairs, and return directions that they may overlook."""
+        ceiling = prove_ceiling(self.matrix.times, self.ritz, self.d, aim, self._rng, self._tick)
+        self.bound = min(self.bound, ceiling.bound)
+        return ceiling.overlooked
+
+    def outside_vectors(self) -> Array:
+        """The pairs that lie most outside the working set, as hints for the next certificate."""
+        weights = self._outside_squares()[1].sum(axis=0)
+        chosen = np.argsort(-weights, kind="stable")[:_PROBES]
+        return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
+
+    def candidates(self) -> Indices:
+        """The features outside the working set, those that raise the bound most first.
+
+        Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
+        """
+        values, (outside, squares) = self.ritz.values, self._outside_squares()
+        level = values[self.d - 1] - 0.01 * (values[self.d - 1] - self.ritz.lowest)
+        return outside[np.argsort(-squares[:, values >= level].sum(axis=1), kind="stable")]
+
+    def _outside_squares(self) -> tuple[Indices, Floats]:
+        outside = np.delete(np.arange(len(self.matrix.graph)), self.matrix.members)
+        return outside, to_host(self.ritz.vectors)[outside] ** 2
+
+    def _doubt(self, norms: Floats) -> float:
+        """How far the estimate may yet rise, if the rest of the spectrum is not very near."""
+        values = self.ritz.values
+        distance = 0.25 * (values[self.d - 1] - self.ritz.lowest)
+        rises = norms**2 / np.maximum(np.maximum(norms, distance), np.finfo(float).tiny)
+        return float(np.sort(values + rises)[-self.d :].sum()) - self.estimate
+
+    def _least_settled(self, norms: Floats) -> Indices:
+        reach = np.where(norms > 0.03 * norms.max(), self.ritz.values + 3 * norms, -np.inf)
+        return np.argsort(-reach, kind="stable")[: self.d + 2 * _PROBES]

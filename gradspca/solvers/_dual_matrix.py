@@ -1,0 +1,97 @@
+"""S - U on all features, for a dual point built around the one on the working set.
+
+Inside the set U is the solver's. Outside it is clip(S, lam), which leaves G. On the border between
+them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the whole.
+"""
+
+import numpy as np
+
+from gradspca.covariance._graph import Graph
+from gradspca.linalg._arrays import (
+    Array,
+    Indices,
+    cast,
+    clip,
+    index_for,
+    namespace,
+    precision_of,
+    roundoff,
+    set_diagonal,
+    zeros,
+)
+from gradspca.linalg._threads import bands_of, each, product
+from gradspca.solvers._problem import Problem
+from gradspca.solvers._working_set import WorkingSet
+
+_BORDER_STEPS = 10
+
+
+class DualMatrix:
+    """The operator S - U. Every entry of U keeps clear of lam by the rounding error in S."""
+
+    def __init__(self, problem: Problem, graph: Graph, working: WorkingSet) -> None:
+        block, dual = working.splitting.block, working.splitting.dual
+        projector, precision = working.splitting.projector, precision_of(block)
+        limit = max(problem.lam - problem.covariance.block_error(precision), 0.0)
+        inner_dual = clip((dual + dual.T) / 2, limit)
+        set_diagonal(inner_dual, limit)
+        self.problem, self.graph, self.members = problem, graph, working.members
+        self.inner = block - inner_dual
+        # Beyond the frontier no entry of the border exceeds lam, so U = S there.
+        self.frontier = graph.neighbours(self.members)
+        self.border = cast(self._border_block(self.frontier), precision)
+        margin = 4 * roundoff(precision)
+        vectors = projector.vectors[:, : max(projector.rank, 2)]
+        subtract_border_dual(self.border, vectors, max(graph.threshold - margin, 0.0))
+        self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
+
+    def times(self, vectors: Array) -> Array:
+        """(S - U) @ vectors."""
+        within, rest = vectors[self._inside], vectors * 1
+        rest[self._inside] = 0
+        result = self.graph.times(rest)
+        result[self._outside] += product(self.border, within)
+        result[self._inside] = product(self.inner, within)
+        result[self._inside] += product(self.border.T, vectors[self._outside])
+        return result
+
+    def padded(self, vectors: Array) -> Array:
+        """Vectors on the working set, as vectors on all features."""
+        full = zeros((len(self.graph), vectors.shape[1]), vectors)
+        full[self._inside] = vectors
+        return full
+
+    def border_dual(self, features: Indices) -> Array:
+        """U between these outside features and the working set."""
+        dual = cast(self._border_block(features), precision_of(self.border))
+        near = np.flatnonzero(np.isin(features, self.frontier))
+        rows = np.searchsorted(self.frontier, features[near])
+        dual[index_for(near, dual)] -= self.border[index_for(rows, dual)]
+        return dual
+
+    def _border_block(self, rows: Indices) -> Array:
+        features, covariance = self.graph.features, self.problem.covariance
+        return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
+
+
+def subtract_border_dual(border: Array, vectors: Array, limit: float) -> None:
+    """Turn rows C of S into C - U, for the U nearest to C with |U| <= limit and (C - U) V = 0.
+
+    That U is clip(C + P V'), and accelerated ascent finds the few multipliers P of each row. Where
+    no such U exists, the steps make (C - U) V small.
+    """
+    xp = namespace(border)
+
+    def subtract(band: slice) -> None:
+        rows = border[band]
+        wanted, dual = rows @ vectors, clip(rows, limit)
+        multipliers = ahead = xp.zeros_like(wanted)
+        for step in range(_BORDER_STEPS):
+            moved = ahead + wanted - dual @ vectors
+            multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
+            xp.matmul(ahead, vectors.T, out=dual)
+            dual += rows
+            clip(dual, limit, out=dual)
+        rows -= dual
+
+    each(subtract, bands_of(border))

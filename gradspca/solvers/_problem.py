@@ -1,0 +1,74 @@
+"""The problem, in the units of its covariance operator, and what a solver returns for it.
+
+maximise <S, X> - lam * sum |X_ij|  over symmetric X with 0 <= X <= I and trace X = d.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from gradspca.covariance._operator import Covariance
+from gradspca.covariance._scan import Report, report_nothing
+from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
+from gradspca.linalg._threads import bands_of, each
+
+
+def gap_unit(dual_bound: float, d: int, lam: float) -> float:
+    """What a gap is measured against. The second term serves an optimum near zero."""
+    return max(abs(dual_bound), 0.01 * d * lam)
+
+
+def relative_gap(objective: float, dual_bound: float, d: int, lam: float) -> float:
+    """The distance between the two sides, without units."""
+    return (dual_bound - objective) / gap_unit(dual_bound, d, lam)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """S, the number of components and the penalty."""
+
+    covariance: Covariance
+    d: int
+    lam: float
+
+    def objective(self, features: Indices, factor: Array) -> float:
+        """The value at X = factor factor', which is zero outside these features."""
+        xp = namespace(factor)
+        square = xp.broadcast_to(factor[:, :1], (len(factor), len(factor)))
+        sizes = each(lambda band: float(xp.sum(xp.abs(factor[band] @ factor.T))), bands_of(square))
+        variance = np.trace(self.covariance.compress(features, to_host(factor)))
+        return float(variance) - self.lam * sum(sizes)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How hard to try. Without `prove`, the bound is an estimate, which is enough to compare lam."""
+
+    tol: float = 1e-3
+    max_iter: int = 20_000
+    max_bytes: float = 4e9
+    seed: int = 0
+    prove: bool = True
+    report: Report = report_nothing
+
+
+class Round(NamedTuple):
+    """The state of a solver after one round. The estimate is not a proof."""
+
+    iteration: int
+    working_set: int
+    objective: float
+    estimated_bound: float
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A feasible X = factor factor' on some features, and a bound on the optimum."""
+
+    features: Indices
+    factor: Floats
+    objective: float
+    dual_bound: float
+    n_iter: int = 0
+    history: list[Round] = field(default_factory=list)

@@ -1,0 +1,184 @@
+"""The working-set method: iterate on a few features, certify on all, and add those that matter."""
+
+import math
+
+import numpy as np
+
+from gradspca.covariance._graph import Graph
+from gradspca.linalg._arrays import Array, Indices, Precision, cast, precision_of, roundoff, to_host
+from gradspca.linalg._eigen import Ritz
+from gradspca.linalg._fantope import feasible_factor
+from gradspca.solvers._certificate import Certificate
+from gradspca.solvers._dual_matrix import DualMatrix
+from gradspca.solvers._ppg import Reading
+from gradspca.solvers._problem import Problem, Round, Settings, Solution, gap_unit
+from gradspca.solvers._working_set import WorkingSet, first_working_set, leading_pairs
+
+import os
+K = {}
+_ROUND_STEPS = 30
+_POLISH_STEPS = 200
+_FIRST_GAP = 0.01  # The first working set is rarely right, so it is solved no further than this.
+_POLISH_GAP = 0.02
+_GROWTH = 0.6
+_FLOAT32_STEPS = 2000  # A fit that takes longer may be held up by rounding.
+
+
+class Rounds:
+    """One solve at one lam. The best solution and the best dual point are kept apart.
+
+    The bound needs many features and converges early. The solution needs few and converges late.
+    """
+
+    def __init__(self, problem: Problem, graph: Graph, settings: Settings) -> None:
+        self.problem, self.graph, self.settings = problem, graph, settings
+        self.rng = np.random.default_rng(settings.seed)
+        self.n_iter, self.history = 0, list[Round]()
+        self.objective, self.members, self.factor = -np.inf, np.arange(0), None
+        self.best: Certificate | None = None
+        self.polished: WorkingSet | None = None
+        leading = leading_pairs(graph, problem.d, self.rng)
+        precision = self._precision_for(leading)
+        self.working = first_working_set(problem, graph, leading, precision, self.rng)
+        self.hints = cast(leading.vectors, precision)
+
+    def solve(self) -> Solution:
+        """Go on until the gap is closed, or a limit is reached."""
+        aim = max(_FIRST_GAP, 0.6 * self.settings.tol)
+        while True:
+            reading = self._iterate(self.working, _ROUND_STEPS, K.get("bal",8), aim)
+            latest = self._certify(reading)
+            self._polish(latest.estimate - reading.dual)
+            is_closed = self._close_gap()
+            self.history.append(Round(self.n_iter, len(self.working), self.objective, self.estimate))
+            if is_closed or self.n_iter >= self.settings.max_iter:
+                break
+            if not self._update_working_set(latest, reading):
+                break
+            gap = (latest.estimate - reading.objective) / self.unit
+            aim = max(0.6 * self.settings.tol, min(aim, 0.3 * gap))
+        return self._solution(is_closed)
+
+    @property
+    def estimate(self) -> float:
+        """The estimated bound of the best dual point."""
+        return self.best.estimate if self.best else np.inf
+
+    @property
+    def unit(self) -> float:
+        """What the gap is measured against."""
+        return self._unit(self.estimate)
+
+    @property
+    def slack(self) -> float:
+        """The distance between the two sides that `tol` allows."""
+        return self.settings.tol * self.unit
+
+    def _unit(self, value: float) -> float:
+        return gap_unit(value, self.problem.d, self.problem.lam)
+
+    def _iterate(
+        self, working: WorkingSet, steps: int, dual_weight: float, aim: float, enough: float = np.inf
+    ) -> Reading:
+        def is_done(reading: Reading) -> bool:
+            return reading.gap <= aim * self._unit(reading.dual) or reading.objective >= enough
+
+        def on_step() -> None:
+            self.n_iter += 1
+            self._report()
+
+        steps = min(steps, self.settings.max_iter - self.n_iter)
+        reading = working.splitting.run(steps, dual_weight, is_done, on_step)
+        if reading.objective > self.objective:
+            self.objective, self.members = reading.objective, working.members
+            self.factor = working.splitting.factor
+        return reading
+
+    def _certify(self, reading: Reading) -> Certificate:
+        matrix = DualMatrix(self.problem, self.graph, self.working)
+        latest = Certificate(matrix, self.working.splitting.projector.vectors, self.rng, self._report)
+        # While the gap is wide, a rough estimate tells well enough which features to add.
+        fine = max(0.1 * self.settings.tol * self._unit(reading.dual), 0.1 * reading.gap)
+        latest.refine(self.hints, lambda estimate: max(fine, 0.3 * (estimate - reading.dual)))
+        self.hints = latest.outside_vectors()
+        if latest.estimate < self.estimate:
+            self.best = latest
+        return latest
+
+    def _polish(self, outside_excess: float) -> None:
+        """Finish the solution on its own support, where steps are cheap and a larger rho pays."""
+        tol, gap = self.settings.tol, self.estimate - self.objective
+        is_near = 0.9 * self.slack < gap < max(_POLISH_GAP, 2 * tol) * self.unit
+        if not is_near or outside_excess > self.slack or self.n_iter >= self.settings.max_iter:
+            return
+        weights = self.working.weights()
+        support = np.flatnonzero(weights > min(tol, 1e-3) / 50)
+        if not self.problem.d < len(support) < 0.75 * len(self.working):
+            return
+        known = np.isin(self.working.members, self.polished.members if self.polished else [])
+        if self.polished is None or weights[support][~known[support]].sum() > K.get("keep",1)*tol:
+            self.polished = self.working.restricted(support, K.get("pr",4))
+        enough = self.estimate - 0.85 * self.slack
+        self._iterate(self.polished, K.get("ps",_POLISH_STEPS), K.get("pbal",.5), 0.3 * tol, enough)
+
+    def _close_gap(self) -> bool:
+        if self.best is None or self.estimate - self.objective > 0.9 * self.slack:
+            return False
+        self._make_feasible()
+        if not self.settings.prove:
+            return True
+        aim = self.objective + 0.99 * self.slack
+        self.best.prove(aim)
+        return self.best.bound - self.objective <= self.settings.tol * self._unit(self.best.bound)
+
+    def _update_working_set(self, latest: Certificate, reading: Reading) -> bool:
+        """Add features if those outside raise the bound. False if memory stops all progress."""
+        working, excess = self.working, latest.estimate - reading.dual
+        present = precision_of(working.splitting.block)
+        precision = self._precision_for(latest.ritz) if present is np.float32 else present
+        new = np.arange(0)
+        if excess > max(0.3 * self.slack, K.get("rel",0) * reading.gap):
+            room = max(self._most_members(precision) - len(working), 0)
+            new = latest.candidates()[: min(room, math.ceil(K.get("grow",_GROWTH) * len(working)))]
+            if not room and len(working) < len(self.graph) and excess > max(self.slack, 3 * reading.gap):
+                return False
+        if len(new) or precision is not present:
+            border = latest.matrix.border_dual(new)
+            self.working = working.grown(self.problem, self.graph, new, border, precision)
+            self.hints = cast(self.hints, precision)
+        if precision is not present:
+            self.polished = None
+        return True
+
+    def _precision_for(self, ritz: Ritz) -> Precision:
+        """Single precision, unless its rounding would take up much of the slack."""
+        d, size = self.problem.d, len(self.graph)
+        norm = max(abs(ritz.values[0]), abs(ritz.lowest), self.problem.lam)
+        rounding = d * max(math.sqrt(size), 50) * roundoff(np.float32) * norm
+        slack = self.settings.tol * self._unit(float(ritz.values[:d].sum()))
+        return np.float32 if 10 * rounding < slack and self.n_iter < _FLOAT32_STEPS else np.float64
+
+    def _most_members(self, precision: Precision) -> int:
+        """The largest k for which ten k x k matrices and three borders fit in the budget."""
+        entries, size = self.settings.max_bytes / np.dtype(precision).itemsize, len(self.graph)
+        return int((math.sqrt(9 * size**2 + 40 * entries) - 3 * size) / 20)
+
+    def _make_feasible(self) -> None:
+        self.factor = feasible_factor(self.factor, self.problem.d)
+        self.objective = self.problem.objective(self.graph.features[self.members], self.factor)
+
+    def _solution(self, is_closed: bool) -> Solution:
+        assert self.best is not None
+        if not is_closed:
+            self._make_feasible()
+        if not is_closed and self.settings.prove:
+            self.best.prove_once()
+        bound = self.best.bound if self.settings.prove else self.estimate
+        order = np.argsort(self.members)
+        features, factor = self.graph.features[self.members[order]], to_host(self.factor)[order]
+        return Solution(features, factor, self.objective, bound, self.n_iter, self.history)
+
+    def _report(self) -> None:
+        gap = (self.estimate - self.objective) / self.unit if self.best else 1.0
+        done = math.log(max(gap, self.settings.tol)) / math.log(self.settings.tol)
+        self.settings.report(f"Solving on {len(self.working):,} genes, gap {gap:.1e}", done)

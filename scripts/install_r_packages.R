@@ -1,0 +1,19 @@
+# Installs, into the first library, the R packages that the tests need and lack.
+
+needed <- c(
+  "edgeR", "lintr", "Matrix", "remotes", "reticulate", "SingleCellExperiment",
+  "testthat"
+)
+is_usable <- function(package) {
+  nzchar(system.file(package = package)) &&
+    (package != "reticulate" || utils::packageVersion(package) >= "1.41")
+}
+
+missing <- Filter(Negate(is_usable), needed)
+if (length(missing) > 0) {
+  options(repos = c(CRAN = "https://cloud.r-project.org"))
+  if (!is_usable("BiocManager")) utils::install.packages("BiocManager")
+  BiocManager::install(missing, update = FALSE, ask = FALSE, force = TRUE)
+}
+missing <- Filter(Negate(is_usable), needed)
+if (length(missing) > 0) stop("Could not install: ", toString(missing))
