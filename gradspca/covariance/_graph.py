@@ -14,12 +14,11 @@ from gradspca.linalg._arrays import (
     Precision,
     cast,
     like,
-    namespace,
     precision_of,
     to_device,
     to_host,
 )
-from gradspca.linalg._threads import bands_of, each
+from gradspca.linalg._tiled import TiledMatrix
 
 DENSE_SHARE = 0.1  # Above this share of non-zero entries, a dense matrix is faster and no larger.
 
@@ -32,49 +31,39 @@ class Graph:
 
     Attributes:
         features: Which features of S these are.
-        excess: G without its diagonal, dense or sparse.
+        excess: G without its diagonal, in tiles or sparse.
         diagonal: The variances less lam.
         threshold: The lowered threshold.
+        precision: That of the scan.
         device: Where `excess` lives.
     """
 
     features: Indices
-    excess: Array
+    excess: Array | TiledMatrix
     diagonal: Floats
     threshold: float
-    is_dense: bool
+    precision: Precision
     device: Device
 
     def __len__(self) -> int:
         return len(self.features)
 
-    @property
-    def precision(self) -> Precision:
-        """The precision of the scan."""
-        return precision_of(self.excess)
-
     def times(self, vectors: Array) -> Array:
         """G @ vectors, in the precision of the vectors."""
-        result = self._excess_times(vectors)
+        is_tiled = isinstance(self.excess, TiledMatrix)
+        result = (self.excess if is_tiled else cast(self.excess, precision_of(vectors))) @ vectors
         result += like(self.diagonal, vectors)[:, None] * vectors
         return result
 
     def neighbours(self, inside: Indices) -> Indices:
         """The other features that may have an edge to one of these."""
         linked = np.ones(len(self), bool)
-        if not self.is_dense:
+        if not isinstance(self.excess, TiledMatrix):
             marks = np.zeros((len(self), 1), self.precision)
             marks[inside] = 1
             linked = to_host(abs(self.excess) @ to_device(marks, self.device))[:, 0] > 0
         linked[inside] = False
         return np.flatnonzero(linked)
-
-    def _excess_times(self, vectors: Array) -> Array:
-        precision = precision_of(vectors)
-        if not self.is_dense:
-            return cast(self.excess, precision) @ vectors
-        parts = each(lambda rows: cast(self.excess[rows], precision) @ vectors, bands_of(self.excess))
-        return namespace(vectors).concat(parts)
 
 
 def graph_of_pairs(
@@ -94,6 +83,9 @@ def graph_of_pairs(
     features, position = np.flatnonzero(kept), np.cumsum(kept, dtype=np.int32) - 1
     upper = sp.csr_array((values, (position[rows], position[columns])), (len(features),) * 2)
     excess = upper + upper.T
-    is_dense = excess.nnz > DENSE_SHARE * len(features) ** 2
-    excess = to_device(excess.toarray() if is_dense else excess, device)
-    return Graph(features, excess, variances[features] - lam, threshold, is_dense, device)
+    if excess.nnz > DENSE_SHARE * len(features) ** 2:
+        excess = TiledMatrix.from_sparse(excess, device)
+    else:
+        excess = to_device(excess, device)
+    diagonal = variances[features] - lam
+    return Graph(features, excess, diagonal, threshold, precision_of(values), device)

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradspca.covariance._operator import Covariance
-from gradspca.linalg._arrays import Array, Precision, clip, namespace, to_host, zeros
+from gradspca.linalg._arrays import Array, Precision, clip, namespace, to_host
 from gradspca.linalg._threads import each
+from gradspca.linalg._tiled import TiledMatrix, tile_spans
 
 Report: TypeAlias = Callable[[str, float], None]  # A stage of the work, and the share that is done.
-
-_HOST_TILE = 512
-_DEVICE_TILE = 4096
 
 
 def report_nothing(stage: str, done: float) -> None:
@@ -59,29 +57,25 @@ def scan_pairs(
 
 def scan_dense(
     covariance: Covariance, threshold: float, precision: Precision, report: Report
-) -> tuple[Array, float]:
+) -> tuple[TiledMatrix, float]:
     """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
-    corner = covariance.rough_block(slice(1), slice(1), precision)
-    xp, excess = namespace(corner), zeros((len(covariance),) * 2, corner)
+    extremes: list[float] = []
 
-    def scan_strip(rows: slice) -> float:
-        largest = 0.0
+    def scan_strip(rows: slice) -> list[Array]:
+        strip = []
         for columns, tile in _tiles(covariance, rows, precision, report):
-            largest = max(largest, float(xp.max(tile)), -float(xp.min(tile)))
+            extremes.extend([float(tile.max()), -float(tile.min())])
             tile -= clip(tile, threshold)
-            excess[rows, columns] = tile + tile.T if rows == columns else tile
-            if rows != columns:
-                excess[columns, rows] = tile.T
-        return largest
+            strip.append(tile + tile.T if rows == columns else tile)
+        return strip
 
-    return excess, max(each(scan_strip, _strips(covariance, precision)))
+    return TiledMatrix(each(scan_strip, _strips(covariance, precision))), max(extremes)
 
 
 def _strips(covariance: Covariance, precision: Precision) -> list[slice]:
     # Whatever the operator caches is built here, once, before the threads ask for it.
     covariance.rough_block(slice(1), slice(1), precision)
-    side = _HOST_TILE if covariance.device is None else _DEVICE_TILE
-    return [slice(start, start + side) for start in range(0, len(covariance), side)]
+    return tile_spans(len(covariance), covariance.device)
 
 
 def _tiles(

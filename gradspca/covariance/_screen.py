@@ -52,7 +52,7 @@ class Screen:
         """Scan deep enough to keep about this share of the pairs, if that is sparse and fits."""
         floor = self.quantile(min(share, DENSE_SHARE / 2, self._most_pairs / self.n_pairs / 2))
         precision = self._precision(floor)
-        if self._share_above(floor - self._error(precision)) > DENSE_SHARE:
+        if self._foreseen_share(floor - self._error(precision)) > DENSE_SHARE:
             floor = np.inf
         self._scan(floor - self._error(precision), precision)
 
@@ -63,6 +63,18 @@ class Screen:
             return float(-np.partition(-np.abs(self._pairs.values), rank)[rank])
         rank = int(share * len(self._pilot))
         return float(-np.partition(-self._pilot, rank)[rank]) if rank < len(self._pilot) else 0.0
+
+    def share_above(self, size: float) -> float:
+        """The share of the pairs that exceed this size: the inverse of `quantile`."""
+        if self._pairs is not None and self._pairs.floor <= size:
+            return np.count_nonzero(np.abs(self._pairs.values) > size) / self.n_pairs
+        return self._foreseen_share(size)
+
+    @property
+    def is_degenerate(self) -> bool:
+        """Whether no pair stands out: none covary, or all do equally, as with two samples."""
+        error = self._error(self._precision(self.largest))
+        return self.largest <= error or self.largest - self._pilot.min(initial=1) <= 2 * error
 
     @property
     def n_pairs(self) -> int:
@@ -81,7 +93,7 @@ class Screen:
         sizes = np.abs(to_host(self.covariance.rough_block(rows, slice(p), self._precision(1))))
         return np.delete(sizes, np.arange(len(rows)) * p + rows)
 
-    def _share_above(self, size: float) -> float:
+    def _foreseen_share(self, size: float) -> float:
         return np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)
 
     def _error(self, precision: Precision) -> float:
@@ -94,11 +106,11 @@ class Screen:
 
     def _graph(self, d: int, lam: float, precision: Precision) -> Graph:
         covariance, threshold = self.covariance, max(lam - self._error(precision), 0.0)
-        share, p = self._share_above(threshold), len(covariance)
-        if share > DENSE_SHARE and p * p * np.dtype(precision).itemsize <= self.max_bytes:
+        share, p = self._foreseen_share(threshold), len(covariance)
+        if share > DENSE_SHARE and self.n_pairs * np.dtype(precision).itemsize <= self.max_bytes:
             excess, self.largest = scan_dense(covariance, threshold, precision, self.report)
             diagonal = covariance.variances - lam
-            return Graph(np.arange(p), excess, diagonal, threshold, True, covariance.device)
+            return Graph(np.arange(p), excess, diagonal, threshold, precision, covariance.device)
         if share * self.n_pairs > self._most_pairs:
             raise self._refusal(lam)
         pairs = self._scan(threshold, precision)

@@ -20,6 +20,7 @@ Operator: TypeAlias = Callable[[Array], Array]
 
 _NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full decomposition.
 _CLEARANCE = 0.005
+_WELL_CONDITIONED = 0.05  # Columns this independent lose no digits to one pass.
 _TINY = 1e-18  # Its square is still a normal float32.
 
 
@@ -69,9 +70,12 @@ def extension(basis: Array, candidates: Array) -> Array:
     # What is left may be rounding error that lies in the basis, and only now can that be seen.
     fresh -= basis @ (basis.T @ fresh)
     values, rotation = xp.linalg.eigh(cast(fresh.T @ fresh, np.float64))
-    first = int(np.searchsorted(to_host(values), 1000 * roundoff(precision)))
+    sizes = to_host(values)
+    first = int(np.searchsorted(sizes, 1000 * roundoff(precision)))
     fresh = fresh @ cast(rotation[:, first:] / xp.sqrt(values[first:]), precision)
-    return orthonormal_in_order(fresh - basis @ (basis.T @ fresh)) if fresh.shape[1] else fresh
+    if np.all(sizes[first:] > _WELL_CONDITIONED):
+        return fresh
+    return orthonormal_in_order(fresh - basis @ (basis.T @ fresh))
 
 
 def krylov(

@@ -10,7 +10,7 @@ from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random
 from gradspca.solvers._dual_matrix import DualMatrix
 
 _PROBES = 4  # Random vectors, so that a module that is not linked to the working set shows up.
-_DEPTH = 4
+_DEPTH = 3
 _MOST_RESTARTS = 8
 _MOST_PROOFS = 4
 

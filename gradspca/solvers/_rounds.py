@@ -14,13 +14,17 @@ from gradspca.solvers._ppg import Reading
 from gradspca.solvers._problem import Problem, Round, Settings, Solution, gap_unit
 from gradspca.solvers._working_set import WorkingSet, first_working_set, leading_pairs
 
-import os
-K = {}
 _ROUND_STEPS = 30
-_POLISH_STEPS = 200
 _FIRST_GAP = 0.01  # The first working set is rarely right, so it is solved no further than this.
+_DUAL_WEIGHT = 32  # Rounds serve the bound, as polishing serves the solution.
+_GROWTH = 0.5
+_POLISH_STEPS = 200
 _POLISH_GAP = 0.02
-_GROWTH = 0.6
+_POLISH_RHO = 4
+_POLISH_DUAL_WEIGHT = 0.5
+_POLISH_SHARE = 0.75  # A support that fills more of the working set saves too little.
+# Shares of the slack: polishing aims at the first, and a proof needs what the second leaves.
+_ENOUGH, _PROVABLE = 0.85, 0.9
 _FLOAT32_STEPS = 2000  # A fit that takes longer may be held up by rounding.
 
 
@@ -46,7 +50,7 @@ class Rounds:
         """Go on until the gap is closed, or a limit is reached."""
         aim = max(_FIRST_GAP, 0.6 * self.settings.tol)
         while True:
-            reading = self._iterate(self.working, _ROUND_STEPS, K.get("bal",8), aim)
+            reading = self._iterate(self.working, _ROUND_STEPS, _DUAL_WEIGHT, aim)
             latest = self._certify(reading)
             self._polish(latest.estimate - reading.dual)
             is_closed = self._close_gap()
@@ -108,21 +112,21 @@ class Rounds:
     def _polish(self, outside_excess: float) -> None:
         """Finish the solution on its own support, where steps are cheap and a larger rho pays."""
         tol, gap = self.settings.tol, self.estimate - self.objective
-        is_near = 0.9 * self.slack < gap < max(_POLISH_GAP, 2 * tol) * self.unit
+        is_near = _PROVABLE * self.slack < gap < max(_POLISH_GAP, 2 * tol) * self.unit
         if not is_near or outside_excess > self.slack or self.n_iter >= self.settings.max_iter:
             return
         weights = self.working.weights()
         support = np.flatnonzero(weights > min(tol, 1e-3) / 50)
-        if not self.problem.d < len(support) < 0.75 * len(self.working):
+        if not self.problem.d < len(support) <= _POLISH_SHARE * len(self.working):
             return
         known = np.isin(self.working.members, self.polished.members if self.polished else [])
-        if self.polished is None or weights[support][~known[support]].sum() > K.get("keep",1)*tol:
-            self.polished = self.working.restricted(support, K.get("pr",4))
-        enough = self.estimate - 0.85 * self.slack
-        self._iterate(self.polished, K.get("ps",_POLISH_STEPS), K.get("pbal",.5), 0.3 * tol, enough)
+        if self.polished is None or weights[support][~known[support]].sum() > tol:
+            self.polished = self.working.restricted(support, _POLISH_RHO)
+        enough = self.estimate - _ENOUGH * self.slack
+        self._iterate(self.polished, _POLISH_STEPS, _POLISH_DUAL_WEIGHT, 0.3 * tol, enough)
 
     def _close_gap(self) -> bool:
-        if self.best is None or self.estimate - self.objective > 0.9 * self.slack:
+        if self.best is None or self.estimate - self.objective > _PROVABLE * self.slack:
             return False
         self._make_feasible()
         if not self.settings.prove:
@@ -137,9 +141,9 @@ class Rounds:
         present = precision_of(working.splitting.block)
         precision = self._precision_for(latest.ritz) if present is np.float32 else present
         new = np.arange(0)
-        if excess > max(0.3 * self.slack, K.get("rel",0) * reading.gap):
+        if excess > 0.3 * self.slack:
             room = max(self._most_members(precision) - len(working), 0)
-            new = latest.candidates()[: min(room, math.ceil(K.get("grow",_GROWTH) * len(working)))]
+            new = latest.candidates()[: min(room, math.ceil(_GROWTH * len(working)))]
             if not room and len(working) < len(self.graph) and excess > max(self.slack, 3 * reading.gap):
                 return False
         if len(new) or precision is not present:
