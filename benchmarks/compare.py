@@ -31,7 +31,9 @@ def is_installed(tool: str) -> bool:
     if tool in PYTHON_TOOLS:
         return importlib.util.find_spec(PYTHON_TOOLS[tool]) is not None
     probe = [rscript(tool), "-e", f"loadNamespace('{tool}')"]
-    return bool(shutil.which(probe[0])) and not subprocess.run(probe, capture_output=True).returncode
+    return (
+        bool(shutil.which(probe[0])) and not subprocess.run(probe, capture_output=True).returncode
+    )
 
 
 def run(tool: str, problem: Problem, limit: float) -> Matrix:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, like, namespace
-from gradspca.linalg._eigen import Ritz, eigenpairs, krylov, power_step, random_vectors
+from gradspca.linalg._arrays import Array, cast, like, namespace, precision_of
+from gradspca.linalg._eigen import Ritz, eigenpairs, extension, krylov, power_step, random_vectors
 from gradspca.linalg._fantope import capped_simplex
 from gradspca.linalg._threads import product
 
 EXACT_SIZE = 40  # Up to here a full decomposition costs less than following a few pairs.
 _FEWEST_SPARE = 3
 _USUAL_SPARE = 6
+_APART = 0.1  # The squared sine of an angle.
 
 
 class Projector:
@@ -26,6 +27,18 @@ class Projector:
     def __init__(self, d: int, vectors: Array, rng: np.random.Generator) -> None:
         self.d, self.vectors, self.rng, self.rank = d, vectors, rng, d
         self._lowest = self._last_value = 0.0
+
+    def widen(self, candidates: Array) -> int:
+        """Also follow the candidates' directions that are far from the vectors, and count them."""
+        xp, vectors = namespace(candidates), self.vectors
+        fresh = cast(candidates, precision_of(vectors))
+        fresh = fresh - vectors @ (vectors.T @ fresh)
+        apart = eigenpairs(fresh.T @ fresh, fresh.shape[1])
+        count = int(np.count_nonzero(apart.values > _APART))
+        if count:
+            added = extension(vectors, fresh @ apart.vectors[:, :count])
+            self.vectors = xp.concat([vectors, added], axis=1)
+        return count
 
     def restart(self, matrix: Array, scale: float) -> Array:
         """A factor of the projection of `matrix / scale`, after a fresh look for its vectors."""

@@ -72,7 +72,9 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
 def product(matrix: Array, other: Array) -> Array:
     """`matrix @ other`, a band at a time."""
     parts = each(lambda band: matrix[band] @ other, bands_of(matrix))
-    return namespace(other).concat(parts) if len(parts) > 1 else parts[0] if parts else matrix @ other
+    return (
+        namespace(other).concat(parts) if len(parts) > 1 else parts[0] if parts else matrix @ other
+    )
 
 
 @cache

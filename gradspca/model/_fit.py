@@ -120,7 +120,11 @@ def _fit(inputs: Inputs, options: Options) -> Fit:
 def _solve(screen: Screen, options: Options) -> tuple[Problem, Solution]:
     covariance, d = screen.covariance, options.n_components
     settings = Settings(
-        options.tol, options.max_iter, screen.max_bytes, options.random_state, report=screen.report
+        tol=options.tol,
+        max_iter=options.max_iter,
+        max_bytes=screen.max_bytes,
+        seed=options.random_state,
+        report=screen.report,
     )
     if options.lam is None:
         wanted = options.wanted_genes(len(covariance))

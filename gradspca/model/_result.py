@@ -87,7 +87,9 @@ class Fit:
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
         """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
         return {
-            str(name): column[column != 0].sort_values(key=lambda x: -x.abs(), kind="stable").iloc[:n]
+            str(name): column[column != 0]
+            .sort_values(key=lambda x: -x.abs(), kind="stable")
+            .iloc[:n]
             for name, column in self.loadings.items()
         }
 

@@ -9,7 +9,7 @@ from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random_vectors
 from gradspca.solvers._dual_matrix import DualMatrix
 
-_PROBES = 4  # Random vectors, so that a module that is not linked to the working set shows up.
+FEWEST_PROBES = 4
 _DEPTH = 3
 _MOST_RESTARTS = 8
 _MOST_PROOFS = 4
@@ -24,8 +24,15 @@ class Certificate:
     """
 
     def __init__(
-        self, matrix: DualMatrix, vectors: Array, rng: np.random.Generator, tick: Callable[[], None]
+        self,
+        matrix: DualMatrix,
+        vectors: Array,
+        probes: int,
+        rng: np.random.Generator,
+        tick: Callable[[], None],
     ) -> None:
+        """Start from the solver's vectors. The random `probes` show modules that those miss."""
+        self._probes = probes
         self.matrix, self.d, self._rng, self._tick = matrix, matrix.problem.d, rng, tick
         self.ritz = Ritz(np.zeros(vectors.shape[1]), matrix.padded(vectors), 0.0)
         self.bound = np.inf
@@ -38,11 +45,11 @@ class Certificate:
     def refine(self, hints: Array, accuracy: Callable[[float], float]) -> None:
         """Improve the pairs until the residuals leave less doubt than `accuracy(estimate)`."""
         xp, times, vectors = namespace(hints), self.matrix.times, self.ritz.vectors
-        count = vectors.shape[1] + _PROBES
-        probes = xp.concat([hints, random_vectors(self._rng, _PROBES, vectors)], axis=1)
+        count = vectors.shape[1] + self._probes
+        probes = xp.concat([hints, random_vectors(self._rng, self._probes, vectors)], axis=1)
         vectors = xp.concat([vectors, extension(vectors, probes)], axis=1)
         images = times(vectors)
-        seeds = xp.concat([images[:, : self.d], images[:, count - _PROBES :]], axis=1)
+        seeds = xp.concat([images[:, : self.d], images[:, count - self._probes :]], axis=1)
         for _ in range(_MOST_RESTARTS):
             self._tick()
             self.ritz, images = krylov(times, vectors, images, seeds, _DEPTH, count)
@@ -72,7 +79,7 @@ class Certificate:
     def outside_vectors(self) -> Array:
         """The pairs that lie most outside the working set, as hints for the next certificate."""
         weights = self._outside_squares()[1].sum(axis=0)
-        chosen = np.argsort(-weights, kind="stable")[:_PROBES]
+        chosen = np.argsort(-weights, kind="stable")[:FEWEST_PROBES]
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
     def candidates(self) -> Indices:
@@ -81,8 +88,17 @@ class Certificate:
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
         """
         values, (outside, squares) = self.ritz.values, self._outside_squares()
-        level = values[self.d - 1] - 0.01 * (values[self.d - 1] - self.ritz.lowest)
-        return outside[np.argsort(-squares[:, values >= level].sum(axis=1), kind="stable")]
+        return outside[np.argsort(-squares[:, values >= self._level].sum(axis=1), kind="stable")]
+
+    def leading_on(self, members: Indices) -> Array:
+        """These rows of the vectors that reach the d-th eigenvalue."""
+        count = int(np.count_nonzero(self.ritz.values >= self._level))
+        return self.ritz.vectors[index_for(members, self.ritz.vectors), :count]
+
+    @property
+    def _level(self) -> float:
+        last = self.ritz.values[self.d - 1]
+        return float(last - 0.01 * (last - self.ritz.lowest))
 
     def _outside_squares(self) -> tuple[Indices, Floats]:
         outside = np.delete(np.arange(len(self.matrix.graph)), self.matrix.members)
@@ -97,4 +113,4 @@ class Certificate:
 
     def _least_settled(self, norms: Floats) -> Indices:
         reach = np.where(norms > 0.03 * norms.max(), self.ritz.values + 3 * norms, -np.inf)
-        return np.argsort(-reach, kind="stable")[: self.d + 2 * _PROBES]
+        return np.argsort(-reach, kind="stable")[: self.d + 2 * self._probes]

@@ -2,10 +2,14 @@
 
 The count falls as lam rises, roughly and in jumps. Rough solves find the place, and full ones
 settle it. Each starts afresh, so the result is exactly that of a fit at the lam that was found.
+
+Once lam is so low that components are made of noise, solving is slower by orders of magnitude. A
+rough solve that runs out of effort marks the end of the search in that direction.
 """
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -15,15 +19,15 @@ from gradspca.solvers._solve import solve
 
 CountGenes: TypeAlias = Callable[[Problem, Solution], int]
 
-_ROUGH_TOL = 0.01  # Counts at this gap are within a few percent of the final ones.
-_ROUGH_ITERATIONS = 500
+_ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
+_EFFORT_PER_PAIR = 2e5  # Of wanted genes: several times what a rough solve of real modules takes.
+_LEAST_EFFORT = 1e10
 _NEAR = 0.05
-_MOST_ROUGH_SOLVES = 16
-_MOST_FULL_SOLVES = 8
+_MOST_PROBES = 16
 _FIRST_PAIRS_PER_GENE = 20
 _SCANNED_PAIRS_PER_GENE = 1000
-_LARGEST_STRIDE = 8  # In the number of pairs above lam, since too low a lam is slow to solve.
-_NARROWEST = 2e-4  # A count that jumps within this share of lam has no values between.
+_LARGEST_STRIDE = 5  # In the number of pairs above lam, since too low a lam is slow to solve.
+_NARROWEST = 1e-3  # A count that jumps within this share of lam has no values between.
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,7 @@ def search_lam(
 ) -> tuple[Problem, Solution]:
     """The solved problem whose count is nearest to `wanted`."""
     search = _Search(screen, d, wanted, count_genes)
-    tol, max_iter = max(settings.tol, _ROUGH_TOL), min(settings.max_iter, _ROUGH_ITERATIONS)
-    rough = replace(settings, tol=tol, max_iter=max_iter, prove=False)
-    found = search.run(search.first_lam(), rough, _MOST_ROUGH_SOLVES)
-    found = search.run(found.lam, settings, _MOST_FULL_SOLVES)
+    found = search.settle(search.explore(settings), settings)
     assert found.solution is not None
     return Problem(screen.covariance, d, found.lam), found.solution
 
@@ -51,10 +52,41 @@ def search_lam(
 class _Search:
     def __init__(self, screen: Screen, d: int, wanted: int, count_genes: CountGenes) -> None:
         self.screen, self.d, self.wanted, self.count_genes = screen, d, wanted, count_genes
+        self.effort = max(_LEAST_EFFORT, _EFFORT_PER_PAIR * wanted**2)
         self.rough: list[Probe] = []
+        self.barrier = 0.0  # No lam at or below this is tried.
         screen.prepare(_SCANNED_PAIRS_PER_GENE * wanted / screen.n_pairs)
 
-    def first_lam(self) -> float:
+    def explore(self, settings: Settings) -> float:
+        """The best lam by rough solves."""
+        tol = max(settings.tol, _ROUGH_TOL)
+        rough = replace(settings, tol=tol, max_effort=self.effort, prove=False)
+        probes: list[Probe] = []
+        lam: float | None = self._first_lam()
+        for _ in range(_MOST_PROBES):
+            if lam is None:
+                break
+            if probe := self._probe_within_reach(lam, rough):
+                probes.append(probe)
+            lam = self._next_lam(probes)
+        self.rough = probes
+        return min(probes, key=self._miss).lam if probes else self.screen.largest
+
+    def settle(self, lam: float, settings: Settings) -> Probe:
+        """The best of some full solves from there. Costly ones are not repeated for a few genes."""
+        probes = [self._probe(lam, settings)]
+        while len(probes) < _MOST_PROBES and (guess := self._next_lam(probes)) is not None:
+            spent = sum(probe.solution.effort for probe in probes if probe.solution)
+            allowed = self.effort * (4 if min(map(self._miss, probes)) > 2 * _NEAR else 1)
+            if spent > allowed:
+                break
+            if probe := self._probe_within_reach(guess, replace(settings, max_effort=allowed)):
+                probes.append(probe)
+            else:
+                break
+        return min(probes, key=self._miss)
+
+    def _first_lam(self) -> float:
         """A lam that is more likely too high than too low."""
         screen = self.screen
         if self.wanted == len(screen.covariance):
@@ -64,20 +96,6 @@ class _Search:
         pairs = min(_FIRST_PAIRS_PER_GENE, self.wanted / 4) * self.wanted
         return screen.quantile(min(pairs / screen.n_pairs, 0.25)) or screen.largest / 2
 
-    def run(self, lam: float, settings: Settings, most: int) -> Probe:
-        """Solve at `lam` and at better guesses, and return the nearest probe."""
-        probes = [self._probe(lam, settings)]
-        while len(probes) < most and self._miss(probes[-1]) > _NEAR:
-            guess = self._next_lam(probes)
-            if guess is None:
-                break
-            try:
-                probes.append(self._probe(guess, settings))
-            except MemoryLimitError:
-                break
-        self.rough = probes
-        return min(probes, key=self._miss)
-
     def _miss(self, probe: Probe) -> float:
         return abs(probe.count - self.wanted) / self.wanted
 
@@ -86,22 +104,32 @@ class _Search:
         solution = solve(problem, self.screen, settings)
         return Probe(lam, self.count_genes(problem, solution), solution)
 
+    def _probe_within_reach(self, lam: float, settings: Settings) -> Probe | None:
+        """None, and a barrier at this lam, if it takes too much memory or effort."""
+        with suppress(MemoryLimitError):
+            probe = self._probe(lam, settings)
+            if probe.solution is None or probe.solution.effort < settings.max_effort:
+                return probe
+        self.barrier = lam
+        return None
+
     def _next_lam(self, probes: list[Probe]) -> float | None:
-        """A guess between the nearest probes on either side, or None if there is no room left."""
-        if self.screen.is_degenerate or not probes[-1].lam:
+        """A guess between the nearest probes on either side, or None if it is time to stop."""
+        if self.screen.is_degenerate or any(self._miss(p) <= _NEAR or not p.lam for p in probes):
             return None
-        known = probes + self._agreeing_with(probes) + [Probe(self.screen.largest, self.d)]
-        few = min((p for p in known if p.count <= self.wanted), key=lambda p: p.lam)
-        many = [p for p in known if p.count > self.wanted and p.lam < few.lam]
+        known = [*probes, *self._agreeing_with(probes), Probe(self.screen.largest, self.d)]
+        high = min((p for p in known if p.count <= self.wanted), key=lambda p: p.lam)
+        many = [p for p in known if p.count > self.wanted and p.lam < high.lam]
         if not many:
-            return self._lower(few)
+            return self._lower(high)
         low = max(many, key=lambda p: p.lam)
-        if few.lam - low.lam < _NARROWEST * few.lam:
+        if high.lam - low.lam < _NARROWEST * high.lam:
             return None
-        share = math.log(low.count / self.wanted) / math.log(low.count / few.count)
+        share = math.log(low.count / self.wanted) / math.log(low.count / high.count)
         # Across a jump interpolation creeps, so later guesses keep nearer the middle.
-        margin = min(0.1 * len(probes), 0.5)
-        return low.lam + (few.lam - low.lam) * min(max(share, margin), 1 - margin)
+        margin = min(0.07 * len(probes), 0.5)
+        guess = low.lam + (high.lam - low.lam) * min(max(share, margin), 1 - margin)
+        return guess if guess > self.barrier else self._toward_barrier(high)
 
     def _agreeing_with(self, probes: list[Probe]) -> list[Probe]:
         """The rough probes that are clearly to one side, and that no full solve contradicts."""
@@ -112,10 +140,16 @@ class _Search:
             and all((rough.lam - p.lam) * (rough.count - p.count) < 0 for p in probes)
         ]
 
-    def _lower(self, few: Probe) -> float | None:
+    def _lower(self, high: Probe) -> float | None:
         """A lam below one that selects too few. Within modules, pairs go as the count squared."""
-        stride = min((self.wanted / few.count) ** 2, _LARGEST_STRIDE)
-        share = self.screen.share_above(few.lam) + 1 / self.screen.n_pairs
+        stride = min((self.wanted / high.count) ** 2, _LARGEST_STRIDE)
+        share = self.screen.share_above(high.lam) + 1 / self.screen.n_pairs
         guess = self.screen.quantile(share * stride)
-        guess = guess if few.lam / 4 < guess < few.lam * (1 - _NARROWEST) else few.lam / 2
-        return guess if guess > _NARROWEST * self.screen.quantile(0.5) else None
+        if not high.lam / 2 < guess < high.lam * (1 - _NARROWEST):
+            guess = high.lam * max(high.count / self.wanted, 0.5)
+        return guess if guess > self.barrier else self._toward_barrier(high)
+
+    def _toward_barrier(self, high: Probe) -> float | None:
+        """Half-way down, unless that is so near that it would probably be out of reach too."""
+        guess = (self.barrier + high.lam) / 2
+        return guess if high.lam - guess > 0.03 * min(high.lam, 1 - high.lam) else None

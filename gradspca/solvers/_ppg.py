@@ -56,6 +56,12 @@ class Splitting:
     projector: Projector
     factor: Array = field(init=False, default=None)
 
+    @property
+    def step_effort(self) -> float:
+        """Roughly the arithmetic in a step. Unlike time, it is the same in every run."""
+        size, count = self.projector.vectors.shape
+        return float(size**2 * (count + 20) + 8 * size * count**2)
+
     def run(
         self,
         steps: int,

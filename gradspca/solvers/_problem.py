@@ -41,13 +41,14 @@ class Problem:
         return float(variance) - self.lam * sum(sizes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """How hard to try. Without `prove`, the bound is an estimate, which is enough to compare lam."""
 
     tol: float = 1e-3
     max_iter: int = 20_000
     max_bytes: float = 4e9
+    max_effort: float = np.inf
     seed: int = 0
     prove: bool = True
     report: Report = report_nothing
@@ -72,3 +73,4 @@ class Solution:
     dual_bound: float
     n_iter: int = 0
     history: list[Round] = field(default_factory=list)
+    effort: float = 0.0

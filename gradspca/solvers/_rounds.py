@@ -8,16 +8,19 @@ from gradspca.covariance._graph import Graph
 from gradspca.linalg._arrays import Array, Indices, Precision, cast, precision_of, roundoff, to_host
 from gradspca.linalg._eigen import Ritz
 from gradspca.linalg._fantope import feasible_factor
-from gradspca.solvers._certificate import Certificate
+from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
 from gradspca.solvers._dual_matrix import DualMatrix
 from gradspca.solvers._ppg import Reading
 from gradspca.solvers._problem import Problem, Round, Settings, Solution, gap_unit
 from gradspca.solvers._working_set import WorkingSet, first_working_set, leading_pairs
 
 _ROUND_STEPS = 30
-_FIRST_GAP = 0.01  # The first working set is rarely right, so it is solved no further than this.
+_WIDEST_AIM = 0.01  # A set that is still growing is solved no further than this.
 _DUAL_WEIGHT = 32  # Rounds serve the bound, as polishing serves the solution.
 _GROWTH = 0.5
+_MOST_PROBES = 64
+# Steps on a set this small cost less than its certificate, and they settle the faint loadings.
+_CHEAP_SIZE, _SETTLED_GAP = 500, 1e-4
 _POLISH_STEPS = 200
 _POLISH_GAP = 0.02
 _POLISH_RHO = 4
@@ -41,6 +44,7 @@ class Rounds:
         self.objective, self.members, self.factor = -np.inf, np.arange(0), None
         self.best: Certificate | None = None
         self.polished: WorkingSet | None = None
+        self.probes, self.effort = FEWEST_PROBES, 0.0
         leading = leading_pairs(graph, problem.d, self.rng)
         precision = self._precision_for(leading)
         self.working = first_working_set(problem, graph, leading, precision, self.rng)
@@ -48,19 +52,23 @@ class Rounds:
 
     def solve(self) -> Solution:
         """Go on until the gap is closed, or a limit is reached."""
-        aim = max(_FIRST_GAP, 0.6 * self.settings.tol)
+        aim = max(_WIDEST_AIM, 0.6 * self.settings.tol)
         while True:
+            if len(self.working) <= _CHEAP_SIZE:
+                aim = min(_SETTLED_GAP, aim)
             reading = self._iterate(self.working, _ROUND_STEPS, _DUAL_WEIGHT, aim)
             latest = self._certify(reading)
             self._polish(latest.estimate - reading.dual)
             is_closed = self._close_gap()
-            self.history.append(Round(self.n_iter, len(self.working), self.objective, self.estimate))
-            if is_closed or self.n_iter >= self.settings.max_iter:
+            self.history.append(
+                Round(self.n_iter, len(self.working), self.objective, self.estimate)
+            )
+            if is_closed or self._is_spent:
                 break
             if not self._update_working_set(latest, reading):
                 break
             gap = (latest.estimate - reading.objective) / self.unit
-            aim = max(0.6 * self.settings.tol, min(aim, 0.3 * gap))
+            aim = max(0.6 * self.settings.tol, min(_WIDEST_AIM, 0.3 * gap))
         return self._solution(is_closed)
 
     @property
@@ -78,17 +86,28 @@ class Rounds:
         """The distance between the two sides that `tol` allows."""
         return self.settings.tol * self.unit
 
+    @property
+    def _is_spent(self) -> bool:
+        return self.n_iter >= self.settings.max_iter or self.effort >= self.settings.max_effort
+
     def _unit(self, value: float) -> float:
         return gap_unit(value, self.problem.d, self.problem.lam)
 
     def _iterate(
-        self, working: WorkingSet, steps: int, dual_weight: float, aim: float, enough: float = np.inf
+        self,
+        working: WorkingSet,
+        steps: int,
+        dual_weight: float,
+        aim: float,
+        enough: float = np.inf,
     ) -> Reading:
         def is_done(reading: Reading) -> bool:
-            return reading.gap <= aim * self._unit(reading.dual) or reading.objective >= enough
+            is_near = reading.gap <= aim * self._unit(reading.dual) or reading.objective >= enough
+            return is_near or self._is_spent
 
         def on_step() -> None:
             self.n_iter += 1
+            self.effort += working.splitting.step_effort
             self._report()
 
         steps = min(steps, self.settings.max_iter - self.n_iter)
@@ -100,7 +119,8 @@ class Rounds:
 
     def _certify(self, reading: Reading) -> Certificate:
         matrix = DualMatrix(self.problem, self.graph, self.working)
-        latest = Certificate(matrix, self.working.splitting.projector.vectors, self.rng, self._report)
+        vectors = self.working.splitting.projector.vectors
+        latest = Certificate(matrix, vectors, self.probes, self.rng, self._report)
         # While the gap is wide, a rough estimate tells well enough which features to add.
         fine = max(0.1 * self.settings.tol * self._unit(reading.dual), 0.1 * reading.gap)
         latest.refine(self.hints, lambda estimate: max(fine, 0.3 * (estimate - reading.dual)))
@@ -113,7 +133,7 @@ class Rounds:
         """Finish the solution on its own support, where steps are cheap and a larger rho pays."""
         tol, gap = self.settings.tol, self.estimate - self.objective
         is_near = _PROVABLE * self.slack < gap < max(_POLISH_GAP, 2 * tol) * self.unit
-        if not is_near or outside_excess > self.slack or self.n_iter >= self.settings.max_iter:
+        if not is_near or outside_excess > self.slack or self._is_spent:
             return
         weights = self.working.weights()
         support = np.flatnonzero(weights > min(tol, 1e-3) / 50)
@@ -144,7 +164,11 @@ class Rounds:
         if excess > 0.3 * self.slack:
             room = max(self._most_members(precision) - len(working), 0)
             new = latest.candidates()[: min(room, math.ceil(_GROWTH * len(working)))]
-            if not room and len(working) < len(self.graph) and excess > max(self.slack, 3 * reading.gap):
+            if (
+                not room
+                and len(working) < len(self.graph)
+                and excess > max(self.slack, 3 * reading.gap)
+            ):
                 return False
         if len(new) or precision is not present:
             border = latest.matrix.border_dual(new)
@@ -152,6 +176,9 @@ class Rounds:
             self.hints = cast(self.hints, precision)
         if precision is not present:
             self.polished = None
+        missed = self.working.splitting.projector.widen(latest.leading_on(self.working.members))
+        # If the set is right and the solver still misses vectors, there are probably many more.
+        self.probes = FEWEST_PROBES if len(new) else min(FEWEST_PROBES + 3 * missed, _MOST_PROBES)
         return True
 
     def _precision_for(self, ritz: Ritz) -> Precision:
@@ -180,7 +207,9 @@ class Rounds:
         bound = self.best.bound if self.settings.prove else self.estimate
         order = np.argsort(self.members)
         features, factor = self.graph.features[self.members[order]], to_host(self.factor)[order]
-        return Solution(features, factor, self.objective, bound, self.n_iter, self.history)
+        return Solution(
+            features, factor, self.objective, bound, self.n_iter, self.history, self.effort
+        )
 
     def _report(self) -> None:
         gap = (self.estimate - self.objective) / self.unit if self.best else 1.0
