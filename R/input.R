@@ -48,11 +48,11 @@ require_numeric_columns <- function(x) {
 }
 
 # The assay's name, or its position if it has none.
-choose_assay <- function(x, assay.type) {
+choose_assay <- function(x, assay.type, preferred = "logcounts") {
   names <- SummarizedExperiment::assayNames(x)
   positions <- seq_along(SummarizedExperiment::assays(x, withDimnames = FALSE))
   if (is.null(assay.type)) {
-    assay.type <- if ("logcounts" %in% names) "logcounts" else 1
+    assay.type <- if (preferred %in% names) preferred else 1
   }
   choices <- if (is.numeric(assay.type)) positions else names
   if (length(assay.type) != 1 || !assay.type %in% choices) {

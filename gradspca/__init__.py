@@ -2,6 +2,7 @@
 
 from gradspca import datasets
 from gradspca._messages import ConvergenceWarning, GradspcaWarning
+from gradspca.data._counts import expressed_genes, prepare_counts
 from gradspca.model._fit import fit, fit_covariance
 from gradspca.model._result import Fit, load
 
@@ -11,7 +12,9 @@ __all__ = [
     "Fit",
     "GradspcaWarning",
     "datasets",
+    "expressed_genes",
     "fit",
     "fit_covariance",
     "load",
+    "prepare_counts",
 ]

@@ -46,6 +46,11 @@ def term(python_term: str) -> str:
     return _R_TERMS.get(python_term, python_term) if _CALLED_FROM_R.get() else python_term
 
 
+def position(index: int) -> str:
+    """A row or column without a name, counted as the caller counts."""
+    return f"{index + 1}" if _CALLED_FROM_R.get() else f"at index {index}"
+
+
 def counted(count: int, noun: str) -> str:
     """Such as '1 gene' or '1,200 genes'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted
+from gradspca._messages import counted, position
 from gradspca.covariance._moments import Matrix
 
 
@@ -32,10 +32,9 @@ def has_names(labels: pd.Index) -> bool:
     return not labels.equals(pd.RangeIndex(len(labels)))
 
 
-def describe(labels: pd.Index, position: int) -> str:
+def describe(labels: pd.Index, index: int) -> str:
     """One row or column, for a message."""
-    label = labels[position : position + 1].tolist()[0]
-    return repr(label) if has_names(labels) else f"at index {position}"
+    return repr(labels[index : index + 1].tolist()[0]) if has_names(labels) else position(index)
 
 
 def as_table(data: Any, layer: str | None = None) -> Table:

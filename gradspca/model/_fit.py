@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca._arguments import check_flag
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
@@ -12,12 +13,14 @@ from gradspca.model import _warnings
 from gradspca.model._components import components_of
 from gradspca.model._device import choose_device
 from gradspca.model._inputs import Inputs, read_covariance, read_samples
-from gradspca.model._options import Options, check_flag, check_options
+from gradspca.model._options import Options, check_options
 from gradspca.model._progress import progress_bar
 from gradspca.model._result import Fit, project
 from gradspca.solvers._lam_search import search_lam
 from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers._solve import solve
+
+_PATIENCE_FOR_A_GIVEN_COUNT = 5
 
 
 def fit(
@@ -128,7 +131,8 @@ def _solve(screen: Screen, options: Options) -> tuple[Problem, Solution]:
     )
     if options.lam is None:
         wanted = options.wanted_genes(len(covariance))
-        return search_lam(screen, d, wanted, settings, _count_genes)
+        patience = 1 if options.n_selected is None else _PATIENCE_FOR_A_GIVEN_COUNT
+        return search_lam(screen, d, wanted, patience, settings, _count_genes)
     problem = Problem(covariance, d, options.lam / covariance.unit)
     return problem, solve(problem, screen, settings)
 

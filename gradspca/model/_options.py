@@ -1,13 +1,8 @@
 """Checking the arguments of a fit."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
-import numpy as np
-
+from gradspca._arguments import check_choice, check_flag, check_number, check_seed, check_whole
 from gradspca._messages import counted, term
 
 _GENES_PER_COMPONENT = 50
@@ -62,46 +57,21 @@ def check_options(
             f"Give {term('lam')} or {term('n_selected')}, not both (got {lam} and {n_selected}). "
             f"{term('n_selected')} searches for a {term('lam')}."
         )
-    if not isinstance(solver, str) or solver not in _SOLVERS:
-        raise ValueError(f"solver must be one of {', '.join(_SOLVERS)}, but it is {solver!r}.")
-    d = _whole("n_components", n_components, 1)
+    d = check_whole("n_components", n_components, 1)
     return Options(
         n_components=d,
-        lam=None if lam is None else _number("lam", lam, "a number, 0 or more", lambda x: x >= 0),
-        n_selected=None if n_selected is None else _whole("n_selected", n_selected, d),
-        solver=_SOLVERS[solver],
-        tol=_number(
+        lam=None
+        if lam is None
+        else check_number("lam", lam, "a number, 0 or more", lambda x: x >= 0),
+        n_selected=None if n_selected is None else check_whole("n_selected", n_selected, d),
+        solver=_SOLVERS[check_choice("solver", solver, _SOLVERS)],
+        tol=check_number(
             "tol", tol, f"at least {_SMALLEST_TOL} and below 1", lambda x: _SMALLEST_TOL <= x < 1
         ),
-        max_iter=_whole("max_iter", max_iter, 1),
-        max_memory_gb=_number("max_memory_gb", max_memory_gb, "a number above 0", lambda x: x > 0),
+        max_iter=check_whole("max_iter", max_iter, 1),
+        max_memory_gb=check_number(
+            "max_memory_gb", max_memory_gb, "a number above 0", lambda x: x > 0
+        ),
         progress=None if progress is None else check_flag("progress", progress),
-        random_state=_seed(random_state),
+        random_state=check_seed(random_state),
     )
-
-
-def check_flag(name: str, value: object) -> bool:
-    """Refuse anything but a Boolean: the text "False" would count as true."""
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be {term('True')} or {term('False')}, but it is {value!r}.")
-    return bool(value)
-
-
-def _seed(random_state: Any) -> int:
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**32))
-    return _whole("random_state", random_state, 0)
-
-
-def _whole(name: str, value: object, least: int) -> int:
-    wanted = f"a whole number, {least} or more"
-    return int(_number(name, value, wanted, lambda x: x.is_integer() and x >= least))
-
-
-def _number(name: str, value: object, wanted: str, accepts: Callable[[float], bool]) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{term(name)} must be {wanted}, but it is {term(repr(value))}.")
-    number = float(value)
-    if not (math.isfinite(number) and accepts(number)):
-        raise ValueError(f"{term(name)} must be {wanted}, but it is {number:g}.")
-    return number

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gradspca._messages import ConvergenceWarning, counted, term, warn
-from gradspca.data._table import Table, describe, has_names
+from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
 from gradspca.model._options import Options
 from gradspca.model._result import Fit
@@ -14,9 +14,10 @@ _NEAR_COUNT = 0.1
 def warn_of_constant_genes(table: Table, constant: Indices) -> None:
     """Say how many genes were left out."""
     if len(constant):
-        named = has_names(table.genes)
-        first = f" (the first is {describe(table.genes, constant[0])})" if named else ""
-        warn(f"Found {counted(len(constant), 'constant gene')}{first}, whose loadings are zero.")
+        warn(
+            f"Found {counted(len(constant), 'constant gene')}, whose loadings are zero; the first "
+            f"is gene {describe(table.genes, constant[0])}."
+        )
 
 
 def warn_of_two_samples() -> None:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gradspca._messages import speaking_r
+from gradspca.data._counts import describe_preparation, prepared_values
+from gradspca.data._table import as_table
 from gradspca.datasets._myoblasts import CREDIT, read_arrays
 from gradspca.model._fit import fit
 from gradspca.model._progress import WATCHED
@@ -43,6 +45,19 @@ def _fit(values: Any, interactive: bool, **options: Any) -> dict[str, Any]:
     }
 
 
+def _prepare_counts(
+    counts: Any,
+    design: Any,
+    covariates: list[str],
+    min_cpm: float,
+    min_share: float,
+    prior_count: float,
+) -> dict[str, Any]:
+    values, kept = prepared_values(as_table(counts.T), design, min_cpm, min_share, prior_count)
+    report = describe_preparation(kept, min_cpm, min_share, covariates)
+    return {"values": values.T, "kept": kept, "report": report}
+
+
 def _myoblasts() -> dict[str, Any]:
     parts = {
         name: array.tolist() if array.ndim == 1 else array for name, array in read_arrays().items()
@@ -50,4 +65,8 @@ def _myoblasts() -> dict[str, Any]:
     return {**parts, "credit": CREDIT}
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"fit": _fit, "myoblasts": _myoblasts}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "fit": _fit,
+    "prepare_counts": _prepare_counts,
+    "myoblasts": _myoblasts,
+}

@@ -20,8 +20,8 @@ from gradspca.solvers._solve import solve
 CountGenes: TypeAlias = Callable[[Problem, Solution], int]
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
-_EFFORT_PER_PAIR = 2e5  # Of wanted genes: several times what a rough solve of real modules takes.
-_LEAST_EFFORT = 1e10
+_EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
+_LEAST_EFFORT = 4e9
 _NEAR = 0.05
 _MOST_PROBES = 16
 _FIRST_PAIRS_PER_GENE = 20
@@ -40,19 +40,26 @@ class Probe:
 
 
 def search_lam(
-    screen: Screen, d: int, wanted: int, settings: Settings, count_genes: CountGenes
+    screen: Screen,
+    d: int,
+    wanted: int,
+    patience: float,
+    settings: Settings,
+    count_genes: CountGenes,
 ) -> tuple[Problem, Solution]:
-    """The solved problem whose count is nearest to `wanted`."""
-    search = _Search(screen, d, wanted, count_genes)
+    """The solved problem whose count is nearest to `wanted`. `patience` multiplies the effort."""
+    search = _Search(screen, d, wanted, patience, count_genes)
     found = search.settle(search.explore(settings), settings)
     assert found.solution is not None
     return Problem(screen.covariance, d, found.lam), found.solution
 
 
 class _Search:
-    def __init__(self, screen: Screen, d: int, wanted: int, count_genes: CountGenes) -> None:
+    def __init__(
+        self, screen: Screen, d: int, wanted: int, patience: float, count_genes: CountGenes
+    ) -> None:
         self.screen, self.d, self.wanted, self.count_genes = screen, d, wanted, count_genes
-        self.effort = max(_LEAST_EFFORT, _EFFORT_PER_PAIR * wanted**2)
+        self.patience = patience
         self.rough: list[Probe] = []
         self.barrier = 0.0  # No lam at or below this is tried.
         screen.prepare(_SCANNED_PAIRS_PER_GENE * wanted / screen.n_pairs)
@@ -60,7 +67,7 @@ class _Search:
     def explore(self, settings: Settings) -> float:
         """The best lam by rough solves."""
         tol = max(settings.tol, _ROUGH_TOL)
-        rough = replace(settings, tol=tol, max_effort=self.effort, prove=False)
+        rough = replace(settings, tol=tol, max_effort=self._effort(self.wanted), prove=False)
         probes: list[Probe] = []
         lam: float | None = self._first_lam()
         for _ in range(_MOST_PROBES):
@@ -75,15 +82,14 @@ class _Search:
     def settle(self, lam: float, settings: Settings) -> Probe:
         """The best of some full solves from there. Costly ones are not repeated for a few genes."""
         probes = [self._probe(lam, settings)]
-        while len(probes) < _MOST_PROBES and (guess := self._next_lam(probes)) is not None:
-            spent = sum(probe.solution.effort for probe in probes if probe.solution)
-            allowed = self.effort * (4 if min(map(self._miss, probes)) > 2 * _NEAR else 1)
-            if spent > allowed:
+        left = self._effort(self.wanted)
+        for _ in range(_MOST_PROBES):
+            left -= probes[-1].solution.effort if probes[-1].solution else 0
+            guess = self._next_lam(probes) if left > 0 else None
+            probe = guess and self._probe_within_reach(guess, replace(settings, max_effort=left))
+            if not probe:
                 break
-            if probe := self._probe_within_reach(guess, replace(settings, max_effort=allowed)):
-                probes.append(probe)
-            else:
-                break
+            probes.append(probe)
         return min(probes, key=self._miss)
 
     def _first_lam(self) -> float:
@@ -95,6 +101,10 @@ class _Search:
             return screen.largest or 1.0
         pairs = min(_FIRST_PAIRS_PER_GENE, self.wanted / 4) * self.wanted
         return screen.quantile(min(pairs / screen.n_pairs, 0.25)) or screen.largest / 2
+
+    def _effort(self, count: int) -> float:
+        """What a rough solve that selects this many genes may take."""
+        return self.patience * max(_LEAST_EFFORT, _EFFORT_PER_PAIR * count**2)
 
     def _miss(self, probe: Probe) -> float:
         return abs(probe.count - self.wanted) / self.wanted
@@ -108,7 +118,8 @@ class _Search:
         """None, and a barrier at this lam, if it takes too much memory or effort."""
         with suppress(MemoryLimitError):
             probe = self._probe(lam, settings)
-            if probe.solution is None or probe.solution.effort < settings.max_effort:
+            allowed = settings.max_effort if settings.prove else self._effort(probe.count)
+            if probe.solution and probe.solution.effort < min(allowed, settings.max_effort):
                 return probe
         self.barrier = lam
         return None
@@ -142,14 +153,20 @@ class _Search:
 
     def _lower(self, high: Probe) -> float | None:
         """A lam below one that selects too few. Within modules, pairs go as the count squared."""
+        if self.barrier:
+            return self._toward_barrier(high)
         stride = min((self.wanted / high.count) ** 2, _LARGEST_STRIDE)
         share = self.screen.share_above(high.lam) + 1 / self.screen.n_pairs
         guess = self.screen.quantile(share * stride)
         if not high.lam / 2 < guess < high.lam * (1 - _NARROWEST):
             guess = high.lam * max(high.count / self.wanted, 0.5)
-        return guess if guess > self.barrier else self._toward_barrier(high)
+        return guess
 
     def _toward_barrier(self, high: Probe) -> float | None:
-        """Half-way down, unless that is so near that it would probably be out of reach too."""
-        guess = (self.barrier + high.lam) / 2
-        return guess if high.lam - guess > 0.03 * min(high.lam, 1 - high.lam) else None
+        """Half-way down in pairs, unless that would probably be out of reach too."""
+        above, reached = (self.screen.share_above(lam) for lam in (self.barrier, high.lam))
+        reached += 1 / self.screen.n_pairs
+        if above < 2 * reached:
+            return None
+        guess = self.screen.quantile(max(math.sqrt(above * reached), above / _LARGEST_STRIDE))
+        return guess if self.barrier < guess < high.lam else None

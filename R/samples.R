@@ -1,0 +1,66 @@
+# Annotation of samples, lined up with the columns of the data.
+
+# One complete row for each sample, from names in colData or from the values.
+sample_frame <- function(x, values, argument) {
+  if (is.null(values)) {
+    return(data.frame(row.names = seq_len(ncol(x))))
+  }
+  frame <- as_sample_frame(x, values, argument)
+  if (nrow(frame) != ncol(x)) {
+    abort(
+      argument, " has ", counted(nrow(frame), "row"), ", but the data has ",
+      counted(ncol(x), "sample"), ". Pass one for each sample."
+    )
+  }
+  for (name in names(frame)) {
+    blank <- which(is.na(frame[[name]]) | is.infinite(frame[[name]]))
+    if (length(blank) > 0) {
+      abort(
+        argument, " has a missing or infinite value in column '", name,
+        "', sample ", describe(colnames(x), blank[1]),
+        ". Fill it in, or leave that sample out."
+      )
+    }
+  }
+  frame
+}
+
+as_sample_frame <- function(x, values, argument) {
+  known <- if (methods::is(x, "SummarizedExperiment")) {
+    as.list(SummarizedExperiment::colData(x))
+  }
+  if (is.character(values) && all(values %in% names(known))) {
+    return(data.frame(known[values], check.names = FALSE, row.names = NULL))
+  }
+  if (is.character(values) && is.null(dim(values)) &&
+    length(values) != ncol(x)) {
+    abort(
+      argument, " = ", toString(deparse1(values), width = 60), " must name ",
+      "columns of colData, which here are: ", toString(names(known)),
+      ". Otherwise pass the values, one for each sample."
+    )
+  }
+  if (is.null(dim(values)) && !is.list(values)) {
+    labels <- names(values)
+    frame <- stats::setNames(data.frame(unname(values)), argument)
+  } else {
+    frame <- as.data.frame(values)
+    labels <- if (is.character(attr(frame, "row.names"))) rownames(frame)
+  }
+  by_sample_name(frame, labels, colnames(x), argument)
+}
+
+by_sample_name <- function(frame, labels, samples, argument) {
+  if (is.null(labels) || is.null(samples) || identical(labels, samples)) {
+    return(frame)
+  }
+  unmatched <- setdiff(samples, setdiff(labels, labels[duplicated(labels)]))
+  if (length(unmatched) > 0) {
+    abort(
+      "Sample '", unmatched[1], "' is missing from the names of ", argument,
+      ", or stands there twice. Name its rows by sample, or remove the names ",
+      "to match by position."
+    )
+  }
+  frame[match(samples, labels), , drop = FALSE]
+}

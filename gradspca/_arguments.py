@@ -1,0 +1,47 @@
+"""Checks on single arguments."""
+
+import math
+from collections.abc import Callable, Collection
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gradspca._messages import term
+
+
+def check_flag(name: str, value: object) -> bool:
+    """Refuse anything but a Boolean: the text "False" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be {term('True')} or {term('False')}, but it is {value!r}.")
+    return bool(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    """Refuse anything but one of these words."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{term(name)} must be one of {', '.join(choices)}, but it is {value!r}.")
+    return value
+
+
+def check_seed(random_state: Any) -> int:
+    """A seed, drawn if a generator or None is given."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**32))
+    return check_whole("random_state", random_state, 0)
+
+
+def check_whole(name: str, value: object, least: int) -> int:
+    """A whole number, which R passes as a float."""
+    wanted = f"a whole number, {least} or more"
+    return int(check_number(name, value, wanted, lambda x: x.is_integer() and x >= least))
+
+
+def check_number(name: str, value: object, wanted: str, accepts: Callable[[float], bool]) -> float:
+    """A finite number that passes the test, which `wanted` puts in words."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{term(name)} must be {wanted}, but it is {term(repr(value))}.")
+    number = float(value)
+    if not (math.isfinite(number) and accepts(number)):
+        raise ValueError(f"{term(name)} must be {wanted}, but it is {number:g}.")
+    return number

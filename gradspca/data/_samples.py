@@ -1,0 +1,57 @@
+"""Annotation of samples, such as covariates, lined up with the rows of a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import counted
+from gradspca.data._table import describe, has_names, is_instance_of
+
+
+def sample_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.DataFrame:
+    """One complete row for each sample, from names of `obs` columns or from the values."""
+    frame = _aligned(_as_frame(data, samples, values, argument), samples, argument)
+    blank = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()
+    if blank.any():
+        sample, column = np.argwhere(blank)[0]
+        raise ValueError(
+            f"{argument} has {counted(int(blank.sum()), 'missing or infinite value')}; the first "
+            f"is in column {frame.columns[column]!r}, sample {describe(samples, sample)}. Fill "
+            "them in, or leave those samples out."
+        )
+    return frame
+
+
+def _as_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.DataFrame:
+    obs = data.obs if is_instance_of(data, "anndata", "AnnData") else pd.DataFrame()
+    names = [values] if isinstance(values, str) else values
+    is_text = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    if is_text and all(name in obs for name in names):
+        return pd.DataFrame(obs.reindex(samples)[list(names)])
+    if is_text and len(names) != len(samples):
+        raise ValueError(
+            f"{argument}={values!r} must name columns of an AnnData's .obs, which here are "
+            f"{list(obs)}. Otherwise pass the values, one for each of the {len(samples):,} samples."
+        )
+    return pd.DataFrame(values).infer_objects()
+
+
+def _aligned(frame: pd.DataFrame, samples: pd.Index, argument: str) -> pd.DataFrame:
+    if frame.index.equals(samples):
+        return frame
+    if has_names(samples) and has_names(frame.index):
+        unmatched = ~samples.isin(frame.index[~frame.index.duplicated(keep=False)])
+        if unmatched.any():
+            raise ValueError(
+                f"Sample {describe(samples, int(unmatched.argmax()))} is missing from the index of "
+                f"{argument}, or stands there twice. Index it by sample name, or match by position "
+                "with reset_index(drop=True)."
+            )
+        return frame.loc[samples]
+    if len(frame) != len(samples):
+        raise ValueError(
+            f"{argument} has {counted(len(frame), 'row')}, but the data has "
+            f"{counted(len(samples), 'sample')}. Pass one for each sample."
+        )
+    return frame.set_axis(samples)

@@ -1,0 +1,30 @@
+"""Positive controls on the open cortex study, E-GEOD-78936."""
+
+import numpy as np
+import pandas as pd
+
+import gradspca
+from tests.oracles import gene_sets
+
+Y_GENES, MYELIN_GENES = {"DDX3Y", "RPS4Y1", "KDM5D"}, {"CNP", "TF", "MYRF", "MOG"}
+
+
+def test_y_and_myelin_genes_are_separate_components(cortex_folder):
+    counts = pd.read_table(cortex_folder / "counts.tsv.gz", index_col=0).T
+    samples = pd.read_table(cortex_folder / "samples.tsv", index_col=0)
+    symbols = pd.read_table(cortex_folder / "genes.tsv.gz", index_col=0).iloc[:, 0].dropna()
+    samples = samples[samples["diagnosis"].isin(["schizophrenia", "normal"])]
+    counts = counts.loc[samples.index]
+    cpm = counts.div(counts.sum(axis=1), axis=0) * 1e6
+    values = np.log2(cpm.loc[:, gradspca.expressed_genes(counts)] + 0.5)
+    values -= values.groupby(samples["region"]).transform("mean")
+    cases = values[samples["diagnosis"] == "schizophrenia"].rename(columns=symbols.to_dict())
+    assert cases.shape == (28, 16_686)
+
+    components = gene_sets(gradspca.fit(cases, 5, lam=0.9))
+    (sex,) = [genes for genes in components if genes & Y_GENES]
+    (myelin,) = [genes for genes in components if genes & MYELIN_GENES]
+    assert sex >= Y_GENES
+    assert len(sex) == 12
+    assert myelin >= MYELIN_GENES
+    assert not sex & myelin

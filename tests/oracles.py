@@ -1,0 +1,43 @@
+"""Answers that share no code with the package."""
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+
+
+def sdp_optimum(S, d, lam):
+    """The optimum, by an interior-point method."""
+    unit, X = np.abs(S).max(), cp.Variable(S.shape, PSD=True)
+    objective = cp.Maximize(cp.trace(S / unit @ X) - lam / unit * cp.sum(cp.abs(X)))
+    problem = cp.Problem(objective, [np.eye(len(S)) - X >> 0, cp.trace(X) == d])
+    return problem.solve(solver=cp.CLARABEL) * unit
+
+
+def value_at(S, lam, factor):
+    X = factor @ factor.T
+    return (S * X).sum() - lam * np.abs(X).sum()
+
+
+def assert_in_fantope(factor, d):
+    weights = np.linalg.eigvalsh(factor.T @ factor)
+    assert weights.max() <= 1 + 1e-9
+    assert abs(weights.sum() - d) <= 1e-9
+
+
+def assert_same_fit(found, expected, atol=1e-9):
+    np.testing.assert_array_equal(found.loadings != 0, expected.loadings != 0)
+    np.testing.assert_allclose(found.loadings, expected.loadings, rtol=0, atol=atol)
+
+
+def assert_identical(found, expected):
+    for name, value in vars(expected).items():
+        other = getattr(found, name)
+        if isinstance(value, pd.DataFrame):
+            pd.testing.assert_frame_equal(other, value, check_exact=True)
+        else:
+            np.testing.assert_array_equal(other, value)
+
+
+def gene_sets(fit):
+    """Each component's genes."""
+    return [set(genes.index) for genes in fit.top_genes(None).values()]

@@ -1,0 +1,4 @@
+library(testthat)
+library(gradspca)
+
+test_check("gradspca")

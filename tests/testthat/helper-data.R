@@ -1,0 +1,28 @@
+# 120 genes in 60 samples. The first 12, the next 8 and the next 5 are modules.
+planted <- function() {
+  set.seed(1)
+  values <- matrix(rnorm(120 * 60), 120,
+    dimnames = list(paste0("g", 1:120), paste0("s", 1:60))
+  )
+  for (genes in list(1:12, 13:20, 21:25)) {
+    values[genes, ] <- values[genes, ] +
+      outer(runif(length(genes), 1.5, 2.5), rnorm(60))
+  }
+  values
+}
+
+experiment <- function(...) {
+  SummarizedExperiment::SummarizedExperiment(list(...))
+}
+
+# What a new R process prints, on either stream.
+in_new_process <- function(code, env = character()) {
+  rscript <- file.path(R.home("bin"), "Rscript")
+  output <- suppressWarnings(system2(rscript, c("-e", shQuote(code)),
+    stdout = TRUE, stderr = TRUE, env = env
+  ))
+  paste(output, collapse = "\n")
+}
+
+values <- planted()
+reference <- fit(values, 3, lambda = 0.5)
