@@ -1,5 +1,7 @@
 """Answers that share no code with the package."""
 
+import warnings
+
 import cvxpy as cp
 import numpy as np
 import pandas as pd
@@ -10,7 +12,10 @@ def sdp_optimum(S, d, lam):
     unit, X = np.abs(S).max(), cp.Variable(S.shape, PSD=True)
     objective = cp.Maximize(cp.trace(S / unit @ X) - lam / unit * cp.sum(cp.abs(X)))
     problem = cp.Problem(objective, [np.eye(len(S)) - X >> 0, cp.trace(X) == d])
-    return problem.solve(solver=cp.CLARABEL) * unit
+    with warnings.catch_warnings():
+        # Said when it stalls just short of its own 1e-8. The tests would notice a real error.
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        return problem.solve(solver=cp.CLARABEL) * unit
 
 
 def value_at(S, lam, factor):

@@ -71,6 +71,11 @@ class Screen:
         return self._foreseen_share(size)
 
     @property
+    def ceiling(self) -> float:
+        """A lam that is clear of every entry off the diagonal."""
+        return self.largest + 2 * self._error(self._precision(self.largest))
+
+    @property
     def is_degenerate(self) -> bool:
         """Whether no pair stands out: none covary, or all do equally, as with two samples."""
         error = self._error(self._precision(self.largest))

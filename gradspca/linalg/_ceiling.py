@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Floats, cast, like, precision_of, roundoff, to_host
-from gradspca.linalg._eigen import Operator, Ritz, eigenpairs, orthonormal_in_order
+from gradspca.linalg._arrays import Array, Floats, cast, index_for, like, precision_of, roundoff, to_host
+from gradspca.linalg._eigen import Operator, Ritz, column_norms, eigenpairs, orthonormal_in_order
 from gradspca.linalg._lanczos import STARTS, LevelTest
 
 _EXACT_SIZE = 200
 _MOST_STEPS = 400
+_LEAST_ROUNDING = 1e-13
 _LEVELS = 160  # On each side of the d-th Ritz value.
 
 
@@ -31,7 +32,8 @@ class Ceiling(NamedTuple):
 def rounding_allowance(ritz: Ritz) -> float:
     """A generous measure of what rounding in the operator's products does to one eigenvalue."""
     norm = max(abs(ritz.values[0]), abs(ritz.lowest), np.finfo(np.float32).eps)
-    return float(np.sqrt(len(ritz.vectors)) * roundoff(precision_of(ritz.vectors)) * norm)
+    share = np.sqrt(len(ritz.vectors)) * roundoff(precision_of(ritz.vectors))
+    return float(max(share, _LEAST_ROUNDING) * norm)
 
 
 def prove_ceiling(
@@ -50,30 +52,55 @@ def prove_ceiling(
         bound = exact.values.sum() + 4 * d * rounding
         return Ceiling(float(bound), cast(exact.vectors, precision_of(matrix)))
     known = orthonormal_in_order(ritz.vectors)
-    levels, bounds = _bounds_by_level(known, times(known), d, rounding)
-    test = LevelTest(times, known, levels, rounding, rng)
+    images, level = times(known), float(ritz.values[d - 1])
+
+    def attempt(known: Array, images: Array) -> Ceiling:
+        levels, bounds = _bounds_by_level(known, images, d, level, rounding)
+        test = LevelTest(times, known, levels, rounding, rng)
+        return _run(test, bounds, aim, d * rounding, on_step)
+
+    first = attempt(known, images)
+    if first.overlooked is None or aim is None:
+        return first
+    # Amid a crowd of eigenvalues a rough vector costs its whole residual, and within B nothing.
+    share = (aim - ritz.values[:d].sum()) / (2 * d)
+    norms = to_host(column_norms(images - known * like(ritz.values, known)))
+    kept = np.flatnonzero((norms < share) | (ritz.values > level + share))
+    if len(kept) == len(norms):
+        return first
+    columns = index_for(kept, known)
+    second = attempt(known[:, columns], images[:, columns])
+    return second._replace(bound=min(first.bound, second.bound))
+
+
+def _run(
+    test: LevelTest, bounds: Floats, aim: float | None, noise: float, on_step: Callable[[], None]
+) -> Ceiling:
     for _ in range(_MOST_STEPS):
         on_step()
         test.step()
         bound = float(bounds[test.proved].min(initial=np.inf))
         hope = float(bounds[~test.refuted].min(initial=np.inf))
-        if bound <= (hope + d * rounding if aim is None else aim):
+        if bound <= (hope + noise if aim is None else aim):
             return Ceiling(bound, None)
         if aim is not None and hope > aim:
             break
     return Ceiling(bound, test.highest_vectors())
 
 
-def _bounds_by_level(known: Array, images: Array, d: int, rounding: float) -> tuple[Floats, Floats]:
-    """Levels for B, dense near the d-th Ritz value, and the bound that each would give."""
+def _bounds_by_level(
+    known: Array, images: Array, d: int, centre: float, rounding: float
+) -> tuple[Floats, Floats]:
+    """Levels for B, dense near the centre, and the bound that each would give."""
     known, images = cast(known, np.float64), cast(images, np.float64)
     inner = known.T @ images
     residuals = images - known @ inner
     inner, spill = to_host(inner), to_host(residuals.T @ residuals)
     # No entry of S - U exceeds 2, so the highest level is above every eigenvalue.
     offsets = np.geomspace(rounding, 8 * len(known), _LEVELS)
-    levels = np.linalg.eigvalsh(inner)[-d] + np.concatenate([-offsets[::-1], offsets])
+    levels = centre + np.concatenate([-offsets[::-1], offsets])
     widths = offsets[::4, None]
-    lifted = np.linalg.eigvalsh(inner + spill / widths[:, :, None])[:, -d:]
+    lifted = np.linalg.eigvalsh(inner + spill / widths[:, :, None])
+    lifted = np.pad(lifted, ((0, 0), (d, 0)), constant_values=-np.inf)[:, -d:]
     sums = np.maximum(lifted, levels[:, None, None] + widths).sum(axis=2)
     return levels, sums.min(axis=1) + d * rounding

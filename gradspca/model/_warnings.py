@@ -60,7 +60,7 @@ def warn_of_missed_count(fit: Fit, wanted: int) -> None:
     """Say if the search for lam ended far from its aim."""
     if abs(len(fit.selected) - wanted) > _NEAR_COUNT * wanted:
         warn(
-            f"Aimed at {counted(wanted, 'gene')}, and the nearest count found is "
+            f"Aimed at {counted(wanted, 'gene')}, and settled for "
             f"{len(fit.selected):,}, at {term('lam')} = {fit.lam:.4g}. Modules enter together, and "
             "the search does not go far into the noise, where solving is slow. "
             f"Set {term('n_selected')} or {term('lam')} for another count."

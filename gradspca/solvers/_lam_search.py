@@ -21,13 +21,15 @@ CountGenes: TypeAlias = Callable[[Problem, Solution], int]
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
-_LEAST_EFFORT = 4e9
+_LEAST_EFFORT = 6e9
 _NEAR = 0.05
-_MOST_PROBES = 16
+_ENOUGH_SHARE = 0.75
+_MOST_ROUGH_PROBES = 9
+_MOST_FULL_PROBES = 16
 _FIRST_PAIRS_PER_GENE = 20
 _SCANNED_PAIRS_PER_GENE = 1000
 _LARGEST_STRIDE = 5  # In the number of pairs above lam, since too low a lam is slow to solve.
-_NARROWEST = 1e-3  # A count that jumps within this share of lam has no values between.
+_NARROWEST = 3e-3  # A count that jumps within this share of the room has no values between.
 
 
 @dataclass(frozen=True)
@@ -70,20 +72,30 @@ class _Search:
         rough = replace(settings, tol=tol, max_effort=self._effort(self.wanted), prove=False)
         probes: list[Probe] = []
         lam: float | None = self._first_lam()
-        for _ in range(_MOST_PROBES):
+        for _ in range(_MOST_ROUGH_PROBES):
             if lam is None:
                 break
             if probe := self._probe_within_reach(lam, rough):
                 probes.append(probe)
             lam = self._next_lam(probes)
         self.rough = probes
-        return min(probes, key=self._miss).lam if probes else self.screen.largest
+        if not probes:
+            return self.screen.ceiling
+        best = min(probes, key=self._miss)
+        if self.barrier and best.count < _ENOUGH_SHARE * self.wanted:
+            # The count is out of reach anyway, and the last few genes are noise that is slow to fit.
+            self.barrier = max(p.lam for p in probes if p.count >= _ENOUGH_SHARE * best.count)
+            return self.barrier
+        return best.lam
 
     def settle(self, lam: float, settings: Settings) -> Probe:
         """The best of some full solves from there. Costly ones are not repeated for a few genes."""
         probes = [self._probe(lam, settings)]
+        rough = next((probe.count for probe in self.rough if probe.lam == lam), 0)
+        if abs(probes[0].count - rough) > (1 - _ENOUGH_SHARE) * rough:
+            self.rough = []  # Many faint loadings, which only a full solve counts.
         left = self._effort(self.wanted)
-        for _ in range(_MOST_PROBES):
+        for _ in range(_MOST_FULL_PROBES):
             left -= probes[-1].solution.effort if probes[-1].solution else 0
             guess = self._next_lam(probes) if left > 0 else None
             probe = guess and self._probe_within_reach(guess, replace(settings, max_effort=left))
@@ -97,8 +109,10 @@ class _Search:
         screen = self.screen
         if self.wanted == len(screen.covariance):
             return 0.0
-        if self.wanted == self.d or screen.is_degenerate:
-            return screen.largest or 1.0
+        if self.wanted == self.d or not screen.largest:
+            return screen.ceiling if screen.largest else 1.0
+        if screen.is_degenerate:
+            return screen.largest / 2
         pairs = min(_FIRST_PAIRS_PER_GENE, self.wanted / 4) * self.wanted
         return screen.quantile(min(pairs / screen.n_pairs, 0.25)) or screen.largest / 2
 
@@ -128,13 +142,13 @@ class _Search:
         """A guess between the nearest probes on either side, or None if it is time to stop."""
         if self.screen.is_degenerate or any(self._miss(p) <= _NEAR or not p.lam for p in probes):
             return None
-        known = [*probes, *self._agreeing_with(probes), Probe(self.screen.largest, self.d)]
+        known = [*probes, *self._agreeing_with(probes), Probe(self.screen.ceiling, self.d)]
         high = min((p for p in known if p.count <= self.wanted), key=lambda p: p.lam)
         many = [p for p in known if p.count > self.wanted and p.lam < high.lam]
         if not many:
             return self._lower(high)
         low = max(many, key=lambda p: p.lam)
-        if high.lam - low.lam < _NARROWEST * high.lam:
+        if high.lam - low.lam < _NARROWEST * self._room(low.lam):
             return None
         share = math.log(low.count / self.wanted) / math.log(low.count / high.count)
         # Across a jump interpolation creeps, so later guesses keep nearer the middle.
@@ -157,10 +171,12 @@ class _Search:
             return self._toward_barrier(high)
         stride = min((self.wanted / high.count) ** 2, _LARGEST_STRIDE)
         share = self.screen.share_above(high.lam) + 1 / self.screen.n_pairs
-        guess = self.screen.quantile(share * stride)
-        if not high.lam / 2 < guess < high.lam * (1 - _NARROWEST):
-            guess = high.lam * max(high.count / self.wanted, 0.5)
-        return guess
+        least = 0.2 * (1 - high.count / self.wanted) * self._room(high.lam)
+        return max(min(self.screen.quantile(share * stride), high.lam - least), high.lam / 2)
+
+    def _room(self, lam: float) -> float:
+        """The scale on which lam matters. With few samples, all that happens is near the top."""
+        return min(lam, self.screen.ceiling - lam)
 
     def _toward_barrier(self, high: Probe) -> float | None:
         """Half-way down in pairs, unless that would probably be out of reach too."""

@@ -18,7 +18,7 @@ _ROUND_STEPS = 30
 _WIDEST_AIM = 0.01  # A set that is still growing is solved no further than this.
 _DUAL_WEIGHT = 32  # Rounds serve the bound, as polishing serves the solution.
 _GROWTH = 0.5
-_MOST_PROBES = 64
+_MOST_PROBES = 32
 # Steps on a set this small cost less than its certificate, and they settle the faint loadings.
 _CHEAP_SIZE, _SETTLED_GAP = 500, 1e-4
 _POLISH_STEPS = 200
@@ -142,8 +142,8 @@ class Rounds:
         known = np.isin(self.working.members, self.polished.members if self.polished else [])
         if self.polished is None or weights[support][~known[support]].sum() > tol:
             self.polished = self.working.restricted(support, _POLISH_RHO)
-        enough = self.estimate - _ENOUGH * self.slack
-        self._iterate(self.polished, _POLISH_STEPS, _POLISH_DUAL_WEIGHT, 0.3 * tol, enough)
+        aim, enough = max(0.3 * tol, 0.1 * gap / self.unit), self.estimate - _ENOUGH * self.slack
+        self._iterate(self.polished, _POLISH_STEPS, _POLISH_DUAL_WEIGHT, aim, enough)
 
     def _close_gap(self) -> bool:
         if self.best is None or self.estimate - self.objective > _PROVABLE * self.slack:

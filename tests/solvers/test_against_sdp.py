@@ -60,7 +60,6 @@ def test_so_does_a_fit_of_the_covariance(backend, kind):
     assert_certified(gradspca.fit_covariance(backend(S), d, lam=lam, tol=1e-6), S, d, optimum)
 
 
-@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @given(
     st.integers(0, 10**6), st.integers(2, 9), st.floats(0.01, 1.1), st.sampled_from([1e-2, 1e-6])
 )

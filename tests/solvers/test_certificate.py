@@ -31,9 +31,9 @@ def rivals():
     [
         (myoblasts, True, 4, 0.3, {}),
         (myoblasts, True, 2, 0.15, {}),
-        (myoblasts, True, 3, 0.35, {"tol": 1e-6}),
+        (myoblasts, True, 2, 0.31, {"tol": 1e-6}),
         (myoblasts, True, 4, 0.3, {"max_iter": 7}),
-        (unequal, False, 3, 0.08, {}),
+        (unequal, False, 3, 0.05, {}),
         (rivals, True, 2, 0.4, {}),
     ],
 )

@@ -38,7 +38,7 @@ def test_a_count_inside_a_module_is_reported_as_missed():
     S = np.eye(40)
     S[:20, :20] += 0.8 * (1 - np.eye(20))
     with pytest.warns(
-        gradspca.GradspcaWarning, match="Aimed at 15 genes.* nearest count found is 20"
+        gradspca.GradspcaWarning, match="Aimed at 15 genes, and settled for 20"
     ):
         fit = gradspca.fit_covariance(S, 1, n_selected=15)
     assert list(fit.selected) == list(range(20))
