@@ -26,19 +26,11 @@ sample_frame <- function(x, values, argument) {
 }
 
 as_sample_frame <- function(x, values, argument) {
-  known <- if (methods::is(x, "SummarizedExperiment")) {
-    as.list(SummarizedExperiment::colData(x))
-  }
-  if (is.character(values) && all(values %in% names(known))) {
-    return(data.frame(known[values], check.names = FALSE, row.names = NULL))
-  }
-  if (is.character(values) && is.null(dim(values)) &&
-    length(values) != ncol(x)) {
-    abort(
-      argument, " = ", toString(deparse1(values), width = 60), " must name ",
-      "columns of colData, which here are: ", toString(names(known)),
-      ". Otherwise pass the values, one for each sample."
-    )
+  if (is.character(values) && is.null(dim(values))) {
+    columns <- named_columns(x, values, argument)
+    if (!is.null(columns)) {
+      return(columns)
+    }
   }
   if (is.null(dim(values)) && !is.list(values)) {
     labels <- names(values)
@@ -48,6 +40,23 @@ as_sample_frame <- function(x, values, argument) {
     labels <- if (is.character(attr(frame, "row.names"))) rownames(frame)
   }
   by_sample_name(frame, labels, colnames(x), argument)
+}
+
+# The columns of colData, or NULL if the text is one value for each sample.
+named_columns <- function(x, text, argument) {
+  known <- if (methods::is(x, "SummarizedExperiment")) {
+    as.list(SummarizedExperiment::colData(x))
+  }
+  if (all(text %in% names(known))) {
+    return(data.frame(known[text], check.names = FALSE, row.names = NULL))
+  }
+  if (length(text) != ncol(x)) {
+    abort(
+      argument, " = ", toString(deparse1(text), width = 60), " must name ",
+      "columns of colData, which here are: ", toString(names(known)),
+      ". Otherwise pass the values, one for each sample."
+    )
+  }
 }
 
 by_sample_name <- function(frame, labels, samples, argument) {

@@ -1,4 +1,7 @@
-"""Fit the embedded example, print its components and draw them. Usage: python demo.py FIGURE"""
+"""Fit the embedded example, print its components and draw them.
+
+Usage: python demo.py FIGURE
+"""
 
 import sys
 from pathlib import Path

@@ -33,7 +33,7 @@ class SampledCovariance(Covariance):
         self.variances = (moments.deviations / spread) ** 2
         self.device = device
         self.values, self.genes, self.means = values, genes, moments.means
-        self.n_samples = values.shape[0]
+        self.n_samples: int = values.shape[0]
         self.weights = 1 / (spread * np.sqrt(self.n_samples - 1))
         self._roots: dict[Precision, Array] = {}
 

@@ -17,7 +17,7 @@ from gradspca.covariance._scan import (
 )
 from gradspca.linalg._arrays import Floats, Precision, precision_of, to_host
 
-_PILOT_ROWS = 128
+_PILOT_ROWS = 64
 _BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
 _LARGEST_ERROR_SHARE = 0.01
 
@@ -57,7 +57,7 @@ class Screen:
         self._scan(floor - self._error(precision), precision)
 
     def quantile(self, share: float) -> float:
-        """The size that this share of the pairs exceeds: exact if they were kept, else estimated."""
+        """The size that this share of the pairs exceeds: exact if they were kept, else a guess."""
         rank = int(share * self.n_pairs)
         if self._pairs is not None and rank < len(self._pairs.values):
             return float(-np.partition(-np.abs(self._pairs.values), rank)[rank])
@@ -92,11 +92,13 @@ class Screen:
 
     @cached_property
     def _pilot(self) -> Floats:
-        """The sizes off the diagonal in a few rows, to foresee a scan at a small part of its cost."""
+        """The sizes off the diagonal in a few rows, to foresee a scan at little cost."""
         p = len(self.covariance)
         rows = np.random.default_rng(0).choice(p, min(p, _PILOT_ROWS), replace=False)
-        sizes = np.abs(to_host(self.covariance.rough_block(rows, slice(p), self._precision(1))))
-        return np.delete(sizes, np.arange(len(rows)) * p + rows)
+        sizes = to_host(self.covariance.rough_block(rows, slice(p), self._precision(1)))
+        # Another entry of its row stands in for each one on the diagonal.
+        sizes[np.arange(len(rows)), rows] = sizes[np.arange(len(rows)), rows - 1] * (p > 1)
+        return np.asarray(np.abs(sizes, out=sizes).ravel())
 
     def _foreseen_share(self, size: float) -> float:
         return np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)

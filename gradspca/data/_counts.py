@@ -128,5 +128,5 @@ def _check_filter(min_cpm: object, min_share: object) -> tuple[float, float]:
 
 def _as_regressor(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds()
+        return pd.Series((column - column.min()).dt.total_seconds())
     return column

@@ -87,7 +87,7 @@ def _as_matrix(data: Any) -> Matrix:
     if is_instance_of(data, "torch", "Tensor"):
         data = data.detach().cpu().to_dense().double()
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     values = data if sp.issparse(data) else np.asarray(data)
     if values.ndim == 0:
         raise TypeError(

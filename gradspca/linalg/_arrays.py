@@ -33,7 +33,7 @@ def to_device(host: Any, device: Device) -> Array:
     import torch
 
     if not sp.issparse(host):
-        return torch.as_tensor(np.require(host, requirements="CW"), device=device)
+        return torch.as_tensor(np.require(host, requirements=["C", "W"]), device=device)
     parts = [to_device(part, device) for part in (host.indptr, host.indices, host.data)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")

@@ -12,7 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Floats, cast, index_for, like, precision_of, roundoff, to_host
+from gradspca.linalg._arrays import (
+    Array,
+    Floats,
+    cast,
+    index_for,
+    like,
+    precision_of,
+    roundoff,
+    to_host,
+)
 from gradspca.linalg._eigen import Operator, Ritz, column_norms, eigenpairs, orthonormal_in_order
 from gradspca.linalg._lanczos import STARTS, LevelTest
 

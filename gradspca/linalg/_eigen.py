@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.linalg import lapack
 
 from gradspca.linalg._arrays import (
     Array,
     Floats,
-    cast,
     like,
     namespace,
     precision_of,
@@ -19,6 +19,7 @@ from gradspca.linalg._arrays import (
 Operator: TypeAlias = Callable[[Array], Array]
 
 _NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full decomposition.
+_HOST_SIZE = 256
 _CLEARANCE = 0.005
 _WELL_CONDITIONED = 0.05  # Columns this independent lose no digits to one pass.
 _TINY = 1e-18  # Its square is still a normal float32.
@@ -36,12 +37,17 @@ class Ritz(NamedTuple):
 
 
 def eigenpairs(matrix: Array, count: int) -> Ritz:
-    """The leading pairs of a small dense matrix."""
-    xp = namespace(matrix)
-    values, vectors = xp.linalg.eigh(matrix)
-    values = to_host(values).astype(np.float64)
-    leading = xp.asarray(xp.flip(vectors[:, -count:], axis=1), copy=True, device=matrix.device)
-    return Ritz(values[::-1][:count], leading, float(values[0]))
+    """The leading pairs of a dense matrix. A small one goes straight to LAPACK on the host."""
+    if len(matrix) > _HOST_SIZE:
+        xp = namespace(matrix)
+        values, vectors = xp.linalg.eigh(matrix)
+        values, leading = to_host(values), xp.flip(vectors[:, -count:], axis=1) * 1
+    else:
+        values, vectors, failed = lapack.dsyevd(to_host(matrix), lower=1)
+        if failed:
+            raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+        leading = like(vectors[:, ::-1][:, :count].copy(), matrix)
+    return Ritz(values[::-1][:count].astype(np.float64), leading, float(values[0]))
 
 
 def column_norms(vectors: Array) -> Array:
@@ -57,23 +63,22 @@ def random_vectors(rng: np.random.Generator, count: int, template: Array) -> Arr
 
 def orthonormal_in_order(vectors: Array) -> Array:
     """Gram-Schmidt by Cholesky: far faster than QR, for columns that are nearly orthogonal."""
-    xp, precision = namespace(vectors), precision_of(vectors)
-    lower = xp.linalg.cholesky(cast(vectors.T @ vectors, np.float64))
-    return vectors @ cast(xp.linalg.inv(lower).T, precision)
+    upper, failed = lapack.dpotrf(to_host(vectors.T @ vectors))
+    if failed:
+        return namespace(vectors).linalg.qr(vectors)[0]
+    return vectors @ like(lapack.dtrtri(upper)[0], vectors)
 
 
 def extension(basis: Array, candidates: Array) -> Array:
     """Orthonormal columns for what the candidates add to an orthonormal basis."""
-    xp, precision = namespace(basis), precision_of(basis)
     fresh = candidates - basis @ (basis.T @ candidates)
     fresh /= column_norms(fresh) + _TINY
     # What is left may be rounding error that lies in the basis, and only now can that be seen.
     fresh -= basis @ (basis.T @ fresh)
-    values, rotation = xp.linalg.eigh(cast(fresh.T @ fresh, np.float64))
-    sizes = to_host(values)
-    first = int(np.searchsorted(sizes, 1000 * roundoff(precision)))
-    fresh = fresh @ cast(rotation[:, first:] / xp.sqrt(values[first:]), precision)
-    if np.all(sizes[first:] > _WELL_CONDITIONED):
+    sizes, rotation, _ = eigenpairs(fresh.T @ fresh, fresh.shape[1])
+    sizes = sizes[sizes > 1000 * roundoff(precision_of(basis))]
+    fresh = fresh @ (rotation[:, : len(sizes)] / like(np.sqrt(sizes), basis))
+    if np.all(sizes > _WELL_CONDITIONED):
         return fresh
     return orthonormal_in_order(fresh - basis @ (basis.T @ fresh))
 

@@ -6,7 +6,7 @@ from gradspca.linalg._arrays import Array, Floats, cast, like, namespace, to_hos
 
 
 def capped_simplex(values: Floats, d: int) -> Floats:
-    """The eigenvalues of the projection: `clip(values - t, 0, 1)`, with t such that they sum to d."""
+    """The projection's eigenvalues: `clip(values - t, 0, 1)`, with t such that they sum to d."""
     if len(values) == d:
         return np.ones(d)
     ascending = np.sort(values)

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 _CACHED_ENTRIES = 2**17  # Half a megabyte of float32, so that a band stays in a core's cache.
 _FEWEST_ROWS = 32  # Thinner bands make inefficient products.
+_FEWEST_SHARED = 3  # Waking a thread takes about as long as a band.
 _HELPERS: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
@@ -41,7 +42,7 @@ def bands_of(matrix: Array) -> list[slice]:
 def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on every item, in order. The calling thread takes part, so Ctrl-C reaches it."""
     helpers = _HELPERS.get()
-    if helpers is None or len(items) < 2:
+    if helpers is None or len(items) < _FEWEST_SHARED:
         return [work(item) for item in items]
     pool, count = helpers
     queue, results = deque(enumerate(items)), dict[int, Result]()
@@ -71,10 +72,10 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
 
 def product(matrix: Array, other: Array) -> Array:
     """`matrix @ other`, a band at a time."""
-    parts = each(lambda band: matrix[band] @ other, bands_of(matrix))
-    return (
-        namespace(other).concat(parts) if len(parts) > 1 else parts[0] if parts else matrix @ other
-    )
+    parts = bands_of(matrix)
+    if len(parts) < 2 * _FEWEST_SHARED:
+        return matrix @ other
+    return namespace(other).concat(each(lambda band: matrix[band] @ other, parts))
 
 
 @cache

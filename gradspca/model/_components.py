@@ -77,7 +77,7 @@ def _directions(factor: Floats, excess: Floats) -> list[tuple[float, float, Floa
     because their scores are correlated.
     """
     vectors, singular_values, _ = np.linalg.svd(factor, full_matrices=False)
-    weights, found = singular_values**2, []
+    weights, found = singular_values**2, list[tuple[float, float, Floats]]()
     starts = np.flatnonzero(np.diff(weights) < -_TIED) + 1
     for tied in np.split(np.arange(len(weights)), starts):
         strengths, rotation = np.linalg.eigh(vectors[:, tied].T @ excess @ vectors[:, tied])

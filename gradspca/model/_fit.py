@@ -155,10 +155,9 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
     scores = None
     if inputs.center is not None:
-        used = np.flatnonzero(loadings.any(axis=1))
+        used = np.flatnonzero(loadings.to_numpy().any(axis=1))
         scores = project(table, used, loadings, inputs.center, inputs.scale)
-    history = pd.DataFrame(solution.history)
-    history[["objective", "estimated_bound"]] *= unit
+    history = pd.DataFrame([state.times(unit) for state in solution.history])
     return Fit(
         loadings=loadings,
         scores=scores,

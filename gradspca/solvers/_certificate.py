@@ -10,8 +10,10 @@ from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random
 from gradspca.solvers._dual_matrix import DualMatrix
 
 FEWEST_PROBES = 4
-_DEPTH = 3
-_MOST_RESTARTS = 8
+_DEPTH = 2
+_COVERED = 0.95  # Of the weight outside the working set.
+_FEWEST_NEW = 50
+_MOST_RESTARTS = 12
 _MOST_PROOFS = 4
 
 
@@ -83,12 +85,15 @@ class Certificate:
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
     def candidates(self) -> Indices:
-        """The features outside the working set, those that raise the bound most first.
+        """The features outside the working set that raise the bound, the strongest first.
 
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
         """
         values, (outside, squares) = self.ritz.values, self._outside_squares()
-        return outside[np.argsort(-squares[:, values >= self._level].sum(axis=1), kind="stable")]
+        weights = squares[:, values >= self._level].sum(axis=1)
+        order = np.argsort(-weights, kind="stable")
+        count = np.searchsorted(np.cumsum(weights[order]), _COVERED * weights.sum()) + 1
+        return outside[order[: max(int(count), _FEWEST_NEW)]]
 
     def leading_on(self, members: Indices) -> Array:
         """These rows of the vectors that reach the d-th eigenvalue."""

@@ -24,6 +24,7 @@ from gradspca.solvers._problem import Problem
 from gradspca.solvers._working_set import WorkingSet
 
 _BORDER_STEPS = 10
+_QUIET, _STALLED = 1e-4, 0.97  # Shares of the first squared miss, and of the one before.
 
 
 class DualMatrix:
@@ -36,23 +37,21 @@ class DualMatrix:
         inner_dual = clip((dual + dual.T) / 2, limit)
         set_diagonal(inner_dual, limit)
         self.problem, self.graph, self.members = problem, graph, working.members
-        self.inner = block - inner_dual
         # Beyond the frontier no entry of the border exceeds lam, so U = S there.
         self.frontier = graph.neighbours(self.members)
-        self.border = cast(self._border_block(self.frontier), precision)
-        margin = 4 * roundoff(precision)
-        vectors = projector.vectors[:, : max(projector.rank, 2)]
-        subtract_border_dual(self.border, vectors, max(graph.threshold - margin, 0.0))
+        self.columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
+        self.border = self.columns[len(self.members) :]
+        namespace(block).subtract(block, inner_dual, out=self.columns[: len(self.members)])
+        self._fill_border(projector.vectors[:, : max(projector.rank, 2)])
         self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
 
     def times(self, vectors: Array) -> Array:
         """(S - U) @ vectors."""
-        within, rest = vectors[self._inside], vectors * 1
+        rest, size = vectors * 1, len(self.members)
         rest[self._inside] = 0
-        result = self.graph.times(rest)
-        result[self._outside] += product(self.border, within)
-        result[self._inside] = product(self.inner, within)
-        result[self._inside] += product(self.border.T, vectors[self._outside])
+        result, images = self.graph.times(rest), product(self.columns, vectors[self._inside])
+        result[self._outside] += images[size:]
+        result[self._inside] = images[:size] + product(self.border.T, vectors[self._outside])
         return result
 
     def padded(self, vectors: Array) -> Array:
@@ -69,29 +68,39 @@ class DualMatrix:
         dual[index_for(near, dual)] -= self.border[index_for(rows, dual)]
         return dual
 
+    def _fill_border(self, vectors: Array) -> None:
+        limit = max(self.graph.threshold - 4 * roundoff(precision_of(vectors)), 0.0)
+
+        def fill(band: slice) -> None:
+            rows = self.border[band]
+            rows[...] = self._border_block(self.frontier[band])
+            rows -= quiet_dual(rows, vectors, limit)
+
+        each(fill, bands_of(self.border))
+
     def _border_block(self, rows: Indices) -> Array:
         features, covariance = self.graph.features, self.problem.covariance
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 
-def subtract_border_dual(border: Array, vectors: Array, limit: float) -> None:
-    """Turn rows C of S into C - U, for the U nearest to C with |U| <= limit and (C - U) V = 0.
+def quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
+    """For rows C of S, the U nearest to C with |U| <= limit and (C - U) V = 0.
 
     That U is clip(C + P V'), and accelerated ascent finds the few multipliers P of each row. Where
     no such U exists, the steps make (C - U) V small.
     """
-    xp = namespace(border)
-
-    def subtract(band: slice) -> None:
-        rows = border[band]
-        wanted, dual = rows @ vectors, clip(rows, limit)
-        multipliers = ahead = xp.zeros_like(wanted)
-        for step in range(_BORDER_STEPS):
-            moved = ahead + wanted - dual @ vectors
-            multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
-            xp.matmul(ahead, vectors.T, out=dual)
-            dual += rows
-            clip(dual, limit, out=dual)
-        rows -= dual
-
-    each(subtract, bands_of(border))
+    xp = namespace(rows)
+    wanted, dual = rows @ vectors, clip(rows, limit)
+    multipliers = ahead = xp.zeros_like(wanted)
+    misses: list[float] = []
+    for step in range(_BORDER_STEPS):
+        missed = wanted - dual @ vectors
+        misses.append(float(xp.sum(missed * missed)))
+        if misses[-1] <= _QUIET * misses[0] or (step > 1 and misses[-1] > _STALLED * misses[-2]):
+            break
+        moved = ahead + missed
+        multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
+        xp.matmul(ahead, vectors.T, out=dual)
+        dual += rows
+        clip(dual, limit, out=dual)
+    return dual

@@ -83,7 +83,7 @@ class _Search:
             return self.screen.ceiling
         best = min(probes, key=self._miss)
         if self.barrier and best.count < _ENOUGH_SHARE * self.wanted:
-            # The count is out of reach anyway, and the last few genes are noise that is slow to fit.
+            # The count is out of reach anyway, and the last few genes are slow noise.
             self.barrier = max(p.lam for p in probes if p.count >= _ENOUGH_SHARE * best.count)
             return self.barrier
         return best.lam

@@ -69,7 +69,7 @@ class Splitting:
         is_done: Callable[[Reading], bool],
         on_step: Callable[[], None],
     ) -> Reading:
-        """Take up to this many steps. A larger `dual_weight` favours the bound over the solution."""
+        """Take up to this many steps. A larger `dual_weight` favours the bound over X."""
         target = self.sparse - self.dual
         target += self.block
         self.factor = self.projector.restart(target, self.rho)

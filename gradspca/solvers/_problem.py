@@ -43,7 +43,7 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """How hard to try. Without `prove`, the bound is an estimate, which is enough to compare lam."""
+    """How hard to try. Without `prove`, the bound is an estimate, enough to compare lam."""
 
     tol: float = 1e-3
     max_iter: int = 20_000
@@ -61,6 +61,12 @@ class Round(NamedTuple):
     working_set: int
     objective: float
     estimated_bound: float
+
+    def times(self, unit: float) -> "Round":
+        """The same in the data's units."""
+        return self._replace(
+            objective=self.objective * unit, estimated_bound=self.estimated_bound * unit
+        )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Array, Indices, Precision, cast, precision_of, roundoff, to_host
+from gradspca.linalg._arrays import Precision, cast, precision_of, roundoff, to_host
 from gradspca.linalg._eigen import Ritz
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
@@ -161,7 +161,7 @@ class Rounds:
         present = precision_of(working.splitting.block)
         precision = self._precision_for(latest.ritz) if present is np.float32 else present
         new = np.arange(0)
-        if excess > 0.3 * self.slack:
+        if excess > max(0.3 * self.slack, reading.dual - reading.linear):
             room = max(self._most_members(precision) - len(working), 0)
             new = latest.candidates()[: min(room, math.ceil(_GROWTH * len(working)))]
             if (

@@ -26,6 +26,7 @@ from gradspca.solvers._problem import Problem
 
 _FIRST_SIZE = 300
 _SPARE_VECTORS = 8
+_FIRST_DEPTH = 4
 _FIRST_RHO = 4.0  # In units of the spread of the leading eigenvalues of G.
 
 
@@ -74,7 +75,7 @@ def leading_pairs(graph: Graph, d: int, rng: np.random.Generator) -> Ritz:
     nothing = to_device(np.empty((len(graph), 0), graph.precision), graph.device)
     start = extension(nothing, random_vectors(rng, min(d + _SPARE_VECTORS, len(graph)), nothing))
     images = graph.times(start)
-    return krylov(graph.times, start, images, images, 4, d + _SPARE_VECTORS)[0]
+    return krylov(graph.times, start, images, images, _FIRST_DEPTH, d + _SPARE_VECTORS)[0]
 
 
 def first_working_set(

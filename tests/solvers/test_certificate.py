@@ -46,7 +46,7 @@ def test_the_bound_belongs_to_a_feasible_dual_point(backend, make, scale, d, lam
     solution = rounds.solve()
 
     matrix = rounds.best.matrix
-    slack = to_host(matrix.times(like(np.eye(len(graph)), matrix.inner))).astype(float)
+    slack = to_host(matrix.times(like(np.eye(len(graph)), matrix.columns))).astype(float)
     U, kept = S.copy(), np.ix_(graph.features, graph.features)
     U[kept] -= (slack + slack.T) / 2
     dense_bound = np.linalg.eigvalsh(S - U.clip(-lam, lam))[-d:].sum()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gradspca
-from tests.oracles import assert_same_fit
+from tests.oracles import assert_same_fit, sdp_optimum
 from tests.synthetic import modules
 
 
@@ -37,9 +37,7 @@ def test_the_default_is_never_below_d(quiet):
 def test_a_count_inside_a_module_is_reported_as_missed():
     S = np.eye(40)
     S[:20, :20] += 0.8 * (1 - np.eye(20))
-    with pytest.warns(
-        gradspca.GradspcaWarning, match="Aimed at 15 genes, and settled for 20"
-    ):
+    with pytest.warns(gradspca.GradspcaWarning, match="Aimed at 15 genes, and settled for 20"):
         fit = gradspca.fit_covariance(S, 1, n_selected=15)
     assert list(fit.selected) == list(range(20))
 
@@ -62,4 +60,4 @@ def test_asking_for_every_gene_is_pca(frame):
 def test_a_matrix_in_which_no_pair_stands_out_is_still_fitted(quiet, S):
     fit = gradspca.fit_covariance(S, 1)
     assert fit.converged
-    assert fit.objective == pytest.approx(S.max() - fit.lam)
+    assert fit.objective == pytest.approx(sdp_optimum(S, 1, fit.lam), abs=1e-6)
