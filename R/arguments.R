@@ -26,3 +26,15 @@ require_scalars <- function(...) {
     }
   }
 }
+
+# Single values, checked, under their names in Python.
+python_options <- function(...) {
+  require_scalars(...)
+  options <- list(...)
+  renamed <- c(
+    ncomponents = "n_components", lambda = "lam", nselected = "n_selected"
+  )
+  differs <- names(options) %in% names(renamed)
+  names(options)[differs] <- renamed[names(options)[differs]]
+  options
+}

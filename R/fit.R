@@ -21,8 +21,19 @@
 #'   there is one, and otherwise the first.
 #' @param subset_row The genes to fit, by name, position or logical. The others
 #'   keep their rows, with zero loadings.
+#' @param solver `"ppg"`, which `"auto"` stands for, or the slower
+#'   `"subgradient"`, `"adam"` (which needs torch) or `"admm"`.
+#' @param mu A finite penalty for leaving the Fantope, in the units of `S`.
+#'   Without it `"ppg"` projects exactly, and `"subgradient"` and `"adam"` take
+#'   one from the data.
+#' @param step The first step size, for the solvers that have one.
+#' @param deflate Find the components one at a time. The certificate then sums
+#'   those problems.
+#' @param tighten Refit the loadings on their selected genes without a penalty.
+#'   The certificate stays that of the problem before this step.
 #' @param tol The largest gap to accept.
-#' @param max_iter The most steps to take at one `lambda`.
+#' @param max_iter The most steps at one `lambda`: 20,000 for `"ppg"` and
+#'   2,000 for the others.
 #' @param max_memory_gb The memory that screening may keep, and that the working
 #'   set may take.
 #' @param device `"cpu"`, or `"cuda"` for a GPU through torch.
@@ -33,11 +44,13 @@
 #' @return A plain list of class `gradspca_fit`:
 #' * `rotation`, `x`, `sdev`, `center` and `scale`, as in [stats::prcomp()].
 #' * `selected`: the names of the genes with a non-zero loading, or their
-#'   positions if rows have no names. `support` marks them among all genes.
+#'   positions if rows have no names. `support` marks them among all genes,
+#'   and `fitted` marks the genes that entered the fit.
 #' * `explained_variance_ratio`: the share of the variance that each component
 #'   adds to the span of those before it.
 #' * `lambda`, `objective`, `dual_bound`, `gap`, `tol`, `converged`, `n_iter`
-#'   and `history`: the certificate, and the way to it.
+#'   and `history`: the certificate, and the way to it. `certifies` names its
+#'   problem; `solver`, `deflate` and `tighten` are as given.
 #' * `factor`: `tcrossprod(factor)` is the solution `X`.
 #' * `nearly_tied`: whether a direction that was left out has nearly the weight
 #'   of a component.
@@ -51,12 +64,15 @@
 #' @export
 fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 scale = TRUE, assay.type = NULL, subset_row = NULL,
-                tol = 1e-3, max_iter = 20000, max_memory_gb = 4,
-                device = "cpu", progress = NULL, random_state = 0) {
+                solver = "auto", mu = NULL, step = NULL, deflate = FALSE,
+                tighten = FALSE, tol = 1e-3, max_iter = NULL,
+                max_memory_gb = 4, device = "cpu", progress = NULL,
+                random_state = 0) {
   require_empty_dots(fit, ...)
-  require_scalars(
+  options <- python_options(
     ncomponents = ncomponents, lambda = lambda, nselected = nselected,
-    scale = scale, tol = tol, max_iter = max_iter, device = device,
+    scale = scale, solver = solver, mu = mu, step = step, deflate = deflate,
+    tighten = tighten, tol = tol, max_iter = max_iter, device = device,
     max_memory_gb = max_memory_gb, progress = progress,
     random_state = random_state
   )
@@ -67,32 +83,7 @@ fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
   mask <- row_mask(values, subset_row)
   require_finite(values, which(mask))
   numbers <- call_python("fit", values,
-    mask = as.array(mask), interactive = interactive(),
-    n_components = ncomponents, lam = lambda, n_selected = nselected,
-    scale = scale, tol = tol, max_iter = max_iter, device = device,
-    max_memory_gb = max_memory_gb, progress = progress,
-    random_state = random_state
+    mask = as.array(mask), interactive = interactive(), options = options
   )
   new_fit(numbers, rownames(values), colnames(values), assay.type)
-}
-
-# Puts the names back on the numbers that Python returned.
-new_fit <- function(numbers, genes, samples, assay.type) {
-  components <- paste0("SPC", seq_len(ncol(numbers$rotation)))
-  by_gene <- function(values) stats::setNames(as.vector(values), genes)
-  support <- by_gene(rowSums(numbers$rotation != 0) > 0)
-  named <- list(
-    sdev = apply(numbers$x, 2, stats::sd),
-    rotation = `dimnames<-`(numbers$rotation, list(genes, components)),
-    center = by_gene(numbers$center),
-    scale = if (is.null(numbers$scale)) FALSE else by_gene(numbers$scale),
-    x = `dimnames<-`(numbers$x, list(samples, components)),
-    selected = if (is.null(genes)) which(support) else genes[support],
-    support = support,
-    explained_variance_ratio = as.vector(numbers$explained_variance_ratio),
-    factor = `rownames<-`(numbers$factor, genes),
-    history = as.data.frame(numbers$history),
-    assay.type = assay.type
-  )
-  structure(c(named, numbers$certificate), class = "gradspca_fit")
 }

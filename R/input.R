@@ -98,5 +98,6 @@ describe <- function(names, position) {
 }
 
 counted <- function(count, noun) {
-  paste0(format(count, big.mark = ","), " ", noun, if (count != 1) "s")
+  number <- format(count, big.mark = ",", scientific = FALSE)
+  paste0(number, " ", noun, if (count != 1) "s")
 }

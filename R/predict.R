@@ -23,7 +23,7 @@
 predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   require_empty_dots(predict.gradspca_fit, ...)
   if (missing(newdata)) {
-    return(object$x)
+    return(object[["x"]])
   }
   if (is.null(assay.type) && methods::is(newdata, "SummarizedExperiment")) {
     assay.type <- object$assay.type

@@ -11,19 +11,14 @@
 #' print(fit(myoblasts(), ncomponents = 3))
 #' @export
 print.gradspca_fit <- function(x, ...) {
-  verdict <- "converged"
-  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
   count <- function(number) format(number, big.mark = ",")
   writeLines(c(
     sprintf(
       "Sparse PCA: %s of %s genes in %s samples, lambda = %.4g",
-      count(length(x$selected)), count(nrow(x$rotation)), count(nrow(x$x)),
+      count(length(x$selected)), count(nrow(x$rotation)), count(x$n_samples),
       x$lambda
     ),
-    sprintf(
-      "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
-      x$objective, x$dual_bound, x$gap, verdict
-    ),
+    certificate_lines(x),
     "",
     sprintf("%-6s%6s  %8s  %s", "", "genes", "variance", "top genes"),
     sprintf(
@@ -34,6 +29,21 @@ print.gradspca_fit <- function(x, ...) {
     if (x$nearly_tied) near_tie_note
   ))
   invisible(x)
+}
+
+certificate_lines <- function(x) {
+  if (is.na(x$gap)) {
+    return(sprintf("The online solver \"%s\" gives no certificate.", x$solver))
+  }
+  verdict <- "converged"
+  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
+  c(
+    sprintf(
+      "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
+      x$objective, x$dual_bound, x$gap, verdict
+    ),
+    if (x$deflate || x$tighten) paste0("The gap certifies ", x$certifies, ".")
+  )
 }
 
 near_tie_note <- c(

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+Matrix = NDArray[np.float64]
+
 HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / "build" / "benchmarks"
 ATLAS_FILE = "E-GEOD-78936-atlasExperimentSummary.Rdata"
@@ -58,8 +60,11 @@ PROBLEMS = {
 }
 
 
-def simulate(n: int, p: int, seed: int) -> NDArray[np.float64]:
-    """Qiu, Lei and Roeder's model: eigenvalues 12 and 6 on 20 and 15 features, the rest below 2."""
+def simulate(n: int, p: int, seed: int) -> tuple[Matrix, Matrix]:
+    """Samples from Qiu, Lei and Roeder's model, and its two true eigenvectors.
+
+    Those have eigenvalues 12 and 6, on 20 and 15 features. The other eigenvalues are below 2.
+    """
     rng = np.random.default_rng(seed)
     weights = rng.uniform(0.9, 1.1, p)
     spikes = np.zeros((p, 2))
@@ -69,12 +74,18 @@ def simulate(n: int, p: int, seed: int) -> NDArray[np.float64]:
     directions = np.linalg.qr(directions - spikes @ (spikes.T @ directions)).Q
     signal = rng.normal(0, np.sqrt([12, 6]), (n, 2))
     noise = rng.normal(0, np.sqrt(rng.uniform(0, 2, p - 2)), (n, p - 2))
-    return np.asarray(signal @ spikes.T + noise @ directions.T)
+    return signal @ spikes.T + noise @ directions.T, spikes
+
+
+def subspace_error(axes: Matrix, truth: Matrix) -> float:
+    """The Frobenius distance between the projections on two spans of equal dimension."""
+    cosines = np.linalg.qr(axes).Q.T @ truth
+    return float(np.sqrt(max(2 * (truth.shape[1] - (cosines**2).sum()), 0)))
 
 
 def _build(name: str, path: Path) -> None:
     if name == "simulation":
-        data = simulate(800, 3200, seed=0)
+        data = simulate(800, 3200, seed=0)[0]
         path.write_bytes(np.array(data.shape, np.int32).tobytes() + data.tobytes())
         return
     source = [str(_atlas_file())] if name == "cortex" else []

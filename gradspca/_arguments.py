@@ -37,6 +37,11 @@ def check_whole(name: str, value: object, least: int) -> int:
     return int(check_number(name, value, wanted, lambda x: x.is_integer() and x >= least))
 
 
+def check_positive(name: str, value: object) -> float:
+    """A number above 0."""
+    return check_number(name, value, "a number above 0", lambda x: x > 0)
+
+
 def check_number(name: str, value: object, wanted: str, accepts: Callable[[float], bool]) -> float:
     """A finite number that passes the test, which `wanted` puts in words."""
     if isinstance(value, bool) or not isinstance(value, Real):

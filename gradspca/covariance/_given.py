@@ -12,7 +12,7 @@ class GivenCovariance(Covariance):
     """Takes over a symmetric float64 matrix, which it rescales in place."""
 
     def __init__(self, matrix: Floats, device: Device = None) -> None:
-        self.unit = float(max(matrix.max(), -matrix.min()))
+        self.unit = float(max(matrix.max(), -matrix.min())) or 1.0
         self.matrix = np.divide(matrix, self.unit, out=matrix)
         self.variances = self.matrix.diagonal().copy()
         self.device = device
@@ -37,6 +37,13 @@ class GivenCovariance(Covariance):
         for band in bands(len(features), len(features)):
             total += vectors[band].T @ (self.matrix[np.ix_(features[band], features)] @ vectors)
         return total
+
+    def without(self, features: Indices, basis: Floats) -> Covariance:
+        matrix = self.matrix * self.unit
+        matrix[features] -= basis @ (basis.T @ matrix[features])
+        matrix[:, features] -= (matrix[:, features] @ basis) @ basis.T
+        matrix[features] = matrix[:, features].T
+        return GivenCovariance(matrix, self.device)
 
     def principal_axes(self, d: int) -> Floats:
         return leading_eigenvectors(self.matrix, d)

@@ -46,5 +46,9 @@ class Covariance(ABC):
         """V'SV in float64, for vectors that are zero outside these features."""
 
     @abstractmethod
+    def without(self, features: Indices, basis: Floats) -> "Covariance":
+        """P S P, where P projects out an orthonormal basis that is zero outside these features."""
+
+    @abstractmethod
     def principal_axes(self, d: int) -> Floats:
         """The leading d eigenvectors."""

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca.covariance._given import GivenCovariance, leading_eigenvectors
-from gradspca.covariance._moments import Matrix, Moments, gene_rows
+from gradspca.covariance._moments import Matrix, Moments, gene_moments, gene_rows
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import (
     Array,
@@ -28,7 +28,8 @@ class SampledCovariance(Covariance):
     def __init__(
         self, values: Matrix, genes: Indices, moments: Moments, scale: bool, device: Device = None
     ) -> None:
-        spread = moments.deviations if scale else np.full(len(genes), moments.deviations.max())
+        largest = moments.deviations.max() or 1.0
+        spread = moments.deviations if scale else np.full(len(genes), largest)
         self.unit = 1.0 if scale else float(spread[0]) ** 2
         self.variances = (moments.deviations / spread) ** 2
         self.device = device
@@ -56,6 +57,13 @@ class SampledCovariance(Covariance):
         for band in bands(len(features), self.n_samples):
             scores += self._rows(self.values, features[band]).T @ vectors[band]
         return scores.T @ scores
+
+    def without(self, features: Indices, basis: Floats) -> Covariance:
+        genes = np.arange(len(self))
+        rows = self._rows(self.values, genes)
+        rows[features] -= basis @ (basis.T @ rows[features])
+        rows *= np.sqrt(self.unit * (self.n_samples - 1))
+        return SampledCovariance(rows.T, genes, gene_moments(rows.T, genes), False, self.device)
 
     def principal_axes(self, d: int) -> Floats:
         if self.n_samples >= len(self):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._arguments import check_flag, check_number
+from gradspca._arguments import check_flag, check_number, check_positive
 from gradspca._messages import counted, warn
 from gradspca.data._log_cpm import is_expressed, library_sizes, log_cpm, regress_out
 from gradspca.data._samples import sample_frame
@@ -92,7 +92,7 @@ def prepared_values(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """The prepared matrix, and which genes it holds."""
     min_cpm, min_share = _check_filter(min_cpm, min_share)
-    prior_count = check_number("prior_count", prior_count, "a number above 0", lambda x: x > 0)
+    prior_count = check_positive("prior_count", prior_count)
     sizes = library_sizes(table)
     kept = is_expressed(table, sizes, min_cpm, min_share)
     if not kept.any():

@@ -32,6 +32,19 @@ def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
     return np.flatnonzero(flags)
 
 
+def in_order(batch: Table, genes: pd.Index) -> Table:
+    """A batch with exactly these genes, in this order."""
+    if batch.genes.equals(genes):
+        return batch
+    columns = match_genes(genes, np.arange(len(genes)), batch.genes, "the batch")
+    if len(batch.genes) > len(genes):
+        raise ValueError(
+            f"Gene {describe(batch.genes, int(batch.genes.isin(genes).argmin()))} was not in the "
+            "first batch. Give every batch the same genes."
+        )
+    return Table(batch.values[:, columns], batch.samples, genes)
+
+
 def match_genes(
     known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
 ) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """Any supported container, as a numeric matrix with the names of its rows and columns."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,18 @@ class Table:
     values: Matrix
     samples: pd.Index
     genes: pd.Index
+
+    def dense(self) -> NDArray[np.float64]:
+        """The values in float64, copied only if they must be."""
+        values = self.values.toarray() if sp.issparse(self.values) else self.values
+        return np.asarray(values, np.float64)
+
+    def batches(self, size: int) -> Iterator["Table"]:
+        """Consecutive runs of samples. An empty table is one empty batch."""
+        values = self.values.tocsr() if sp.issparse(self.values) else self.values
+        for start in range(0, max(len(self.samples), 1), size):
+            rows = slice(start, start + size)
+            yield Table(values[rows], self.samples[rows], self.genes)
 
 
 def is_instance_of(value: object, module: str, name: str) -> bool:
@@ -50,6 +63,15 @@ def as_table(data: Any, layer: str | None = None) -> Table:
         return Table(_frame_values(data), data.index, data.columns)
     values = _as_matrix(data)
     return Table(values, pd.RangeIndex(values.shape[0]), pd.RangeIndex(values.shape[1]))
+
+
+def as_rows(data: Any) -> Any:
+    """A Series or a vector as a table of one sample, and anything else as it is."""
+    if isinstance(data, pd.Series):
+        return data.to_frame().T
+    if isinstance(data, list | tuple):
+        data = np.asarray(data)
+    return data.reshape(1, -1) if getattr(data, "ndim", None) == 1 else data
 
 
 def _layer_of(adata: Any, layer: str | None) -> Any:

@@ -44,7 +44,7 @@ def to_device(host: Any, device: Device) -> Array:
 
 def to_host(array: Array) -> NDArray[Any]:
     """The array as a NumPy array."""
-    return array if isinstance(array, np.ndarray) else np.asarray(array.cpu().numpy())
+    return array if isinstance(array, np.ndarray) else np.asarray(array.detach().cpu().numpy())
 
 
 def device_of(array: Array) -> Device:

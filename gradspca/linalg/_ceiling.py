@@ -25,7 +25,7 @@ from gradspca.linalg._arrays import (
 from gradspca.linalg._eigen import Operator, Ritz, column_norms, eigenpairs, orthonormal_in_order
 from gradspca.linalg._lanczos import STARTS, LevelTest
 
-_EXACT_SIZE = 200
+_EXACT_SIZE = 100
 _MOST_STEPS = 400
 _LEAST_ROUNDING = 1e-13
 _LEVELS = 160  # On each side of the d-th Ritz value.

@@ -20,6 +20,7 @@ Operator: TypeAlias = Callable[[Array], Array]
 
 _NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full decomposition.
 _HOST_SIZE = 256
+_RESTARTS = 4
 _CLEARANCE = 0.005
 _WELL_CONDITIONED = 0.05  # Columns this independent lose no digits to one pass.
 _TINY = 1e-18  # Its square is still a normal float32.
@@ -102,6 +103,16 @@ def krylov(
         basis, images = xp.concat([basis, fresh], axis=1), xp.concat([images, seeds], axis=1)
     small = eigenpairs(basis.T @ images, count)
     return small._replace(vectors=basis @ small.vectors), images @ small.vectors
+
+
+def improve_pairs(times: Operator, guess: Array, extra: int, rng: np.random.Generator) -> Ritz:
+    """The leading pairs, after a few Krylov restarts from a guess and `extra` random vectors."""
+    xp = namespace(guess)
+    start = extension(guess[:, :0], xp.concat([guess, random_vectors(rng, extra, guess)], axis=1))
+    ritz, images = Ritz(np.zeros(0), start, 0.0), times(start)
+    for _ in range(_RESTARTS):
+        ritz, images = krylov(times, ritz.vectors, images, images, 2, start.shape[1])
+    return ritz
 
 
 def power_step(vectors: Array, images: Array, shift: float) -> Ritz:

@@ -9,14 +9,18 @@ def capped_simplex(values: Floats, d: int) -> Floats:
     """The projection's eigenvalues: `clip(values - t, 0, 1)`, with t such that they sum to d."""
     if len(values) == d:
         return np.ones(d)
+    return np.minimum(np.maximum(values - capped_simplex_shift(values, d), 0.0), 1.0)
+
+
+def capped_simplex_shift(values: Floats, d: int) -> float:
+    """That t."""
     ascending = np.sort(values)
     tail_sums = np.concatenate([np.cumsum(ascending[::-1])[::-1], [0.0]])
     knots = np.sort(np.concatenate([ascending - 1, ascending]))
     positive, capped = np.searchsorted(ascending, knots), np.searchsorted(ascending, knots + 1)
     sums = tail_sums[positive] - tail_sums[capped] - (capped - positive) * knots
     sums += len(values) - capped
-    shift = np.interp(-d, -sums, knots)
-    return np.minimum(np.maximum(values - shift, 0.0), 1.0)
+    return float(np.interp(-d, -sums, knots))
 
 
 def feasible_factor(factor: Array, d: int) -> Array:

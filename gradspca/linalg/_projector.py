@@ -1,11 +1,16 @@
 """Projection onto the Fantope of a matrix that changes a little at a time."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
-from gradspca.linalg._arrays import Array, cast, like, namespace, precision_of
+from gradspca.linalg._arrays import Array, Floats, cast, like, namespace, precision_of
 from gradspca.linalg._eigen import Ritz, eigenpairs, extension, krylov, power_step, random_vectors
 from gradspca.linalg._fantope import capped_simplex
 from gradspca.linalg._threads import product
+
+Spectrum: TypeAlias = Callable[[Floats, float], Floats]
 
 EXACT_SIZE = 40  # Up to here a full decomposition costs less than following a few pairs.
 _FEWEST_SPARE = 3
@@ -21,11 +26,16 @@ class Projector:
 
     Attributes:
         vectors: Orthonormal columns, the leading ones first.
-        rank: How many of them have weight in the last projection.
+        weights: Their eigenvalues in the last projection.
+        rank: How many of those are not zero.
     """
 
-    def __init__(self, d: int, vectors: Array, rng: np.random.Generator) -> None:
+    def __init__(
+        self, d: int, vectors: Array, rng: np.random.Generator, spectrum: Spectrum | None = None
+    ) -> None:
+        """A `spectrum` maps the eigenvalues and the scale to other weights than the Fantope's."""
         self.d, self.vectors, self.rng, self.rank = d, vectors, rng, d
+        self.weights, self._spectrum = np.ones(d), spectrum or (lambda w, _: capped_simplex(w, d))
         self._lowest = self._last_value = 0.0
 
     def widen(self, candidates: Array) -> int:
@@ -62,14 +72,14 @@ class Projector:
 
     def _factor(self, matrix: Array, scale: float, ritz: Ritz) -> Array:
         while True:
-            weights = capped_simplex(ritz.values / scale, self.d)
+            self.weights = weights = self._spectrum(ritz.values / scale, scale)
             self.rank = rank = int(np.count_nonzero(weights > 1e-9))
             if rank + _FEWEST_SPARE <= len(weights) or len(weights) == len(matrix):
                 break
             ritz = self._search(matrix, ritz.vectors, max(4, rank // 3))
         kept = len(weights)
         if kept > 1.2 * rank + _USUAL_SPARE + _FEWEST_SPARE:
-            kept = rank + _USUAL_SPARE
+            kept = max(rank + _USUAL_SPARE, self.d)
         self.vectors, self._last_value = ritz.vectors[:, :kept], float(ritz.values[kept - 1])
         self._lowest = min(self._lowest, self._last_value)
         # NumPy multiplies a single column without BLAS, seven times slower than two.

@@ -6,6 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from gradspca.covariance._given import leading_eigenvectors
+from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Floats, Indices, to_host
 from gradspca.solvers._problem import Problem, Solution
 
@@ -24,18 +26,35 @@ class Components:
     variance_ratio: Floats
 
 
-def components_of(problem: Problem, solution: Solution) -> Components:
+def components_of(problem: Problem, solution: Solution, tighten: bool = False) -> Components:
     """The top d eigenvectors of X, in a basis that keeps unrelated modules apart."""
-    features, loadings = solution.features, solution.factor
-    if problem.lam > 0:
+    features, loadings, covariance = solution.features, solution.factor, problem.covariance
+    if solution.loadings is not None:
+        loadings = solution.loadings
+    elif problem.lam > 0:
         features, loadings = _sparse_loadings(problem, features, loadings)
-    covariance = problem.covariance
+    if tighten and problem.lam > 0:
+        loadings = _tightened(covariance, features, loadings)
     variances = covariance.compress(features, loadings).diagonal()
     peaks = np.abs(loadings).round(_DIGITS).argmax(axis=0)
     order = np.lexsort((features[peaks], -variances.round(_DIGITS + 3)))
     loadings = (loadings * np.sign(loadings[peaks, np.arange(problem.d)]))[:, order] + 0.0
     added = covariance.compress(features, np.linalg.qr(loadings).Q).diagonal()
     return Components(features, loadings, np.maximum(added, 0) / covariance.variances.sum())
+
+
+def _tightened(covariance: Covariance, features: Indices, loadings: Floats) -> Floats:
+    """Components that share genes become the principal axes of those genes, without a penalty."""
+    used, result = (loadings != 0).astype(float), np.zeros_like(loadings)
+    count, groups = connected_components(sp.csr_array(used.T @ used), directed=False)
+    for columns in (np.flatnonzero(groups == group) for group in range(count)):
+        rows = np.flatnonzero(used[:, columns].any(axis=1))
+        if len(rows) < len(columns):
+            result[:, columns] = loadings[:, columns]
+            continue
+        block = to_host(covariance.block(features[rows]))
+        result[np.ix_(rows, columns)] = leading_eigenvectors(block, len(columns))
+    return result
 
 
 def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tuple[Indices, Floats]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gradspca.covariance._moments import gene_rows
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import match_genes
-from gradspca.data._table import Table, as_table, is_instance_of
+from gradspca.data._table import Table, as_rows, as_table, is_instance_of
 from gradspca.linalg._threads import bands
 from gradspca.model import _storage
 from gradspca.model._summary import summarise
@@ -32,6 +32,7 @@ class Fit:
         factor: Genes by rank. `factor @ factor.T` is the solution X.
         explained_variance_ratio: The share of the variance that each component adds to the span
             of those before it.
+        fitted: For each gene, whether it entered the fit, being neither masked nor constant.
         center: What `transform` subtracts from each gene; None for a fit of a covariance.
         scale: What `transform` divides each gene by; None if genes are not scaled.
         lam: The penalty, as given or as found.
@@ -41,6 +42,9 @@ class Fit:
         n_iter: Steps of the solver at this lam; 0 for a closed form.
         history: One row for each round of the solver.
         solver: The algorithm.
+        deflate: Whether components were found in turn. Then `objective` and `dual_bound` are sums
+            over those problems, and `factor` is a basis of the loadings.
+        tighten: Whether the loadings were refitted, after the problem that is certified.
         layer: The AnnData layer that was fitted, if any.
     """
 
@@ -48,6 +52,7 @@ class Fit:
     scores: pd.DataFrame | None
     factor: NDArray[np.float64]
     explained_variance_ratio: NDArray[np.float64]
+    fitted: NDArray[np.bool_]
     center: NDArray[np.float64] | None
     scale: NDArray[np.float64] | None
     lam: float
@@ -57,6 +62,8 @@ class Fit:
     n_iter: int
     history: pd.DataFrame
     solver: str
+    deflate: bool
+    tighten: bool
     layer: str | None
 
     @property
@@ -84,6 +91,14 @@ class Fit:
         """Whether the gap is within `tol`."""
         return self.gap <= self.tol
 
+    @property
+    def certifies(self) -> str:
+        """The problem that the gap belongs to, in words."""
+        problem = "the convex problem for all components together"
+        if self.deflate:
+            problem = f"the sum of {self.n_components} one-component problems, solved in turn"
+        return f"{problem}, before the loadings were tightened" if self.tighten else problem
+
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
         """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
         return {
@@ -102,7 +117,7 @@ class Fit:
         """
         if layer is _AS_FITTED:
             layer = self.layer if is_instance_of(data, "anndata", "AnnData") else None
-        table = as_table(_as_rows(data), layer)
+        table = as_table(as_rows(data), layer)
         used = np.flatnonzero(self.support)
         columns = match_genes(self.loadings.index, used, table.genes, "the new data")
         require_finite(table, columns)
@@ -144,11 +159,3 @@ def project(
             values -= center[used[band], None]
         scores += values.T @ weights[band]
     return pd.DataFrame(scores, index=table.samples, columns=loadings.columns)
-
-
-def _as_rows(data: Any) -> Any:
-    if isinstance(data, pd.Series):
-        return data.to_frame().T
-    if isinstance(data, list | tuple):
-        data = np.asarray(data)
-    return data.reshape(1, -1) if getattr(data, "ndim", None) == 1 else data

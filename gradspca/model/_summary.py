@@ -21,6 +21,7 @@ def summarise(fit: "Fit") -> str:
         f"lam = {fit.lam:.4g}",
         f"Objective {fit.objective:.6g}, optimum at most {fit.dual_bound:.6g}: "
         f"gap {fit.gap:.2g} ({verdict})",
+        *([f"The gap certifies {fit.certifies}."] if fit.deflate or fit.tighten else []),
         "",
         f"{'':6}{'genes':>6}  {'variance':>8}  top genes",
     ]

@@ -69,11 +69,14 @@ def warn_of_missed_count(fit: Fit, wanted: int) -> None:
 
 def warn_of_open_gap(fit: Fit, options: Options) -> None:
     """Give the gap that was reached, and the limit that stopped the fit."""
-    if not fit.converged:
-        limit = "max_iter" if fit.n_iter >= options.max_iter else "max_memory_gb"
-        warn(
-            f"Stopped at {limit} = {getattr(options, limit):g} with gap {fit.gap:.3g}, above "
-            f"tol = {fit.tol:g}. The result is feasible and its bound holds. Raise {limit}, tol or "
-            f"{term('lam')}.",
-            ConvergenceWarning,
-        )
+    if fit.converged:
+        return
+    limit = "max_iter" if fit.n_iter >= options.max_iter else "max_memory_gb"
+    remedy = f"Raise {limit}, tol or {term('lam')}."
+    if options.solver != "ppg" or options.mu:
+        remedy = f"Raise {'mu, ' if options.mu else ''}max_iter or tol, or use the default solver."
+    warn(
+        f"Stopped at {limit} = {getattr(options, limit):g} with gap {fit.gap:.3g}, above "
+        f"tol = {fit.tol:g}. The result is feasible and its bound holds. {remedy}",
+        ConvergenceWarning,
+    )

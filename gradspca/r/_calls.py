@@ -10,7 +10,8 @@ from gradspca.data._table import as_table
 from gradspca.datasets._myoblasts import CREDIT, read_arrays
 from gradspca.model._fit import fit
 from gradspca.model._progress import WATCHED
-from gradspca.model._summary import is_nearly_tied
+from gradspca.r._results import fit_numbers
+from gradspca.r._streams import check_online, read_online, update_online
 
 
 def call(name: str, *arguments: Any, **options: Any) -> dict[str, Any]:
@@ -25,24 +26,9 @@ def call(name: str, *arguments: Any, **options: Any) -> dict[str, Any]:
     return {"value": value, "error": error, "warnings": [str(item.message) for item in caught]}
 
 
-def _fit(values: Any, interactive: bool, **options: Any) -> dict[str, Any]:
+def _fit(values: Any, mask: Any, interactive: bool, options: dict[str, Any]) -> dict[str, Any]:
     WATCHED.set(interactive)
-    result = fit(values.T, **options)
-    shared = ("objective", "dual_bound", "gap", "tol", "converged", "n_iter")
-    return {
-        "rotation": result.loadings.to_numpy(),
-        "x": None if result.scores is None else result.scores.to_numpy(),
-        "center": result.center,
-        "scale": result.scale,
-        "factor": result.factor,
-        "explained_variance_ratio": result.explained_variance_ratio,
-        "history": result.history.to_dict("list"),
-        "certificate": {
-            "lambda": result.lam,
-            **{name: getattr(result, name) for name in shared},
-            "nearly_tied": is_nearly_tied(result.factor, result.n_components),
-        },
-    }
+    return fit_numbers(fit(values.T, mask=mask, **options))
 
 
 def _prepare_counts(
@@ -67,6 +53,9 @@ def _myoblasts() -> dict[str, Any]:
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fit": _fit,
+    "check_online": check_online,
+    "update_online": update_online,
+    "read_online": read_online,
     "prepare_counts": _prepare_counts,
     "myoblasts": _myoblasts,
 }

@@ -14,10 +14,9 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from gradspca.covariance._screen import MemoryLimitError, Screen
-from gradspca.solvers._problem import Problem, Settings, Solution
-from gradspca.solvers._solve import solve
+from gradspca.solvers._problem import Settings, Solution
 
-CountGenes: TypeAlias = Callable[[Problem, Solution], int]
+SolveAndCount: TypeAlias = Callable[[float, Settings], tuple[Solution, int]]
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
@@ -47,20 +46,20 @@ def search_lam(
     wanted: int,
     patience: float,
     settings: Settings,
-    count_genes: CountGenes,
-) -> tuple[Problem, Solution]:
-    """The solved problem whose count is nearest to `wanted`. `patience` multiplies the effort."""
-    search = _Search(screen, d, wanted, patience, count_genes)
+    solve: SolveAndCount,
+) -> tuple[float, Solution]:
+    """The lam whose count is nearest to `wanted`, solved. `patience` multiplies the effort."""
+    search = _Search(screen, d, wanted, patience, solve)
     found = search.settle(search.explore(settings), settings)
     assert found.solution is not None
-    return Problem(screen.covariance, d, found.lam), found.solution
+    return found.lam, found.solution
 
 
 class _Search:
     def __init__(
-        self, screen: Screen, d: int, wanted: int, patience: float, count_genes: CountGenes
+        self, screen: Screen, d: int, wanted: int, patience: float, solve: SolveAndCount
     ) -> None:
-        self.screen, self.d, self.wanted, self.count_genes = screen, d, wanted, count_genes
+        self.screen, self.d, self.wanted, self.solve = screen, d, wanted, solve
         self.patience = patience
         self.rough: list[Probe] = []
         self.barrier = 0.0  # No lam at or below this is tried.
@@ -124,9 +123,8 @@ class _Search:
         return abs(probe.count - self.wanted) / self.wanted
 
     def _probe(self, lam: float, settings: Settings) -> Probe:
-        problem = Problem(self.screen.covariance, self.d, lam)
-        solution = solve(problem, self.screen, settings)
-        return Probe(lam, self.count_genes(problem, solution), solution)
+        solution, count = self.solve(lam, settings)
+        return Probe(lam, count, solution)
 
     def _probe_within_reach(self, lam: float, settings: Settings) -> Probe | None:
         """None, and a barrier at this lam, if it takes too much memory or effort."""

@@ -65,11 +65,11 @@ class Splitting:
     def run(
         self,
         steps: int,
-        dual_weight: float,
+        dual_weight: float | None,
         is_done: Callable[[Reading], bool],
         on_step: Callable[[], None],
     ) -> Reading:
-        """Take up to this many steps. A larger `dual_weight` favours the bound over X."""
+        """Take up to so many steps. A larger `dual_weight` favours the bound; None fixes rho."""
         target = self.sparse - self.dual
         target += self.block
         self.factor = self.projector.restart(target, self.rho)
@@ -82,7 +82,7 @@ class Splitting:
                 reading = self._read()
                 if is_done(reading):
                     return reading
-                if self._rebalance(reading, dual_weight, target):
+                if dual_weight and self._rebalance(reading, dual_weight, target):
                     images = product(target, self.projector.vectors)
             self.factor = self.projector.follow(target, self.rho, images)
         return self._read()

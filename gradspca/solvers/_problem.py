@@ -41,10 +41,27 @@ class Problem:
         return float(variance) - self.lam * sum(sizes)
 
 
+class WarmStart(NamedTuple):
+    """Where the default solver ended: its working set, and there a factor of X, S - U and rho.
+
+    The last two are in the units of the data, since those of the operator may change.
+    """
+
+    features: Indices
+    factor: Floats
+    slack: Floats
+    rho: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How hard to try. Without `prove`, the bound is an estimate, enough to compare lam."""
 
+    solver: str = "ppg"
+    mu: float | None = None
+    step: float | None = None
+    start: WarmStart | None = None
+    keeps_start: bool = False
     tol: float = 1e-3
     max_iter: int = 20_000
     max_bytes: float = 4e9
@@ -61,6 +78,7 @@ class Round(NamedTuple):
     working_set: int
     objective: float
     estimated_bound: float
+    infeasibility: float = 0.0
 
     def times(self, unit: float) -> "Round":
         """The same in the data's units."""
@@ -80,3 +98,5 @@ class Solution:
     n_iter: int = 0
     history: list[Round] = field(default_factory=list)
     effort: float = 0.0
+    loadings: Floats | None = None  # If the components are not the leading eigenvectors of X.
+    start: WarmStart | None = None

@@ -11,14 +11,20 @@ from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
 from gradspca.solvers._dual_matrix import DualMatrix
 from gradspca.solvers._ppg import Reading
-from gradspca.solvers._problem import Problem, Round, Settings, Solution, gap_unit
-from gradspca.solvers._working_set import WorkingSet, first_working_set, leading_pairs
+from gradspca.solvers._problem import Problem, Round, Settings, Solution, WarmStart, gap_unit
+from gradspca.solvers._working_set import (
+    WorkingSet,
+    first_working_set,
+    leading_pairs,
+    resumed_working_set,
+)
 
 _ROUND_STEPS = 30
 _WIDEST_AIM = 0.01  # A set that is still growing is solved no further than this.
 _DUAL_WEIGHT = 32  # Rounds serve the bound, as polishing serves the solution.
 _GROWTH = 0.5
 _MOST_PROBES = 32
+_PRESENT = 1e-6
 # Steps on a set this small cost less than its certificate, and they settle the faint loadings.
 _CHEAP_SIZE, _SETTLED_GAP = 500, 1e-4
 _POLISH_STEPS = 200
@@ -48,6 +54,10 @@ class Rounds:
         leading = leading_pairs(graph, problem.d, self.rng)
         precision = self._precision_for(leading)
         self.working = first_working_set(problem, graph, leading, precision, self.rng)
+        if settings.start is not None:
+            self.working = resumed_working_set(
+                problem, graph, leading, settings.start, self.working
+            )
         self.hints = cast(leading.vectors, precision)
 
     def solve(self) -> Solution:
@@ -208,8 +218,26 @@ class Rounds:
         order = np.argsort(self.members)
         features, factor = self.graph.features[self.members[order]], to_host(self.factor)[order]
         return Solution(
-            features, factor, self.objective, bound, self.n_iter, self.history, self.effort
+            features,
+            factor,
+            self.objective,
+            bound,
+            self.n_iter,
+            self.history,
+            self.effort,
+            start=self._warm_start(),
         )
+
+    def _warm_start(self) -> WarmStart | None:
+        # A set that is mostly noise from an earlier problem would only slow the next one.
+        used = np.count_nonzero(self.working.weights() > _PRESENT)
+        if not self.settings.keeps_start or len(self.working) > max(_CHEAP_SIZE, 5 * used):
+            return None
+        members, splitting = self.working.members, self.working.splitting
+        factor = np.zeros((len(self.graph), self.factor.shape[1]))
+        factor[self.members], unit = to_host(self.factor), self.problem.covariance.unit
+        slack = to_host(cast(splitting.block - splitting.dual, np.float64)) * unit
+        return WarmStart(self.graph.features[members], factor[members], slack, splitting.rho * unit)
 
     def _report(self) -> None:
         gap = (self.estimate - self.objective) / self.unit if self.best else 1.0

@@ -1,9 +1,14 @@
 """Solving at one lam."""
 
+from gradspca._messages import term
 from gradspca.covariance._screen import Screen
+from gradspca.solvers._admm import Admm
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
+from gradspca.solvers._penalised_ppg import PenalisedPpg
 from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers._rounds import Rounds
+from gradspca.solvers._subgradient import Subgradient
+from gradspca.solvers._whole import MakeMethod, WholeRun
 
 
 def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
@@ -13,4 +18,19 @@ def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     graph = screen.graph(problem.d, problem.lam)
     if graph is None:
         return solve_diagonal(problem)
-    return Rounds(problem, graph, settings).solve()
+    if settings.solver == "ppg" and settings.mu is None:
+        return Rounds(problem, graph, settings).solve()
+    return WholeRun(problem, graph, settings).solve(method_named(settings.solver))
+
+
+def method_named(solver: str) -> MakeMethod:
+    """The algorithm, with torch loaded only for the one that needs it."""
+    methods: dict[str, MakeMethod] = {"ppg": PenalisedPpg, "admm": Admm, "subgradient": Subgradient}
+    if solver in methods:
+        return methods[solver]
+    try:
+        from gradspca.solvers._adam import Adam
+    except ImportError as error:
+        remedy = term("pip install 'gradspca[gpu]'")
+        raise ImportError(f'solver="adam" needs torch. Install it with: {remedy}') from error
+    return Adam

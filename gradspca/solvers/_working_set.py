@@ -13,7 +13,9 @@ from gradspca.linalg._arrays import (
     cast,
     clip,
     index_for,
+    like,
     namespace,
+    precision_of,
     submatrix,
     to_device,
     to_host,
@@ -22,7 +24,7 @@ from gradspca.linalg._arrays import (
 from gradspca.linalg._eigen import Ritz, extension, krylov, random_vectors
 from gradspca.linalg._projector import Projector
 from gradspca.solvers._ppg import Splitting
-from gradspca.solvers._problem import Problem
+from gradspca.solvers._problem import Problem, WarmStart
 
 _FIRST_SIZE = 300
 _SPARE_VECTORS = 8
@@ -82,9 +84,7 @@ def first_working_set(
     problem: Problem, graph: Graph, leading: Ritz, precision: Precision, rng: np.random.Generator
 ) -> WorkingSet:
     """The features that weigh most in the leading eigenvectors of G, started from those vectors."""
-    d, heights = problem.d, leading.values - leading.lowest
-    scores = to_host(leading.vectors[:, : d + 3]) ** 2 @ heights[: d + 3]
-    members = np.argsort(-scores, kind="stable")[: max(_FIRST_SIZE, 4 * d)]
+    d, members = problem.d, _heaviest(leading, problem.d)
     block = problem.covariance.block(graph.features[members], precision)
     rows = cast(leading.vectors[index_for(members, block)], precision)
     vectors = namespace(block).linalg.qr(rows)[0]
@@ -93,3 +93,30 @@ def first_working_set(
     sparse = (rho * vectors[:, :d]) @ vectors[:, :d].T
     dual, projector = clip(block, problem.lam), Projector(d, vectors, rng)
     return WorkingSet(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
+
+
+def resumed_working_set(
+    problem: Problem, graph: Graph, leading: Ritz, start: WarmStart, first: WorkingSet
+) -> WorkingSet:
+    """The set of a nearby problem, or else the `first` one if that problem was too different."""
+    kept, unit = np.flatnonzero(np.isin(start.features, graph.features)), problem.covariance.unit
+    if abs((start.factor[kept] ** 2).sum() - problem.d) > 0.5 or len(kept) < len(first) / 2:
+        return first
+    old = np.searchsorted(graph.features, start.features[kept])
+    members = np.concatenate([old, np.setdiff1d(first.members, old)])
+    block = problem.covariance.block(graph.features[members], precision_of(first.splitting.block))
+    dual, size = block * 1, len(old)
+    dual[:size, :size] -= like(start.slack[np.ix_(kept, kept)] / unit, block)
+    factor = like(np.pad(start.factor[kept], ((0, len(members) - size), (0, 0))), block)
+    rows = cast(leading.vectors[index_for(members, block)], precision_of(block))
+    xp, rho = namespace(block), start.rho / unit
+    vectors = xp.linalg.qr(xp.concat([factor, rows], axis=1))[0]
+    projector = Projector(problem.d, vectors, first.splitting.projector.rng)
+    sparse, dual = (rho * factor) @ factor.T, clip(dual, problem.lam)
+    return WorkingSet(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
+
+
+def _heaviest(leading: Ritz, d: int) -> Indices:
+    heights = leading.values - leading.lowest
+    scores = to_host(leading.vectors[:, : d + 3]) ** 2 @ heights[: d + 3]
+    return np.argsort(-scores, kind="stable")[: max(_FIRST_SIZE, 4 * d)]

@@ -61,7 +61,7 @@ def test_a_damaged_file_is_refused(reference, tmp_path, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "fit", "w") as archive:
-        archive.writestr("fit.json", json.dumps({"format": "gradspca-fit", "version": 99}))
+        archive.writestr("header.json", json.dumps({"format": "gradspca-fit", "version": 99}))
     with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
         gradspca.load(tmp_path / "fit")
 

@@ -17,6 +17,7 @@ test_that("errors use R's argument names", {
   expect_error(fit(values, lambda = NaN), "^lambda must be .* NaN")
   expect_error(fit(values, lambda = c(0.1, 0.2)), "single value")
   expect_error(fit(values, lambda = 0.5, nselected = 9), "lambda or nselected")
+  expect_error(fit(values, solver = "pgg"), "one of auto, ppg")
   expect_error(fit(values, scale = NA), "^scale must be")
   expect_error(fit(values, scale = "no"), "TRUE or FALSE")
   expect_error(fit(values, lam = 0.5), "Unknown argument 'lam'.* lambda")

@@ -1,0 +1,140 @@
+#' Sparse PCA on a stream of samples
+#'
+#' `OnlineFantopePCA()` starts a stream. `partial_fit()`, or `update()`, returns
+#' it with one more batch, of any size. `current_fit()` gives the components so
+#' far. Centring and scaling follow the stream, and memory does not grow with
+#' it. The object is a plain list, so `saveRDS()` makes a checkpoint.
+#'
+#' @inheritParams fit
+#' @param lambda The penalty. By default `"auto"` searches as [fit()] does, and
+#'   the others take `sqrt(log(p) / n)` times the mean variance.
+#' @param solver `"auto"` keeps running moments and solves in `current_fit()`,
+#'   so it gives the certified batch fit of all samples so far. `"subgradient"`
+#'   takes one step for each batch. `"mirror"` solves a regularised problem in
+#'   `current_fit()`.
+#' @param nselected For `"auto"`, the number of genes wanted instead of
+#'   `lambda`.
+#' @param stochastic For `"subgradient"`, step by each batch's own covariance,
+#'   not the running one.
+#' @param step,mu For `"subgradient"`, batch `t` has the step size
+#'   `step / sqrt(t)`, and `mu` is the penalty for leaving the Fantope.
+#' @param norm,beta For `"mirror"`, the regulariser (`"frobenius"`, or `"r"` for
+#'   the entry-wise r-norm) has the weight `beta / sqrt(t)` after `t` batches.
+#' @param tol The gap for `"auto"`, and the residual for `"mirror"`.
+#' @param max_iter The most steps in one `current_fit()`.
+#' @param max_memory_gb The memory that the gene-by-gene matrices may take.
+#' @param object A stream.
+#' @param batch A SummarizedExperiment, a matrix with genes in rows, or a vector
+#'   for one sample. Genes are matched to the first batch by name if both have
+#'   names.
+#' @param assay.type The assay. By default that of the first batch, where it is
+#'   `logcounts` if there is one, and otherwise the first.
+#'
+#' @return A stream, of class `gradspca_online`. `current_fit()` returns what
+#'   [fit()] does, without scores; only `"auto"` has a certificate.
+#'
+#' @examples
+#' cells <- myoblasts()[1:500, ]
+#' stream <- OnlineFantopePCA(ncomponents = 2, lambda = 0.4)
+#' for (batch in split(seq_len(ncol(cells)), cells$hours)) {
+#'   stream <- partial_fit(stream, cells[, batch])
+#' }
+#' result <- current_fit(stream)
+#' head(predict(result, cells))
+#' @export
+OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
+                             lambda = NULL, solver = "auto", scale = TRUE,
+                             nselected = NULL, stochastic = FALSE, step = NULL,
+                             mu = NULL, norm = "frobenius", beta = NULL,
+                             tol = 1e-3, max_iter = NULL, max_memory_gb = 4,
+                             random_state = 0) {
+  require_empty_dots(OnlineFantopePCA, ...)
+  options <- python_options(
+    ncomponents = ncomponents, lambda = lambda, solver = solver, scale = scale,
+    nselected = nselected, stochastic = stochastic, step = step, mu = mu,
+    norm = norm, beta = beta, tol = tol, max_iter = max_iter,
+    max_memory_gb = max_memory_gb, random_state = random_state
+  )
+  call_python("check_online", options)
+  structure(list(options = options, n_samples = 0), class = "gradspca_online")
+}
+
+#' @rdname OnlineFantopePCA
+#' @export
+partial_fit <- function(object, batch, ..., assay.type = NULL) {
+  require_empty_dots(partial_fit, ...)
+  require_stream(object)
+  if (methods::is(batch, "SummarizedExperiment")) {
+    if (is.null(assay.type)) assay.type <- object$assay.type
+    assay.type <- object$assay.type <- choose_assay(batch, assay.type)
+  }
+  if (is.numeric(batch) && is.null(dim(batch))) batch <- as.matrix(batch)
+  values <- expression_matrix(batch, assay.type)
+  require_finite(values)
+  if (object$n_samples == 0) {
+    object$genes <- rownames(values)
+  } else {
+    values <- in_stream_order(values, object$genes, length(object$state$means))
+  }
+  object$state <-
+    call_python("update_online", values, object$options, object$state)
+  object$n_samples <- object$n_samples + ncol(values)
+  object
+}
+
+#' @rdname OnlineFantopePCA
+#' @importFrom stats update
+#' @export
+update.gradspca_online <- function(object, batch, ...) {
+  partial_fit(object, batch, ...)
+}
+
+#' @rdname OnlineFantopePCA
+#' @export
+current_fit <- function(object) {
+  require_stream(object)
+  if (object$n_samples == 0) {
+    abort("This stream has seen no data. Call partial_fit() first.")
+  }
+  numbers <- call_python("read_online", object$options, object$state)
+  new_fit(numbers, object$genes, NULL, object$assay.type)
+}
+
+#' @export
+predict.gradspca_online <- function(object, newdata, ...) {
+  predict(current_fit(object), newdata, ...)
+}
+
+#' @export
+print.gradspca_online <- function(x, ...) {
+  writeLines(sprintf(
+    "Online sparse PCA (\"%s\"): %s of %s so far. See current_fit().",
+    x$options$solver, counted(x$n_samples, "sample"),
+    counted(length(x$state$means), "gene")
+  ))
+  invisible(x)
+}
+
+require_stream <- function(object) {
+  if (!inherits(object, "gradspca_online")) {
+    abort(
+      "Expected a stream, but got a ", class(object)[1],
+      ". Start one with OnlineFantopePCA()."
+    )
+  }
+}
+
+in_stream_order <- function(values, genes, count) {
+  offered <- rownames(values)
+  if (!is.null(genes) && !is.null(offered) && !identical(genes, offered)) {
+    rows <- match_genes(genes, offered, "batch", genes[duplicated(genes)])
+    if (nrow(values) == count) values <- values[rows, , drop = FALSE]
+  }
+  if (nrow(values) != count) {
+    abort(
+      "The first batch had ", counted(count, "gene"), ", but this one has ",
+      nrow(values), ". Give every batch the same genes, as rows."
+    )
+  }
+  values
+}

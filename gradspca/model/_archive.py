@@ -1,0 +1,117 @@
+"""ZIP archives of a JSON header and arrays, as docs/formats.md specifies."""
+
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_HEADER = "header.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError)
+
+
+class Format(NamedTuple):
+    """A kind of file, its newest version, what to call it and what opens it."""
+
+    name: str
+    version: int
+    noun: str
+    reader: str
+    compression: int
+
+
+FIT = Format("gradspca-fit", 1, "fit", "gradspca.load", zipfile.ZIP_DEFLATED)
+CHECKPOINT = Format("gradspca-online", 1, "checkpoint", "OnlineFantopePCA.load", zipfile.ZIP_STORED)
+
+
+def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], arrays: Arrays) -> None:
+    """Write beside `path` and then rename, so that a failure leaves any older file whole."""
+    path = Path(path).expanduser()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {path}: create the folder {path.parent} first.")
+    text = json.dumps({"format": kind.name, "version": kind.version, **header}, default=str)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            with zipfile.ZipFile(file, "w", kind.compression) as archive:
+                archive.writestr(_HEADER, text)
+                for name, array in arrays.items():
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def read_archive(path: PathLike, kind: Format) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The header and the arrays. A part that the caller finds missing counts as damage too."""
+    try:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+            header = json.loads(archive.read(_HEADER))
+            found = {known.name: known for known in (FIT, CHECKPOINT)}[header["format"]]
+            if found == kind and header["version"] <= kind.version:
+                names = (name for name in archive.namelist() if name.endswith(".npy"))
+                read = np.lib.format.read_array
+                yield header, {name[:-4]: read(archive.open(name)) for name in names}
+                return
+    except _DAMAGE as error:
+        raise ValueError(
+            f"{path} is not a whole gradspca {kind.noun} ({error}). It may be truncated, or "
+            "another kind of file. Copy it again, or save it again."
+        ) from error
+    if found != kind:
+        raise ValueError(f"{path} is a {found.noun}, not a {kind.noun}. Use {found.reader}.")
+    raise ValueError(
+        f"{path} has format version {header['version']}, and this gradspca reads up to "
+        f"{kind.version}. Upgrade gradspca to open it."
+    )
+
+
+def encode_labels(labels: pd.Index) -> list[dict[str, Any]]:
+    """An index as JSON: each level with its name and type."""
+    levels = (labels.get_level_values(level) for level in range(labels.nlevels))
+    return [
+        {
+            "name": level.name,
+            "dtype": str(level.dtype),
+            "values": [
+                None if blank else value
+                for value, blank in zip(level.tolist(), level.isna(), strict=True)
+            ],
+        }
+        for level in levels
+    ]
+
+
+def decode_labels(levels: list[dict[str, Any]]) -> pd.Index:
+    """The inverse."""
+    indexes = [
+        pd.Index(
+            [_decode_label(value) for value in level["values"]],
+            dtype=level["dtype"],
+            name=_decode_label(level["name"], blank=None),
+            tupleize_cols=False,
+        )
+        for level in levels
+    ]
+    return indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_arrays(indexes)
+
+
+def _decode_label(value: Any, blank: Any = np.nan) -> Any:
+    if isinstance(value, list):
+        return tuple(value)
+    return blank if value is None else value

@@ -1,0 +1,47 @@
+"""Components one at a time, each from what those before it leave of S."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gradspca.covariance._screen import Screen
+from gradspca.model._components import components_of
+from gradspca.solvers._problem import Problem, Round, Settings, Solution
+from gradspca.solvers._solve import solve
+
+
+def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solution:
+    """Solve d one-component problems, projecting the loadings so far out of S before each.
+
+    The objective and the bound are sums over those problems. The factor spans the loadings.
+    """
+    loadings = np.zeros((len(problem.covariance), problem.d))
+    objective, bound, effort, n_iter, history = 0.0, 0.0, 0.0, 0, list[Round]()
+    for column in range(problem.d):
+        unit = screen.covariance.unit / problem.covariance.unit
+        stage = Problem(screen.covariance, 1, problem.lam / unit)
+        solution = solve(stage, screen, _in_units(settings, unit))
+        found = components_of(stage, solution)
+        loadings[found.features, column] = found.loadings[:, 0]
+        history += [
+            state.times(unit)._replace(iteration=n_iter + state.iteration)
+            for state in solution.history
+        ]
+        objective, bound = objective + solution.objective * unit, bound + solution.dual_bound * unit
+        effort, n_iter = effort + solution.effort, n_iter + solution.n_iter
+        features = np.flatnonzero(loadings.any(axis=1))
+        # Where the variance runs out, components can repeat, and the basis needs more rows.
+        features = np.union1d(features, np.arange(problem.d if len(features) <= column else 0))
+        basis = np.linalg.qr(loadings[features, : column + 1]).Q
+        if column + 1 < problem.d:
+            screen = Screen(
+                problem.covariance.without(features, basis), screen.max_bytes, screen.report
+            )
+    return Solution(features, basis, objective, bound, n_iter, history, effort, loadings[features])
+
+
+def _in_units(settings: Settings, unit: float) -> Settings:
+    step = settings.step and settings.step * (1 if settings.solver == "adam" else unit)
+    return replace(
+        settings, mu=settings.mu and settings.mu / unit, step=step, start=None, keeps_start=False
+    )

@@ -1,0 +1,81 @@
+"""Fits of one checked input, which share its screening scan."""
+
+import numpy as np
+import pandas as pd
+
+from gradspca.covariance._scan import Report, report_nothing
+from gradspca.covariance._screen import Screen
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.model import _warnings
+from gradspca.model._components import components_of
+from gradspca.model._inputs import Inputs
+from gradspca.model._options import Options
+from gradspca.model._result import Fit, project
+from gradspca.model._solving import solve_as_asked
+from gradspca.solvers._problem import Problem, Solution, WarmStart
+
+
+class Fitter:
+    """Solves and names. With `warm`, each fit starts where the last one ended, at `start`."""
+
+    def __init__(
+        self, inputs: Inputs, options: Options, report: Report = report_nothing, warm: bool = False
+    ) -> None:
+        self.inputs, self.warm = inputs, warm
+        self.screen = Screen(inputs.covariance, options.max_memory_gb * 1e9, report)
+        self.start: WarmStart | None = None
+
+    def fit(self, options: Options) -> Fit:
+        """One fit, about which nothing is said yet."""
+        problem, solution = solve_as_asked(self.screen, options, self.warm, self.start)
+        self.start = solution.start
+        return _assemble(self.inputs, options, problem, solution)
+
+    def warn_about(self, result: Fit, options: Options) -> None:
+        """Say what needs attention in a result."""
+        if options.lam is None:
+            _warnings.warn_of_missed_count(result, options.wanted_genes(len(self.inputs.genes)))
+        if options.lam and not result.n_iter:
+            largest = self.screen.largest * self.inputs.covariance.unit
+            _warnings.warn_of_diagonal_solution(result.lam, largest)
+        elif result.lam > 0:
+            _warnings.warn_of_single_genes(result)
+        _warnings.warn_of_open_gap(result, options)
+
+
+def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solution) -> Fit:
+    """Put the solution back among all genes, under their names and in the data's units."""
+    table, unit = inputs.table, problem.covariance.unit
+
+    def spread(features: Indices, rows: Floats) -> Floats:
+        full = np.zeros((len(table.genes), rows.shape[1]))
+        full[inputs.genes[features]] = rows
+        return full
+
+    components = components_of(problem, solution, options.tighten)
+    names = [f"SPC{number + 1}" for number in range(problem.d)]
+    loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
+    scores = None
+    if inputs.center is not None and len(table.samples):
+        used = np.flatnonzero(loadings.to_numpy().any(axis=1))
+        scores = project(table, used, loadings, inputs.center, inputs.scale)
+    history = pd.DataFrame([state.times(unit) for state in solution.history])
+    return Fit(
+        loadings=loadings,
+        scores=scores,
+        factor=spread(solution.features, solution.factor),
+        explained_variance_ratio=components.variance_ratio,
+        fitted=np.isin(np.arange(len(table.genes)), inputs.genes),
+        center=inputs.center,
+        scale=inputs.scale,
+        lam=problem.lam * unit if options.lam is None else options.lam,
+        objective=solution.objective * unit,
+        dual_bound=solution.dual_bound * unit,
+        tol=options.tol,
+        n_iter=solution.n_iter,
+        history=history,
+        solver=options.solver,
+        deflate=options.deflate,
+        tighten=options.tighten,
+        layer=inputs.layer,
+    )

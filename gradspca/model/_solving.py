@@ -1,0 +1,57 @@
+"""From the options of a fit to its solution: which solver, at which lam, all at once or in turn."""
+
+from dataclasses import replace
+
+from gradspca.covariance._screen import Screen
+from gradspca.model._components import components_of
+from gradspca.model._deflation import solve_in_turn
+from gradspca.model._options import DEFAULT_ITERATIONS, Options
+from gradspca.solvers._lam_search import search_lam
+from gradspca.solvers._problem import Problem, Settings, Solution, WarmStart
+from gradspca.solvers._solve import solve
+
+_PATIENCE_FOR_A_GIVEN_COUNT = 5
+
+
+def solve_as_asked(
+    screen: Screen, options: Options, warm: bool, start: WarmStart | None
+) -> tuple[Problem, Solution]:
+    """The problem, at the given lam or at one that is searched for, and its solution."""
+    covariance, d = screen.covariance, options.n_components
+    settings = replace(_settings(screen, options), keeps_start=warm)
+    solver = solve_in_turn if options.deflate else solve
+    if options.lam is not None:
+        problem = Problem(covariance, d, options.lam / covariance.unit)
+        return problem, solver(problem, screen, replace(settings, start=start))
+
+    def probe(lam: float, settings: Settings) -> tuple[Solution, int]:
+        problem = Problem(covariance, d, lam)
+        solution = solver(problem, screen, settings)
+        return solution, int(components_of(problem, solution).loadings.any(axis=1).sum())
+
+    # The default solver finds lam for all the others, which are far slower.
+    searching = replace(settings, solver="ppg", mu=None, step=None)
+    if searching != settings:
+        searching = replace(searching, max_iter=DEFAULT_ITERATIONS["ppg"])
+    patience = 1 if options.n_selected is None else _PATIENCE_FOR_A_GIVEN_COUNT
+    lam, solution = search_lam(
+        screen, d, options.wanted_genes(len(covariance)), patience, searching, probe
+    )
+    problem = Problem(covariance, d, lam)
+    return problem, solution if searching == settings else solver(problem, screen, settings)
+
+
+def _settings(screen: Screen, options: Options) -> Settings:
+    unit = screen.covariance.unit
+    # Adam's rate moves a factor, which has no units. The others' step multiplies S.
+    step_unit = 1 if options.solver == "adam" else unit
+    return Settings(
+        solver=options.solver,
+        mu=options.mu and options.mu / unit,
+        step=options.step and options.step * step_unit,
+        tol=options.tol,
+        max_iter=options.max_iter,
+        max_bytes=screen.max_bytes,
+        seed=options.random_state,
+        report=screen.report,
+    )

@@ -1,0 +1,31 @@
+"""A fit as the plain numbers that R puts names on."""
+
+from typing import Any
+
+from gradspca.model._result import Fit
+from gradspca.model._summary import is_nearly_tied
+
+_CERTIFICATE = ("objective", "dual_bound", "gap", "tol", "converged", "n_iter", "certifies")
+
+
+def fit_numbers(result: Fit) -> dict[str, Any]:
+    """Matrices and vectors, and in `scalars` what needs no names."""
+    return {
+        "rotation": result.loadings.to_numpy(),
+        "x": None if result.scores is None else result.scores.to_numpy(),
+        "fitted": result.fitted,
+        "center": result.center,
+        "scale": result.scale,
+        "factor": result.factor,
+        "explained_variance_ratio": result.explained_variance_ratio,
+        "history": result.history.to_dict("list"),
+        "scalars": {
+            "lambda": result.lam,
+            **{
+                name: getattr(result, name)
+                for name in (*_CERTIFICATE, "solver", "deflate", "tighten")
+            },
+            "nearly_tied": is_nearly_tied(result.factor, result.n_components),
+            "n_samples": 0 if result.scores is None else len(result.scores),
+        },
+    }
