@@ -13,8 +13,13 @@ fit(
   scale = TRUE,
   assay.type = NULL,
   subset_row = NULL,
+  solver = "auto",
+  mu = NULL,
+  step = NULL,
+  deflate = FALSE,
+  tighten = FALSE,
   tol = 0.001,
-  max_iter = 20000,
+  max_iter = NULL,
   max_memory_gb = 4,
   device = "cpu",
   progress = NULL,
@@ -44,9 +49,25 @@ there is one, and otherwise the first.}
 \item{subset_row}{The genes to fit, by name, position or logical. The others
 keep their rows, with zero loadings.}
 
+\item{solver}{\code{"ppg"}, which \code{"auto"} stands for, or the slower
+\code{"subgradient"}, \code{"adam"} (which needs torch) or \code{"admm"}.}
+
+\item{mu}{A finite penalty for leaving the Fantope, in the units of \code{S}.
+Without it \code{"ppg"} projects exactly, and \code{"subgradient"} and \code{"adam"} take
+one from the data.}
+
+\item{step}{The first step size, for the solvers that have one.}
+
+\item{deflate}{Find the components one at a time. The certificate then sums
+those problems.}
+
+\item{tighten}{Refit the loadings on their selected genes without a penalty.
+The certificate stays that of the problem before this step.}
+
 \item{tol}{The largest gap to accept.}
 
-\item{max_iter}{The most steps to take at one \code{lambda}.}
+\item{max_iter}{The most steps at one \code{lambda}: 20,000 for \code{"ppg"} and
+2,000 for the others.}
 
 \item{max_memory_gb}{The memory that screening may keep, and that the working
 set may take.}
@@ -63,11 +84,13 @@ A plain list of class \code{gradspca_fit}:
 \itemize{
 \item \code{rotation}, \code{x}, \code{sdev}, \code{center} and \code{scale}, as in \code{\link[stats:prcomp]{stats::prcomp()}}.
 \item \code{selected}: the names of the genes with a non-zero loading, or their
-positions if rows have no names. \code{support} marks them among all genes.
+positions if rows have no names. \code{support} marks them among all genes,
+and \code{fitted} marks the genes that entered the fit.
 \item \code{explained_variance_ratio}: the share of the variance that each component
 adds to the span of those before it.
 \item \code{lambda}, \code{objective}, \code{dual_bound}, \code{gap}, \code{tol}, \code{converged}, \code{n_iter}
-and \code{history}: the certificate, and the way to it.
+and \code{history}: the certificate, and the way to it. \code{certifies} names its
+problem; \code{solver}, \code{deflate} and \code{tighten} are as given.
 \item \code{factor}: \code{tcrossprod(factor)} is the solution \code{X}.
 \item \code{nearly_tied}: whether a direction that was left out has nearly the weight
 of a component.

@@ -6,6 +6,9 @@ import numpy as np
 from scipy.linalg import blas
 
 from gradspca.linalg._arrays import Floats, roundoff
+from gradspca.linalg._threads import bands, each
+
+_BAND_ENTRIES = 2**15
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,13 @@ def add_scatter(upper: Floats, rows: Floats) -> None:
 
 def scaled_scatter(upper: Floats, weights: Floats) -> Floats:
     """The whole symmetric matrix, with its rows and columns multiplied by the weights."""
-    whole = np.add(upper, upper.T, order="C")
-    np.fill_diagonal(whole, upper.diagonal())
-    whole *= weights
-    whole *= weights[:, None]
+    whole = np.empty(upper.shape)
+
+    def fill(band: slice) -> None:
+        rows = np.add(upper[band], upper.T[band], out=whole[band])
+        np.fill_diagonal(rows[:, band], upper.diagonal()[band])
+        rows *= weights
+        rows *= weights[band, None]
+
+    each(fill, bands(*upper.shape, _BAND_ENTRIES))
     return whole

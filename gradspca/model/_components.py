@@ -40,7 +40,8 @@ def components_of(problem: Problem, solution: Solution, tighten: bool = False) -
     order = np.lexsort((features[peaks], -variances.round(_DIGITS + 3)))
     loadings = (loadings * np.sign(loadings[peaks, np.arange(problem.d)]))[:, order] + 0.0
     added = covariance.compress(features, np.linalg.qr(loadings).Q).diagonal()
-    return Components(features, loadings, np.maximum(added, 0) / covariance.variances.sum())
+    total = covariance.variances.sum() or 1.0  # Deflation can leave no variance at all.
+    return Components(features, loadings, np.maximum(added, 0) / total)
 
 
 def _tightened(covariance: Covariance, features: Indices, loadings: Floats) -> Floats:

@@ -9,6 +9,8 @@ from gradspca.model._components import components_of
 from gradspca.solvers._problem import Problem, Round, Settings, Solution
 from gradspca.solvers._solve import solve
 
+_NO_VARIANCE = 1e-14
+
 
 def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     """Solve d one-component problems, projecting the loadings so far out of S before each.
@@ -22,7 +24,11 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
         stage = Problem(screen.covariance, 1, problem.lam / unit)
         solution = solve(stage, screen, _in_units(settings, unit))
         found = components_of(stage, solution)
-        loadings[found.features, column] = found.loadings[:, 0]
+        if unit * screen.covariance.variances.max() < _NO_VARIANCE:
+            # Every gene is then optimal, so take one that does not repeat a component.
+            loadings[(np.linalg.qr(loadings[:, :column]).Q ** 2).sum(axis=1).argmin(), column] = 1
+        else:
+            loadings[found.features, column] = found.loadings[:, 0]
         history += [
             state.times(unit)._replace(iteration=n_iter + state.iteration)
             for state in solution.history
@@ -30,8 +36,6 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
         objective, bound = objective + solution.objective * unit, bound + solution.dual_bound * unit
         effort, n_iter = effort + solution.effort, n_iter + solution.n_iter
         features = np.flatnonzero(loadings.any(axis=1))
-        # Where the variance runs out, components can repeat, and the basis needs more rows.
-        features = np.union1d(features, np.arange(problem.d if len(features) <= column else 0))
         basis = np.linalg.qr(loadings[features, : column + 1]).Q
         if column + 1 < problem.d:
             screen = Screen(

@@ -12,14 +12,16 @@ from gradspca.covariance._streamed import Running, add_scatter, scaled_scatter
 from gradspca.data._checks import looks_like_counts, require_finite
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats
+from gradspca.linalg._threads import threaded_bands
 from gradspca.model._archive import Arrays
 from gradspca.model._stream_options import StreamOptions
 from gradspca.model._warnings import warn_of_counts
-from gradspca.solvers._online_subgradient import online_step
+from gradspca.solvers._subgradient import subgradient_step
 
 PENDING = "next_"  # Marks a warm start that a reading has left for the one after the next batch.
 _MATRICES_HELD = {"auto": 2, "subgradient": 6, "mirror": 12}
-_FIRST_STEP = 4.0  # Over the Frobenius norm of S.
+# Over the Frobenius norm of S. A batch's own S is far noisier than the running one.
+_FIRST_STEP, _FIRST_STOCHASTIC_STEP = 4.0, 0.5
 
 
 class Stream:
@@ -105,10 +107,11 @@ class Stream:
             self.state = state
             add_scatter(state["scatter"], rows)
             return
-        if "scatter" in state:
-            state["scatter"] = state["scatter"].copy(order="F")
-            add_scatter(state["scatter"], rows)
-        Stream(self.options, state)._step(rows, running.count - max(before.count, 1))
+        with threaded_bands():
+            if "scatter" in state:
+                state["scatter"] = state["scatter"].copy(order="F")
+                add_scatter(state["scatter"], rows)
+            Stream(self.options, state)._step(rows, running.count - max(before.count, 1))
         self.state = state
 
     def _promoted(self) -> Arrays:
@@ -129,8 +132,9 @@ class Stream:
         norm, d, p = float(np.linalg.norm(covariance)), options.fit.n_components, len(covariance)
         if not norm:
             return
-        size = (options.step or _FIRST_STEP * math.sqrt(d) / norm) / math.sqrt(self.n_batches)
+        first = _FIRST_STOCHASTIC_STEP if options.stochastic else _FIRST_STEP
+        size = (options.step or first * math.sqrt(d) / norm) / math.sqrt(self.n_batches)
         mu = options.mu or (self.lam * p + norm) * math.sqrt(p / (d + 1))
-        state["iterate"], state["ends"] = online_step(
+        state["iterate"], state["ends"] = subgradient_step(
             state["iterate"], state["ends"], covariance, d, self.lam, mu, size, self.rng()
         )

@@ -7,13 +7,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
 from gradspca.linalg._arrays import Floats, clip
 from gradspca.linalg._projector import Projector
 from gradspca.linalg._threads import product
 
 _RELAXATION = 1.5
-_NEWTON_STEPS = 6
+_NEWTON_STEPS = 8
 _STEPS_PER_RESTART = 20
 
 
@@ -52,10 +53,10 @@ def solve_mirror(
         else:
             factor = projector.follow(target, rho, product(target, projector.vectors))
         move = factor @ factor.T - sparse
-        residual = float(np.linalg.norm(move)) / math.sqrt(projector.d)
-        total = sparse + _RELAXATION * move + dual / rho
+        total, before = sparse + _RELAXATION * move + dual / rho, sparse
         sparse = _shrunk(total - clip(total, lam / rho), weight / rho, r)
         dual = rho * (total - sparse)
+        residual = math.sqrt(max(np.vdot(x, x) for x in (move, sparse - before)) / projector.d)
         if is_fresh and residual <= tol:
             break
     return MirrorPoint(factor, sparse, dual), residual
@@ -69,15 +70,28 @@ def _shrunk(matrix: Floats, weight: float, r: float) -> Floats:
     if r == 2:
         return np.divide(matrix, 1 + weight, out=matrix)
     places = np.flatnonzero(matrix)
+    if not len(places):
+        return matrix
     values = matrix.flat[places]
-    sizes = given = np.abs(values)
-    for _ in range(_NEWTON_STEPS if len(places) else 0):
-        pull = weight * np.linalg.norm(sizes, r) ** (2 - r)
-        # In u = y^(r - 1) the equation is convex, so Newton's steps stay positive.
-        power = np.minimum(sizes ** (r - 1), given / pull)
-        for _ in range(2):
-            sizes = power ** (1 / (r - 1))
-            power -= (sizes + pull * power - given) / (sizes / power / (r - 1) + pull)
-        sizes = np.maximum(power ** (1 / (r - 1)), 1e-150)
-    matrix.flat[places] = np.sign(values) * sizes
+    given = np.abs(values)
+
+    def log_pull(sizes: Floats) -> float:
+        return math.log(weight) + (2 - r) * math.log(np.linalg.norm(sizes, r))
+
+    def excess(guess: float) -> float:
+        return guess - log_pull(_sizes_under(math.exp(guess), given, r))
+
+    # The excess rises at least as fast as its argument, which brackets the root.
+    high = log_pull(given) + 1e-6
+    root = brentq(excess, high - 2 * excess(high), high, xtol=1e-9)
+    matrix.flat[places] = np.sign(values) * _sizes_under(math.exp(root), given, r)
     return matrix
+
+
+def _sizes_under(pull: float, given: Floats, r: float) -> Floats:
+    # In u = y^(r - 1) the equation is convex, so Newton's steps fall to the root from above.
+    power, exponent = np.minimum(given ** (r - 1), given / pull), 1 / (r - 1)
+    for _ in range(_NEWTON_STEPS):
+        slope = power ** (exponent - 1)
+        power -= ((slope + pull) * power - given) / (exponent * slope + pull)
+    return np.asarray(power**exponent)

@@ -9,8 +9,8 @@ from gradspca.linalg._arrays import Array, clip, index_for, like, namespace
 from gradspca.linalg._eigen import improve_pairs
 from gradspca.linalg._extremes import rough_extremes
 from gradspca.linalg._projector import Projector
-from gradspca.linalg._threads import product
-from gradspca.solvers._penalty import Weights, penalty_weights
+from gradspca.linalg._threads import bands_of, each, product
+from gradspca.solvers._penalty import penalty_weights
 from gradspca.solvers._whole import Iterate, Whole
 
 _FIRST_STEP = 0.03  # Over the scale of the problem.
@@ -28,7 +28,6 @@ class Subgradient:
 
     def __init__(self, whole: Whole) -> None:
         self.whole, self.count = whole, 0
-        self.weights = penalty_weights(whole.mu, len(whole.block), whole.d)
         self.matrix = whole.start[:, : whole.d] @ whole.start[:, : whole.d].T
         self.projector = Projector(whole.d, whole.start, whole.rng)
         self.ends: Array = None
@@ -39,11 +38,9 @@ class Subgradient:
         for step in range(1, steps + 1):
             size = whole.settings.step or _FIRST_STEP / whole.norm
             size /= math.sqrt(self.count // _STEPS_AT_ONE_SIZE + 1)
-            self.ends = pull_toward_fantope(
-                self.matrix, d, self.weights, size, self.ends, whole.rng
+            self.matrix, self.ends = subgradient_step(
+                self.matrix, self.ends, whole.block, d, whole.lam, whole.mu, size, whole.rng
             )
-            self.matrix += size * whole.block
-            shrink(self.matrix, d, size * whole.lam)
             self.count += 1
             on_step()
             if step == steps or self.count % _STEPS_AT_ONE_SIZE == 0:
@@ -52,26 +49,42 @@ class Subgradient:
         return Iterate(factor, float(namespace(factor).linalg.norm(outside - self.matrix)))
 
 
-def pull_toward_fantope(
-    matrix: Array, d: int, weights: Weights, size: float, ends: Array, rng: np.random.Generator
-) -> Array:
-    """Move the extreme eigenvalues and the trace, in place. Returns the next guess of `ends`."""
-    found = rough_extremes(matrix, ends, rng)
+def subgradient_step(
+    matrix: Array,
+    ends: Array,
+    covariance: Array,
+    d: int,
+    lam: float,
+    mu: float,
+    size: float,
+    rng: np.random.Generator,
+) -> tuple[Array, Array]:
+    """The next iterate, which is sparse, and the next guess of the extreme eigenvectors, `ends`.
+
+    It mends the extreme eigenvalues and the trace, adds S, soft-thresholds, and scales into the
+    ball that holds the Fantope.
+    """
+    xp, p, found = namespace(matrix), len(matrix), rough_extremes(matrix, ends, rng)
+    weights, result = penalty_weights(mu, p, d), xp.empty_like(matrix)
     raised = np.clip(-found.lowest, 0, size * weights.below_zero)
     lowered = np.clip(found.highest - 1, 0, size * weights.above_one)
-    matrix += (found.vectors * like(np.array([raised, -lowered]), matrix)) @ found.vectors.T
-    missing, most = (d - float(matrix.trace())) / len(matrix), size * weights.trace
-    diagonal = index_for(np.arange(len(matrix)), matrix)
-    matrix[diagonal, diagonal] += min(max(missing, -most), most)
-    return found.vectors
+    moves = found.vectors * like(np.array([raised, -lowered]), matrix)
+    missing = (d - float(matrix.trace()) - raised + lowered) / p
+    shift = float(np.clip(missing, -size * weights.trace, size * weights.trace))
 
+    def advance(band: slice) -> float:
+        rows, places = result[band], index_for(np.arange(band.stop - band.start), matrix)
+        xp.matmul(moves[band], found.vectors.T, out=rows)
+        rows += matrix[band]
+        rows += size * covariance[band]
+        rows[places, places + band.start] += shift
+        rows -= clip(rows, size * lam)
+        return float(xp.linalg.norm(rows)) ** 2
 
-def shrink(matrix: Array, d: int, threshold: float) -> None:
-    """Soft-threshold, and scale into the ball that holds the Fantope, in place."""
-    matrix -= clip(matrix, threshold)
-    excess = float(namespace(matrix).linalg.norm(matrix)) / math.sqrt(d)
+    excess = math.sqrt(sum(each(advance, bands_of(matrix))) / d)
     if excess > 1:
-        matrix /= excess
+        result /= excess
+    return result, found.vectors
 
 
 def leading_part(

@@ -87,6 +87,8 @@ def test_defaults_find_the_modules_in_any_units(quiet, options, unit):
     values = modules(600, 50, [12, 8], seed=0) * unit + 1000 * unit
     model = feed(OnlineFantopePCA(2, scale=False, **options), values, 5)
     leading = [set(model.loadings_[name].abs().nlargest(8).index) for name in model.loadings_]
+    if "stochastic" in options:  # It keeps no covariance to order the components by.
+        leading.sort(key=lambda genes: "g12" in genes)
     assert leading[0] < set(values.columns[:12])
     assert leading[1] == set(values.columns[12:20])
 
