@@ -4,6 +4,7 @@ import math
 import time
 import timeit
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ import gradspca
 from baselines import BASELINES
 from problems import Matrix, simulate, subspace_error
 
-SOLVERS = {
+SOLVERS: dict[str, dict[str, Any]] = {
     "subgradient": {"solver": "subgradient"},
     "subgradient, stochastic": {"solver": "subgradient", "stochastic": True},
     "mirror": {"solver": "mirror"},

@@ -56,5 +56,5 @@ def scaled_scatter(upper: Floats, weights: Floats) -> Floats:
         rows *= weights
         rows *= weights[band, None]
 
-    each(fill, bands(*upper.shape, _BAND_ENTRIES))
+    each(fill, bands(len(upper), len(upper), _BAND_ENTRIES))
     return whole

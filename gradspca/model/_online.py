@@ -51,6 +51,8 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Seeds the starting vectors.
     """
 
+    _genes: pd.Index
+
     def __init__(
         self,
         n_components: int = 5,

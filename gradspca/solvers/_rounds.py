@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Precision, cast, precision_of, roundoff, to_host
+from gradspca.linalg._arrays import Array, Precision, cast, precision_of, roundoff, to_host
 from gradspca.linalg._eigen import Ritz
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
@@ -47,7 +47,8 @@ class Rounds:
         self.problem, self.graph, self.settings = problem, graph, settings
         self.rng = np.random.default_rng(settings.seed)
         self.n_iter, self.history = 0, list[Round]()
-        self.objective, self.members, self.factor = -np.inf, np.arange(0), None
+        self.objective, self.members = -np.inf, np.arange(0)
+        self.factor: Array = None
         self.best: Certificate | None = None
         self.polished: WorkingSet | None = None
         self.probes, self.effort = FEWEST_PROBES, 0.0
@@ -230,7 +231,7 @@ class Rounds:
 
     def _warm_start(self) -> WarmStart | None:
         # A set that is mostly noise from an earlier problem would only slow the next one.
-        used = np.count_nonzero(self.working.weights() > _PRESENT)
+        used = int(np.count_nonzero(self.working.weights() > _PRESENT))
         if not self.settings.keeps_start or len(self.working) > max(_CHEAP_SIZE, 5 * used):
             return None
         members, splitting = self.working.members, self.working.splitting

@@ -26,3 +26,10 @@ in_new_process <- function(code, env = character()) {
 
 values <- planted()
 reference <- fit(values, 3, lambda = 0.5)
+
+stream_of <- function(stream, columns) {
+  for (batch in columns) {
+    stream <- partial_fit(stream, experiment(values[, batch, drop = FALSE]))
+  }
+  stream
+}

@@ -1,10 +1,3 @@
-stream_of <- function(stream, columns) {
-  for (batch in columns) {
-    stream <- partial_fit(stream, experiment(values[, batch, drop = FALSE]))
-  }
-  stream
-}
-
 test_that("every solver finds the modules and says what it certifies", {
   for (solver in c("admm", "subgradient", "adam")) {
     found <- fit(values, 3, lambda = 0.5, solver = solver, tol = 0.02)
@@ -14,7 +7,8 @@ test_that("every solver finds the modules and says what it certifies", {
   found <- fit(values, 3, lambda = 0.5, mu = 100, deflate = TRUE)
   expect_equal(found$selected, reference$selected)
   expect_output(print(found), "certifies the sum of 3 one-component problems")
-  expect_output(print(fit(values, 3, lambda = 0.5, tighten = TRUE)), "tightened")
+  found <- fit(values, 3, lambda = 0.5, tighten = TRUE)
+  expect_output(print(found), "tightened")
 })
 
 test_that("a stream of any batch sizes gives the batch fit", {
