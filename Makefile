@@ -46,6 +46,10 @@ benchmark: setup
 	bash scripts/setup_python.sh "$(PYTHON)" .venv
 	touch $@
 
-.venv/demo.done .venv/test.done: .venv/%.done: pyproject.toml .venv/python.done
-	"$(BIN)/python" -m pip install --quiet --editable . --group $*
+.venv/demo.done: pyproject.toml .venv/python.done
+	"$(BIN)/python" -m pip install --quiet --editable .
+	touch $@
+
+.venv/test.done: pyproject.toml .venv/python.done
+	"$(BIN)/python" -m pip install --quiet --editable . --group test
 	touch $@

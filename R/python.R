@@ -7,6 +7,8 @@ python_version <- "3.11"
 # Requirements, under the names that they are imported by.
 python_packages <- c(
   array_api_compat = "array-api-compat>=1.12",
+  joblib = "joblib>=1.4",
+  lazy_loader = "lazy-loader>=0.4",
   numpy = "numpy>=2.0",
   pandas = "pandas>=2.2",
   scipy = "scipy>=1.13",

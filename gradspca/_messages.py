@@ -4,15 +4,18 @@ import inspect
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _CALLED_FROM_R = ContextVar("called_from_r", default=False)
+_SILENCED = ContextVar("silenced", default=False)
 _R_TERMS = {
     "data": "x",
     "n_components": "ncomponents",
     "lam": "lambda",
+    "lams": "lambdas",
+    "lam_1se": "lambda_1se",
     "n_selected": "nselected",
     "mask": "subset_row",
     "True": "TRUE",
@@ -32,13 +35,27 @@ class ConvergenceWarning(GradspcaWarning):
 
 
 @contextmanager
-def speaking_r() -> Iterator[None]:
-    """Word messages for a caller in R."""
-    token = _CALLED_FROM_R.set(True)
+def _switched_on(switch: ContextVar[bool]) -> Iterator[None]:
+    token = switch.set(True)
     try:
         yield
     finally:
-        _CALLED_FROM_R.reset(token)
+        switch.reset(token)
+
+
+def speaking_r() -> AbstractContextManager[None]:
+    """Word messages for a caller in R."""
+    return _switched_on(_CALLED_FROM_R)
+
+
+def is_speaking_r() -> bool:
+    """Whether the caller is in R."""
+    return _CALLED_FROM_R.get()
+
+
+def silenced() -> AbstractContextManager[None]:
+    """Drop our own warnings, in this thread alone."""
+    return _switched_on(_SILENCED)
 
 
 def term(python_term: str) -> str:
@@ -58,6 +75,8 @@ def counted(count: int, noun: str) -> str:
 
 def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
     """Warn at the line that called into the package."""
+    if _SILENCED.get():
+        return
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

@@ -1,5 +1,6 @@
 """Finding genes in a table, by mask or by name."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -57,20 +58,47 @@ def match_genes(
                 "Genes without names are matched by position, so pass all of them, as columns."
             )
         return wanted
-    names = known[wanted]
-    missing = wanted[~names.isin(offered)]
-    if len(missing):
+    return find_genes(known[wanted], offered, source, known.duplicated(keep=False)[wanted])
+
+
+def find_genes(
+    names: pd.Index, offered: pd.Index, source: str, repeated: NDArray[np.bool_] | None = None
+) -> NDArray[np.intp]:
+    """Where these names stand among those offered. `repeated` marks any that name two genes."""
+    missing = names[~names.isin(offered)].tolist()
+    if missing:
         raise ValueError(
-            f"Gene {describe(known, missing[0])} is missing from {source} "
+            f"Gene {missing[0]!r} is missing from {source} "
             f"({counted(len(missing), 'needed gene')} in all). Add it, under the same name."
         )
-    flat = names.to_flat_index()
-    repeated = known.duplicated(keep=False)[wanted] | names.isin(offered[offered.duplicated()])
-    ambiguous = wanted[repeated | flat.isna()]
-    if len(ambiguous):
+    repeated = names.duplicated() if repeated is None else repeated
+    unclear = repeated | names.isin(offered[offered.duplicated()]) | names.to_flat_index().isna()
+    if unclear.any():
         raise ValueError(
-            f"The gene name {describe(known, ambiguous[0])} is ambiguous, as it is repeated or "
+            f"The gene name {names[unclear].tolist()[0]!r} is ambiguous, as it is repeated or "
             f"blank. Make the names unique, or give {source} the same genes in the same order."
         )
     unique = np.flatnonzero(~offered.duplicated())
     return unique[offered[unique].get_indexer(names)]
+
+
+def as_gene_series(values: Any, genes: pd.Index, argument: str) -> pd.Series:
+    """The values of a Series or mapping for these genes, missing where it has none."""
+    if not isinstance(values, pd.Series | Mapping):
+        raise TypeError(
+            f"{argument} must be a Series or a mapping by gene, not a {type(values).__name__}."
+        )
+    series = pd.Series(values).dropna()
+    known = series[series.index.isin(genes)]
+    if known.empty:
+        raise ValueError(
+            f"{argument} names none of the genes. They look like {genes[:3].tolist()}, and its "
+            f"names like {series.index[:3].tolist()}. Name it by the same kind of id."
+        )
+    known = known[~pd.MultiIndex.from_arrays([known.index, known]).duplicated()]
+    if known.index.has_duplicates:
+        raise ValueError(
+            f"{argument} gives gene {known.index[known.index.duplicated()].tolist()[0]!r} two "
+            "values. Keep one for each gene."
+        )
+    return known.reindex(genes)

@@ -4,16 +4,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gradspca._messages import counted
 from gradspca.data._table import describe, has_names, is_instance_of
 
 
-def sample_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.DataFrame:
-    """One complete row for each sample, from names of `obs` columns or from the values."""
+def sample_frame(
+    data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
+) -> pd.DataFrame:
+    """One row for each sample, from names of `obs` columns or from the values."""
     frame = _aligned(_as_frame(data, samples, values, argument), samples, argument)
     blank = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()
-    if blank.any():
+    if complete and blank.any():
         sample, column = np.argwhere(blank)[0]
         raise ValueError(
             f"{argument} has {counted(int(blank.sum()), 'missing or infinite value')}; the first "
@@ -21,6 +24,43 @@ def sample_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd
             "them in, or leave those samples out."
         )
     return frame
+
+
+def sample_labels(
+    data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
+) -> pd.Series:
+    """One label for each sample. Several columns give their combinations."""
+    frame = sample_frame(data, samples, values, argument, complete)
+    if frame.shape[1] == 0:
+        raise ValueError(f"{argument} is empty. Pass one label for each sample.")
+    return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.map(str).agg(", ".join, axis=1)
+
+
+def group_rows(labels: pd.Series) -> dict[Any, NDArray[np.intp]]:
+    """The samples of each label, in the order of the categories, or else sorted."""
+    groups = pd.Categorical(labels).remove_unused_categories()
+    return {name: np.flatnonzero(groups.codes == i) for i, name in enumerate(groups.categories)}
+
+
+def two_groups(
+    data: Any, samples: pd.Index, groups: Any, levels: Any, fewest: int
+) -> tuple[list[Any], NDArray[np.intp], NDArray[np.bool_]]:
+    """Two labels, the samples that have either, and which of those have the second."""
+    parts = group_rows(sample_labels(data, samples, groups, "groups", complete=levels is None))
+    names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()
+    if len(names) != 2 or names[0] == names[1] or not all(name in parts for name in names):
+        raise ValueError(
+            f"A comparison needs two groups, but got {names[:6]}. Name two as levels, from the "
+            f"{counted(len(parts), 'label')} in groups: {list(parts)[:6]}."
+        )
+    for name in names:
+        if len(parts[name]) < fewest:
+            raise ValueError(
+                f"Group {name!r} has only {counted(len(parts[name]), 'sample')}. Each needs at "
+                f"least {fewest}, and a few dozen for correlations to mean much."
+            )
+    rows = np.union1d(parts[names[0]], parts[names[1]])
+    return names, rows, np.isin(rows, parts[names[1]])
 
 
 def _as_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.DataFrame:

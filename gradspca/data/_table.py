@@ -27,6 +27,10 @@ class Table:
         values = self.values.toarray() if sp.issparse(self.values) else self.values
         return np.asarray(values, np.float64)
 
+    def of_samples(self, rows: NDArray[np.intp]) -> "Table":
+        """A copy of some rows."""
+        return Table(self.values[rows], self.samples[rows], self.genes)
+
     def batches(self, size: int) -> Iterator["Table"]:
         """Consecutive runs of samples. An empty table is one empty batch."""
         values = self.values.tocsr() if sp.issparse(self.values) else self.values
@@ -59,6 +63,8 @@ def as_table(data: Any, layer: str | None = None) -> Table:
             f"layer={layer!r} applies to an AnnData, but the data is a {type(data).__name__}. "
             "Leave layer out."
         )
+    if isinstance(data, Table):
+        return data
     if isinstance(data, pd.DataFrame):
         return Table(_frame_values(data), data.index, data.columns)
     values = _as_matrix(data)

@@ -135,6 +135,12 @@ class Fit:
         return self.summary()
 
 
+def require_fit(value: object) -> None:
+    """Refuse anything but a fit."""
+    if not isinstance(value, Fit):
+        raise TypeError(f"Expected the result of gradspca.fit, but got a {type(value).__name__}.")
+
+
 def load(path: str | os.PathLike[str]) -> Fit:
     """Read a fit that `Fit.save` wrote."""
     return Fit(**_storage.read(path))

@@ -6,7 +6,7 @@ from gradspca.covariance._screen import Screen
 from gradspca.model._components import components_of
 from gradspca.model._deflation import solve_in_turn
 from gradspca.model._options import DEFAULT_ITERATIONS, Options
-from gradspca.solvers._lam_search import search_lam
+from gradspca.solvers._lam_search import LamSearch
 from gradspca.solvers._problem import Problem, Settings, Solution, WarmStart
 from gradspca.solvers._solve import solve
 
@@ -24,21 +24,33 @@ def solve_as_asked(
         problem = Problem(covariance, d, options.lam / covariance.unit)
         return problem, solver(problem, screen, replace(settings, start=start))
 
-    def probe(lam: float, settings: Settings) -> tuple[Solution, int]:
-        problem = Problem(covariance, d, lam)
-        solution = solver(problem, screen, settings)
-        return solution, int(components_of(problem, solution).loadings.any(axis=1).sum())
-
-    # The default solver finds lam for all the others, which are far slower.
-    searching = replace(settings, solver="ppg", mu=None, step=None)
-    if searching != settings:
-        searching = replace(searching, max_iter=DEFAULT_ITERATIONS["ppg"])
+    searching = _for_searching(settings)
     patience = 1 if options.n_selected is None else _PATIENCE_FOR_A_GIVEN_COUNT
-    lam, solution = search_lam(
-        screen, d, options.wanted_genes(len(covariance)), patience, searching, probe
-    )
+    lam, solution = _search(screen, options, patience).find(searching)
     problem = Problem(covariance, d, lam)
     return problem, solution if searching == settings else solver(problem, screen, settings)
+
+
+def rough_lam(screen: Screen, options: Options) -> float:
+    """A lam, in the operator's units, that selects about the wanted number of genes."""
+    return _search(screen, options, 1).explore(_for_searching(_settings(screen, options)))
+
+
+def _search(screen: Screen, options: Options, patience: float) -> LamSearch:
+    covariance, d = screen.covariance, options.n_components
+
+    def probe(lam: float, settings: Settings) -> tuple[Solution, int]:
+        problem = Problem(covariance, d, lam)
+        solution = (solve_in_turn if options.deflate else solve)(problem, screen, settings)
+        return solution, int(components_of(problem, solution).loadings.any(axis=1).sum())
+
+    return LamSearch(screen, d, options.wanted_genes(len(covariance)), patience, probe)
+
+
+def _for_searching(settings: Settings) -> Settings:
+    """The default solver finds lam for all the others, which are far slower."""
+    default = replace(settings, solver="ppg", mu=None, step=None)
+    return default if default == settings else replace(default, max_iter=DEFAULT_ITERATIONS["ppg"])
 
 
 def _settings(screen: Screen, options: Options) -> Settings:

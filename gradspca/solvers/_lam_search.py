@@ -40,22 +40,9 @@ class Probe:
     solution: Solution | None = None
 
 
-def search_lam(
-    screen: Screen,
-    d: int,
-    wanted: int,
-    patience: float,
-    settings: Settings,
-    solve: SolveAndCount,
-) -> tuple[float, Solution]:
-    """The lam whose count is nearest to `wanted`, solved. `patience` multiplies the effort."""
-    search = _Search(screen, d, wanted, patience, solve)
-    found = search.settle(search.explore(settings), settings)
-    assert found.solution is not None
-    return found.lam, found.solution
+class LamSearch:
+    """One search for a count of genes. `patience` multiplies the effort that it may take."""
 
-
-class _Search:
     def __init__(
         self, screen: Screen, d: int, wanted: int, patience: float, solve: SolveAndCount
     ) -> None:
@@ -64,6 +51,12 @@ class _Search:
         self.rough: list[Probe] = []
         self.barrier = 0.0  # No lam at or below this is tried.
         screen.prepare(_SCANNED_PAIRS_PER_GENE * wanted / screen.n_pairs)
+
+    def find(self, settings: Settings) -> tuple[float, Solution]:
+        """The lam whose count is nearest to the one wanted, solved."""
+        found = self.settle(self.explore(settings), settings)
+        assert found.solution is not None
+        return found.lam, found.solution
 
     def explore(self, settings: Settings) -> float:
         """The best lam by rough solves."""

@@ -1,0 +1,37 @@
+from . import datasets as datasets
+from ._messages import ConvergenceWarning as ConvergenceWarning
+from ._messages import GradspcaWarning as GradspcaWarning
+from .analysis._comparison import compare_groups as compare_groups
+from .analysis._comparison_result import GroupComparison as GroupComparison
+from .analysis._enrichment import enrich as enrich
+from .analysis._gene_sets import read_gene_sets as read_gene_sets
+from .analysis._modules import cross_tabulate as cross_tabulate
+from .analysis._modules import find_modules as find_modules
+from .analysis._modules import hub_genes as hub_genes
+from .analysis._scores import associate_traits as associate_traits
+from .analysis._scores import module_scores as module_scores
+from .data._counts import expressed_genes as expressed_genes
+from .data._counts import prepare_counts as prepare_counts
+from .model._fit import fit as fit
+from .model._fit import fit_covariance as fit_covariance
+from .model._online import OnlineFantopePCA as OnlineFantopePCA
+from .model._result import Fit as Fit
+from .model._result import load as load
+from .plot._fit import plot_convergence as plot_convergence
+from .plot._fit import plot_loadings as plot_loadings
+from .plot._fit import plot_scores as plot_scores
+from .plot._modules import plot_heatmap as plot_heatmap
+from .plot._modules import plot_module_scores as plot_module_scores
+from .plot._tests import plot_enrichment as plot_enrichment
+from .plot._tests import plot_permutation as plot_permutation
+from .plot._tuning import plot_cross_validation as plot_cross_validation
+from .plot._tuning import plot_path as plot_path
+from .solvers._penalty import exact_penalty_loss as exact_penalty_loss
+from .solvers._penalty import sufficient_mu as sufficient_mu
+from .tuning._cross_validation import CrossValidation as CrossValidation
+from .tuning._cross_validation import cross_validate as cross_validate
+from .tuning._path import FitPath as FitPath
+from .tuning._path import fit_path as fit_path
+from .tuning._stability import stability as stability
+
+__version__: str

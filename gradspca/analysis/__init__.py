@@ -1,0 +1,1 @@
+"""Private: modules, group comparison and enrichment."""

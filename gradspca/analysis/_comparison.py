@@ -1,0 +1,123 @@
+"""Comparing the genes that two groups select with what shuffled labels give."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._arguments import check_whole
+from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
+from gradspca.analysis._scores import unit_rows
+from gradspca.analysis._shuffles import Shuffler
+from gradspca.data._samples import sample_labels, two_groups
+from gradspca.linalg._arrays import Floats
+from gradspca.linalg._threads import threaded_bands
+from gradspca.model._result import Fit
+from gradspca.tuning._path import check_lams, fits_along
+from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
+from gradspca.tuning._study import Study, read_study
+
+
+def compare_groups(
+    data: Any,
+    groups: Any,
+    n_components: int = 5,
+    *,
+    lam: Any = None,
+    levels: Any = None,
+    strata: Any = None,
+    blocks: Any = None,
+    n_permutations: int = 99,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> GroupComparison:
+    """Fit each of two groups, and test whether their genes differ by more than chance.
+
+    Shuffled labels give "specific" genes too, so every shuffle refits both groups. Each group is
+    first centred and scaled on its own, so that a difference in means does not pass for one in
+    correlation. The statistic is the number of genes that only one group selects, with ties broken
+    by the distance between the two solutions.
+
+    `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
+    an AnnData's `obs`.
+
+    Args:
+        data: Samples by genes, as for `fit`.
+        groups: What to compare.
+        n_components: The number of components in each group.
+        lam: The penalty for both groups. Of several, the one with the largest overlap is used, as
+            in the paper, which makes the test cautious. By default it is searched for on a shuffled
+            group, so that the true labels play no part in it.
+        levels: The two groups to compare, in order, if there are more.
+        strata: Labels are shuffled within these, such as brain regions or batches.
+        blocks: Samples with one label, such as a donor's, move together.
+        n_permutations: The number of shuffles. The p-value is at least 1 / (1 + this).
+        n_jobs: The number of processes, as in joblib. It does not change the result.
+        **options: Those of `fit`. `random_state` also seeds the shuffles.
+    """
+    lams = None if lam is None else check_lams(lam)
+    study = read_study(data, n_components, options | {"lam": lams and lams[0]})
+    count, n_jobs = check_whole("n_permutations", n_permutations, 0), check_jobs(n_jobs)
+    samples, rng = study.table.samples, np.random.default_rng(study.options.random_state)
+    names, rows, in_second = two_groups(data, samples, groups, levels, FEWEST_SAMPLES)
+    layers = (
+        np.zeros(len(samples)) if strata is None else sample_labels(data, samples, strata, "strata")
+    )
+    shuffler = Shuffler(
+        in_second, units_of(data, samples, blocks)[rows], pd.factorize(layers)[0][rows]
+    )
+    if count:
+        shuffler.require_freedom()
+
+    study = study.of(rows)
+    with threaded_bands():
+        fitters = [study.of(half).fitter() for half in _halves(in_second)]
+        pooled = _pooled(study, in_second)
+        if lams is None:
+            smaller = min(_halves(shuffler.draw(rng)), key=len)
+            lams = [pooled.fitter_of(smaller).fit(study.options).lam]
+        pairs = list(zip(*(fits_along(study, fitter, lams) for fitter in fitters), strict=True))
+        overlap = _overlap(pairs, names)
+        fits = pairs[overlap["jaccard"].argmax()]
+        pooled = replace(pooled, options=study.at(fits[0].lam))
+        observed = measure(fits, [fitter.inputs.table for fitter in fitters])
+    for fitter, fit in zip(fitters, fits, strict=True):
+        fitter.warn_about(fit, pooled.options)
+    draws = [shuffler.draw(rng) for _ in range(count)]
+    null = resample(_refit, pooled, draws, n_jobs, "shuffle")
+    tables = [fitter.inputs.table for fitter in fitters]
+    return tabulate(dict(zip(names, fits, strict=True)), tables, overlap, observed, null)
+
+
+def _halves(in_second: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+    return [np.flatnonzero(~in_second), np.flatnonzero(in_second)]
+
+
+def _pooled(study: Study, in_second: NDArray[np.bool_]) -> Study:
+    """The study with each group's means, and for correlations its deviations, taken out."""
+    values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.mask)
+    for half in _halves(in_second):
+        table = study.table.of_samples(half)
+        if study.scale:
+            values[np.ix_(half, genes)] = unit_rows(table, genes).T * np.sqrt(len(half) - 1)
+        else:
+            block = table.dense()[:, genes]
+            values[np.ix_(half, genes)] = block - block.mean(axis=0)
+    return replace(study, table=replace(study.table, values=values))
+
+
+def _overlap(pairs: list[tuple[Fit, ...]], names: list[Any]) -> pd.DataFrame:
+    rows = []
+    for pair in pairs:
+        shared, first, second = map(len, gene_sets(pair))
+        rows.append((pair[0].lam, shared, first, second, shared / (shared + first + second)))
+    return pd.DataFrame(rows, columns=["lam", "shared", *(f"{x} only" for x in names), "jaccard"])
+
+
+def _refit(study: Study, in_second: NDArray[np.bool_]) -> tuple[Floats, bool]:
+    fitters = [study.fitter_of(half) for half in _halves(in_second)]
+    fits = [fitter.fit(study.options) for fitter in fitters]
+    tables = [fitter.inputs.table for fitter in fitters]
+    return measure(fits, tables), all(fit.converged for fit in fits)

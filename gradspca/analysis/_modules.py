@@ -1,0 +1,123 @@
+"""Grouping the selected genes into modules."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.linalg import qr
+from scipy.spatial.distance import squareform
+
+from gradspca._arguments import check_whole
+from gradspca._messages import counted
+from gradspca.data._genes import as_gene_series
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.model._result import Fit, require_fit
+
+_ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
+_MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.
+
+
+def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
+    """Group a fit's selected genes. Several components that describe one module give one.
+
+    Args:
+        fit: The result of `fit`.
+        n_modules: With a number, the paper's clustering: complete linkage on `max(P) - P`, where P
+            projects on the loadings. By default the number comes from the data, and is at most
+            that of the components.
+
+    Returns:
+        A row for each selected gene, in module order. `module` is M1, M2, ... by falling size.
+        `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
+        size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
+    """
+    require_fit(fit)
+    variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
+    modules = modules_of(fit.loadings, variances, n_modules)
+    modules.attrs = {"background": fit.loadings.index[fit.fitted].tolist(), "layer": fit.layer}
+    return modules
+
+
+def modules_of(loadings: pd.DataFrame, variances: Floats, n_modules: object) -> pd.DataFrame:
+    """The table of modules, from loadings and the variances of their components."""
+    selected = loadings[loadings.to_numpy().any(axis=1)]
+    # Weighted by deviation, the cosine between two genes is near that of their fitted values.
+    relative = np.nan_to_num(variances / (np.max(variances) or 1), nan=1.0)
+    points = selected.to_numpy() * np.sqrt(np.maximum(relative, 1e-12))
+    if n_modules is None:
+        labels = _by_direction(selected.to_numpy(), points)
+    else:
+        labels = _by_linkage(selected.to_numpy(), check_whole("n_modules", n_modules, 1))
+    members = [np.flatnonzero(labels == label) for label in pd.unique(labels)]
+    names, parts = [f"M{number + 1}" for number in range(len(members))], []
+    for name, rows in zip(names, sorted(members, key=len, reverse=True), strict=True):
+        weights = points[rows] @ _direction(points[rows])
+        order = np.argsort(-np.abs(weights).round(9), kind="stable")
+        weights = weights[order] * np.sign(weights[order[0]]) / np.linalg.norm(weights)
+        columns = {"module": name, "weight": weights + 0.0, "hub_rank": np.arange(len(rows)) + 1}
+        parts.append(pd.DataFrame(columns, selected.index[rows[order]]))
+    return pd.concat(parts).astype({"module": pd.CategoricalDtype(names)})
+
+
+def hub_genes(modules: pd.DataFrame, n: int = 5) -> pd.DataFrame:
+    """The rows of each module's `n` genes of largest weight."""
+    require_modules(modules, "hub_rank")
+    return modules[modules["hub_rank"] <= check_whole("n", n, 1)]
+
+
+def cross_tabulate(modules: pd.DataFrame, labels: Any) -> pd.DataFrame:
+    """Count the genes by module (rows) and by an outside label (columns), such as WGCNA's.
+
+    `labels` is a Series or a mapping by gene. Genes that it lacks count as "unlabelled".
+    """
+    require_modules(modules)
+    labels = as_gene_series(labels, modules.index, "labels").astype(object).fillna("unlabelled")
+    return pd.crosstab(modules["module"].array, labels.to_numpy(), None, ["module"], ["label"])
+
+
+def require_modules(modules: object, *columns: str) -> None:
+    """Refuse what is not a table of modules, with these further columns."""
+    needed = ["module", *columns]
+    if not isinstance(modules, pd.DataFrame) or not set(needed) <= set(modules) or modules.empty:
+        raise TypeError(
+            f"modules must be a table with a row for each gene and the columns {needed}, but it is "
+            f"a {type(modules).__name__} without them. Pass the result of find_modules."
+        )
+
+
+def _by_linkage(loadings: Floats, count: int) -> Indices:
+    if count > len(loadings):
+        raise ValueError(
+            f"n_modules is {count}, but the fit selects only {counted(len(loadings), 'gene')}. "
+            "Lower it."
+        )
+    if len(loadings) > _MOST_LINKED:
+        raise ValueError(
+            f"Linkage takes at most {_MOST_LINKED:,} genes, and the fit selects {len(loadings):,}. "
+            "Leave n_modules out, or select fewer genes."
+        )
+    if count == 1:
+        return np.zeros(len(loadings), int)
+    projection = loadings @ loadings.T
+    distances = projection.max() - squareform(projection, checks=False)
+    return np.asarray(cut_tree(linkage(distances, "complete"), count)[:, 0])
+
+
+def _by_direction(loadings: Floats, points: Floats) -> Indices:
+    """Gather genes around the most distinct ones, and merge groups while two are alike."""
+    seeds = points[qr(loadings.T, mode="r", pivoting=True)[1][: loadings.shape[1]]]
+    directions = seeds / np.linalg.norm(seeds, axis=1, keepdims=True)
+    labels = np.abs(points @ directions.T).argmax(axis=1)
+    while True:
+        present = np.unique(labels)
+        directions = np.array([_direction(points[labels == label]) for label in present])
+        cosines = np.triu(np.abs(directions @ directions.T), 1)
+        if cosines.max() <= _ALIKE:
+            return np.asarray(np.abs(points @ directions.T).argmax(axis=1))
+        first, second = np.unravel_index(cosines.argmax(), cosines.shape)
+        labels[labels == present[second]] = present[first]
+
+
+def _direction(points: Floats) -> Floats:
+    return np.asarray(np.linalg.eigh(points.T @ points).eigenvectors[:, -1])

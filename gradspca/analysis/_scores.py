@@ -1,0 +1,108 @@
+"""Modules in samples: their scores and correlations, and their association with traits."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gradspca.analysis._modules import require_modules
+from gradspca.covariance._moments import gene_rows
+from gradspca.data._checks import require_finite
+from gradspca.data._genes import find_genes
+from gradspca.data._samples import sample_frame
+from gradspca.data._table import Table, as_table, is_instance_of
+from gradspca.linalg._arrays import Floats, Indices
+
+_ASSOCIATION = ["module", "trait", "n", "r", "highest", "p"]
+
+
+def module_scores(data: Any, modules: pd.DataFrame, *, layer: str | None = None) -> pd.DataFrame:
+    """Samples by modules: the weighted mean of each module's genes, standardised in this data.
+
+    Genes are matched by name. An AnnData is read from `layer`, or else from the one fitted.
+    """
+    require_modules(modules, "weight")
+    table, columns = module_columns(data, modules, layer)
+    weights = pd.get_dummies(modules["module"], dtype=float)
+    weights = weights.loc[:, weights.any()].mul(modules["weight"].to_numpy(), axis=0)
+    rows = unit_rows(table, columns) * np.sqrt(len(table.samples) - 1)
+    scores = rows.T @ (weights / weights.abs().sum()).to_numpy()
+    return pd.DataFrame(scores, table.samples, weights.columns.tolist())
+
+
+def associate_traits(scores: pd.DataFrame, traits: Any) -> pd.DataFrame:
+    """Test each column of scores against each trait, taking the samples as independent.
+
+    A number is tested by its correlation, and anything else by one-way analysis of variance.
+    Samples that lack a trait are left out of its tests.
+
+    Args:
+        scores: The result of `module_scores`, or the `scores` of a fit.
+        traits: A table or vector with a row for each sample, such as `adata.obs[["age", "sex"]]`.
+
+    Returns:
+        A row for each `module` and `trait`, by rising `p`: the `n` samples used; `r`, which for
+        groups is the root of the share of variance between them; the group with the `highest` mean;
+        and Benjamini and Hochberg's `q` over all rows. A test that cannot be made has no p.
+    """
+    if not isinstance(scores, pd.DataFrame):
+        raise TypeError(
+            f"scores must be a table of samples by modules, not a {type(scores).__name__}. Pass "
+            "the result of module_scores, or the scores of a fit."
+        )
+    require_finite(as_table(scores), np.arange(scores.shape[1]))
+    frame = sample_frame(None, scores.index, traits, "traits", complete=False)
+    rows = [
+        (module, name, *_associate(score.to_numpy(float), trait))
+        for name, trait in frame.replace([np.inf, -np.inf], np.nan).items()
+        for module, score in scores.items()
+    ]
+    result = pd.DataFrame(rows, columns=_ASSOCIATION).assign(q=np.nan)
+    result.loc[result["p"].notna(), "q"] = stats.false_discovery_control(result["p"].dropna())
+    return result.sort_values("p", kind="stable", ignore_index=True)
+
+
+def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple[Table, Indices]:
+    """The data, and where the genes of the modules stand in it."""
+    if layer is None and is_instance_of(data, "anndata", "AnnData"):
+        layer = modules.attrs.get("layer")
+    table = as_table(data, layer)
+    if len(table.samples) < 2:
+        raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
+    columns = find_genes(modules.index, table.genes, "the data")
+    require_finite(table, columns)
+    return table, columns
+
+
+def unit_rows(table: Table, genes: Indices) -> Floats:
+    """Genes by samples, centred and of length 1, or 0 if constant. Products are correlations."""
+    rows = gene_rows(table.values, genes)
+    rows -= rows[:, :1].copy()
+    rows -= rows.mean(axis=1, keepdims=True)
+    norms = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.where(norms > 0, norms, 1))
+
+
+def mean_correlation(table: Table, genes: Indices) -> float:
+    """The mean size of the correlations between these genes."""
+    if len(genes) < 2:
+        return np.nan
+    rows = unit_rows(table, genes)
+    sizes = np.abs(rows @ rows.T)
+    return float((sizes.sum() - sizes.trace()) / (len(genes) * (len(genes) - 1)))
+
+
+def _associate(score: Floats, trait: pd.Series) -> tuple[int, float, Any, float]:
+    score, trait = score[trait.notna().to_numpy()], trait.dropna()
+    is_number, n = trait.dtype.kind in "iufmM", len(score)
+    terms = min(trait.nunique() - 1, 1) if is_number else trait.nunique() - 1
+    if terms < 1 or n <= terms + 1 or not np.ptp(score):
+        return n, np.nan, None, np.nan
+    if is_number:
+        r, highest = float(np.corrcoef(score, pd.to_numeric(trait).astype(float))[0, 1]), None
+    else:
+        groups = pd.Series(score).groupby(trait.astype(object).to_numpy(), sort=False)
+        r, highest = float(np.std(groups.transform("mean")) / score.std()), groups.mean().idxmax()
+    # With no association, the share of variance that the terms explain follows a beta law.
+    return n, r, highest, float(stats.beta.sf(r**2, terms / 2, (n - terms - 1) / 2))

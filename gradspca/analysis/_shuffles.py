@@ -1,0 +1,46 @@
+"""Relabelling samples as the design of a study allows."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._messages import warn
+from gradspca.linalg._arrays import Indices
+
+_FEWEST_LABELLINGS = 40  # With its mirror image, a labelling among fewer cannot reach p = 0.05.
+
+
+class Shuffler:
+    """Exchanges the group of whole units, among units that cover the same strata."""
+
+    def __init__(self, in_second: NDArray[np.bool_], units: Indices, strata: Indices) -> None:
+        self.units = pd.factorize(units)[0]
+        shares = np.bincount(self.units, in_second) / np.bincount(self.units)
+        if np.any(shares % 1):
+            raise ValueError(
+                "A block has samples in both groups, so it cannot be shuffled whole. If the design "
+                "is paired, pass those labels as strata instead."
+            )
+        self.labels = shares == 1
+        kinds = pd.factorize(pd.Series(strata).groupby(self.units).agg(frozenset))[0]
+        self.pools = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+
+    def draw(self, rng: np.random.Generator) -> NDArray[np.bool_]:
+        """For each sample, whether it is in the second group of one shuffle."""
+        labels = self.labels.copy()
+        for pool in self.pools:
+            labels[pool] = rng.permutation(labels[pool])
+        return np.asarray(labels[self.units])
+
+    def require_freedom(self) -> None:
+        """Refuse a design that allows no shuffle, and warn of one that allows few."""
+        count = math.prod(math.comb(len(pool), self.labels[pool].sum()) for pool in self.pools)
+        if count == 1:
+            raise ValueError(
+                "No stratum holds both groups, so no label can move. Use coarser strata, or "
+                "n_permutations = 0."
+            )
+        if count < _FEWEST_LABELLINGS:
+            warn(f"The design allows only {count} labellings, so the p-value cannot be small.")

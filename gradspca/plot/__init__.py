@@ -1,0 +1,1 @@
+"""Private: figures, which the top level exports."""

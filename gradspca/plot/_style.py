@@ -1,0 +1,47 @@
+"""What all figures share."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#999999"
+
+
+def panels(
+    count: int = 1, size: tuple[float, float] = (5, 3.6), across: int = 5, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure of so many panels of this size in inches, at most `across` in a row."""
+    rows, columns = -(-count // across), min(count, across)
+    figure, grid = plt.subplots(
+        rows,
+        columns,
+        figsize=(size[0] * columns, size[1] * rows),
+        layout="constrained",
+        squeeze=False,
+        **options,
+    )
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, list(grid.flat[:count])
+
+
+def plain(text: object) -> str:
+    """A user's name for something, which must not be read as a formula."""
+    return str(text).replace("$", r"\$")
+
+
+def percent(share: float) -> str:
+    """With two digits or more, so that a small share is not shown as 0%."""
+    return f"{100 * share:.1f}%" if share >= 0.01 else f"{100 * share:.2g}%"
+
+
+def require(value: object, kind: type, maker: str) -> None:
+    """Refuse what is not the result that a figure draws."""
+    if not isinstance(value, kind):
+        raise TypeError(f"Expected the result of {maker}, but got a {type(value).__name__}.")

@@ -1,0 +1,65 @@
+"""Figures of statistical tests."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from gradspca._arguments import check_whole
+from gradspca.analysis._comparison_result import GroupComparison
+from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain, require
+
+_LEVEL = 0.05
+
+
+def plot_permutation(comparison: GroupComparison) -> Figure:
+    """The numbers of specific genes in the shuffles, with those observed."""
+    require(comparison, GroupComparison, "compare_groups")
+    if comparison.null.empty:
+        raise ValueError("This comparison has no shuffles to draw. Raise n_permutations.")
+    figure, all_axes = panels(3, (3.3, 3))
+    titles = [*comparison.null.columns[1:3], f"Both: p = {comparison.p_value:.2g}"]
+    for axes, name, title in zip(all_axes, comparison.null.columns[1:], titles, strict=True):
+        null, observed = comparison.null[name], comparison.counts["observed"][name]
+        width = (null.max() - null.min()) // 15 + 1
+        edges = np.arange(null.min(), null.max() + width + 1, width) - 0.5
+        axes.hist(null, edges.tolist(), color=GREY, label="Shuffled labels")
+        axes.axvline(observed, color=ORANGE, linewidth=2, label="Observed")
+        axes.set(title=plain(title), xlabel="Specific genes")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+    all_axes[0].set_ylabel("Shuffles")
+    handles = all_axes[0].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def plot_enrichment(enrichment: pd.DataFrame, n: int = 5) -> Figure:
+    """Each module's `n` strongest terms, with their overlap. Those with q above 0.05 are grey."""
+    require(enrichment, pd.DataFrame, "enrich")
+    found = enrichment[enrichment["overlap"] > 0]
+    top = found.groupby("module", sort=False, observed=True).head(check_whole("n", n, 1))
+    if top.empty:
+        raise ValueError("No term in this table overlaps a module, so there is nothing to draw.")
+    modules = dict(list(top.groupby("module", sort=False, observed=True)))
+    heights = [len(terms) for terms in modules.values()]
+    size = (7.5, 0.3 + (0.6 + 0.22 * len(top)) / len(modules))
+    figure, all_axes = panels(len(modules), size, 1, sharex=True, height_ratios=heights)
+    for axes, (name, terms) in zip(all_axes, modules.items(), strict=True):
+        strengths = -np.log10(np.maximum(terms["q"], 1e-300))
+        colours = [BLUE if q <= _LEVEL else GREY for q in terms["q"]]
+        bars = axes.barh(range(len(terms)), strengths, color=colours)
+        counts = [f"{x} of {y}" for x, y in zip(terms["overlap"], terms["term_size"], strict=True)]
+        axes.bar_label(bars, counts, padding=3, fontsize=7)
+        labels = [
+            textwrap.shorten(plain(t).replace("_", " "), 60, placeholder="…") for t in terms["term"]
+        ]
+        axes.set_yticks(range(len(terms)), labels, fontsize=8)
+        axes.axvline(-np.log10(_LEVEL), color=ORANGE, linestyle="--", linewidth=1, zorder=0)
+        axes.set_title(plain(name), loc="left", size=10)
+        axes.margins(x=0.15)
+        axes.invert_yaxis()
+    all_axes[-1].set_xlabel(f"-log10 q, against {top['background_size'].iloc[0]:,} genes")
+    return figure

@@ -1,0 +1,1 @@
+"""Private: paths, cross-validation and stability."""

@@ -1,0 +1,69 @@
+"""Many fits of one study, on any number of processes."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from gradspca._arguments import check_number
+from gradspca._messages import ConvergenceWarning, counted, is_speaking_r, speaking_r, warn
+from gradspca.data._samples import sample_labels
+from gradspca.linalg._arrays import Indices
+from gradspca.linalg._threads import threaded_bands
+from gradspca.model._progress import progress_bar
+from gradspca.tuning._study import Study
+
+Draw = TypeVar("Draw")
+Result = TypeVar("Result")
+
+FEWEST_SAMPLES = 3
+
+
+def check_jobs(n_jobs: object) -> int | None:
+    """A number of processes, as joblib takes it."""
+    if n_jobs is None:
+        return None
+    wanted = "a number of processes, or -1 for one on each core"
+    return int(check_number("n_jobs", n_jobs, wanted, lambda x: x.is_integer() and x != 0))
+
+
+def units_of(data: Any, samples: pd.Index, blocks: Any) -> Indices:
+    """For each sample, the number of the unit that is drawn whole: its block, or itself."""
+    if blocks is None:
+        return np.arange(len(samples))
+    return np.asarray(pd.factorize(sample_labels(data, samples, blocks, "blocks"))[0])
+
+
+def resample(
+    work: Callable[[Study, Draw], tuple[Result, bool]],
+    study: Study,
+    draws: Sequence[Draw],
+    n_jobs: int | None,
+    noun: str,
+) -> list[Result]:
+    """`work` on each draw. It returns its result, and whether all its fits converged.
+
+    All that is random lies in the draws, so the number of processes changes nothing. joblib shares
+    the cores among the processes' BLAS, and each fit keeps within its share.
+    """
+    tasks = (delayed(_run)(work, study, draw, is_speaking_r()) for draw in draws)
+    answers: list[tuple[Result, bool]] = []
+    with progress_bar(study.options.progress) as report:
+        for answer in Parallel(n_jobs, return_as="generator")(tasks):
+            answers.append(answer)
+            report(f"{noun.capitalize()} {len(answers)} of {len(draws)}", len(answers) / len(draws))
+    if missed := sum(not converged for _, converged in answers):
+        warn(
+            f"In {missed} of {counted(len(draws), noun)}, a fit stopped before its gap reached "
+            "tol. Raise max_iter, tol or the penalty.",
+            ConvergenceWarning,
+        )
+    return [result for result, _ in answers]
+
+
+def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, from_r: bool) -> Result:
+    with speaking_r() if from_r else nullcontext(), threaded_bands():
+        return work(study, draw)
