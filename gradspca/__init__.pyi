@@ -1,4 +1,6 @@
 from . import datasets as datasets
+from . import r as r
+from . import tl as tl
 from ._messages import ConvergenceWarning as ConvergenceWarning
 from ._messages import GradspcaWarning as GradspcaWarning
 from .analysis._comparison import compare_groups as compare_groups
@@ -12,6 +14,8 @@ from .analysis._scores import associate_traits as associate_traits
 from .analysis._scores import module_scores as module_scores
 from .data._counts import expressed_genes as expressed_genes
 from .data._counts import prepare_counts as prepare_counts
+from .data._read import read as read
+from .model._estimator import FantopePCA as FantopePCA
 from .model._fit import fit as fit
 from .model._fit import fit_covariance as fit_covariance
 from .model._online import OnlineFantopePCA as OnlineFantopePCA

@@ -1,4 +1,4 @@
-"""Warnings, and the words that errors and warnings use for a caller in Python or in R."""
+"""Warnings, and the words that errors and warnings use for a caller in Python, R or a shell."""
 
 import inspect
 import os
@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
-_CALLED_FROM_R = ContextVar("called_from_r", default=False)
+_CALLER = ContextVar("caller", default="python")
 _SILENCED = ContextVar("silenced", default=False)
 _R_TERMS = {
     "data": "x",
@@ -24,6 +25,17 @@ _R_TERMS = {
     "gradspca.prepare_counts()": "gradspca::prepare_counts()",
     "pip install 'gradspca[gpu]'": 'reticulate::py_require("torch")',
 }
+_FLAGS = """n_components lam n_selected mask layer solver tol max_iter max_memory_gb random_state mu
+step name sep decimal thousands encoding skip_rows annotation header row_names"""
+_SHELL_TERMS = {name: f"--{name.replace('_', '-')}" for name in _FLAGS.split()} | {
+    "genes_in_rows": "--samples-in-rows",
+    "header=True": "--header",
+    "header=False": "--no-header",
+    "row_names=True": "--row-names",
+    "row_names=False": "--no-row-names",
+    "gradspca.prepare_counts()": "--prepare-counts",
+}
+_TERMS = {"python": {}, "r": _R_TERMS, "shell": _SHELL_TERMS}
 
 
 class GradspcaWarning(UserWarning):
@@ -35,37 +47,37 @@ class ConvergenceWarning(GradspcaWarning):
 
 
 @contextmanager
-def _switched_on(switch: ContextVar[bool]) -> Iterator[None]:
-    token = switch.set(True)
+def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        switch.reset(token)
+        variable.reset(token)
 
 
-def speaking_r() -> AbstractContextManager[None]:
-    """Word messages for a caller in R."""
-    return _switched_on(_CALLED_FROM_R)
+def speaking(language: str) -> AbstractContextManager[None]:
+    """Word messages for a caller in "python", "r" or "shell"."""
+    return _set(_CALLER, language)
 
 
-def is_speaking_r() -> bool:
-    """Whether the caller is in R."""
-    return _CALLED_FROM_R.get()
+def caller() -> str:
+    """The language that is being spoken."""
+    return _CALLER.get()
 
 
 def silenced() -> AbstractContextManager[None]:
     """Drop our own warnings, in this thread alone."""
-    return _switched_on(_SILENCED)
+    return _set(_SILENCED, True)
 
 
 def term(python_term: str) -> str:
     """An argument, constant or command as the caller would write it."""
-    return _R_TERMS.get(python_term, python_term) if _CALLED_FROM_R.get() else python_term
+    return _TERMS[caller()].get(python_term, python_term)
 
 
 def position(index: int) -> str:
     """A row or column without a name, counted as the caller counts."""
-    return f"{index + 1}" if _CALLED_FROM_R.get() else f"at index {index}"
+    return f"at index {index}" if caller() == "python" else f"{index + 1}"
 
 
 def counted(count: int, noun: str) -> str:

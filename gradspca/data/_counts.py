@@ -11,7 +11,7 @@ from gradspca._arguments import check_flag, check_number, check_positive
 from gradspca._messages import counted, warn
 from gradspca.data._log_cpm import is_expressed, library_sizes, log_cpm, regress_out
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, is_instance_of
+from gradspca.data._table import Table, as_table, from_r, is_instance_of
 from gradspca.linalg._arrays import Floats
 
 _LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
@@ -32,7 +32,8 @@ def prepare_counts(
     Library sizes are totals over all genes, and the logarithm is that of `edgeR::cpm`.
 
     Args:
-        counts: Samples by genes: an array, DataFrame, sparse matrix or AnnData.
+        counts: Samples by genes: an array, DataFrame, sparse matrix or AnnData. Or an rpy2
+            experiment, which gives a SummarizedExperiment.
         covariates: What to regress out: names of columns in an AnnData's `obs`, or a table or
             vector with a row for each sample. Numbers enter linearly; text and categories enter
             as groups. Each gene keeps its mean.
@@ -47,6 +48,9 @@ def prepare_counts(
         in `layers["counts"]`. The report, with the dropped genes, is under "prepare_counts" in its
         `uns` or in a DataFrame's `attrs`. For an array, `expressed_genes` tells which were kept.
     """
+    given, counts = counts, from_r(counts)
+    if counts is not given and layer is None and "counts" in counts.layers:
+        layer = "counts"
     verbose, table = check_flag("verbose", verbose), as_table(counts, layer)
     frame = sample_frame(
         counts, table.samples, [] if covariates is None else covariates, "covariates"
@@ -67,11 +71,13 @@ def prepare_counts(
         )
     if is_instance_of(counts, "anndata", "AnnData"):
         result = counts[:, kept].copy()
-        if layer is None and "counts" not in result.layers:
+        if layer in (None, result.uns.get("X_name")) and "counts" not in result.layers:
             result.layers["counts"] = result.X
+        if "X_name" in result.uns:
+            result.uns["X_name"] = "logcounts"
         result.X = None  # Assigned over integer or sparse values, the new ones could be cast.
         result.X, result.uns["prepare_counts"] = np.ascontiguousarray(values), report
-        return result
+        return result if counts is given else _back_in_r(result)
     if isinstance(counts, pd.DataFrame):
         result = pd.DataFrame(values, table.samples, table.genes[kept])
         result.attrs["prepare_counts"] = report
@@ -117,6 +123,12 @@ def describe_preparation(
         f"Kept {kept.sum():,} of {counted(len(kept), 'gene')}, with a CPM above {min_cpm:g} in at "
         f"least {100 * min_share:g}% of the samples; dropped {(~kept).sum():,}.{removed}"
     )
+
+
+def _back_in_r(adata: Any) -> Any:
+    from gradspca.data._to_r import to_experiment
+
+    return to_experiment(adata)[0]
 
 
 def _check_filter(min_cpm: object, min_share: object) -> tuple[float, float]:

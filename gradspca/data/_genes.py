@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.data._table import Table, describe, has_names, is_instance_of
+from gradspca.data._table import Table, describe, from_r, has_names, is_instance_of
 
 
 def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
@@ -16,6 +16,7 @@ def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
     if mask is None:
         return np.arange(len(table.genes))
     if isinstance(mask, str):
+        data = from_r(data)
         if not is_instance_of(data, "anndata", "AnnData") or mask not in data.var:
             raise ValueError(
                 f"mask={mask!r} is not a column of an AnnData's .var. "

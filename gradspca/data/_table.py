@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, position
+from gradspca._messages import counted, position, term
 from gradspca.covariance._moments import Matrix
 
 
@@ -44,6 +44,21 @@ def is_instance_of(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def require_anndata(value: object) -> None:
+    """Refuse anything else."""
+    if not is_instance_of(value, "anndata", "AnnData"):
+        raise TypeError(f"Expected an AnnData, but got a {type(value).__name__}.")
+
+
+def from_r(data: Any) -> Any:
+    """An rpy2 object as an AnnData, and anything else as it is."""
+    if not is_instance_of(data, "rpy2.rinterface_lib.sexp", "Sexp"):
+        return data
+    from gradspca.data._r_live import read_live
+
+    return read_live(data).to_anndata()[0]
+
+
 def has_names(labels: pd.Index) -> bool:
     """Whether labels say more than their own positions."""
     return not labels.equals(pd.RangeIndex(len(labels)))
@@ -55,7 +70,8 @@ def describe(labels: pd.Index, index: int) -> str:
 
 
 def as_table(data: Any, layer: str | None = None) -> Table:
-    """Read an array, DataFrame, sparse matrix, tensor or AnnData."""
+    """Read an array, DataFrame, sparse matrix, tensor, AnnData or R object."""
+    data = from_r(data)
     if is_instance_of(data, "anndata", "AnnData"):
         return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
     if layer is not None:
@@ -82,13 +98,15 @@ def as_rows(data: Any) -> Any:
 
 def _layer_of(adata: Any, layer: str | None) -> Any:
     layers = [name for name in adata.layers if name is not None]
-    if layer is not None:
-        if layer not in layers:
-            raise ValueError(
-                f"layer={layer!r} is not in this AnnData. Choose from {layers}, "
-                "or pass layer=None for .X."
-            )
+    if layer in layers:
         return adata.layers[layer]
+    # An experiment from R has one of its assays in X.
+    own = [adata.uns["X_name"]] if "X_name" in adata.uns else []
+    if layer is not None and layer not in own:
+        raise ValueError(
+            f"{term('layer')}={layer!r} is not in this AnnData. Choose from {own + layers}, "
+            "or leave it out for .X."
+        )
     if adata.isbacked:
         raise ValueError("This AnnData is backed by a file. Load it first: adata.to_memory().")
     if adata.X is None:
@@ -120,7 +138,7 @@ def _as_matrix(data: Any) -> Matrix:
     if values.ndim == 0:
         raise TypeError(
             f"Expected an array, DataFrame, sparse matrix or AnnData, but got a "
-            f"{type(data).__name__}. If it names a file, read the file first."
+            f"{type(data).__name__}. If it names a file, open that with gradspca.read."
         )
     if values.ndim != 2:
         raise ValueError(

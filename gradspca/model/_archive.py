@@ -7,8 +7,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -40,15 +41,10 @@ def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], array
     path = Path(path).expanduser()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: create the folder {path.parent} first.")
-    text = json.dumps({"format": kind.name, "version": kind.version, **header}, default=str)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
-            with zipfile.ZipFile(file, "w", kind.compression) as archive:
-                archive.writestr(_HEADER, text)
-                for name, array in arrays.items():
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
+            pack(file, kind, header, arrays)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -56,11 +52,23 @@ def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], array
         partial.unlink(missing_ok=True)
 
 
+def pack(file: BinaryIO, kind: Format, header: Mapping[str, Any], arrays: Arrays) -> None:
+    """Write the archive to an open file."""
+    text = json.dumps({"format": kind.name, "version": kind.version, **header}, default=str)
+    with zipfile.ZipFile(file, "w", kind.compression) as archive:
+        archive.writestr(_HEADER, text)
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
 @contextmanager
-def read_archive(path: PathLike, kind: Format) -> Iterator[tuple[dict[str, Any], Arrays]]:
+def read_archive(path: PathLike | BytesIO, kind: Format) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The header and the arrays. A part that the caller finds missing counts as damage too."""
+    source = path if isinstance(path, BytesIO) else Path(path).expanduser()
+    label = "What is stored" if isinstance(path, BytesIO) else path
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(source) as archive:
             header = json.loads(archive.read(_HEADER))
             found = {known.name: known for known in (FIT, CHECKPOINT)}[header["format"]]
             if found == kind and header["version"] <= kind.version:
@@ -70,13 +78,13 @@ def read_archive(path: PathLike, kind: Format) -> Iterator[tuple[dict[str, Any],
                 return
     except _DAMAGE as error:
         raise ValueError(
-            f"{path} is not a whole gradspca {kind.noun} ({error}). It may be truncated, or "
+            f"{label} is not a whole gradspca {kind.noun} ({error}). It may be truncated, or "
             "another kind of file. Copy it again, or save it again."
         ) from error
     if found != kind:
-        raise ValueError(f"{path} is a {found.noun}, not a {kind.noun}. Use {found.reader}.")
+        raise ValueError(f"{label} is a {found.noun}, not a {kind.noun}. Use {found.reader}.")
     raise ValueError(
-        f"{path} has format version {header['version']}, and this gradspca reads up to "
+        f"{label} has format version {header['version']}, and this gradspca reads up to "
         f"{kind.version}. Upgrade gradspca to open it."
     )
 

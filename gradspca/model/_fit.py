@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gradspca._arguments import check_flag
+from gradspca.data._table import from_r
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import choose_device
 from gradspca.model._fitter import Fitter
@@ -45,7 +46,8 @@ def fit(
     gap certifies this convex problem, not the best component on a given number of genes.
 
     Args:
-        data: Samples by genes: an array, DataFrame, sparse matrix, tensor or AnnData.
+        data: Samples by genes: an array, DataFrame, sparse matrix, tensor or AnnData. Or an
+            rpy2 experiment or matrix, with genes in rows, whose assays count as layers.
         n_components: The number of components.
         lam: The penalty. Larger values select fewer genes; for correlations it lies in 0 to 1.
         n_selected: Instead of `lam`, the number of genes wanted over all components. With
@@ -86,6 +88,7 @@ def fit(
         progress=progress,
         random_state=random_state,
     )
+    data = from_r(data)
     scale, device = check_flag("scale", scale), choose_device(data, device)
     with threaded_bands():
         return _fit(read_samples(data, layer, mask, scale, options, device), options)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gradspca.covariance._moments import gene_rows
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import match_genes
-from gradspca.data._table import Table, as_rows, as_table, is_instance_of
+from gradspca.data._table import Table, as_rows, as_table, from_r, is_instance_of
 from gradspca.linalg._threads import bands
 from gradspca.model import _storage
 from gradspca.model._summary import summarise
@@ -115,6 +115,7 @@ class Fit:
         A Series or a vector is one sample. An AnnData is read from the layer that was fitted,
         unless `layer` says otherwise.
         """
+        data = from_r(data)
         if layer is _AS_FITTED:
             layer = self.layer if is_instance_of(data, "anndata", "AnnData") else None
         table = as_table(as_rows(data), layer)

@@ -1,6 +1,7 @@
 """The fields of a fit, to and from an archive."""
 
 from collections.abc import Mapping
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 
 from gradspca.model._archive import (
     FIT,
+    Arrays,
     PathLike,
     decode_labels,
     encode_labels,
+    pack,
     read_archive,
     write_archive,
 )
@@ -32,6 +35,17 @@ _OPTIONAL_ARRAYS = ("scores", "center", "scale")
 
 def write(fields: Mapping[str, Any], path: PathLike) -> None:
     """Save a fit."""
+    write_archive(path, FIT, *_parts(fields))
+
+
+def to_bytes(fields: Mapping[str, Any]) -> bytes:
+    """What `write` would save."""
+    file = BytesIO()
+    pack(file, FIT, *_parts(fields))
+    return file.getvalue()
+
+
+def _parts(fields: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
     present = [name for name in (*_ARRAYS, *_OPTIONAL_ARRAYS) if fields[name] is not None]
     frames = [name for name in present if isinstance(fields[name], pd.DataFrame)]
     header = {
@@ -40,10 +54,10 @@ def write(fields: Mapping[str, Any], path: PathLike) -> None:
         "components": fields["loadings"].columns.tolist(),
         "labels": {name: encode_labels(fields[name].index) for name in frames},
     }
-    write_archive(path, FIT, header, {name: np.asarray(fields[name]) for name in present})
+    return header, {name: np.asarray(fields[name]) for name in present}
 
 
-def read(path: PathLike) -> dict[str, Any]:
+def read(path: PathLike | BytesIO) -> dict[str, Any]:
     """The fields of a saved fit."""
     with read_archive(path, FIT) as (header, arrays):
         fields = {name: header[name] for name in _SCALARS}

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from gradspca._messages import speaking_r
+from gradspca._messages import speaking
 from gradspca.data._counts import describe_preparation, prepared_values
 from gradspca.data._table import as_table
 from gradspca.datasets._myoblasts import CREDIT, read_arrays
@@ -17,7 +17,7 @@ from gradspca.r._streams import check_online, read_online, update_online
 def call(name: str, *arguments: Any, **options: Any) -> dict[str, Any]:
     """Run a function below. Its warnings and error come back as text, for R to raise."""
     value, error = None, None
-    with speaking_r(), warnings.catch_warnings(record=True) as caught:
+    with speaking("r"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
             value = _FUNCTIONS[name](*arguments, **options)

@@ -1,7 +1,6 @@
 """Many fits of one study, on any number of processes."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from gradspca._arguments import check_number
-from gradspca._messages import ConvergenceWarning, counted, is_speaking_r, speaking_r, warn
+from gradspca._messages import ConvergenceWarning, caller, counted, speaking, warn
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
@@ -49,7 +48,7 @@ def resample(
     All that is random lies in the draws, so the number of processes changes nothing. joblib shares
     the cores among the processes' BLAS, and each fit keeps within its share.
     """
-    tasks = (delayed(_run)(work, study, draw, is_speaking_r()) for draw in draws)
+    tasks = (delayed(_run)(work, study, draw, caller()) for draw in draws)
     answers: list[tuple[Result, bool]] = []
     with progress_bar(study.options.progress) as report:
         for answer in Parallel(n_jobs, return_as="generator")(tasks):
@@ -64,6 +63,6 @@ def resample(
     return [result for result, _ in answers]
 
 
-def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, from_r: bool) -> Result:
-    with speaking_r() if from_r else nullcontext(), threaded_bands():
+def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, language: str) -> Result:
+    with speaking(language), threaded_bands():
         return work(study, draw)

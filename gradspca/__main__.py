@@ -1,0 +1,5 @@
+"""`python -m gradspca`."""
+
+from gradspca.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Private: the parts of the command line."""

@@ -1,0 +1,154 @@
+"""R's vectors, tables and matrices as NumPy's and pandas', whether live or read from a file."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+# R tells NA from NaN by these bits, which NumPy carries along.
+NA_REAL = np.array(0x7FF80000000007A2, np.uint64).view(np.float64)
+NA_INTEGER = np.iinfo(np.int32).min
+_ATOMIC = ("logical", "integer", "double", "character")
+
+
+class UnsupportedError(TypeError):
+    """An R value that has no counterpart here."""
+
+
+class RValue(ABC):
+    """One R object, whose `kind` is its `typeof`."""
+
+    kind: str
+
+    @abstractmethod
+    def values(self) -> Any:
+        """A list of `RValue`, a list of text with None for NA, or an int32 or float64 array."""
+
+    @abstractmethod
+    def attribute(self, name: str) -> "RValue | None":
+        """An attribute or slot, or None if it is absent or NULL."""
+
+    def slot(self, *path: str) -> "RValue | None":
+        """The attribute of an attribute, and so on."""
+        found = self.attribute(path[0])
+        return found.slot(*path[1:]) if found and path[1:] else found
+
+    def plain(self, *path: str) -> Any:
+        """The values of such an attribute, or None."""
+        found = self.slot(*path)
+        return found and found.values()
+
+    @property
+    def classes(self) -> list[str]:
+        """The class, or else the type."""
+        return list(self.plain("class") or [self.kind])
+
+    def items(self) -> dict[str, "RValue"]:
+        """The members of a list, with positions in place of blank or repeated names."""
+        members, named = self.values(), dict[str, RValue]()
+        names = self.plain("names") or [None] * len(members)
+        for place, (name, member) in enumerate(zip(names, members, strict=True), 1):
+            named[f"{name}.{place}" if name in named else name or str(place)] = member
+        return named
+
+
+def as_column(vector: RValue) -> Any:
+    """A pandas array. Integers and logicals take a nullable type only if they have an NA."""
+    shape = vector.plain("dim")
+    if vector.kind not in _ATOMIC or (shape is not None and np.prod(shape[1:]) > 1):
+        raise UnsupportedError(vector.classes[0])
+    values, classes = vector.values(), vector.classes
+    if vector.kind == "character":
+        return np.array(values, object)
+    if "factor" in classes:
+        codes, levels = np.where(values == NA_INTEGER, 0, values) - 1, vector.plain("levels") or []
+        # addNA() makes NA a level, which pandas does not allow.
+        labels = np.array([*levels, None], object)[codes]
+        return pd.Categorical(labels, [x for x in levels if x is not None], "ordered" in classes)
+    if "Date" in classes or "POSIXct" in classes:
+        dates = pd.to_datetime(as_numbers(vector), unit="D" if "Date" in classes else "s")
+        return dates.array if "Date" in classes else dates.tz_localize("UTC").array
+    if vector.kind == "double":
+        return values
+    missing = values == NA_INTEGER
+    if vector.kind == "logical":
+        return pd.arrays.BooleanArray(values != 0, missing) if missing.any() else values != 0
+    return pd.arrays.IntegerArray(values, missing) if missing.any() else values
+
+
+def as_numbers(vector: RValue) -> Any:
+    """An array, in float64 if there is an NA to keep."""
+    if vector.kind not in _ATOMIC[:3] or "factor" in vector.classes:
+        raise UnsupportedError(vector.classes[0])
+    values = vector.values()
+    if vector.kind == "double":
+        return values
+    if (missing := values == NA_INTEGER).any():
+        return np.where(missing, NA_REAL, values)
+    return values != 0 if vector.kind == "logical" else values
+
+
+def as_matrix(value: RValue) -> Any:
+    """A base matrix, a general one of the Matrix package, or a data frame of numbers."""
+    name = value.classes[0]
+    if "data.frame" in value.classes:
+        return np.array([_numeric_column(*item) for item in value.items().items()]).T
+    if (shape := value.plain("dim")) is not None and len(shape) == 2:
+        return as_numbers(value).reshape(shape, order="F")
+    if name[1:] not in ("gCMatrix", "gRMatrix", "gTMatrix", "geMatrix"):
+        raise UnsupportedError(name)
+    i, j, p, shape = (value.plain(slot) for slot in ("i", "j", "p", "Dim"))
+    entries = value.attribute("x")
+    x = as_numbers(entries) if entries else np.ones(len(j if i is None else i), bool)
+    if name[2] == "e":
+        return x.reshape(shape, order="F")
+    if name[2] == "T":
+        return sp.csc_matrix((x, (i, j)), tuple(shape))
+    return (
+        sp.csc_matrix((x, i, p), tuple(shape))
+        if j is None
+        else sp.csr_matrix((x, j, p), tuple(shape))
+    )
+
+
+def dimension_names(value: RValue) -> tuple[list[str] | None, list[str] | None]:
+    """The names of the rows and of the columns of such a matrix."""
+    if "data.frame" in value.classes:
+        rows = value.attribute("row.names")
+        is_automatic = not rows or (rows.kind != "character" and _counts_up(rows.values()))
+        return None if is_automatic else list(map(str, value.plain("row.names"))), value.plain(
+            "names"
+        )
+    both = value.plain("dimnames") or value.plain("Dimnames") or [None, None]
+    rows, columns = (x.values() if x and x.kind == "character" else None for x in both)
+    return rows, columns
+
+
+def as_plain(value: RValue) -> Any:
+    """Metadata: a number, text, an array, a DataFrame, or a dict of those."""
+    if "data.frame" in value.classes:
+        columns = {name: as_column(column) for name, column in value.items().items()}
+        return pd.DataFrame(columns, dimension_names(value)[0])
+    if value.kind == "list":
+        return {name: as_plain(x) for name, x in value.items().items() if x.kind != "NULL"}
+    if value.attribute("dim") or value.kind == "S4":
+        return as_matrix(value)
+    column = as_column(value)
+    return pd.Series(column).tolist()[0] if len(column) == 1 else column
+
+
+def _numeric_column(name: str, column: RValue) -> Any:
+    try:
+        return as_numbers(column)
+    except UnsupportedError:
+        raise TypeError(
+            f"Column {name!r} does not hold numbers. In R, drop it or move it to rownames()."
+        ) from None
+
+
+def _counts_up(names: Any) -> bool:
+    return (
+        not len(names) or names[0] == NA_INTEGER or np.array_equal(names, range(1, len(names) + 1))
+    )
