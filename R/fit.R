@@ -7,8 +7,8 @@
 #' bound on the optimum is at most `tol`. The gap certifies this convex problem,
 #' not the best component on a given number of genes.
 #'
-#' @param x A SummarizedExperiment, or a dense or sparse matrix with genes in
-#'   rows.
+#' @param x A SummarizedExperiment or ExpressionSet, or a dense, sparse or
+#'   delayed matrix with genes in rows.
 #' @param ncomponents The number of components.
 #' @param ... Must be empty, so that a misspelt argument is an error.
 #' @param lambda The penalty. Larger values select fewer genes; for correlations
@@ -69,21 +69,12 @@ fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 max_memory_gb = 4, device = "cpu", progress = NULL,
                 random_state = 0) {
   require_empty_dots(fit, ...)
-  options <- python_options(
-    ncomponents = ncomponents, lambda = lambda, nselected = nselected,
-    scale = scale, solver = solver, mu = mu, step = step, deflate = deflate,
-    tighten = tighten, tol = tol, max_iter = max_iter, device = device,
-    max_memory_gb = max_memory_gb, progress = progress,
-    random_state = random_state
+  study <- as_study(x, ncomponents,
+    lambda = lambda, nselected = nselected, scale = scale,
+    assay.type = assay.type, subset_row = subset_row, solver = solver, mu = mu,
+    step = step, deflate = deflate, tighten = tighten, tol = tol,
+    max_iter = max_iter, device = device, max_memory_gb = max_memory_gb,
+    progress = progress, random_state = random_state
   )
-  if (methods::is(x, "SummarizedExperiment")) {
-    assay.type <- choose_assay(x, assay.type)
-  }
-  values <- expression_matrix(x, assay.type)
-  mask <- row_mask(values, subset_row)
-  require_finite(values, which(mask))
-  numbers <- call_python("fit", values,
-    mask = as.array(mask), interactive = interactive(), options = options
-  )
-  new_fit(numbers, rownames(values), colnames(values), assay.type)
+  named_fit(call_study("fit", study), study)
 }

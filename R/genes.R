@@ -46,3 +46,26 @@ match_genes <- function(wanted, offered, source, repeated = character()) {
   }
   match(wanted, offered)
 }
+
+# The values of a named vector for these genes, as text, NA where it has none.
+by_gene_name <- function(values, genes, argument) {
+  pairs <- data.frame(
+    gene = as.character(names(values))[seq_along(values)],
+    value = as.character(values)
+  )
+  known <- unique(pairs[pairs$gene %in% genes & !is.na(pairs$value), ])
+  if (nrow(known) == 0) {
+    abort(
+      argument, " names none of the genes. They look like ",
+      toString(utils::head(genes, 3)), ", and its names like ",
+      toString(utils::head(pairs$gene, 3)), ". Name it by the same kind of id."
+    )
+  }
+  if (anyDuplicated(known$gene)) {
+    abort(
+      argument, " gives gene '", known$gene[anyDuplicated(known$gene)],
+      "' two values. Keep one for each gene."
+    )
+  }
+  known$value[match(genes, known$gene)]
+}

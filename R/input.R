@@ -1,8 +1,8 @@
 # From R's containers to the double matrix, genes by samples, that Python reads.
 
 expression_matrix <- function(x, assay.type = NULL) {
-  if (methods::is(x, "SummarizedExperiment")) {
-    x <- SummarizedExperiment::assay(x, choose_assay(x, assay.type))
+  if (is_experiment(x)) {
+    x <- assay_of(x, choose_assay(x, assay.type))
   } else if (!is.null(assay.type)) {
     abort(
       "assay.type = ", deparse1(assay.type), " applies to a ",
@@ -45,25 +45,6 @@ require_numeric_columns <- function(x) {
       "rownames(), or convert it with as.numeric()."
     )
   }
-}
-
-# The assay's name, or its position if it has none.
-choose_assay <- function(x, assay.type, preferred = "logcounts") {
-  names <- SummarizedExperiment::assayNames(x)
-  positions <- seq_along(SummarizedExperiment::assays(x, withDimnames = FALSE))
-  if (is.null(assay.type)) {
-    assay.type <- if (preferred %in% names) preferred else 1
-  }
-  choices <- if (is.numeric(assay.type)) positions else names
-  if (length(assay.type) != 1 || !assay.type %in% choices) {
-    abort(
-      "assay.type = ", deparse1(assay.type), " is not among the ",
-      length(positions), " assays. Choose from: ",
-      toString(if (is.null(names)) positions else names), "."
-    )
-  }
-  is_named <- is.numeric(assay.type) && isTRUE(nzchar(names[assay.type]))
-  if (is_named) names[assay.type] else assay.type
 }
 
 # Refuses NA, NaN and Inf in the given rows.

@@ -14,12 +14,7 @@
 #' myoblasts()
 #' @export
 myoblasts <- function() {
-  if (!requireNamespace("SummarizedExperiment", quietly = TRUE)) {
-    abort(
-      "The example needs SummarizedExperiment. Install it with: ",
-      "BiocManager::install(\"SummarizedExperiment\")"
-    )
-  }
+  require_package("SummarizedExperiment")
   parts <- call_python("myoblasts")
   values <- t(parts$expression)
   dimnames(values) <- list(parts$symbol, parts$cell)

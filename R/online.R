@@ -64,7 +64,7 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
 partial_fit <- function(object, batch, ..., assay.type = NULL) {
   require_empty_dots(partial_fit, ...)
   require_stream(object)
-  if (methods::is(batch, "SummarizedExperiment")) {
+  if (is_experiment(batch)) {
     if (is.null(assay.type)) assay.type <- object$assay.type
     assay.type <- object$assay.type <- choose_assay(batch, assay.type)
   }

@@ -25,7 +25,7 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   if (missing(newdata)) {
     return(object[["x"]])
   }
-  if (is.null(assay.type) && methods::is(newdata, "SummarizedExperiment")) {
+  if (is.null(assay.type) && is_experiment(newdata)) {
     assay.type <- object$assay.type
   }
   if (is.numeric(newdata) && is.null(dim(newdata))) {
@@ -35,7 +35,8 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   used <- which(object$support)
   rows <- selected_rows(object, values)
   require_finite(values, rows)
-  centred <- as.matrix(values[rows, , drop = FALSE]) - object$center[used]
+  centred <- as.matrix(values[rows, , drop = FALSE])
+  if (!is.null(object$center)) centred <- centred - object$center[used]
   if (!isFALSE(object$scale)) centred <- centred / object$scale[used]
   crossprod(centred, object$rotation[used, , drop = FALSE])
 }

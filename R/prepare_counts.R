@@ -3,8 +3,8 @@
 #' Keeps the expressed genes, takes log2 counts per million as `edgeR::cpm()`
 #' does, and regresses out covariates. Library sizes are totals over all genes.
 #'
-#' @param counts A SummarizedExperiment, or a dense or sparse matrix with genes
-#'   in rows.
+#' @param counts A SummarizedExperiment or ExpressionSet, or a dense or sparse
+#'   matrix with genes in rows.
 #' @param ... Must be empty.
 #' @param covariates What to regress out: names of columns in `colData`, or a
 #'   data frame or vector with a row for each sample. Numbers enter linearly;
@@ -17,10 +17,10 @@
 #'   there is one, and otherwise the first.
 #' @param verbose Whether to say what was kept.
 #'
-#' @return The kept genes. A SummarizedExperiment gains the assay `logcounts`,
-#'   and the report in `metadata(x)$prepare_counts`. Otherwise a matrix, with
-#'   the report in its attribute `prepare_counts`. The report lists the
-#'   `dropped` genes and the settings.
+#' @return The kept genes. An experiment gains the assay `logcounts`, and the
+#'   report in `metadata(x)$prepare_counts` (`preproc(x)` for an ExpressionSet).
+#'   Otherwise a matrix, with the report in its attribute `prepare_counts`. The
+#'   report lists the `dropped` genes and the settings.
 #'
 #' @examples
 #' counts <- matrix(rpois(600, rep(c(0.1, 50, 200), 200)), 30)
@@ -35,8 +35,7 @@ prepare_counts <- function(counts, ..., covariates = NULL, min_cpm = 1,
     min_cpm = min_cpm, min_share = min_share, prior_count = prior_count
   )
   do.call(require_scalars, c(settings, list(verbose = verbose)))
-  is_experiment <- methods::is(counts, "SummarizedExperiment")
-  if (is_experiment) assay.type <- choose_assay(counts, assay.type, "counts")
+  assay.type <- choose_assay(counts, assay.type, "counts")
   raw <- expression_matrix(counts, assay.type)
   require_finite(raw)
   frame <- sample_frame(counts, covariates, "covariates")
@@ -50,10 +49,19 @@ prepare_counts <- function(counts, ..., covariates = NULL, min_cpm = 1,
   dimnames(values) <- list(rownames(raw)[kept], colnames(raw))
   dropped <- if (is.null(rownames(raw))) which(!kept) else rownames(raw)[!kept]
   report <- c(list(dropped = dropped, covariates = names(frame)), settings)
-  if (!is_experiment) {
+  in_container(values, report, counts, kept)
+}
+
+in_container <- function(values, report, counts, kept) {
+  if (!is_experiment(counts)) {
     return(structure(values, prepare_counts = report))
   }
-  counts <- counts[kept, ]
+  counts <- up_to_date(counts)[kept, ]
+  if (is_expression_set(counts)) {
+    counts <- Biobase::assayDataElementReplace(counts, "logcounts", values)
+    Biobase::preproc(counts)$prepare_counts <- report
+    return(counts)
+  }
   SummarizedExperiment::assay(counts, "logcounts", withDimnames = FALSE) <-
     values
   S4Vectors::metadata(counts)$prepare_counts <- report

@@ -11,6 +11,7 @@ python_packages <- c(
   lazy_loader = "lazy-loader>=0.4",
   numpy = "numpy>=2.0",
   pandas = "pandas>=2.2",
+  pooch = "pooch>=1.8",
   scipy = "scipy>=1.13",
   threadpoolctl = "threadpoolctl>=3.5",
   tqdm = "tqdm>=4.66"
@@ -51,19 +52,28 @@ start_python <- function() {
   config$python
 }
 
-require_python_packages <- function(python) {
+# The installed version of each package that is needed, or NA.
+found_versions <- function() {
   find_spec <- reticulate::import("importlib.util")$find_spec
-  is_missing <- function(module) is.null(find_spec(module))
-  lacking <- Filter(is_missing, names(python_packages))
-  if (length(lacking) == 0) {
-    numpy <- reticulate::import("numpy")$`__version__`
-    if (startsWith(numpy, "1.")) lacking <- "numpy"
-  }
+  version <- reticulate::import("importlib.metadata")$version
+  vapply(names(python_packages), function(module) {
+    if (is.null(find_spec(module))) NA_character_ else version(module)
+  }, "")
+}
+
+is_met <- function(found) {
+  release <- sub("^([0-9]+([.][0-9]+)*).*", "\\1", found)
+  needed <- sub(".*>=", "", python_packages)
+  (numeric_version(release, strict = FALSE) >= needed) %in% TRUE
+}
+
+require_python_packages <- function(python) {
+  lacking <- python_packages[!is_met(found_versions())]
   if (length(lacking) > 0) {
     abort(
-      "Python lacks ", toString(python_packages[lacking]), ". Run this in a ",
-      "shell, and restart R:\n  ", shQuote(python), " -m pip install ",
-      paste(shQuote(python_packages[lacking]), collapse = " ")
+      "Python lacks ", toString(lacking), ". Run this in a shell, and restart ",
+      "R:\n  ", shQuote(python), " -m pip install ",
+      paste(shQuote(lacking), collapse = " ")
     )
   }
 }
@@ -73,7 +83,9 @@ python_core <- function() {
     path <- python_sources()
     python <- start_python()
     require_python_packages(python)
-    bridge$core <- reticulate::import_from_path("gradspca.r._calls", path)
+    # The path stays, since the processes of n_jobs import from it too.
+    reticulate::import("sys", convert = FALSE)$path$insert(0L, path)
+    bridge$core <- reticulate::import("gradspca.r._calls")
   }
   bridge$core
 }

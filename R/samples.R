@@ -1,7 +1,33 @@
 # Annotation of samples, lined up with the columns of the data.
 
-# One complete row for each sample, from names in colData or from the values.
-sample_frame <- function(x, values, argument) {
+# One label for each sample. Several columns give their combinations.
+sample_labels <- function(x, values, argument, complete = TRUE) {
+  if (is.null(values)) {
+    return(NULL)
+  }
+  frame <- sample_frame(x, values, argument, complete)
+  if (length(frame) == 1) frame[[1]] else interaction(frame, sep = ", ")
+}
+
+# The same as numbers, which is all that Python needs of blocks and strata.
+sample_codes <- function(x, values, argument) {
+  labels <- sample_labels(x, values, argument)
+  if (!is.null(labels)) as.array(match(labels, unique(labels)))
+}
+
+# Stands for the samples of a table that has them in rows.
+samples_of <- function(scores) {
+  matrix(0, 0, nrow(scores), dimnames = list(NULL, row_labels(scores)))
+}
+
+row_labels <- function(table) {
+  if (is.matrix(table) || is.character(attr(table, "row.names"))) {
+    rownames(table)
+  }
+}
+
+# One row for each sample, from names in colData or from the values.
+sample_frame <- function(x, values, argument, complete = TRUE) {
   if (is.null(values)) {
     return(data.frame(row.names = seq_len(ncol(x))))
   }
@@ -12,7 +38,7 @@ sample_frame <- function(x, values, argument) {
       counted(ncol(x), "sample"), ". Pass one for each sample."
     )
   }
-  for (name in names(frame)) {
+  for (name in if (complete) names(frame)) {
     blank <- which(is.na(frame[[name]]) | is.infinite(frame[[name]]))
     if (length(blank) > 0) {
       abort(
@@ -37,16 +63,14 @@ as_sample_frame <- function(x, values, argument) {
     frame <- stats::setNames(data.frame(unname(values)), argument)
   } else {
     frame <- as.data.frame(values)
-    labels <- if (is.character(attr(frame, "row.names"))) rownames(frame)
+    labels <- row_labels(frame)
   }
   by_sample_name(frame, labels, colnames(x), argument)
 }
 
 # The columns of colData, or NULL if the text is one value for each sample.
 named_columns <- function(x, text, argument) {
-  known <- if (methods::is(x, "SummarizedExperiment")) {
-    as.list(SummarizedExperiment::colData(x))
-  }
+  known <- sample_columns(x)
   if (all(text %in% names(known))) {
     return(data.frame(known[text], check.names = FALSE, row.names = NULL))
   }

@@ -27,8 +27,8 @@ fit(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment, or a dense or sparse matrix with genes in
-rows.}
+\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
+delayed matrix with genes in rows.}
 
 \item{ncomponents}{The number of components.}
 

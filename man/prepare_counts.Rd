@@ -16,8 +16,8 @@ prepare_counts(
 )
 }
 \arguments{
-\item{counts}{A SummarizedExperiment, or a dense or sparse matrix with genes
-in rows.}
+\item{counts}{A SummarizedExperiment or ExpressionSet, or a dense or sparse
+matrix with genes in rows.}
 
 \item{...}{Must be empty.}
 
@@ -37,10 +37,10 @@ there is one, and otherwise the first.}
 \item{verbose}{Whether to say what was kept.}
 }
 \value{
-The kept genes. A SummarizedExperiment gains the assay \code{logcounts},
-and the report in \code{metadata(x)$prepare_counts}. Otherwise a matrix, with
-the report in its attribute \code{prepare_counts}. The report lists the
-\code{dropped} genes and the settings.
+The kept genes. An experiment gains the assay \code{logcounts}, and the
+report in \code{metadata(x)$prepare_counts} (\code{preproc(x)} for an ExpressionSet).
+Otherwise a matrix, with the report in its attribute \code{prepare_counts}. The
+report lists the \code{dropped} genes and the settings.
 }
 \description{
 Keeps the expressed genes, takes log2 counts per million as \code{edgeR::cpm()}

@@ -1,8 +1,9 @@
 # Installs, into the first library, the R packages that the tests need and lack.
 
 needed <- c(
-  "edgeR", "lintr", "Matrix", "remotes", "reticulate", "SingleCellExperiment",
-  "testthat"
+  "BiocCheck", "edgeR", "ggplot2", "HDF5Array", "IRkernel", "knitr", "lintr",
+  "Matrix", "remotes", "reticulate", "rmarkdown", "scater",
+  "SingleCellExperiment", "testthat"
 )
 is_usable <- function(package) {
   nzchar(system.file(package = package)) &&

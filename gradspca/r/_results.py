@@ -1,6 +1,9 @@
-"""A fit as the plain numbers that R puts names on."""
+"""Results as the plain numbers that R puts names on."""
 
+from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 from gradspca.model._result import Fit
 from gradspca.model._summary import is_nearly_tied
@@ -28,4 +31,17 @@ def fit_numbers(result: Fit) -> dict[str, Any]:
             "nearly_tied": is_nearly_tied(result.factor, result.n_components),
             "n_samples": 0 if result.scores is None else len(result.scores),
         },
+    }
+
+
+def text_of(values: Iterable[Any]) -> list[str | None]:
+    """Text, with None for what is missing."""
+    return [None if pd.isna(value) is True else str(value) for value in values]
+
+
+def columns_of(table: pd.DataFrame) -> dict[str, Any]:
+    """Arrays of numbers, and lists of text."""
+    return {
+        str(name): column.to_numpy() if column.dtype.kind in "biuf" else text_of(column)
+        for name, column in table.items()
     }

@@ -1,0 +1,89 @@
+#' Compare the genes that two groups select
+#'
+#' Fits each group, and tests whether their genes differ by more than chance.
+#' Shuffled labels give "specific" genes too, so every shuffle refits both
+#' groups. Each group is first centred and scaled on its own. The statistic is
+#' the number of genes that only one group selects.
+#'
+#' @inheritParams cross_validate
+#' @param groups What to compare: the name of a column in `colData`, or a label
+#'   for each sample.
+#' @param ... Options of [fit()]. `random_state` also seeds the shuffles.
+#' @param lambda The penalty for both groups. Of several, the one with the
+#'   largest overlap is used, as in the paper. By default it is searched for on
+#'   a shuffled group.
+#' @param levels The two groups to compare, in order, if there are more.
+#' @param strata Labels are shuffled within these, such as regions or batches.
+#' @param n_permutations The number of shuffles.
+#'
+#' @return A list of class `gradspca_comparison`. A null range is the central
+#'   95% of the shuffles, and a correlation is a mean of absolute values.
+#' * `fits` and `modules`, by group, at the penalty `lambda`.
+#' * `overlap`: for each penalty, the counts of genes and their `jaccard` index.
+#' * `shared` genes, and each group's `specific` ones.
+#' * `counts`: their `observed` numbers, with null ranges; `null`, the numbers
+#'   in each shuffle; and the `p_value`.
+#' * `correlations`: each module's correlation in both groups. It tends to be
+#'   higher in the group that it was `found_in`, by chance alone.
+#' * `set_correlations`: the same for the shared and specific genes, with the
+#'   null range of the `difference`.
+#'
+#' @examples
+#' cells <- myoblasts()[1:500, ]
+#' comparison <- compare_groups(cells, "medium", 2,
+#'   lambda = 0.6, n_permutations = 9
+#' )
+#' comparison
+#' plot_permutation(comparison)
+#' @export
+compare_groups <- function(x, groups, ncomponents = 5, ..., lambda = NULL,
+                           levels = NULL, strata = NULL, blocks = NULL,
+                           n_permutations = 99, n_jobs = NULL) {
+  study <- as_study(x, ncomponents, ...)
+  labels <- factor(sample_labels(x, groups, "groups", is.null(levels)))
+  if (is.null(levels)) levels <- base::levels(labels)
+  answer <- call_study("compare_groups", study,
+    python_options(n_permutations = n_permutations, n_jobs = n_jobs),
+    list(
+      groups = text_list(labels), levels = text_list(levels),
+      lam = penalties(lambda, "lambda"),
+      strata = sample_codes(x, strata, "strata"),
+      blocks = sample_codes(x, blocks, "blocks")
+    )
+  )
+  members <- lapply(stats::setNames(nm = as.character(levels)), function(name) {
+    which(labels == name)
+  })
+  new_comparison(Map(named_fit, answer$fits, list(study), members), answer)
+}
+
+new_comparison <- function(fits, answer) {
+  genes <- gene_labels(fits[[1]]$rotation)
+  both <- fits[[1]]$support & fits[[2]]$support
+  sets <- answer$sets
+  structure(class = "gradspca_comparison", list(
+    fits = fits,
+    modules = lapply(fits, find_modules),
+    lambda = fits[[1]]$lambda,
+    overlap = new_frame(answer$overlap),
+    shared = genes[both],
+    specific = lapply(fits, function(fit) genes[fit$support & !both]),
+    counts = new_frame(answer$counts, sets),
+    null = new_frame(answer$null),
+    p_value = answer$p_value,
+    correlations = new_frame(answer$correlations),
+    set_correlations = new_frame(answer$set_correlations, sets[seq_len(3)])
+  ))
+}
+
+#' @export
+print.gradspca_comparison <- function(x, ...) {
+  verdict <- sprintf("p = %.3g from %d shuffles", x$p_value, nrow(x$null))
+  if (nrow(x$null) == 0) verdict <- "not tested, so these counts may be chance"
+  writeLines(sprintf(
+    "%s at lambda = %.4g: %s",
+    paste(names(x$fits), collapse = " against "), x$lambda, verdict
+  ))
+  print(round(x$counts))
+  invisible(x)
+}

@@ -1,0 +1,50 @@
+#' Choose the penalty by held-out variance
+#'
+#' Scores each penalty by the variance that its solution captures in held-out
+#' samples, with centring and scaling learned in the training folds. That score
+#' tends to favour the densest fit, so `lambda_1se` is usually the better
+#' choice.
+#'
+#' @inheritParams fit_path
+#' @param n_folds The number of folds. `random_state` seeds them.
+#' @param blocks Samples with one label, such as a donor's, stay together. The
+#'   name of a column in `colData`, or a label for each sample.
+#' @param n_jobs The number of processes, or -1 for one on each core. It does
+#'   not change the result.
+#'
+#' @return A list of class `gradspca_cross_validation`:
+#' * `table`: for each `lambda`, the mean `score`, its `standard_error` and the
+#'   mean number of `genes`.
+#' * `fold_scores`, penalties by folds, and `folds`, each sample's fold.
+#' * `lambda_best`, with the highest score, and `lambda_1se`, the largest
+#'   penalty within one standard error of it.
+#'
+#' @examples
+#' scores <- cross_validate(myoblasts(), 1, lambdas = c(0.7, 0.6), n_folds = 3)
+#' scores
+#' plot_cross_validation(scores)
+#' @export
+cross_validate <- function(x, ncomponents = 5, ..., lambdas = NULL,
+                           n_lambdas = 10, n_folds = 5, blocks = NULL,
+                           n_jobs = NULL) {
+  study <- as_study(x, ncomponents, ...)
+  answer <- call_study("cross_validate", study,
+    python_options(n_lambdas = n_lambdas, n_folds = n_folds, n_jobs = n_jobs),
+    list(
+      lams = penalties(lambdas, "lambdas"),
+      blocks = sample_codes(x, blocks, "blocks")
+    )
+  )
+  answer$table <- new_frame(answer$table)
+  answer$folds <- stats::setNames(as.integer(answer$folds), colnames(x))
+  structure(answer, class = "gradspca_cross_validation")
+}
+
+#' @export
+print.gradspca_cross_validation <- function(x, ...) { # nolint: object_length_linter.
+  print(x$table, digits = 4, row.names = FALSE)
+  writeLines(sprintf(
+    "lambda_best = %.4g, lambda_1se = %.4g", x$lambda_best, x$lambda_1se
+  ))
+  invisible(x)
+}

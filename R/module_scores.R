@@ -1,0 +1,61 @@
+#' Modules in samples
+#'
+#' `module_scores()` takes the weighted mean of each module's genes,
+#' standardised in `x`. `associate_traits()` tests each score against each
+#' trait, taking the samples as independent: a number by its correlation, and
+#' anything else by one-way analysis of variance.
+#'
+#' @inheritParams fit
+#' @param modules The result of [find_modules()].
+#' @param assay.type The assay. By default, the one that was fitted.
+#' @param scores The result of `module_scores()`, or the scores `x` of a fit.
+#' @param traits A data frame or vector with a row for each sample. Samples that
+#'   lack a trait are left out of its tests.
+#'
+#' @return `module_scores()` gives a data frame of samples by modules.
+#'   `associate_traits()` gives a row for each `module` and `trait`, by rising
+#'   `p`: the `n` samples used; `r`, which for groups is the root of the share
+#'   of variance between them; the group with the `highest` mean; and Benjamini
+#'   and Hochberg's `q`.
+#'
+#' @examples
+#' cells <- myoblasts()
+#' scores <- module_scores(cells, find_modules(fit(cells, ncomponents = 3)))
+#' associate_traits(scores, SummarizedExperiment::colData(cells))
+#' @export
+module_scores <- function(x, modules, assay.type = NULL) {
+  require_modules(modules, "weight")
+  values <- module_values(x, modules, assay.type)
+  module <- factor(modules$module)
+  scores <- call_python("module_scores",
+    values, as.array(as.integer(module)), as.array(modules$weight)
+  )
+  dimnames(scores) <- list(colnames(values), levels(module))
+  if (anyDuplicated(rownames(scores))) rownames(scores) <- NULL
+  as.data.frame(scores)
+}
+
+#' @rdname module_scores
+#' @export
+associate_traits <- function(scores, traits) {
+  values <- t(dense_matrix(scores))
+  require_finite(values)
+  frame <- sample_frame(samples_of(scores), traits, "traits", complete = FALSE)
+  columns <- lapply(frame, function(trait) {
+    is_group <- is.factor(trait) || is.character(trait) || is.logical(trait)
+    if (is_group) text_list(trait) else as.array(as.double(trait))
+  })
+  names <- as.list(as.character(gene_labels(values)))
+  new_frame(call_python("associate_traits", values, names, columns))
+}
+
+# The rows of the modules' genes, as a dense matrix.
+module_values <- function(x, modules, assay.type) {
+  if (is.null(assay.type) && is_experiment(x)) {
+    assay.type <- attr(modules, "assay.type")
+  }
+  values <- expression_matrix(x, assay.type)
+  rows <- match_genes(modules$gene, gene_labels(values), "x")
+  require_finite(values, rows)
+  as.matrix(values[rows, , drop = FALSE])
+}

@@ -1,0 +1,70 @@
+#' Group the selected genes into modules
+#'
+#' Several components that describe one module give one.
+#'
+#' @param fit The result of [fit()].
+#' @param n_modules With a number, the paper's clustering: complete linkage on
+#'   `max(P) - P`, where `P` projects on the loadings. By default the number
+#'   comes from the data, and is at most that of the components.
+#' @param modules The result of `find_modules()`.
+#' @param n The number of genes from each module.
+#' @param labels Outside labels, such as WGCNA's, as a vector named by gene.
+#'   Genes that it lacks count as "unlabelled".
+#'
+#' @return `find_modules()` gives a data frame with a row for each selected
+#'   `gene`, in module order. `module` is M1, M2, ... by falling size, `weight`
+#'   is the gene's signed loading on its module, and `hub_rank` is 1 for the
+#'   largest in size. `hub_genes()` gives the first rows of each module, and
+#'   `cross_tabulate()` a table of genes by module and label.
+#'
+#' @examples
+#' modules <- find_modules(fit(myoblasts(), ncomponents = 3))
+#' hub_genes(modules, 2)
+#' cross_tabulate(modules, c(CDK1 = "cell cycle", MYH3 = "muscle"))
+#' @export
+find_modules <- function(fit, n_modules = NULL) {
+  require_result(fit, "gradspca_fit", "fit")
+  require_scalars(n_modules = n_modules)
+  variances <- fit$sdev^2
+  if (length(variances) == 0) variances <- fit$explained_variance_ratio
+  found <- new_frame(
+    call_python("find_modules", fit$rotation, as.array(variances), n_modules)
+  )
+  genes <- gene_labels(fit$rotation)
+  modules <- data.frame(
+    gene = genes[found$row + 1],
+    module = factor(found$module, unique(found$module)),
+    weight = found$weight, hub_rank = as.integer(found$hub_rank)
+  )
+  structure(
+    modules, background = genes[fit$fitted], assay.type = fit$assay.type
+  )
+}
+
+#' @rdname find_modules
+#' @export
+hub_genes <- function(modules, n = 5) {
+  require_modules(modules, "hub_rank")
+  require_count(n, "n")
+  `rownames<-`(modules[modules$hub_rank <= n, ], NULL)
+}
+
+#' @rdname find_modules
+#' @export
+cross_tabulate <- function(modules, labels) {
+  require_modules(modules)
+  label <- by_gene_name(labels, modules$gene, "labels")
+  label[is.na(label)] <- "unlabelled"
+  table(module = modules$module, label = label)
+}
+
+require_modules <- function(modules, columns = NULL) {
+  needed <- c("gene", "module", columns)
+  if (!is.data.frame(modules) || !all(needed %in% names(modules)) ||
+        nrow(modules) == 0) {
+    abort(
+      "modules must be a data frame with a row for each gene and the columns ",
+      toString(needed), ". Pass the result of find_modules()."
+    )
+  }
+}

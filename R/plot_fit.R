@@ -1,0 +1,102 @@
+#' Figures of a fit
+#'
+#' The largest loadings by gene, the samples on two components, and the gap
+#' against the solver's steps. `plot()` is `plot_loadings()`. None needs Python.
+#'
+#' @param fit,x The result of [fit()].
+#' @param n The number of genes for each component.
+#' @param groups A label or number for each sample, to colour by.
+#' @param components The two components to draw. A fit of one component is drawn
+#'   against the order of the samples.
+#' @param ... Passed to `plot_loadings()`.
+#'
+#' @return A ggplot.
+#'
+#' @examples
+#' cells <- myoblasts()
+#' result <- fit(cells, ncomponents = 3)
+#' plot(result)
+#' plot_scores(result, cells$hours)
+#' plot_convergence(result)
+#' @export
+plot_loadings <- function(fit, n = 15) {
+  require_result(fit, "gradspca_fit", "fit")
+  loadings <- as.data.frame(fit)
+  top <- first_rows(loadings, loadings$component, n)
+  top$row <- factor(seq_len(nrow(top)))
+  levels(top$component) <- paste0(
+    component_titles(fit), "\n", table(top$component), " of ",
+    table(loadings$component), " genes"
+  )
+  figure(top, .data$loading, .data$row, fill = .data$loading > 0) +
+    ggplot2::geom_col(show.legend = FALSE) +
+    ggplot2::facet_wrap("component", scales = "free", ncol = 5) +
+    ggplot2::scale_fill_manual(
+      values = c("TRUE" = colours[["blue"]], "FALSE" = colours[["orange"]])
+    ) +
+    ggplot2::scale_x_continuous(n.breaks = 3) +
+    labelled_rows(top$gene) +
+    ggplot2::labs(x = "Loading", y = NULL)
+}
+
+#' @rdname plot_loadings
+#' @export
+plot.gradspca_fit <- function(x, ...) plot_loadings(x, ...)
+
+#' @rdname plot_loadings
+#' @export
+plot_scores <- function(fit, groups = NULL, components = c(1, 2)) {
+  require_result(fit, "gradspca_fit", "fit")
+  scores <- fit[["x"]]
+  if (is.null(scores)) {
+    abort("This fit has no scores, since it was not made from samples.")
+  }
+  labels <- sample_labels(samples_of(scores), groups, "groups", FALSE)
+  titles <- c(if (ncol(scores) == 1) "Sample", component_titles(fit))
+  if (ncol(scores) == 1) scores <- cbind(seq_along(scores), scores)
+  if (length(components) != 2 || !all(components %in% seq_along(titles))) {
+    abort("components must be two of 1 to ", ncol(fit$rotation), ".")
+  }
+  points <- data.frame(x = scores[, components[1]], y = scores[, components[2]])
+  figure(points, .data$x, .data$y) +
+    coloured_points(labels) +
+    ggplot2::labs(
+      x = titles[components[1]], y = titles[components[2]], colour = NULL
+    )
+}
+
+coloured_points <- function(labels) {
+  if (is.null(labels)) {
+    return(ggplot2::geom_point(colour = colours[["blue"]]))
+  }
+  is_continuous <- is.numeric(labels) &&
+    length(unique(labels)) > length(colours)
+  if (!is_continuous) labels <- factor(labels)
+  list(
+    ggplot2::geom_point(ggplot2::aes(colour = labels)),
+    if (is_continuous) ggplot2::scale_colour_viridis_c() else
+      group_colours(labels)
+  )
+}
+
+#' @rdname plot_loadings
+#' @export
+plot_convergence <- function(fit) {
+  require_result(fit, "gradspca_fit", "fit")
+  steps <- fit$history
+  if (nrow(steps) == 0) abort("This fit has no steps to draw.")
+  least <- 0.01 * ncol(fit$rotation) * fit$lambda
+  gaps <- (steps$estimated_bound - steps$objective) /
+    pmax(abs(steps$estimated_bound), least)
+  points <- data.frame(
+    step = c(steps$iteration, fit$n_iter), gap = pmax(c(gaps, fit$gap), 1e-16),
+    kind = c(rep("Estimated", nrow(steps)), "Proved")
+  )
+  figure(points, .data$step, .data$gap, colour = .data$kind) +
+    ggplot2::geom_hline(yintercept = fit$tol, linetype = "dashed") +
+    (if (nrow(steps) > 1) ggplot2::geom_line()) +
+    ggplot2::geom_point(size = 2) +
+    ggplot2::scale_y_log10() +
+    group_colours(points$kind) +
+    ggplot2::labs(x = "Steps", y = "Gap (dashed: tol)", colour = NULL)
+}

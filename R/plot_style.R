@@ -1,0 +1,41 @@
+# What all figures share.
+
+utils::globalVariables(".data")
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+colours <- c(
+  blue = "#0072B2", orange = "#D55E00", green = "#009E73", pink = "#CC79A7",
+  amber = "#E69F00", sky = "#56B4E9", black = "#000000", yellow = "#F0E442"
+)
+
+figure <- function(data, ...) {
+  ggplot2::ggplot(data, ggplot2::aes(...)) +
+    ggplot2::theme_classic() +
+    ggplot2::theme(strip.background = ggplot2::element_blank())
+}
+
+# Keeps the order in which values first appear.
+in_order <- function(values) factor(values, unique(values))
+
+group_colours <- function(labels) {
+  values <- rep_len(unname(colours), length(unique(labels)))
+  ggplot2::scale_colour_manual(values = values, na.value = "grey60")
+}
+
+# One row of the axis for each label, from the top, even if labels repeat.
+labelled_rows <- function(labels) {
+  ggplot2::scale_y_discrete(
+    labels = function(rows) labels[as.integer(rows)], limits = rev
+  )
+}
+
+component_titles <- function(fit) {
+  share <- 100 * fit$explained_variance_ratio
+  text <- ifelse(share >= 1, sprintf("%.1f", share), sprintf("%.2g", share))
+  paste0(colnames(fit$rotation), " (", text, "%)")
+}
+
+first_rows <- function(table, groups, n) {
+  require_count(n, "n")
+  table[stats::ave(seq_along(groups), groups, FUN = seq_along) <= n, ]
+}

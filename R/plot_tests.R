@@ -1,0 +1,74 @@
+#' Figures of statistical tests
+#'
+#' The numbers of specific genes in the shuffles, with those observed; and each
+#' module's strongest terms, in grey where `q` exceeds 0.05.
+#'
+#' @param comparison The result of [compare_groups()].
+#' @param enrichment The result of [enrich()].
+#' @param n The number of terms for each module.
+#'
+#' @return A ggplot.
+#'
+#' @examples
+#' cells <- myoblasts()[1:500, ]
+#' plot_permutation(
+#'   compare_groups(cells, "medium", 1, lambda = 0.6, n_permutations = 9)
+#' )
+#' sets <- list(first = rownames(cells)[1:100], rest = rownames(cells)[-1:-100])
+#' plot_enrichment(enrich(fit(cells, 2), sets))
+#' @export
+plot_permutation <- function(comparison) {
+  require_result(comparison, "gradspca_comparison", "compare_groups")
+  null <- comparison$null[-1]
+  if (nrow(null) == 0) {
+    abort("This comparison has no shuffles to draw. Raise n_permutations.")
+  }
+  both <- sprintf("Both: p = %.2g", comparison$p_value)
+  panel <- in_order(c(names(null)[-3], both))
+  shuffles <- data.frame(
+    panel = rep(panel, each = nrow(null)), count = unlist(null)
+  )
+  observed <- data.frame(panel, count = comparison$counts$observed[-1])
+  figure(shuffles, .data$count) +
+    ggplot2::geom_histogram(
+      binwidth = function(counts) diff(range(counts)) %/% 15 + 1, fill = "grey60"
+    ) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$count), observed,
+      colour = colours[["orange"]], linewidth = 1
+    ) +
+    ggplot2::facet_wrap("panel", scales = "free") +
+    ggplot2::labs(x = "Specific genes (line: observed)", y = "Shuffles")
+}
+
+#' @rdname plot_permutation
+#' @export
+plot_enrichment <- function(enrichment, n = 5) {
+  require_result(enrichment, "data.frame", "enrich")
+  found <- enrichment[enrichment$overlap > 0, ]
+  if (nrow(found) == 0) {
+    abort("No term in this table overlaps a module: there is nothing to draw.")
+  }
+  top <- first_rows(found, found$module, n)
+  top$row <- factor(seq_len(nrow(top)))
+  top$module <- in_order(top$module)
+  terms <- vapply(chartr("_", " ", top$term), toString, "", width = 60)
+  figure(top, -log10(pmax(.data$q, 1e-300)), .data$row) +
+    ggplot2::geom_vline(
+      xintercept = -log10(0.05), colour = colours[["orange"]], linetype = 2
+    ) +
+    ggplot2::geom_col(ggplot2::aes(fill = .data$q <= 0.05), show.legend = FALSE) +
+    ggplot2::geom_text(
+      ggplot2::aes(label = paste(.data$overlap, "of", .data$term_size)),
+      hjust = -0.1, size = 2.5
+    ) +
+    ggplot2::facet_grid(module ~ ., scales = "free_y", space = "free_y") +
+    ggplot2::scale_fill_manual(
+      values = c("TRUE" = colours[["blue"]], "FALSE" = "grey60")
+    ) +
+    ggplot2::scale_x_continuous(expand = ggplot2::expansion(c(0, 0.2))) +
+    labelled_rows(unname(terms)) +
+    ggplot2::labs(y = NULL, x = paste(
+      "-log10 q, against", counted(top$background_size[1], "gene")
+    ))
+}

@@ -1,0 +1,53 @@
+#' Figures across penalties
+#'
+#' The number of genes and the variance along a path, and the held-out variance
+#' with its standard error.
+#'
+#' @param path The result of [fit_path()].
+#' @param result The result of [cross_validate()].
+#'
+#' @return A ggplot.
+#'
+#' @examples
+#' cells <- myoblasts()[1:500, ]
+#' plot_path(fit_path(cells, 1, lambdas = c(0.7, 0.6, 0.5)))
+#' plot_cross_validation(cross_validate(cells, 1, lambdas = c(0.7, 0.6, 0.5)))
+#' @export
+plot_path <- function(path) {
+  require_result(path, "gradspca_path", "fit_path")
+  table <- path$table
+  points <- data.frame(
+    lambda = table$lambda, value = c(table$genes, 100 * table$variance),
+    panel = rep(c("Selected genes", "Variance explained (%)"), each = nrow(table))
+  )
+  figure(points, .data$lambda, .data$value) +
+    ggplot2::geom_line(colour = colours[["blue"]]) +
+    ggplot2::geom_point(colour = colours[["blue"]]) +
+    ggplot2::facet_wrap("panel", scales = "free_y") +
+    ggplot2::expand_limits(y = 0) +
+    ggplot2::labs(x = "lambda", y = NULL)
+}
+
+#' @rdname plot_path
+#' @export
+plot_cross_validation <- function(result) {
+  require_result(result, "gradspca_cross_validation", "cross_validate")
+  table <- result$table
+  chosen <- table[match(c(result$lambda_best, result$lambda_1se), table$lambda), ]
+  chosen$name <- sprintf(
+    "%s = %.4g, about %.0f genes",
+    c("lambda_best", "lambda_1se"), chosen$lambda, chosen$genes
+  )
+  figure(table, .data$lambda, .data$score) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$lambda, linetype = .data$name), chosen,
+      colour = colours[["orange"]]
+    ) +
+    ggplot2::geom_line(colour = colours[["blue"]]) +
+    ggplot2::geom_pointrange(colour = colours[["blue"]], ggplot2::aes(
+      ymin = .data$score - .data$standard_error,
+      ymax = .data$score + .data$standard_error
+    )) +
+    ggplot2::labs(x = "lambda", y = "Held-out variance", linetype = NULL) +
+    ggplot2::theme(legend.position = "top", legend.direction = "vertical")
+}

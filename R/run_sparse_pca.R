@@ -1,0 +1,39 @@
+#' Sparse PCA into a SingleCellExperiment
+#'
+#' Fits as [fit()] does, and stores the result as `scater::runPCA()` stores its
+#' own, so that `scater::plotReducedDim()` draws it.
+#'
+#' @param x A SingleCellExperiment, or a SummarizedExperiment to become one.
+#' @inheritParams fit
+#' @param ... Options of [fit()], such as `nselected` or `subset_row`.
+#' @param name The name of the reduced dimension.
+#'
+#' @return The experiment. `reducedDim(x, name)` holds the scores, with the
+#'   attributes `rotation`, `varExplained` and `percentVar`, which survive
+#'   subsetting. The whole fit is `metadata(x)$gradspca[[name]]`.
+#'
+#' @examples
+#' cells <- runSparsePCA(myoblasts(), ncomponents = 3)
+#' head(SingleCellExperiment::reducedDim(cells, "SPCA"))
+#' @export
+runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
+                         name = "SPCA") {
+  require_package("SingleCellExperiment")
+  require_scalars(name = name)
+  if (!methods::is(x, "SummarizedExperiment")) {
+    abort(
+      "Expected a SingleCellExperiment, but got a ", class(x)[1], ". Use fit()."
+    )
+  }
+  result <- fit(x, ncomponents, ...)
+  if (!methods::is(x, "SingleCellExperiment")) {
+    x <- methods::as(up_to_date(x), "SingleCellExperiment")
+  }
+  SingleCellExperiment::reducedDim(x, name) <-
+    SingleCellExperiment::reduced.dim.matrix(result[["x"]],
+      rotation = result$rotation, varExplained = result$sdev^2,
+      percentVar = 100 * result$explained_variance_ratio
+    )
+  S4Vectors::metadata(x)$gradspca[[name]] <- result
+  x
+}

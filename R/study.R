@@ -1,0 +1,32 @@
+# The data and the options of fit(), checked, as Python takes them.
+
+as_study <- function(x, ncomponents, ..., assay.type = NULL,
+                     subset_row = NULL) {
+  given <- c(...names(), character(...length()))[seq_len(...length())]
+  unknown <- setdiff(given, options_of(fit))
+  if (length(unknown) > 0) refuse_argument(unknown[1], options_of(fit))
+  options <- python_options(ncomponents = ncomponents, ...)
+  assay.type <- choose_assay(x, assay.type)
+  values <- expression_matrix(x, assay.type)
+  mask <- row_mask(values, subset_row)
+  require_finite(values, which(mask))
+  list(values = values, mask = mask, options = options, assay.type = assay.type)
+}
+
+# The further arguments go to the Python function of that name.
+call_study <- function(name, study, ...) {
+  call_python("study", name, study$values,
+    mask = as.array(study$mask), interactive = interactive(),
+    options = c(study$options, ...)
+  )
+}
+
+penalties <- function(values, argument) {
+  if (!is.null(values) && (!is.numeric(values) || anyNA(values))) {
+    abort(
+      argument, " must be numbers that are not missing, but it is ",
+      toString(deparse1(values), width = 40), "."
+    )
+  }
+  if (!is.null(values)) as.array(as.double(values))
+}

@@ -1,0 +1,29 @@
+"""Data for R: prepared counts and the data sets."""
+
+from typing import Any
+
+from gradspca.data._counts import describe_preparation, prepared_values
+from gradspca.data._table import as_table
+from gradspca.datasets._myoblasts import CREDIT, read_arrays
+
+
+def prepare_counts(
+    counts: Any,
+    design: Any,
+    covariates: list[str],
+    min_cpm: float,
+    min_share: float,
+    prior_count: float,
+) -> dict[str, Any]:
+    """Log-CPM of the kept genes, and the report."""
+    values, kept = prepared_values(as_table(counts.T), design, min_cpm, min_share, prior_count)
+    report = describe_preparation(kept, min_cpm, min_share, covariates)
+    return {"values": values.T, "kept": kept, "report": report}
+
+
+def myoblasts() -> dict[str, Any]:
+    """The embedded example."""
+    parts = {
+        name: array.tolist() if array.ndim == 1 else array for name, array in read_arrays().items()
+    }
+    return {**parts, "credit": CREDIT}
