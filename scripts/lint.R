@@ -1,8 +1,7 @@
 # Lints every R file of the project, and fails if anything is found.
 
-files <- list.files(c("R", "tests", "benchmarks", "scripts"), "[.]R$",
-  recursive = TRUE, full.names = TRUE
-)
+folders <- c("R", "tests", "benchmarks", "scripts", "gradspca", "vignettes")
+files <- list.files(folders, "[.]R(md)?$", recursive = TRUE, full.names = TRUE)
 found <- Filter(length, lapply(files, lintr::lint))
 for (lints in found) print(lints)
 quit(status = length(found) > 0)

@@ -82,7 +82,8 @@ def read_r_file(path: Path, name: str | None) -> RExperiment:
 
 
 def _text(node: Any) -> str | None:
-    return convert_char(node, default_encoding="utf-8")  # type: ignore[return-value]
+    text: str | None = convert_char(node, default_encoding="utf-8")
+    return text
 
 
 def _pairs(chain: Any) -> dict[str, Stored]:
@@ -120,15 +121,15 @@ def _experiment(value: RValue) -> RExperiment:
     if assays := _members(value, "assayData"):
         assays = {"exprs": assays["exprs"]} | assays if "exprs" in assays else assays
         genes, samples = dimension_names(next(iter(assays.values())))
-        columns = (_members(value, name, "data") for name in ("featureData", "phenoData"))
-        return RExperiment(assays, genes, samples, *columns)
+        by_gene, by_sample = (_members(value, x, "data") for x in ("featureData", "phenoData"))
+        return RExperiment(assays, genes, samples, by_gene, by_sample)
     # Older releases keep the assays in an environment. A ranged form keeps genes in its ranges.
-    held = value.slot("assays", "data") or _members(value, "assays", ".xData").get("data")
+    held = value.slot("assays", "data") or _members(value, "assays", ".xData").get(".->data")
     ranges, internal = value.attribute("rowRanges"), _members(value, "int_colData", "listData")
-    genes = ranges and (ranges.plain("partitioning", "NAMES") or ranges.plain("ranges", "NAMES"))
+    places = (("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES"), ("NAMES",))
     return RExperiment(
         assays=_members(held, "listData"),
-        genes=genes or value.plain("NAMES"),
+        genes=next(filter(None, (value.plain(*place) for place in places)), None),
         samples=value.plain("colData", "rownames"),
         gene_columns=_members(ranges or value, "elementMetadata", "listData"),
         sample_columns=_members(value, "colData", "listData"),

@@ -10,7 +10,7 @@ from gradspca.data._r_experiment import RExperiment
 from gradspca.data._r_values import RValue
 
 try:
-    from rpy2 import rinterface
+    from rpy2 import rinterface as rinterface
 except ImportError as error:
     raise ImportError(
         f"The bridge to R needs rpy2 ({error}). Install it with: pip install 'gradspca[r]'. "
@@ -60,15 +60,11 @@ def read_live(obj: Any) -> RExperiment:
         return RExperiment.of_matrix(parts["matrix"])
     if "refused" in parts:
         raise TypeError(
-            f"Expected a SummarizedExperiment or a matrix, but got an R {parts['refused'].values()[0]}. "
-            "If it holds one, take that out first."
+            "Expected a SummarizedExperiment or a matrix, but got an R "
+            f"{parts['refused'].values()[0]}. If it holds one, take that out first."
         )
-    names = {
-        x: None if parts[x].kind == "NULL" else parts[x].values() for x in ("genes", "samples")
-    }
     lists = ("assays", "gene_columns", "sample_columns", "reduced", "metadata")
-    return RExperiment(
-        **{name: parts[name].items() for name in lists},  # type: ignore[arg-type]
-        **names,
-        is_single_cell=bool(parts["is_single_cell"].values()[0]),
-    )
+    fields: dict[str, Any] = {name: parts[name].items() for name in lists}
+    for name in ("genes", "samples"):
+        fields[name] = None if parts[name].kind == "NULL" else parts[name].values()
+    return RExperiment(**fields, is_single_cell=bool(parts["is_single_cell"].values()[0]))

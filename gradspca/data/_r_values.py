@@ -118,9 +118,8 @@ def dimension_names(value: RValue) -> tuple[list[str] | None, list[str] | None]:
     if "data.frame" in value.classes:
         rows = value.attribute("row.names")
         is_automatic = not rows or (rows.kind != "character" and _counts_up(rows.values()))
-        return None if is_automatic else list(map(str, value.plain("row.names"))), value.plain(
-            "names"
-        )
+        names = None if is_automatic else list(map(str, value.plain("row.names")))
+        return names, value.plain("names")
     both = value.plain("dimnames") or value.plain("Dimnames") or [None, None]
     rows, columns = (x.values() if x and x.kind == "character" else None for x in both)
     return rows, columns

@@ -54,7 +54,7 @@ def judge_layout(
     header = (is_short or _has_header(rows[0])) if header is None else header
     headings, body = ([""] * is_short + rows[0], rows[1:]) if header else (None, rows)
     if row_names is None:
-        row_names = _has_row_names(headings and headings[0], [row[0] for row in body])
+        row_names = _has_row_names(headings[0] if headings else None, [row[0] for row in body])
     cells = [cell for row in body for cell in row[row_names:] if _NUMBER.fullmatch(cell)]
     decimal = decimal or {",": ".", ".": ","}.get(thousands or "") or _decimal(cells, sep)
     return Layout(sep, numbered[0][0] if header else start, headings, row_names, decimal)
@@ -134,7 +134,7 @@ def _decimal(cells: list[str], sep: str) -> str:
     grouped = re.compile(rf"[-+]?[1-9]\d?\d?([{other}]\d\d\d)+([{usual}]\d+)?")
     if all(map(grouped.fullmatch, marked)):
         raise ValueError(
-            f"in {marked[0]!r}, {other!r} could mark decimals or thousands. Say which, by giving it "
-            f"as {term('decimal')} or as {term('thousands')}."
+            f"in {marked[0]!r}, {other!r} could mark decimals or thousands. Say which, by giving "
+            f"it as {term('decimal')} or as {term('thousands')}."
         )
     return other

@@ -81,10 +81,10 @@ def _cells(lines: list[str], layout: Layout, options: TextOptions) -> pd.DataFra
         return pd.read_csv(
             io.BytesIO("\n".join(body).encode()),
             sep=layout.sep,
-            names=range(width),
-            dtype={0: str} if layout.has_row_names else None,
+            names=list(map(str, range(width))),
+            dtype={"0": str} if layout.has_row_names else None,
             keep_default_na=False,
-            na_values=dict.fromkeys(range(layout.has_row_names, width), MISSING),
+            na_values={str(place): MISSING for place in range(layout.has_row_names, width)},
             decimal=layout.decimal,
             thousands=options.thousands,
             skipinitialspace=True,
@@ -94,11 +94,11 @@ def _cells(lines: list[str], layout: Layout, options: TextOptions) -> pd.DataFra
 
 def _labelled(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Without blank rows and columns, and with names."""
-    names = cells.pop(0).fillna("").str.strip() if layout.has_row_names else None
+    names = cells.pop("0").fillna("").str.strip() if layout.has_row_names else None
     filled = cells.notna().any(axis=1) | (names is not None and names.ne(""))
-    cells, headings = cells[filled], dict(enumerate(layout.headings or []))
-    cells = cells.loc[:, cells.notna().any() | [bool(headings.get(place)) for place in cells]]
-    if headings and (unnamed := [place for place in cells.columns if not headings.get(place)]):
+    headings = {str(place): text for place, text in enumerate(layout.headings or []) if text}
+    cells = cells.loc[filled, cells.notna().any().to_numpy() | cells.columns.isin(headings)]
+    if headings and (unnamed := [place for place in cells.columns if place not in headings]):
         line = cells[unnamed[0]].first_valid_index()
         raise ValueError(
             f"column {int(unnamed[0]) + 1} has no heading, but has a value in row "

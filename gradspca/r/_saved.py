@@ -18,7 +18,7 @@ def save_fit(fit: dict[str, Any], path: str, genes: Any, samples: Any) -> None:
     scores, assay = fit["x"], fit["assay.type"]
     vectors = {name: np.ravel(fit[name]) for name in ("explained_variance_ratio", "fitted")}
     optional = {name: fit[name] is not None and fit[name] for name in ("center", "scale")}
-    fields = {name: fit[name] for name in _SAME} | vectors
+    fields: dict[str, Any] = {name: fit[name] for name in _SAME} | vectors
     fields |= {name: None if x is False else np.ravel(x) for name, x in optional.items()}
     Fit(
         loadings=pd.DataFrame(fit["rotation"], genes, names),

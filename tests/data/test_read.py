@@ -1,0 +1,111 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gradspca
+
+CLEAN = "gene,s1,s2,s3\nNA,1.5,2,3\nNaN,4,5.25,6\n=A1,7,8,-9e-3\n007,1,0,2\n"
+EXPECTED = pd.DataFrame(
+    [[1.5, 2, 3], [4, 5.25, 6], [7, 8, -9e-3], [1, 0, 2]],
+    ["NA", "NaN", "=A1", "007"],
+    ["s1", "s2", "s3"],
+).T
+TABS = CLEAN.replace(",", "\t")
+FEATURE_COUNTS = "# Program:featureCounts v2.0.3; Command:a,b\n" + "".join(
+    line.replace(
+        "\t", "\tchr1;chr1\t1;5\t2;9\t+;+\t7\t" if row else "\tChr\tStart\tEnd\tStrand\tLength\t", 1
+    )
+    for row, line in enumerate(TABS.splitlines(keepends=True))
+)
+AS_SAVED = {
+    "clean": CLEAN,
+    "tabs": TABS,
+    "spaces": CLEAN.replace(",", " "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "quotes": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "R's short header": TABS.removeprefix("gene\t"),
+    "blank corner": CLEAN.removeprefix("gene"),
+    "featureCounts": FEATURE_COUNTS,
+}
+
+
+def read(tmp_path, content, name="table.csv", **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return gradspca.read(tmp_path / name, **options).to_df()
+
+
+@pytest.mark.parametrize("kind", AS_SAVED)
+def test_a_table_as_saved_gives_the_clean_result(tmp_path, kind):
+    pd.testing.assert_frame_equal(read(tmp_path, AS_SAVED[kind]), EXPECTED)
+    packed = gzip.compress(AS_SAVED[kind].encode())
+    pd.testing.assert_frame_equal(read(tmp_path, packed, "table.txt.gz"), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "value"),
+    [
+        ("My study\n" + CLEAN, "skip_rows", 1),
+        ("My study,,,\n" + CLEAN, "skip_rows", 1),
+        (CLEAN.encode("utf-16"), "encoding", "utf-16"),
+        (CLEAN.replace("gene", "gène").encode("cp1252"), "encoding", "cp1252"),
+        (CLEAN.replace("\n", ",text\n"), "annotation", "text"),
+    ],
+)
+def test_an_ambiguous_table_names_the_option_that_mends_it(tmp_path, content, option, value):
+    with pytest.raises(ValueError, match=option):
+        read(tmp_path, content)
+    pd.testing.assert_frame_equal(read(tmp_path, content, **{option: value}), EXPECTED)
+
+
+def test_marks_that_could_be_thousands_are_not_guessed(tmp_path):
+    text = "gene\ta\tb\nx\t1,234\t5\ny\t12,000\t7\n"
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, thousands=",").loc["a", "x"] == 1234
+    assert read(tmp_path, text, decimal=",").loc["a", "x"] == 1.234
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "a.csv", "fewer than two rows"),
+        (CLEAN + "Total,1,2,3\n", "a.csv", "looks like a total"),
+        (CLEAN + "g,1,2,3,4\n", "a.csv", "no heading|numeric ids"),
+        (CLEAN.replace("5.25", "5.2x"), "a.csv", "'5.2x' in row 'NaN', column 's2'"),
+        ("1,2,3\n4,5,6\n", "a.csv", "header=False"),
+        (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "whole gzip"),
+        (CLEAN, "a.h5ad", "whole AnnData"),
+        (CLEAN, "a.rds", "R data file"),
+        (CLEAN, "a.xlsx", "Save .* as CSV"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, name, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, content, name)
+
+
+@given(
+    st.lists(st.text("aNA1 ,;\"'#é-", min_size=1).map(lambda x: f"g{x}g"), min_size=2, max_size=5),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ".")]),
+)
+def test_any_names_survive(tmp_path_factory, genes, marks):
+    values = np.random.default_rng(0).normal(size=(len(genes), 3))
+    table = pd.DataFrame(values, genes, ["x", "y", "z"])
+    text = table.to_csv(sep=marks[0], decimal=marks[1])
+    pd.testing.assert_frame_equal(read(tmp_path_factory.mktemp("names"), text), table.T)
+
+
+def test_samples_in_rows_and_h5ad(tmp_path, frame):
+    pd.testing.assert_frame_equal(read(tmp_path, frame.to_csv(), genes_in_rows=False), frame)
+    AnnData(frame).write_h5ad(tmp_path / "a.h5ad")
+    pd.testing.assert_frame_equal(gradspca.read(tmp_path / "a.h5ad").to_df(), frame)
