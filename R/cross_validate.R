@@ -12,7 +12,7 @@
 #' @param n_jobs The number of processes, or -1 for one on each core. It does
 #'   not change the result.
 #'
-#' @return A list of class `gradspca_cross_validation`:
+#' @return A list of class `gradspca_cv`:
 #' * `table`: for each `lambda`, the mean `score`, its `standard_error` and the
 #'   mean number of `genes`.
 #' * `fold_scores`, penalties by folds, and `folds`, each sample's fold.
@@ -37,11 +37,11 @@ cross_validate <- function(x, ncomponents = 5, ..., lambdas = NULL,
   )
   answer$table <- new_frame(answer$table)
   answer$folds <- stats::setNames(as.integer(answer$folds), colnames(x))
-  structure(answer, class = "gradspca_cross_validation")
+  structure(answer, class = "gradspca_cv")
 }
 
 #' @export
-print.gradspca_cross_validation <- function(x, ...) { # nolint: object_length_linter.
+print.gradspca_cv <- function(x, ...) {
   print(x$table, digits = 4, row.names = FALSE)
   writeLines(sprintf(
     "lambda_best = %.4g, lambda_1se = %.4g", x$lambda_best, x$lambda_1se

@@ -11,7 +11,9 @@ colours <- c(
 figure <- function(data, ...) {
   ggplot2::ggplot(data, ggplot2::aes(...)) +
     ggplot2::theme_classic() +
-    ggplot2::theme(strip.background = ggplot2::element_blank())
+    ggplot2::theme(
+      strip.background = ggplot2::element_blank(), strip.clip = "off"
+    )
 }
 
 # Keeps the order in which values first appear.

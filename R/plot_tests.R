@@ -31,7 +31,8 @@ plot_permutation <- function(comparison) {
   observed <- data.frame(panel, count = comparison$counts$observed[-1])
   figure(shuffles, .data$count) +
     ggplot2::geom_histogram(
-      binwidth = function(counts) diff(range(counts)) %/% 15 + 1, fill = "grey60"
+      binwidth = function(counts) diff(range(counts)) %/% 15 + 1,
+      fill = "grey60"
     ) +
     ggplot2::geom_vline(
       ggplot2::aes(xintercept = .data$count), observed,
@@ -57,7 +58,9 @@ plot_enrichment <- function(enrichment, n = 5) {
     ggplot2::geom_vline(
       xintercept = -log10(0.05), colour = colours[["orange"]], linetype = 2
     ) +
-    ggplot2::geom_col(ggplot2::aes(fill = .data$q <= 0.05), show.legend = FALSE) +
+    ggplot2::geom_col(
+      ggplot2::aes(fill = .data$q <= 0.05), show.legend = FALSE
+    ) +
     ggplot2::geom_text(
       ggplot2::aes(label = paste(.data$overlap, "of", .data$term_size)),
       hjust = -0.1, size = 2.5

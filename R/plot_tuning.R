@@ -16,9 +16,10 @@
 plot_path <- function(path) {
   require_result(path, "gradspca_path", "fit_path")
   table <- path$table
+  panels <- c("Selected genes", "Variance explained (%)")
   points <- data.frame(
     lambda = table$lambda, value = c(table$genes, 100 * table$variance),
-    panel = rep(c("Selected genes", "Variance explained (%)"), each = nrow(table))
+    panel = rep(panels, each = nrow(table))
   )
   figure(points, .data$lambda, .data$value) +
     ggplot2::geom_line(colour = colours[["blue"]]) +
@@ -31,9 +32,10 @@ plot_path <- function(path) {
 #' @rdname plot_path
 #' @export
 plot_cross_validation <- function(result) {
-  require_result(result, "gradspca_cross_validation", "cross_validate")
+  require_result(result, "gradspca_cv", "cross_validate")
   table <- result$table
-  chosen <- table[match(c(result$lambda_best, result$lambda_1se), table$lambda), ]
+  lambdas <- c(result$lambda_best, result$lambda_1se)
+  chosen <- table[match(lambdas, table$lambda), ]
   chosen$name <- sprintf(
     "%s = %.4g, about %.0f genes",
     c("lambda_best", "lambda_1se"), chosen$lambda, chosen$genes

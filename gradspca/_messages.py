@@ -16,6 +16,7 @@ _R_TERMS = {
     "n_components": "ncomponents",
     "lam": "lambda",
     "lams": "lambdas",
+    "n_lams": "n_lambdas",
     "lam_1se": "lambda_1se",
     "n_selected": "nselected",
     "mask": "subset_row",

@@ -38,7 +38,7 @@ name of a column in \code{colData}, or a label for each sample.}
 not change the result.}
 }
 \value{
-A list of class \code{gradspca_cross_validation}:
+A list of class \code{gradspca_cv}:
 \itemize{
 \item \code{table}: for each \code{lambda}, the mean \code{score}, its \code{standard_error} and the
 mean number of \code{genes}.

@@ -11,7 +11,7 @@ from rdata.parser import RObjectType, parse_file
 
 from gradspca._messages import term
 from gradspca.data._r_experiment import RExperiment
-from gradspca.data._r_values import NA_INTEGER, RValue, dimension_names
+from gradspca.data._r_values import NA_INTEGER, RValue, dimension_names, quiet_nans
 
 _KINDS = {
     RObjectType.LGL: "logical",
@@ -37,7 +37,7 @@ class Stored(RValue):
         if self.kind == "character":
             return [_text(member) for member in content]
         if self.kind == "double":
-            return np.asarray(content, np.float64)
+            return quiet_nans(np.asarray(content, np.float64))
         return np.ma.filled(content.astype(np.int32), NA_INTEGER)
 
     def attribute(self, name: str) -> "Stored | None":

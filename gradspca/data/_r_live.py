@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gradspca.data._r_experiment import RExperiment
-from gradspca.data._r_values import RValue
+from gradspca.data._r_values import RValue, quiet_nans
 
 try:
     from rpy2 import rinterface as rinterface
@@ -25,7 +25,8 @@ def call_r(name: str, *arguments: Any) -> Any:
 
 @cache
 def _helpers() -> Any:
-    rinterface.initr()
+    if not rinterface.embedded.isready():
+        rinterface.initr()
     space = rinterface.baseenv["new.env"](parent=rinterface.baseenv)
     rinterface.evalr((files(__package__) / "bridge.R").read_text("utf-8"), envir=space)
     return space
@@ -44,7 +45,8 @@ class Live(RValue):
         if self.kind == "character":
             return [None if text is rinterface.NA_Character else text for text in bare]
         dtype = np.float64 if self.kind == "double" else np.int32
-        return np.array(bare.memoryview(), dtype) if len(bare) else np.empty(0, dtype)
+        values = np.array(bare.memoryview(), dtype) if len(bare) else np.empty(0, dtype)
+        return quiet_nans(values)
 
     def attribute(self, name: str) -> "Live | None":
         found = Live(call_r("attribute", self.sexp, name))

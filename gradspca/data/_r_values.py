@@ -54,6 +54,12 @@ class RValue(ABC):
         return named
 
 
+def quiet_nans(values: Any) -> Any:
+    """R's NA is a signalling NaN, on which NumPy's arithmetic warns. A product keeps it an NA."""
+    with np.errstate(invalid="ignore"):
+        return values * 1 if np.isnan(values).any() else values
+
+
 def as_column(vector: RValue) -> Any:
     """A pandas array. Integers and logicals take a nullable type only if they have an NA."""
     shape = vector.plain("dim")

@@ -50,7 +50,7 @@ def judge_layout(
         raise ValueError("it has fewer than two rows. Check that it is the right file.")
     if header is not False:
         _refuse_title(rows[0], max(map(len, rows[1:])), numbered[0][0])
-    is_short = len(rows[0]) == max(map(len, rows[1:])) - 1
+    is_short = _is_short(rows[0], rows[1:])
     header = (is_short or _has_header(rows[0])) if header is None else header
     headings, body = ([""] * is_short + rows[0], rows[1:]) if header else (None, rows)
     if row_names is None:
@@ -99,6 +99,12 @@ def _refuse_title(row: list[str], width: int, line: int) -> None:
             f"If that is a title, skip the lines above the header, {line} or more, with "
             f"{term('skip_rows')}."
         )
+
+
+def _is_short(first: list[str], body: list[list[str]]) -> bool:
+    """Whether it lacks a heading for the names, as in R. A few overlong rows do not show that."""
+    widths = [len(row) for row in body]
+    return max(widths) == len(first) + 1 and widths.count(max(widths)) > len(body) / 2
 
 
 def _has_header(row: list[str]) -> bool:

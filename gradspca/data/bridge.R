@@ -38,7 +38,8 @@ take_apart <- function(x) {
   if (!methods::is(x, "SummarizedExperiment")) {
     is_matrix <- length(dim(x)) == 2
     return(
-      if (is_matrix) list(matrix = plain_matrix(x)) else list(refused = class(x))
+      if (is_matrix) list(matrix = plain_matrix(x)) else
+        list(refused = class(x))
     )
   }
   is_single_cell <- methods::is(x, "SingleCellExperiment")
@@ -62,7 +63,9 @@ dense <- function(values, shape, type) {
 }
 
 sparse <- function(values, rows, starts, shape) {
-  Matrix::sparseMatrix(rows, p = starts, x = values, dims = shape, index1 = FALSE)
+  Matrix::sparseMatrix(
+    rows, p = starts, x = values, dims = shape, index1 = FALSE
+  )
 }
 
 factor_of <- function(codes, levels, ordered) {

@@ -26,7 +26,10 @@ def test_a_module_of_one_group_is_found(quiet):
     data = pd.concat([modules(60, 80, [12], 1), modules(60, 80, [12, 15], 2)], ignore_index=True)
     result = gradspca.compare_groups(data, np.repeat(["a", "b"], 60), 2, lam=0.5, n_permutations=39)
     assert result.p_value <= 0.05
-    assert result.specific["b"].tolist() == [f"g{j}" for j in range(12, 27)]
+    # The spare component of the first group is one arbitrary gene, which may be of the module.
+    planted = {f"g{j}" for j in range(12, 27)}
+    assert len(result.fits["a"].selected) == 13
+    assert set(result.specific["b"]) == planted - set(result.fits["a"].selected)
     assert result.counts.loc["b only", "observed"] > result.counts.loc["b only", "null_median"]
     own = result.correlations.set_index(["found_in", "genes"]).loc[("b", 15)]
     assert own["in b"] > 0.6 > 0.2 > own["in a"]

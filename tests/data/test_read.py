@@ -80,7 +80,7 @@ def test_marks_that_could_be_thousands_are_not_guessed(tmp_path):
     [
         ("", "a.csv", "fewer than two rows"),
         (CLEAN + "Total,1,2,3\n", "a.csv", "looks like a total"),
-        (CLEAN + "g,1,2,3,4\n", "a.csv", "no heading|numeric ids"),
+        (CLEAN + "g,1,2,3,4\n", "a.csv", "column 5 has no heading"),
         (CLEAN.replace("5.25", "5.2x"), "a.csv", "'5.2x' in row 'NaN', column 's2'"),
         ("1,2,3\n4,5,6\n", "a.csv", "header=False"),
         (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "whole gzip"),

@@ -78,7 +78,7 @@ def test_bad_options(frame, options, message):
         (lambda frame: frame.to_numpy() * 1j, "Expected real numbers"),
         (lambda frame: frame * 1e200, "overflows"),
         (lambda frame: frame * 0, "only 0 genes to fit, leaving out masked and constant"),
-        (lambda frame: "counts.csv", "read the file first"),
+        (lambda frame: "counts.csv", "open that with gradspca.read"),
     ],
 )
 def test_bad_data(frame, change, message):
