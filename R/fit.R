@@ -8,7 +8,8 @@
 #' not the best component on a given number of genes.
 #'
 #' @param x A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-#'   delayed matrix with genes in rows.
+#'   delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
+#'   read in blocks.
 #' @param ncomponents The number of components.
 #' @param ... Must be empty, so that a misspelt argument is an error.
 #' @param lambda The penalty. Larger values select fewer genes; for correlations
@@ -34,8 +35,8 @@
 #' @param tol The largest gap to accept.
 #' @param max_iter The most steps at one `lambda`: 20,000 for `"ppg"` and
 #'   2,000 for the others.
-#' @param max_memory_gb The memory that screening may keep, and that the working
-#'   set may take.
+#' @param max_memory_gb The memory that each of these may take: `S` or the
+#'   samples of a delayed matrix, what screening keeps, and the working set.
 #' @param device `"cpu"`, or `"cuda"` for a GPU through torch.
 #' @param progress Whether to show a bar. By default, long interactive fits show
 #'   one.

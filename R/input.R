@@ -1,6 +1,7 @@
 # From R's containers to the double matrix, genes by samples, that Python reads.
 
-expression_matrix <- function(x, assay.type = NULL) {
+# With `lazily`, a DelayedMatrix stays where it is.
+expression_matrix <- function(x, assay.type = NULL, lazily = FALSE) {
   if (is_experiment(x)) {
     x <- assay_of(x, choose_assay(x, assay.type))
   } else if (!is.null(assay.type)) {
@@ -9,11 +10,25 @@ expression_matrix <- function(x, assay.type = NULL) {
       "SummarizedExperiment, but x is a ", class(x)[1], ". Leave it out."
     )
   }
+  if (is_delayed(x)) {
+    if (lazily) {
+      return(x)
+    }
+    if (DelayedArray::is_sparse(x)) x <- methods::as(x, "sparseMatrix")
+  }
   if (methods::is(x, "sparseMatrix")) {
     x <- methods::as(methods::as(x, "dMatrix"), "generalMatrix")
     return(methods::as(x, "CsparseMatrix"))
   }
   dense_matrix(x)
+}
+
+is_delayed <- function(x) methods::is(x, "DelayedMatrix")
+
+# What Python needs to read a block of samples at a time.
+block_reader <- function(x) {
+  read <- function(first, last) expression_matrix(x[, first:last, drop = FALSE])
+  list(dim = dim(x), read = read)
 }
 
 dense_matrix <- function(x) {

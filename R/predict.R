@@ -31,9 +31,21 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   if (is.numeric(newdata) && is.null(dim(newdata))) {
     newdata <- as.matrix(newdata)
   }
-  values <- expression_matrix(newdata, assay.type)
-  used <- which(object$support)
+  values <- expression_matrix(newdata, assay.type, lazily = TRUE)
   rows <- selected_rows(object, values)
+  if (!is_delayed(values)) {
+    return(project(object, values, rows))
+  }
+  do.call(rbind, DelayedArray::blockApply(
+    values[rows, , drop = FALSE],
+    function(block) project(object, dense_matrix(block), seq_along(rows)),
+    grid = DelayedArray::colAutoGrid(values[rows, , drop = FALSE])
+  ))
+}
+
+# The scores of values in which the selected genes stand at `rows`.
+project <- function(object, values, rows) {
+  used <- which(object$support)
   require_finite(values, rows)
   centred <- as.matrix(values[rows, , drop = FALSE])
   if (!is.null(object$center)) centred <- centred - object$center[used]

@@ -7,15 +7,17 @@ as_study <- function(x, ncomponents, ..., assay.type = NULL,
   if (length(unknown) > 0) refuse_argument(unknown[1], options_of(fit))
   options <- python_options(ncomponents = ncomponents, ...)
   assay.type <- choose_assay(x, assay.type)
-  values <- expression_matrix(x, assay.type)
+  values <- expression_matrix(x, assay.type, lazily = TRUE)
   mask <- row_mask(values, subset_row)
-  require_finite(values, which(mask))
+  if (!is_delayed(values)) require_finite(values, which(mask))
   list(values = values, mask = mask, options = options, assay.type = assay.type)
 }
 
 # The further arguments go to the Python function of that name.
 call_study <- function(name, study, ...) {
-  call_python("study", name, study$values,
+  values <- study$values
+  if (is_delayed(values)) values <- block_reader(values)
+  call_python("study", name, values,
     mask = as.array(study$mask), interactive = interactive(),
     options = c(study$options, ...)
   )

@@ -36,7 +36,7 @@ def _fit(given: dict[str, Any], caught: list[warnings.WarningMessage]) -> str:
     is_raw, report = preparing.pop("prepare_counts", False), ""
     if preparing and not is_raw:
         raise ValueError(f"--{next(iter(preparing)).replace('_', '-')} needs --prepare-counts.")
-    data = gradspca.read(given["input"], **options_of(given, READING))
+    data = gradspca.read(given["input"], backed=not is_raw, **options_of(given, READING))
     if is_raw:
         total, layer = (
             data.n_vars,

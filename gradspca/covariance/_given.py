@@ -9,11 +9,11 @@ from gradspca.linalg._threads import bands
 
 
 class GivenCovariance(Covariance):
-    """Takes over a symmetric float64 matrix, which it rescales in place."""
+    """Takes over a symmetric float64 matrix, and rescales it in place unless it has a `unit`."""
 
-    def __init__(self, matrix: Floats, device: Device = None) -> None:
-        self.unit = float(max(matrix.max(), -matrix.min())) or 1.0
-        self.matrix = np.divide(matrix, self.unit, out=matrix)
+    def __init__(self, matrix: Floats, device: Device = None, unit: float | None = None) -> None:
+        self.unit = unit or float(max(matrix.max(), -matrix.min())) or 1.0
+        self.matrix = matrix if unit else np.divide(matrix, self.unit, out=matrix)
         self.variances = self.matrix.diagonal().copy()
         self.device = device
 

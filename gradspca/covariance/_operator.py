@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from gradspca.covariance._scan import Pairs, Scan, scan_pairs
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff
+from gradspca.linalg._tiled import strip_height
 
 
 class Covariance(ABC):
@@ -22,6 +24,22 @@ class Covariance(ABC):
 
     def __len__(self) -> int:
         return len(self.variances)
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        """The blocks in which a scan is fastest."""
+        height = strip_height(self.device)
+        return height, max(height, 2048)
+
+    def prepare(self, precision: Precision) -> None:  # noqa: B027
+        """Build what `rough_block` keeps, before several threads ask for it."""
+
+    def hold(self, features: Indices) -> None:  # noqa: B027
+        """Get ready for many questions about these features."""
+
+    def pairs_above(self, scan: Scan) -> Pairs:
+        """The large entries off the diagonal."""
+        return scan_pairs(self, scan)
 
     @abstractmethod
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:

@@ -1,11 +1,13 @@
-"""The covariance or correlation of a samples-by-genes matrix."""
+"""The covariance or correlation of a samples-by-genes matrix in memory. S is never formed."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.covariance._given import GivenCovariance, leading_eigenvectors
-from gradspca.covariance._moments import Matrix, Moments, gene_moments, gene_rows
+from gradspca.covariance._given import leading_eigenvectors
+from gradspca.covariance._moments import Matrix, Scaling, gene_moments, gene_rows
 from gradspca.covariance._operator import Covariance
+from gradspca.covariance._packed import scan_packed
+from gradspca.covariance._scan import Pairs, Scan
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -19,96 +21,136 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._threads import bands, each
 
-_GRAM_BAND_ENTRIES = 2**22
+_DENSE_ENTRIES = 2**22  # The most that is made dense at a time.
+_SPARSE_SIDE = 1024  # Making a tile's genes dense then costs far less than their product.
+_ALL = slice(None)
 
 
 class SampledCovariance(Covariance):
-    """S = Z Z', where Z holds the centred and scaled genes as rows. S itself is never formed."""
+    """S = Z Z', where Z holds the centred and scaled genes as rows and is made as needed."""
 
-    def __init__(
-        self, values: Matrix, genes: Indices, moments: Moments, scale: bool, device: Device = None
-    ) -> None:
-        largest = moments.deviations.max() or 1.0
-        spread = moments.deviations if scale else np.full(len(genes), largest)
-        self.unit = 1.0 if scale else float(spread[0]) ** 2
-        self.variances = (moments.deviations / spread) ** 2
-        self.device = device
-        self.values, self.genes, self.means = values, genes, moments.means
+    def __init__(self, values: Matrix, genes: Indices, scaling: Scaling, device: Device) -> None:
+        self.values, self.genes, self.scaling, self.device = values, genes, scaling, device
+        self.unit, self.variances = scaling.unit, scaling.variances
         self.n_samples: int = values.shape[0]
-        self.weights = 1 / (spread * np.sqrt(self.n_samples - 1))
-        self._roots: dict[Precision, Array] = {}
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        side = max(_SPARSE_SIDE, super().tile_shape[0])
+        return side, side
 
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
-        rows = to_device(self._rows(self.values, features), self.device)
-        return cast(rows @ rows.T, precision)
+        return cast(self._product(features, features, np.float64), precision)
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array:
-        root = self._root(precision)
-        return root[index_for(rows, root)] @ root[index_for(columns, root)].T
+        features = np.arange(len(self))
+        return self._product(features[rows], features[columns], precision)
 
     def rough_error(self, precision: Precision) -> float:
-        # The worst case for a dot product of rounded vectors of norm at most 1.
-        return (self.n_samples + 8) * roundoff(precision)
+        return product_error(self.n_samples, precision)
 
     def compress(self, features: Indices, vectors: Floats) -> Floats:
         scores = np.zeros((self.n_samples, vectors.shape[1]))
         for band in bands(len(features), self.n_samples):
-            scores += self._rows(self.values, features[band]).T @ vectors[band]
+            scores += self._rows(features[band]).T @ vectors[band]
         return scores.T @ scores
 
     def without(self, features: Indices, basis: Floats) -> Covariance:
-        genes = np.arange(len(self))
-        rows = self._rows(self.values, genes)
-        rows[features] -= basis @ (basis.T @ rows[features])
-        rows *= np.sqrt(self.unit * (self.n_samples - 1))
-        return SampledCovariance(rows.T, genes, gene_moments(rows.T, genes), False, self.device)
+        others, changed = np.delete(np.arange(len(self)), features), self._rows(features)
+        changed -= basis @ (basis.T @ changed)
+        if sp.issparse(self.values):
+            # Scaled but not centred, the others stay sparse.
+            kept = self.values[:, self.genes[others]] * self.scaling.weights[others]
+            values = sp.hstack([kept, sp.csc_array(changed.T)], format="csc")
+        else:
+            values = np.vstack([self._rows(others), changed]).T
+        values *= np.sqrt(self.unit * (self.n_samples - 1))
+        genes = np.argsort(np.concatenate([others, features]))
+        scaling = Scaling.of(gene_moments(values, genes), self.n_samples, scale=False)
+        return type(self)(values, genes, scaling, self.device)
 
     def principal_axes(self, d: int) -> Floats:
-        if self.n_samples >= len(self):
-            return leading_eigenvectors(self.matrix(), d)
-        root = self._rows(self.values, np.arange(len(self)))
-        scores = leading_eigenvectors(root.T @ root, min(d, self.n_samples))
+        features, n = np.arange(len(self)), self.n_samples
+        if n >= len(self):
+            on_host = SampledCovariance(self.values, self.genes, self.scaling, None)
+            return leading_eigenvectors(on_host.block(features), d)
+        parts = [features[band] for band in bands(len(self), n, _DENSE_ENTRIES)]
+        gram = np.zeros((n, n))
+        for rows in map(self._rows, parts):
+            gram += rows.T @ rows
+        scores = leading_eigenvectors(gram, min(d, n))
         # Past the data's rank, QR completes the basis.
-        axes = np.pad(root @ scores, ((0, 0), (0, d - scores.shape[1])))
-        return np.asarray(np.linalg.qr(axes).Q)
+        axes = np.concatenate([self._rows(part) @ scores for part in parts])
+        return np.asarray(np.linalg.qr(np.pad(axes, ((0, 0), (0, d - scores.shape[1])))).Q)
 
-    def matrix(self) -> Floats:
-        """All of S, summed over bands of samples."""
-        values = self.values.tocsr() if sp.issparse(self.values) else self.values
-        total = np.zeros((len(self), len(self)))
-        for band in bands(self.n_samples, len(self), _GRAM_BAND_ENTRIES):
-            rows = self._rows(values[band], np.arange(len(self)))
-            total += rows @ rows.T
+    def _product(self, rows: Indices, columns: Indices, precision: Precision) -> Array:
+        is_square = np.array_equal(rows, columns)
+
+        def part(samples: slice) -> Array:
+            left = self._rounded(rows, precision, samples)
+            right = left if is_square else self._rounded(columns, precision, samples)
+            return left @ right.T
+
+        first, *others = bands(self.n_samples, max(len(rows), len(columns)), _DENSE_ENTRIES)
+        total = part(first if others else _ALL)
+        for samples in others:
+            total += part(samples)
         return total
 
-    def _rows(self, values: Matrix, features: Indices) -> Floats:
-        rows = gene_rows(values, self.genes[features])
-        rows -= self.means[features, None]
-        rows *= self.weights[features, None]
+    def _rounded(self, features: Indices, precision: Precision, samples: slice) -> Array:
+        root = np.empty((len(features), len(range(self.n_samples)[samples])), precision)
+
+        def fill(band: slice) -> None:
+            root[band] = self._rows(features[band], samples)
+
+        each(fill, bands(*root.shape))
+        return to_device(root, self.device)
+
+    def _rows(self, features: Indices, samples: slice = _ALL) -> Floats:
+        rows = gene_rows(self.values, self.genes[features], samples)
+        rows -= self.scaling.means[features, None]
+        rows *= self.scaling.weights[features, None]
         return rows
 
-    def _root(self, precision: Precision) -> Array:
+
+class DenseCovariance(SampledCovariance):
+    """For dense values, a copy of Z is affordable and is kept on the device."""
+
+    def __init__(self, values: Matrix, genes: Indices, scaling: Scaling, device: Device) -> None:
+        super().__init__(values, genes, scaling, device)
+        self._roots: dict[Precision, Array] = {}
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        return super(SampledCovariance, self).tile_shape
+
+    def prepare(self, precision: Precision) -> None:
         if precision not in self._roots:
-            root, features = np.empty((len(self), self.n_samples), precision), np.arange(len(self))
+            self._roots[precision] = self._rounded(np.arange(len(self)), precision, _ALL)
 
-            def fill(band: slice) -> None:
-                root[band] = self._rows(self.values, features[band])
+    def pairs_above(self, scan: Scan) -> Pairs:
+        self.prepare(scan.precision)
+        packed = scan_packed(self._roots[scan.precision], scan) if self.device is None else None
+        return packed or super().pairs_above(scan)
 
-            each(fill, bands(*root.shape))
-            self._roots[precision] = to_device(root, self.device)
-        return self._roots[precision]
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        self.prepare(precision)
+        root = self._roots[precision]
+        return root[index_for(rows, root)] @ root[index_for(columns, root)].T
 
 
-def covariance_of(
-    values: Matrix, genes: Indices, moments: Moments, scale: bool, device: Device = None
+def sampled_covariance(
+    values: Matrix, genes: Indices, scaling: Scaling, device: Device
 ) -> Covariance:
-    """S for these genes, held as Z or, with many samples, as the smaller matrix S."""
-    sampled = SampledCovariance(values, genes, moments, scale, device)
-    if sampled.n_samples < 2 * len(genes):
-        return sampled
-    matrix = sampled.matrix()
-    # Exact variances keep ties between genes independent of rounding.
-    np.fill_diagonal(matrix, sampled.variances)
-    return GivenCovariance(np.multiply(matrix, sampled.unit, out=matrix), device)
+    """The operator that suits these values."""
+    kind = SampledCovariance if sp.issparse(values) else DenseCovariance
+    return kind(values, genes, scaling, device)
+
+
+def product_error(length: int, precision: Precision) -> float:
+    """The worst case for a dot product of rounded vectors of norm at most 1."""
+    return (length + 8) * roundoff(precision)

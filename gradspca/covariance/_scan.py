@@ -1,16 +1,18 @@
 """One pass over the upper half of S, a tile at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Precision, clip, namespace, to_host
-from gradspca.linalg._threads import each
-from gradspca.linalg._tiled import TiledMatrix, tile_spans
+from gradspca.linalg._threads import bands_of, each
+from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
+
+if TYPE_CHECKING:
+    from gradspca.covariance._operator import Covariance
 
 Report: TypeAlias = Callable[[str, float], None]  # A stage of the work, and the share that is done.
 
@@ -23,9 +25,21 @@ class TooManyPairsError(Exception):
     """A scan found more pairs than it was allowed to keep."""
 
 
+class Scan(NamedTuple):
+    """Which entries to keep, how to compute them, and how many there may be."""
+
+    floor: float
+    precision: Precision
+    most: float
+    report: Report
+
+
 @dataclass(frozen=True)
 class Pairs:
-    """The entries above the diagonal that exceed `floor` in size, and the largest size of all."""
+    """Entries off the diagonal that exceed `floor` in size, and the largest size of all.
+
+    Each pair of features is listed once.
+    """
 
     rows: NDArray[np.int32]
     columns: NDArray[np.int32]
@@ -33,70 +47,97 @@ class Pairs:
     floor: float
     largest: float
 
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        """The pairs of several tiles."""
+        fields = zip(*((part.rows, part.columns, part.values) for part in parts), strict=True)
+        rows, columns, values = map(np.concatenate, fields)
+        return cls(rows, columns, values, parts[0].floor, max(part.largest for part in parts))
 
-def scan_pairs(
-    covariance: Covariance, floor: float, precision: Precision, most: float, report: Report
-) -> Pairs:
+    def at(self, rows: NDArray[Any], columns: NDArray[Any]) -> "Pairs":
+        """The pairs of a tile whose rows and columns are these features."""
+        rows, columns = rows[self.rows].astype(np.int32), columns[self.columns].astype(np.int32)
+        return Pairs(rows, columns, self.values, self.floor, self.largest)
+
+
+def scan_pairs(covariance: "Covariance", scan: Scan) -> Pairs:
     """Keep the large entries of S."""
+    (height, width), p = covariance.tile_shape, len(covariance)
+    covariance.prepare(scan.precision)
+
+    def scan_strip(rows: slice) -> Iterable[Pairs]:
+        for columns in spans(rows.start, p, width):
+            tile = covariance.rough_block(rows, columns, scan.precision)
+            yield pairs_in_tile(tile, rows.start, columns.start, scan.floor)
+
+    return gather(scan_strip, spans(0, p, height), scan)
+
+
+def gather(work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: Scan) -> Pairs:
+    """The pairs that `work` finds in each strip, unless they grow too many."""
     counts: list[int] = []
 
-    def scan_strip(rows: slice) -> list[tuple[Any, ...]]:
-        found = []
-        for columns, tile in _tiles(covariance, rows, precision, report):
-            i, j, values, largest = _large_entries(tile, floor)
-            found.append((i + rows.start, j + columns.start, values, [largest]))
-        counts.append(sum(len(part[0]) for part in found))
-        if sum(counts) > most:
-            raise TooManyPairsError
-        return found
+    def collect(rows: slice) -> Pairs:
+        scan.report("Screening", _share_done(rows.start, strips[-1].stop))
+        found, room = [], scan.most - sum(counts)
+        for pairs in work(rows):
+            found.append(pairs)
+            if (room := room - len(pairs.values)) < 0:
+                raise TooManyPairsError
+        counts.append(sum(len(pairs.values) for pairs in found))
+        return Pairs.joined(found)
 
-    found = [tile for strip in each(scan_strip, _strips(covariance, precision)) for tile in strip]
-    rows, columns, values, largest = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    return Pairs(rows, columns, values, floor, float(largest.max()))
+    parts = each(collect, strips)
+    if sum(counts) > scan.most:
+        raise TooManyPairsError
+    return Pairs.joined(parts)
+
+
+def pairs_in_tile(tile: Array, row: int, column: int, floor: float) -> Pairs:
+    """The large entries above the diagonal, in a fresh tile that starts at this row and column."""
+    if row == column:
+        tile[:, : len(tile)] = namespace(tile).triu(tile[:, : len(tile)], k=1)
+    pairs = large_entries(tile, floor)
+    return Pairs(pairs.rows + row, pairs.columns + column, pairs.values, floor, pairs.largest)
+
+
+def large_entries(tile: Array, floor: float) -> Pairs:
+    """Most columns have none, and their extremes show that at a fraction of the cost."""
+    xp, peaks = namespace(tile), column_peaks(tile)
+    (hit,) = xp.nonzero(peaks > floor)
+    near = xp.reshape(xp.take(tile, hit, axis=1), (-1,))
+    (places,) = xp.nonzero(xp.abs(near) > floor)
+    rows, columns = np.divmod(to_host(places).astype(np.int32), max(len(hit), 1))
+    columns = to_host(hit).astype(np.int32)[columns]
+    return Pairs(rows, columns, to_host(near[places]), floor, float(xp.max(peaks)))
+
+
+def column_peaks(tile: Array) -> Array:
+    """The largest size in each column."""
+    xp = namespace(tile)
+    return xp.maximum(xp.max(tile, axis=0), -xp.min(tile, axis=0))
 
 
 def scan_dense(
-    covariance: Covariance, threshold: float, precision: Precision, report: Report
+    covariance: "Covariance", threshold: float, precision: Precision, report: Report
 ) -> tuple[TiledMatrix, float]:
     """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
-    extremes: list[float] = []
+    p, extremes = len(covariance), list[float]()
+    covariance.prepare(precision)
 
-    def scan_strip(rows: slice) -> list[Array]:
-        strip = []
-        for columns, tile in _tiles(covariance, rows, precision, report):
-            extremes.extend([float(tile.max()), -float(tile.min())])
-            tile -= clip(tile, threshold)
-            strip.append(tile + tile.T if rows == columns else tile)
+    def scan_strip(rows: slice) -> Array:
+        report("Screening", _share_done(rows.start, p))
+        strip = covariance.rough_block(rows, slice(rows.start, p), precision)
+        square = namespace(strip).triu(strip[:, : len(strip)], k=1)
+        strip[:, : len(strip)] = square + square.T
+        for part in (strip[band] for band in bands_of(strip)):
+            extremes.extend([float(part.max()), -float(part.min())])
+            part -= clip(part, threshold)
         return strip
 
-    return TiledMatrix(each(scan_strip, _strips(covariance, precision))), max(extremes)
+    strips = spans(0, p, strip_height(covariance.device))
+    return TiledMatrix(each(scan_strip, strips)), max(extremes)
 
 
-def _strips(covariance: Covariance, precision: Precision) -> list[slice]:
-    # Whatever the operator caches is built here, once, before the threads ask for it.
-    covariance.rough_block(slice(1), slice(1), precision)
-    return tile_spans(len(covariance), covariance.device)
-
-
-def _tiles(
-    covariance: Covariance, rows: slice, precision: Precision, report: Report
-) -> Iterator[tuple[slice, Array]]:
-    side, p = rows.stop - rows.start, len(covariance)
-    for start in range(rows.start, p, side):
-        report("Screening", 1 - (1 - rows.start / p) ** 2)
-        columns = slice(start, start + side)
-        tile = covariance.rough_block(rows, columns, precision)
-        yield columns, namespace(tile).triu(tile, k=1) if rows == columns else tile
-
-
-def _large_entries(tile: Array, floor: float) -> tuple[Any, Any, Any, float]:
-    xp = namespace(tile)
-    entries = xp.reshape(tile, (-1,))
-    highest, lowest = float(xp.max(entries)), float(xp.min(entries))
-    # Strong negative correlations are rare, and so most tiles need only one comparison.
-    large = entries > floor
-    if lowest < -floor:
-        large |= entries < -floor
-    (places,) = xp.nonzero(large)
-    rows, columns = np.divmod(to_host(places).astype(np.int32), tile.shape[1])
-    return rows, columns, to_host(entries[places]), max(highest, -lowest)
+def _share_done(row: int, size: int) -> float:
+    return 1 - (1 - row / size) ** 2

@@ -1,5 +1,6 @@
 """Safe screening at any lam, within a memory budget."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +11,12 @@ from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import (
     Pairs,
     Report,
+    Scan,
     TooManyPairsError,
     report_nothing,
     scan_dense,
-    scan_pairs,
 )
-from gradspca.linalg._arrays import Floats, Precision, precision_of, to_host
+from gradspca.linalg._arrays import Floats, Precision, keeps_float32, precision_of, to_host
 
 _PILOT_ROWS = 64
 _BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
@@ -47,6 +48,13 @@ class Screen:
             precision = np.float64
             graph = self._graph(d, lam, precision)
         return graph if self.largest > lam + self._error(precision) else None
+
+    def scan_ahead(self, lams: Iterable[float]) -> None:
+        """Make the one scan that serves all of these, or refuse the lowest now."""
+        for lam in sorted(lams):
+            if 0 < lam < 1 and not self._is_dense(lam, self._precision(lam)):
+                self._pairs_at(lam, self._precision(lam))
+                return
 
     def prepare(self, share: float) -> None:
         """Scan deep enough to keep about this share of the pairs, if that is sparse and fits."""
@@ -107,28 +115,46 @@ class Screen:
         return self.covariance.rough_error(precision)
 
     def _precision(self, lam: float) -> Precision:
-        # A global setting can make torch's float32 products far less exact than float32.
         is_exact_enough = self._error(np.float32) <= _LARGEST_ERROR_SHARE * lam
-        return np.float32 if self.covariance.device is None and is_exact_enough else np.float64
+        return (
+            np.float32 if is_exact_enough and keeps_float32(self.covariance.device) else np.float64
+        )
+
+    def _threshold(self, lam: float, precision: Precision) -> float:
+        return max(lam - self._error(precision), 0.0)
+
+    def _is_dense(self, lam: float, precision: Precision) -> bool:
+        """Whether to keep all of S rather than its large entries."""
+        fits = self.n_pairs * np.dtype(precision).itemsize <= self.max_bytes
+        return fits and self._foreseen_share(self._threshold(lam, precision)) > DENSE_SHARE
+
+    def _pairs_at(self, lam: float, precision: Precision) -> Pairs:
+        threshold = self._threshold(lam, precision)
+        if self._foreseen_share(threshold) * self.n_pairs > self._most_pairs:
+            raise self._refusal(lam)
+        return self._scan(threshold, precision)
 
     def _graph(self, d: int, lam: float, precision: Precision) -> Graph:
-        covariance, threshold = self.covariance, max(lam - self._error(precision), 0.0)
-        share, p = self._foreseen_share(threshold), len(covariance)
-        if share > DENSE_SHARE and self.n_pairs * np.dtype(precision).itemsize <= self.max_bytes:
+        covariance, threshold = self.covariance, self._threshold(lam, precision)
+        if self._is_dense(lam, precision):
+            features = np.arange(len(covariance))
+            covariance.hold(features)
             excess, self.largest = scan_dense(covariance, threshold, precision, self.report)
             diagonal = covariance.variances - lam
-            return Graph(np.arange(p), excess, diagonal, threshold, precision, covariance.device)
-        if share * self.n_pairs > self._most_pairs:
-            raise self._refusal(lam)
-        pairs = self._scan(threshold, precision)
-        return graph_of_pairs(pairs, covariance.variances, d, lam, threshold, covariance.device)
+            return Graph(features, excess, diagonal, threshold, precision, covariance.device)
+        pairs = self._pairs_at(lam, precision)
+        graph = graph_of_pairs(pairs, covariance.variances, d, lam, threshold, covariance.device)
+        covariance.hold(graph.features)
+        return graph
 
     def _scan(self, floor: float, precision: Precision) -> Pairs:
         pairs = self._pairs
         if pairs is None or pairs.floor > floor or precision_of(pairs.values) is not precision:
             self._pairs = pairs = None
             try:
-                pairs = scan_pairs(self.covariance, floor, precision, self._most_pairs, self.report)
+                pairs = self.covariance.pairs_above(
+                    Scan(floor, precision, self._most_pairs, self.report)
+                )
             except TooManyPairsError:
                 raise self._refusal(floor + self._error(precision)) from None
         self._pairs, self.largest = pairs, pairs.largest

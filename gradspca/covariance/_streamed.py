@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas
 
-from gradspca.linalg._arrays import Floats, roundoff
+from gradspca.covariance._moments import Moments
+from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**15
@@ -23,7 +24,7 @@ class Running:
     def deviations(self) -> Floats:
         """With divisor n - 1, and 0 for a gene that has been constant."""
         deviations = np.sqrt(self.squares / max(self.count - 1, 1))
-        return np.where(deviations > 4 * roundoff(np.float64) * np.abs(self.means), deviations, 0)
+        return Moments.measured(self.means, deviations).deviations
 
     def merged(self, batch: Floats) -> tuple["Running", Floats]:
         """The moments with this batch, and rows R such that it adds R'R to the scatter matrix.

@@ -6,27 +6,31 @@ from numpy.typing import NDArray
 
 from gradspca._messages import counted
 from gradspca.covariance._moments import Matrix, gene_rows
+from gradspca.covariance._stored import Stored, in_blocks
 from gradspca.data._table import Table, describe, has_names
 from gradspca.linalg._threads import bands
 
 _LARGEST_GENOTYPE = 2
+_GLIMPSE = 2**16  # Entries of a matrix that is slow to read by gene.
 
 
 def require_finite(table: Table, genes: NDArray[np.intp], row: str = "sample") -> None:
     """Refuse NaN and infinity in the given columns."""
-    with np.errstate(all="ignore"):
-        suspects = genes[~np.isfinite(table.values.sum(axis=0))[genes]]
-    count, first = 0, ""
-    for band in bands(len(suspects), len(table.samples)):
-        values = gene_rows(table.values, suspects[band])
-        bad = ~np.isfinite(values)
-        count += int(bad.sum())
-        if count and not first:
-            gene, sample = np.unravel_index(bad.argmax(), bad.shape)
-            first = (
-                f"{values[gene, sample]} for gene {describe(table.genes, suspects[band][gene])}, "
-                f"{row} {describe(table.samples, int(sample))}"
-            )
+    count, first, passed = 0, "", 0
+    for part in table.batches() if isinstance(table.values, Stored) else [table]:
+        with np.errstate(all="ignore"):
+            suspects = genes[~np.isfinite(np.ravel(part.values.sum(axis=0)))[genes]]
+        for band in bands(len(suspects), len(part.samples)):
+            values = gene_rows(part.values, suspects[band])
+            bad = ~np.isfinite(values)
+            if bad.any() and not first:
+                gene, sample = np.unravel_index(bad.argmax(), bad.shape)
+                first = (
+                    f"{values[gene, sample]} for gene {describe(table.genes, suspects[band][gene])}"
+                    f", {row} {describe(table.samples, passed + int(sample))}"
+                )
+            count += int(bad.sum())
+        passed += len(part.samples)
     if count:
         raise ValueError(
             f"Found {counted(count, 'missing or infinite value')}; the first is {first}. "
@@ -36,6 +40,8 @@ def require_finite(table: Table, genes: NDArray[np.intp], row: str = "sample") -
 
 def looks_like_counts(values: Matrix, genes: NDArray[np.intp]) -> bool:
     """Whether all values are whole and not negative, and some are too large to be genotypes."""
+    if isinstance(values, Stored) or getattr(values, "format", None) == "csr":
+        values = in_blocks(values).first_rows(_GLIMPSE)
     largest = 0.0
     for band in bands(len(genes), values.shape[0]):
         block = values[:, genes[band]]

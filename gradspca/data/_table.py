@@ -1,8 +1,9 @@
 """Any supported container, as a numeric matrix with the names of its rows and columns."""
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,16 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, position, term
-from gradspca.covariance._moments import Matrix
+from gradspca.covariance._moments import Matrix, as_dense
+from gradspca.covariance._stored import Stored, StoredByGene, in_blocks
 
 
 @dataclass(frozen=True)
 class Table:
-    """Samples by genes. `values` may be the caller's own array, so it is never written to."""
+    """Samples by genes. `values` may be the caller's own array, so it is never written to.
+
+    Only a table that was read `lazily` can hold `Stored` values, or sparse ones that are not CSC.
+    """
 
     values: Matrix
     samples: pd.Index
@@ -24,19 +29,19 @@ class Table:
 
     def dense(self) -> NDArray[np.float64]:
         """The values in float64, copied only if they must be."""
-        values = self.values.toarray() if sp.issparse(self.values) else self.values
-        return np.asarray(values, np.float64)
+        return as_dense(self.values)
 
     def of_samples(self, rows: NDArray[np.intp]) -> "Table":
         """A copy of some rows."""
         return Table(self.values[rows], self.samples[rows], self.genes)
 
-    def batches(self, size: int) -> Iterator["Table"]:
-        """Consecutive runs of samples. An empty table is one empty batch."""
-        values = self.values.tocsr() if sp.issparse(self.values) else self.values
-        for start in range(0, max(len(self.samples), 1), size):
-            rows = slice(start, start + size)
-            yield Table(values[rows], self.samples[rows], self.genes)
+    def batches(self, size: int | None = None) -> Iterator["Table"]:
+        """Consecutive runs of samples, in memory. An empty table is one empty batch."""
+        values = in_blocks(self.values)
+        if not len(self.samples):
+            yield Table(values.load(), self.samples, self.genes)
+        for span, rows in values.blocks(size):
+            yield Table(rows, self.samples[span], self.genes)
 
 
 def is_instance_of(value: object, module: str, name: str) -> bool:
@@ -69,8 +74,19 @@ def describe(labels: pd.Index, index: int) -> str:
     return repr(labels[index : index + 1].tolist()[0]) if has_names(labels) else position(index)
 
 
-def as_table(data: Any, layer: str | None = None) -> Table:
-    """Read an array, DataFrame, sparse matrix, tensor, AnnData or R object."""
+def as_table(data: Any, layer: str | None = None, lazily: bool = False) -> Table:
+    """Read an array, DataFrame, sparse matrix, tensor, AnnData or R object.
+
+    Values in a file or on a cluster are loaded, unless they are asked for `lazily`.
+    """
+    table = _as_table(data, layer)
+    if lazily or isinstance(table.values, np.ndarray):
+        return table
+    values = table.values.load() if isinstance(table.values, Stored) else sp.csc_array(table.values)
+    return replace(table, values=values)
+
+
+def _as_table(data: Any, layer: str | None) -> Table:
     data = from_r(data)
     if is_instance_of(data, "anndata", "AnnData"):
         return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
@@ -107,8 +123,6 @@ def _layer_of(adata: Any, layer: str | None) -> Any:
             f"{term('layer')}={layer!r} is not in this AnnData. Choose from {own + layers}, "
             "or leave it out for .X."
         )
-    if adata.isbacked:
-        raise ValueError("This AnnData is backed by a file. Load it first: adata.to_memory().")
     if adata.X is None:
         raise ValueError(f"This AnnData has no .X. Pass layer=, one of {layers}.")
     return adata.X
@@ -130,17 +144,20 @@ def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
 
 
 def _as_matrix(data: Any) -> Matrix:
+    if isinstance(data, Stored):
+        return data
     if is_instance_of(data, "torch", "Tensor"):
         data = data.detach().cpu().to_dense().double()
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.float64), np.nan)
-    values = data if sp.issparse(data) else np.asarray(data)
-    if values.ndim == 0:
+    kind = _stored_kind(data)
+    values: Matrix = data if kind or sp.issparse(data) else np.asarray(data)
+    if not values.shape:
         raise TypeError(
             f"Expected an array, DataFrame, sparse matrix or AnnData, but got a "
             f"{type(data).__name__}. If it names a file, open that with gradspca.read."
         )
-    if values.ndim != 2:
+    if len(values.shape) != 2:
         raise ValueError(
             f"Expected a matrix, but got shape {values.shape}. Reshape it to two dimensions."
         )
@@ -149,4 +166,19 @@ def _as_matrix(data: Any) -> Matrix:
             f"Expected real numbers, but the matrix holds {values.dtype}. Remove any names or "
             "text from it, and convert it with astype(float)."
         )
-    return sp.csc_array(values) if sp.issparse(values) else values
+    if kind:
+        return kind(values)
+    return sp.csc_array(values) if sp.issparse(values) and values.format != "csr" else values
+
+
+def _stored_kind(data: Any) -> Callable[[Any], Stored] | None:
+    """What wraps a matrix that is not in memory."""
+    if is_instance_of(data, "dask.array", "Array"):
+        from gradspca.covariance._remote import Remote
+
+        return lambda array: Remote(array.compute_chunk_sizes() if np.isnan(array.size) else array)
+    for name, kind in (("CSRDataset", Stored), ("CSCDataset", StoredByGene)):
+        if is_instance_of(data, "anndata.abc", name):
+            return partial(kind, n_stored=data.group["data"].shape[0])
+    in_file = is_instance_of(data, "h5py", "Dataset") or is_instance_of(data, "zarr", "Array")
+    return Stored if in_file else None

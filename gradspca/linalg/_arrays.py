@@ -100,3 +100,18 @@ def set_diagonal(matrix: Array, value: float) -> None:
 def roundoff(precision: Precision) -> float:
     """The largest relative error of one rounding."""
     return float(np.finfo(precision).eps) / 2
+
+
+def keeps_float32(device: Device) -> bool:
+    """Whether float32 products are made in float32.
+
+    TF32, bfloat16 and autocast keep about three digits, which could drop a gene or falsify a
+    bound. None of them touches float64.
+    """
+    if device is None:
+        return True
+    import torch
+
+    backend: Any = torch.backends.cuda if device.type == "cuda" else torch.backends.mkldnn
+    is_reduced = backend.matmul.fp32_precision not in ("none", "ieee")
+    return not is_reduced and not torch.is_autocast_enabled(device.type)

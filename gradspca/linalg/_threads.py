@@ -23,7 +23,10 @@ Result = TypeVar("Result")
 
 _CACHED_ENTRIES = 2**17  # Half a megabyte of float32, so that a band stays in a core's cache.
 _FEWEST_ROWS = 32  # Thinner bands make inefficient products.
-_FEWEST_SHARED = 3  # Waking a thread takes about as long as a band.
+# Threads that take turns at short passes lose more to each other than they gain.
+_FEWEST_SHARED = 3
+_FEWEST_SHARED_BANDS = 5
+_LEAST_SHARED_PRODUCT = 4e7
 _HELPERS: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
@@ -60,9 +63,11 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
             queue.clear()
 
     futures = [pool.submit(drain) for _ in range(min(count, len(items) - 1))]
+    token = _HELPERS.set(None)  # The helpers are busy, so work within an item is not shared.
     try:
         drain()
     finally:
+        _HELPERS.reset(token)
         started = [future for future in futures if not future.cancel()]
         wait(started)
     for future in started:
@@ -70,12 +75,17 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [results[position] for position in range(len(items))]
 
 
-def product(matrix: Array, other: Array) -> Array:
-    """`matrix @ other`, a band at a time."""
+def each_band(work: Callable[[slice], Result], matrix: Array) -> list[Result]:
+    """`work` on every band of a matrix, shared only if the matrix is large."""
     parts = bands_of(matrix)
-    if len(parts) < 2 * _FEWEST_SHARED:
+    return each(work, parts) if len(parts) >= _FEWEST_SHARED_BANDS else list(map(work, parts))
+
+
+def product(matrix: Array, other: Array) -> Array:
+    """`matrix @ other`, a band at a time if it is large."""
+    if matrix.shape[0] * matrix.shape[1] * (other.shape[1] + 8) < _LEAST_SHARED_PRODUCT:
         return matrix @ other
-    return namespace(other).concat(each(lambda band: matrix[band] @ other, parts))
+    return namespace(other).concat(each(lambda band: matrix[band] @ other, bands_of(matrix)))
 
 
 @cache

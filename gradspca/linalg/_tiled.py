@@ -4,45 +4,43 @@ from dataclasses import dataclass
 
 import scipy.sparse as sp
 
-from gradspca.linalg._arrays import Array, Device, cast, namespace, precision_of, to_device
+from gradspca.linalg._arrays import Array, Device, cast, precision_of, to_device
 from gradspca.linalg._threads import each
 
-_HOST_SIDE = 512  # A megabyte of float32, which a core's cache holds.
-_DEVICE_SIDE = 4096
+_HOST_HEIGHT = 256
+_DEVICE_HEIGHT = 4096
 
 
-def tile_spans(size: int, device: Device) -> list[slice]:
-    """The rows of each strip of tiles, which are also the columns of each tile in a strip."""
-    side = _HOST_SIDE if device is None else _DEVICE_SIDE
-    return [slice(start, start + side) for start in range(0, size, side)]
+def spans(start: int, stop: int, length: int) -> list[slice]:
+    """Consecutive slices of that length, the last one shorter."""
+    return [slice(first, min(first + length, stop)) for first in range(start, stop, length)]
+
+
+def strip_height(device: Device) -> int:
+    """Enough rows for an efficient product, and on a GPU for few launches."""
+    return _HOST_HEIGHT if device is None else _DEVICE_HEIGHT
 
 
 @dataclass(frozen=True)
 class TiledMatrix:
-    """Square tiles by strip of rows, each strip starting with its whole tile on the diagonal."""
+    """Strips of rows, each from its whole square on the diagonal to the last column."""
 
-    strips: list[list[Array]]
+    strips: list[Array]
 
     @classmethod
     def from_sparse(cls, matrix: sp.csr_array, device: Device) -> "TiledMatrix":
-        """The tiles of a symmetric sparse matrix."""
-        spans = tile_spans(matrix.shape[0], device)
-        strips = (matrix[rows].toarray() for rows in spans)
-        return cls(
-            [
-                [to_device(strip[:, columns].copy(), device) for columns in spans[i:]]
-                for i, strip in enumerate(strips)
-            ]
-        )
+        """The strips of a symmetric sparse matrix."""
+        rows = spans(0, matrix.shape[0], strip_height(device))
+        return cls([to_device(matrix[span, span.start :].toarray(), device) for span in rows])
 
     def __matmul__(self, vectors: Array) -> Array:
-        side, precision = len(self.strips[0][0]), precision_of(vectors)
+        def strip_times(strip: Array) -> Array:
+            strip, tail = cast(strip, precision_of(vectors)), vectors[-strip.shape[1] :]
+            image = strip.T @ tail[: len(strip)]
+            image[: len(strip)] = strip @ tail
+            return image
 
-        def strip_times(i: int) -> Array:
-            mirrored = [self.strips[j][i - j].T for j in range(i)]
-            return sum(
-                cast(tile, precision) @ vectors[j * side : (j + 1) * side]
-                for j, tile in enumerate(mirrored + self.strips[i])
-            )
-
-        return namespace(vectors).concat(each(strip_times, range(len(self.strips))))
+        total, *others = each(strip_times, self.strips)
+        for image in others:
+            total[-len(image) :] += image
+        return total

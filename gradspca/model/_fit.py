@@ -1,10 +1,13 @@
 """The two ways in: from samples, and from a covariance matrix."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gradspca._arguments import check_flag
+from gradspca.covariance._scan import Report
 from gradspca.data._table import from_r
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import choose_device
@@ -46,8 +49,9 @@ def fit(
     gap certifies this convex problem, not the best component on a given number of genes.
 
     Args:
-        data: Samples by genes: an array, DataFrame, sparse matrix, tensor or AnnData. Or an
-            rpy2 experiment or matrix, with genes in rows, whose assays count as layers.
+        data: Samples by genes: an array, DataFrame, sparse matrix, tensor or AnnData, which
+            may be backed by a file or hold a Zarr or Dask array. Or an rpy2 experiment or matrix,
+            with genes in rows, whose assays count as layers.
         n_components: The number of components.
         lam: The penalty. Larger values select fewer genes; for correlations it lies in 0 to 1.
         n_selected: Instead of `lam`, the number of genes wanted over all components. With
@@ -65,7 +69,8 @@ def fit(
             stays that of the problem before this step.
         tol: The largest gap to accept.
         max_iter: The most steps at one lam: 20,000 for "ppg" and 2,000 for the others.
-        max_memory_gb: The memory that screening may keep, and that the working set may take.
+        max_memory_gb: The memory that each of these may take: S or the samples of a file, what
+            screening keeps, and the working set.
         device: "cpu" or "cuda". By default the CPU, or a tensor's own device.
         progress: Whether to show a bar. By default, long interactive fits show one.
         random_state: Seeds the starting vectors.
@@ -90,8 +95,7 @@ def fit(
     )
     data = from_r(data)
     scale, device = check_flag("scale", scale), choose_device(data, device)
-    with threaded_bands():
-        return _fit(read_samples(data, layer, mask, scale, options, device), options)
+    return _fit(partial(read_samples, data, layer, mask, scale, options, device), options)
 
 
 def fit_covariance(
@@ -132,13 +136,13 @@ def fit_covariance(
         progress=progress,
         random_state=random_state,
     )
-    with threaded_bands():
-        return _fit(read_covariance(S, mask, options, choose_device(S, device)), options)
+    device = choose_device(S, device)
+    return _fit(lambda _: read_covariance(S, mask, options, device), options)
 
 
-def _fit(inputs: Inputs, options: Options) -> Fit:
-    with progress_bar(options.progress) as report:
-        fitter = Fitter(inputs, options, report)
+def _fit(read: Callable[[Report], Inputs], options: Options) -> Fit:
+    with threaded_bands(), progress_bar(options.progress) as report:
+        fitter = Fitter(read(report), options, report)
         result = fitter.fit(options)
     fitter.warn_about(result, options)
     return result

@@ -1,15 +1,16 @@
 """From a user's data or covariance to the operator that the solver reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from gradspca._messages import counted
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._moments import gene_moments
+from gradspca.covariance._measure import measure
+from gradspca.covariance._moments import Scaling
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._sampled import covariance_of
+from gradspca.covariance._scan import Report, report_nothing
 from gradspca.data._checks import (
     looks_like_counts,
     require_finite,
@@ -36,10 +37,16 @@ class Inputs:
 
 
 def read_samples(
-    data: Any, layer: str | None, mask: Any, scale: bool, options: Options, device: Device
+    data: Any,
+    layer: str | None,
+    mask: Any,
+    scale: bool,
+    options: Options,
+    device: Device,
+    report: Report = report_nothing,
 ) -> Inputs:
     """Check a matrix of samples by genes."""
-    table = as_table(data, layer)
+    table = as_table(data, layer, lazily=True)
     n_samples, n_genes = table.values.shape
     if n_samples < 2:
         raise ValueError(
@@ -47,9 +54,12 @@ def read_samples(
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
     genes = masked_genes(data, table, mask)
-    require_finite(table, genes)
-    moments = gene_moments(table.values, genes)
+    values, moments, covariance_among = measure(
+        table.values, genes, options.max_memory_gb * 1e9, report
+    )
+    table = replace(table, values=values)
     if not np.isfinite(moments.deviations).all():
+        require_finite(table, genes)
         gene = describe(table.genes, genes[np.isfinite(moments.deviations).argmin()])
         raise ValueError(f"The variance of gene {gene} overflows. Divide the data by a constant.")
     varying = moments.deviations > 0
@@ -61,7 +71,8 @@ def read_samples(
         warn_of_counts()
     center, deviations = np.zeros(n_genes), np.ones(n_genes)
     center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
-    covariance = covariance_of(table.values, genes[varying], moments[varying], scale, device)
+    scaling = Scaling.of(moments[varying], n_samples, scale)
+    covariance = covariance_among(np.flatnonzero(varying), scaling, device)
     return Inputs(table, genes[varying], covariance, center, deviations if scale else None, layer)
 
 

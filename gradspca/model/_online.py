@@ -93,7 +93,7 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None, *, batch_size: int = 10) -> Self:
         """Start afresh and take all of `X`. The batch size matters only to the gradient solvers."""
-        table, size = as_table(X), check_whole("batch_size", batch_size, 1)
+        table, size = as_table(X, lazily=True), check_whole("batch_size", batch_size, 1)
         require_finite(table, np.arange(len(table.genes)))
         stream = Stream.empty(self._options(), len(table.genes))
         for batch in table.batches(max(size, 1000) if self.solver == "auto" else size):
@@ -103,10 +103,9 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Floats:
         """Scores, centred and scaled by the moments so far. Only the selected genes are needed."""
-        table, loadings = as_table(as_rows(X)), self.loadings_
+        table, loadings = as_table(as_rows(X), lazily=True), self.loadings_
         used = np.flatnonzero(self.components_.any(axis=0))
         columns = match_genes(self._genes, used, table.genes, "the new data")
-        require_finite(table, columns)
         return project(table, columns, loadings, self.mean_, self.scale_).to_numpy()
 
     def get_feature_names_out(self, input_features: object = None) -> Any:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca.covariance._moments import gene_rows
+from gradspca.covariance._moments import gene_columns
+from gradspca.covariance._stored import Stored, in_blocks
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import match_genes
 from gradspca.data._table import Table, as_rows, as_table, from_r, is_instance_of
-from gradspca.linalg._threads import bands
 from gradspca.model import _storage
 from gradspca.model._summary import summarise
 from gradspca.solvers._problem import relative_gap
@@ -118,10 +118,9 @@ class Fit:
         data = from_r(data)
         if layer is _AS_FITTED:
             layer = self.layer if is_instance_of(data, "anndata", "AnnData") else None
-        table = as_table(as_rows(data), layer)
+        table = as_table(as_rows(data), layer, lazily=True)
         used = np.flatnonzero(self.support)
         columns = match_genes(self.loadings.index, used, table.genes, "the new data")
-        require_finite(table, columns)
         return project(table, columns, self.loadings, self.center, self.scale)
 
     def summary(self) -> str:
@@ -159,10 +158,12 @@ def project(
     weights = loadings.to_numpy()[used]
     if scale is not None:
         weights = weights / scale[used, None]
-    scores = np.zeros((len(table.samples), loadings.shape[1]))
-    for band in bands(len(used), len(table.samples)):
-        values = gene_rows(table.values, columns[band])
-        if center is not None:
-            values -= center[used[band], None]
-        scores += values.T @ weights[band]
+    offsets = np.zeros(len(used)) if center is None else center[used]
+    if isinstance(table.values, Stored):
+        scores = table.values.scores(columns, offsets, weights)
+    else:
+        selected = gene_columns(table.values, columns)
+        scores = in_blocks(selected).scores(np.arange(len(used)), offsets, weights)
+    if not np.isfinite(scores).all():
+        require_finite(table, columns)
     return pd.DataFrame(scores, index=table.samples, columns=loadings.columns)

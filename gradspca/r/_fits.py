@@ -3,11 +3,29 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import gradspca
+from gradspca.covariance._stored import Stored
 from gradspca.model._progress import WATCHED
 from gradspca.r._results import columns_of, fit_numbers
+
+
+class _Delayed:
+    """R's DelayedMatrix, with samples in rows. `read` takes the first and last, counted from 1."""
+
+    dtype = np.float64
+
+    def __init__(self, dim: list[int], read: Callable[[int, int], Any]) -> None:
+        self.shape, self._read = tuple(dim[::-1]), read
+
+    def __getitem__(self, samples: slice) -> Any:
+        return self._read(samples.start + 1, samples.stop).T
+
+
+def _samples(values: Any) -> Any:
+    return Stored(_Delayed(**values)) if isinstance(values, dict) else values.T
 
 
 def _path(path: Any) -> dict[str, Any]:
@@ -52,4 +70,4 @@ def run_study(
 ) -> dict[str, Any]:
     """The public function of that name."""
     WATCHED.set(interactive)
-    return _AS_NUMBERS[name](getattr(gradspca, name)(values.T, mask=mask, **options))
+    return _AS_NUMBERS[name](getattr(gradspca, name)(_samples(values), mask=mask, **options))

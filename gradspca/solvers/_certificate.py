@@ -15,6 +15,7 @@ _COVERED = 0.95  # Of the weight outside the working set.
 _FEWEST_NEW = 50
 _MOST_RESTARTS = 12
 _MOST_PROOFS = 4
+_MOST_SHARPENINGS = 6
 
 
 class Certificate:
@@ -38,6 +39,7 @@ class Certificate:
         self.matrix, self.d, self._rng, self._tick = matrix, matrix.problem.d, rng, tick
         self.ritz = Ritz(np.zeros(vectors.shape[1]), matrix.padded(vectors), 0.0)
         self.bound = np.inf
+        self._images: Array = None
 
     @property
     def estimate(self) -> float:
@@ -55,7 +57,7 @@ class Certificate:
         for _ in range(_MOST_RESTARTS):
             self._tick()
             self.ritz, images = krylov(times, vectors, images, seeds, _DEPTH, count)
-            vectors = self.ritz.vectors
+            vectors, self._images = self.ritz.vectors, images
             residuals = images - vectors * like(self.ritz.values, vectors)
             norms = to_host(column_norms(residuals))
             if self._doubt(norms) <= accuracy(self.estimate):
@@ -65,12 +67,13 @@ class Certificate:
     def prove(self, aim: float) -> None:
         """Try to bring the bound down to `aim`. A failure leaves a better estimate."""
         for _ in range(_MOST_PROOFS):
+            self._sharpen(aim)
+            if self.estimate > aim:
+                return
             overlooked = self.prove_once(aim)
             if self.bound <= aim:
                 return
             self.refine(overlooked, lambda estimate: 0.1 * abs(aim - estimate))
-            if self.estimate > aim:
-                return
 
     def prove_once(self, aim: float | None = None) -> Array:
         """Lower the bound with the present pairs, and return directions that they may overlook."""
@@ -99,6 +102,22 @@ class Certificate:
         """These rows of the vectors that reach the d-th eigenvalue."""
         count = int(np.count_nonzero(self.ritz.values >= self._level))
         return self.ritz.vectors[index_for(members, self.ritz.vectors), :count]
+
+    def _sharpen(self, aim: float) -> None:
+        """Improve all pairs until a level well below the d-th would prove `aim`, which is quick."""
+        for _ in range(_MOST_SHARPENINGS):
+            (values, vectors, lowest), images = self.ritz, self._images
+            residuals = images - vectors * like(values, vectors)
+            width = max((values[self.d - 1] - values[-1]) / 3, 1e-6 * (values[0] - lowest), 1e-30)
+            spill = to_host(residuals.T @ residuals).astype(np.float64)
+            lifted = np.linalg.eigvalsh(np.diag(values) + spill / width)
+            if self.estimate > aim or lifted[-self.d :].sum() <= aim:
+                return
+            self._tick()
+            ritz, self._images = krylov(
+                self.matrix.times, vectors, images, residuals, 1, len(values)
+            )
+            self.ritz = ritz._replace(lowest=min(lowest, ritz.lowest))
 
     @property
     def _level(self) -> float:

@@ -19,7 +19,7 @@ from gradspca.linalg._arrays import (
     set_diagonal,
     zeros,
 )
-from gradspca.linalg._threads import bands_of, each, product
+from gradspca.linalg._threads import each_band, product
 from gradspca.solvers._problem import Problem
 from gradspca.solvers._working_set import WorkingSet
 
@@ -76,7 +76,7 @@ class DualMatrix:
             rows[...] = self._border_block(self.frontier[band])
             rows -= quiet_dual(rows, vectors, limit)
 
-        each(fill, bands_of(self.border))
+        each_band(fill, self.border)
 
     def _border_block(self, rows: Indices) -> Array:
         features, covariance = self.graph.features, self.problem.covariance

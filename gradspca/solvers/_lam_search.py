@@ -1,7 +1,7 @@
 """Finding the lam that selects a wanted number of genes.
 
 The count falls as lam rises, roughly and in jumps. Rough solves find the place, and full ones
-settle it. Each starts afresh, so the result is exactly that of a fit at the lam that was found.
+settle it. Each starts afresh, so the result is that of a fit at the lam that was found.
 
 Once lam is so low that components are made of noise, solving is slower by orders of magnitude. A
 rough solve that runs out of effort marks the end of the search in that direction.

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gradspca.linalg._arrays import Array, clip, namespace
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._projector import EXACT_SIZE, Projector
-from gradspca.linalg._threads import bands_of, each, product
+from gradspca.linalg._threads import each_band, product
 
 _RELAXATION = 1.7
 _STEPS_PER_READING = 10
@@ -107,7 +107,7 @@ class Splitting:
             rows += self.block[band]
             return rows @ vectors
 
-        return xp.concat(each(advance, bands_of(target)))
+        return xp.concat(each_band(advance, target))
 
     def _read(self) -> Reading:
         xp, vectors = namespace(self.block), self.projector.vectors
@@ -119,7 +119,7 @@ class Splitting:
             size = float(xp.sum(xp.abs(solution)))
             return variance - self.lam * size, float(xp.sum(slack * solution)), slack @ vectors
 
-        objectives, linears, images = zip(*each(read, bands_of(self.block)), strict=True)
+        objectives, linears, images = zip(*each_band(read, self.block), strict=True)
         is_small = len(self.block) <= EXACT_SIZE
         reduced = self.block - self.dual if is_small else vectors.T @ xp.concat(images)
         dual = eigenpairs(reduced, self.projector.d).values.sum()

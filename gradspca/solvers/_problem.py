@@ -11,7 +11,7 @@ import numpy as np
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Report, report_nothing
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
-from gradspca.linalg._threads import bands_of, each
+from gradspca.linalg._threads import each_band
 
 
 def gap_unit(dual_bound: float, d: int, lam: float) -> float:
@@ -36,7 +36,7 @@ class Problem:
         """The value at X = factor factor', which is zero outside these features."""
         xp = namespace(factor)
         square = xp.broadcast_to(factor[:, :1], (len(factor), len(factor)))
-        sizes = each(lambda band: float(xp.sum(xp.abs(factor[band] @ factor.T))), bands_of(square))
+        sizes = each_band(lambda band: float(xp.sum(xp.abs(factor[band] @ factor.T))), square)
         variance = np.trace(self.covariance.compress(features, to_host(factor)))
         return float(variance) - self.lam * sum(sizes)
 

@@ -5,7 +5,15 @@ import math
 import numpy as np
 
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Array, Precision, cast, precision_of, roundoff, to_host
+from gradspca.linalg._arrays import (
+    Array,
+    Precision,
+    cast,
+    keeps_float32,
+    precision_of,
+    roundoff,
+    to_host,
+)
 from gradspca.linalg._eigen import Ritz
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
@@ -33,7 +41,7 @@ _POLISH_RHO = 4
 _POLISH_DUAL_WEIGHT = 0.5
 _POLISH_SHARE = 0.75  # A support that fills more of the working set saves too little.
 # Shares of the slack: polishing aims at the first, and a proof needs what the second leaves.
-_ENOUGH, _PROVABLE = 0.85, 0.9
+_ENOUGH, _PROVABLE = 0.9, 0.94
 _FLOAT32_STEPS = 2000  # A fit that takes longer may be held up by rounding.
 
 
@@ -164,7 +172,10 @@ class Rounds:
             return True
         aim = self.objective + 0.99 * self.slack
         self.best.prove(aim)
-        return self.best.bound - self.objective <= self.settings.tol * self._unit(self.best.bound)
+        bound = self.best.bound
+        return math.isfinite(bound) and bound - self.objective <= self.settings.tol * self._unit(
+            bound
+        )
 
     def _update_working_set(self, latest: Certificate, reading: Reading) -> bool:
         """Add features if those outside raise the bound. False if memory stops all progress."""
@@ -198,7 +209,8 @@ class Rounds:
         norm = max(abs(ritz.values[0]), abs(ritz.lowest), self.problem.lam)
         rounding = d * max(math.sqrt(size), 50) * roundoff(np.float32) * norm
         slack = self.settings.tol * self._unit(float(ritz.values[:d].sum()))
-        return np.float32 if 10 * rounding < slack and self.n_iter < _FLOAT32_STEPS else np.float64
+        is_enough = 10 * rounding < slack and self.n_iter < _FLOAT32_STEPS
+        return np.float32 if is_enough and keeps_float32(self.graph.device) else np.float64
 
     def _most_members(self, precision: Precision) -> int:
         """The largest k for which ten k x k matrices and three borders fit in the budget."""

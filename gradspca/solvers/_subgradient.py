@@ -9,7 +9,7 @@ from gradspca.linalg._arrays import Array, clip, index_for, like, namespace
 from gradspca.linalg._eigen import improve_pairs
 from gradspca.linalg._extremes import rough_extremes
 from gradspca.linalg._projector import Projector
-from gradspca.linalg._threads import bands_of, each, product
+from gradspca.linalg._threads import each_band, product
 from gradspca.solvers._penalty import penalty_weights
 from gradspca.solvers._whole import Iterate, Whole
 
@@ -81,7 +81,7 @@ def subgradient_step(
         rows -= clip(rows, size * lam)
         return float(xp.linalg.norm(rows)) ** 2
 
-    excess = math.sqrt(sum(each(advance, bands_of(matrix))) / d)
+    excess = math.sqrt(sum(each_band(advance, matrix)) / d)
     if excess > 1:
         result /= excess
     return result, found.vectors

@@ -60,7 +60,7 @@ def fit_path(
         n_lams: The most values in that default grid.
         **options: Those of `fit`, apart from `lam`.
     """
-    study = read_study(data, n_components, options)
+    study = read_study(data, n_components, options, lazily=True)
     with threaded_bands(), progress_bar(study.options.progress) as report:
         fitter = study.fitter(report)
         fits = fits_along(study, fitter, choose_lams(study, fitter, lams, n_lams))
@@ -69,8 +69,9 @@ def fit_path(
 
 
 def fits_along(study: Study, fitter: Fitter, lams: Sequence[float]) -> list[Fit]:
-    """The lowest penalty goes first, since its scan serves all the others."""
-    fits = {lam: fitter.fit(study.at(lam)) for lam in sorted(set(lams))}
+    """From the highest penalty down: a start from a denser solution brings too many genes."""
+    fitter.screen.scan_ahead(lam / fitter.screen.covariance.unit for lam in lams)
+    fits = {lam: fitter.fit(study.at(lam)) for lam in sorted(set(lams), reverse=True)}
     return [fits[lam] for lam in lams]
 
 

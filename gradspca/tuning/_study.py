@@ -34,7 +34,9 @@ class Study:
 
     def fitter(self, report: Report = report_nothing) -> Fitter:
         """For all samples, with any remarks on the data."""
-        inputs = read_samples(self.table, None, self.mask, self.scale, self.options, self.device)
+        inputs = read_samples(
+            self.table, None, self.mask, self.scale, self.options, self.device, report
+        )
         return Fitter(replace(inputs, layer=self.layer), self.options, report, warm=True)
 
     def fitter_of(self, rows: Indices) -> Fitter:
@@ -51,14 +53,16 @@ class Study:
         return replace(self.options, lam=float(lam), n_selected=None)
 
 
-def read_study(data: Any, n_components: object, options: dict[str, Any]) -> Study:
+def read_study(
+    data: Any, n_components: object, options: dict[str, Any], lazily: bool = False
+) -> Study:
     """Check the data, and the options that are passed on as to `fit`."""
     known = [*_DATA_OPTIONS, *list(inspect.signature(check_options).parameters)[1:]]
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"Unknown option {unknown[0]!r}. Those of a fit are: {', '.join(known)}.")
     solving = {name: value for name, value in options.items() if name not in _DATA_OPTIONS}
     checked, layer = check_options(n_components, **solving), options.get("layer")
-    table = as_table(data, layer)
+    table = as_table(data, layer, lazily)
     mask = np.isin(np.arange(len(table.genes)), masked_genes(data, table, options.get("mask")))
     scale = check_flag("scale", options.get("scale", True))
     return Study(table, mask, scale, layer, choose_device(data, options.get("device")), checked)

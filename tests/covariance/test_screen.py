@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import gradspca
-from gradspca.covariance._moments import gene_moments
-from gradspca.covariance._sampled import covariance_of
+from gradspca.covariance._measure import measure
+from gradspca.covariance._moments import Scaling
+from gradspca.covariance._scan import report_nothing
 from gradspca.covariance._screen import Screen
 from gradspca.linalg import _tiled
 from gradspca.linalg._arrays import device_of, to_host
@@ -12,12 +13,13 @@ from tests.synthetic import modules
 
 def operator(values, scale=True, device=None):
     genes = np.arange(values.shape[1])
-    return covariance_of(values, genes, gene_moments(values, genes), scale, device)
+    _, moments, covariance = measure(values, genes, 4e9, report_nothing)
+    return covariance(genes, Scaling.of(moments, values.shape[0], scale), device)
 
 
 @pytest.mark.parametrize("lam", [0.1, 0.4, 0.75], ids=["dense", "sparse", "few"])
 def test_the_graph_is_the_soft_thresholded_matrix(backend, lam, monkeypatch):
-    monkeypatch.setattr(_tiled, "_DEVICE_SIDE", 256)
+    monkeypatch.setattr(_tiled, "_DEVICE_HEIGHT", 256)
     values = modules(40, 1100, [30, 10], seed=0).to_numpy(copy=True)
     values[:, -1] = -values[:, 0]
     S = np.corrcoef(values.T)

@@ -1,0 +1,127 @@
+"""A scan of S = Z Z' that rules out four pairs with each exact product.
+
+Round each row z of Z to whole numbers a = Q z + r. With e the largest length of an r about its
+own mean, and since z is centred and no longer than 1,
+
+    |a_i . a_j| >= Q^2 |S_ij| - 2 Q e - n / 4.
+
+The 52 bits of a float64 hold four such dot products side by side without any rounding, at twice
+the speed of float32. The pairs that this leaves are multiplied out, so none is lost.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gradspca.covariance._scan import Pairs, Scan, column_peaks, gather, large_entries
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands, each, product
+from gradspca.linalg._tiled import spans
+
+_LANES, _BITS = 4, 13
+_SHIFTS = _BITS * np.arange(_LANES)
+_HEIGHT, _WIDTH = 256, 2048
+_FEWEST_SAMPLES, _FEWEST_GENES = 48, 4096  # With fewer, products are not what takes the time.
+_TRENDS = 16  # Directions of much variance, by which genes are ordered.
+_MOST_LEFT = 0.5  # The share of the columns, above which the plain scan is as fast.
+
+
+@dataclass(frozen=True)
+class _Rounded:
+    """Whole numbers whose dot product exceeds `limit`, a power of two, wherever S may matter.
+
+    Attributes:
+        order: The genes, with those that have strong correlations together in few strips.
+        whole: One row for each in that order, and then zeros up to a multiple of four.
+        packed: One row for four genes. A last column adds `limit` to each dot product, so that
+            any outside plus or minus `limit` sets one of the high bits of its lane.
+    """
+
+    order: Indices
+    whole: NDArray[np.int8]
+    packed: Floats
+    limit: int
+
+    def may_matter(self, rows: slice) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which of these rows, and which of the later genes, may share a large entry."""
+        left = np.ones((rows.stop - rows.start, self.packed.shape[1]))
+        left[:, :-1] = self.whole[rows]
+        by_row, by_column = np.zeros(len(left), np.int64), [np.zeros(0, np.int64)]
+        for columns in spans(-(-rows.stop // _LANES), len(self.packed), _WIDTH // _LANES):
+            bits = (left @ self.packed[columns].T).astype(np.int64)
+            by_row |= np.bitwise_or.reduce(bits, axis=1)
+            by_column.append(np.bitwise_or.reduce(bits, axis=0))
+        high = (2**_BITS - 2 * self.limit) << _SHIFTS
+        return (by_row & high.sum()) != 0, (np.concatenate(by_column)[:, None] & high).ravel() != 0
+
+
+def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
+    """The large entries, or None if this scan does not pay or cannot tell the largest of all."""
+    p, n = root.shape
+    if n < _FEWEST_SAMPLES or p < _FEWEST_GENES or not 0 < scan.floor < 1:
+        return None
+    if not (rounded := _round_for(root, scan.floor)):
+        return None
+
+    def scan_strip(rows: slice) -> Iterable[Pairs]:
+        genes = rounded.order[rows]
+        left = root[genes]
+        yield large_entries(np.triu(left @ left.T, k=1), scan.floor).at(genes, genes)
+        near, far = rounded.may_matter(rows)
+        genes, left, others = (
+            genes[near],
+            left[near],
+            rounded.order[rows.stop :][far[: p - rows.stop]],
+        )
+        for part in (others[span] for span in spans(0, len(others), _WIDTH)):
+            yield large_entries(left @ root[part].T, scan.floor).at(genes, part)
+
+    pairs = gather(scan_strip, spans(0, p, _HEIGHT), scan)
+    return pairs if len(pairs.values) else None
+
+
+def _round_for(root: NDArray[Any], floor: float) -> _Rounded | None:
+    """The finest rounding that fits the lanes, if it rules out enough."""
+    n, sample = root.shape[1], root[np.random.default_rng(0).choice(len(root), 5 * _HEIGHT, False)]
+    pilot = sample[:_HEIGHT] @ sample[_HEIGHT:].T
+    peaks, trends = column_peaks(pilot), pilot[:_TRENDS] @ sample[_HEIGHT:]
+    # The first length is usual, even where most values are zero. The second cannot be exceeded.
+    for length in (0.34 * np.sqrt(n) + 0.5, 0.5 * np.sqrt(n) + 0.5):
+        for limit in 2 ** np.arange(_BITS - 2, _BITS - 5, -1):
+            scale = (length + np.sqrt(length**2 + floor * (limit + n / 4 + 1))) / floor
+            if (scale + np.sqrt(n) / 2) ** 2 + limit < 2**_BITS:
+                break
+        else:
+            return None
+        if np.mean(peaks > limit / scale**2) > _MOST_LEFT:
+            return None
+        order = np.argsort(np.square(product(root, trends.T)).sum(axis=1), kind="stable")
+        rounded, found = _round(root, order, float(scale), int(limit))
+        if found <= length:
+            return rounded
+    return None
+
+
+def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tuple[_Rounded, float]:
+    """The rounded rows, and e."""
+    (p, n), places = root.shape, 2.0**_SHIFTS
+    whole = np.zeros((-(-p // _LANES), _LANES, n), np.int8)
+    packed = np.empty((len(whole), n + 1))
+
+    def fill(band: slice) -> float:
+        exact = root[order[_LANES * band.start : _LANES * band.stop]]
+        exact *= scale
+        nearest = np.rint(exact)
+        whole[band].reshape(-1, n)[: len(exact)] = nearest
+        packed[band, :n], packed[band, n] = places @ whole[band], limit * places.sum()
+        # Whatever of a row's centring was lost to rounding meets the mean of r, at most a half.
+        drift = np.abs(exact.sum(axis=1, dtype=np.float64)).max() / (2 * scale)
+        nearest -= exact
+        squares = np.einsum("ij,ij->i", nearest, nearest) - nearest.sum(axis=1) ** 2 / n
+        return float(np.sqrt(max(squares.max(), 0) + 1e-3 * n) + drift)
+
+    length = max(each(fill, bands(len(whole), _LANES * n)))
+    return _Rounded(order, whole.reshape(-1, n), packed, limit), length
