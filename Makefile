@@ -2,15 +2,13 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 RLIB := $(CURDIR)/.venv/rlib
 R_ENV := R_LIBS="$(RLIB)" RETICULATE_PYTHON="$(BIN)/python"
-# One set of BLAS kernels, so that outputs agree to the last gene on every x86 machine.
-KERNELS := $(if $(filter x86_64,$(shell uname -m)),OPENBLAS_CORETYPE=Haswell)
-NOTEBOOK_ENV := $(R_ENV) $(KERNELS) PATH="$(BIN):$(PATH)"
+NOTEBOOK_ENV := $(R_ENV) PATH="$(BIN):$(PATH)"
 
 # Tests on the open cortex study run where a copy of it stands beside the checkout.
 GRADSPCA_DATA ?= $(abspath $(wildcard ../shared/data))
 export GRADSPCA_DATA
 
-.PHONY: demo setup lint test test-python test-r test-notebooks notebooks benchmark
+.PHONY: demo setup lint test test-python test-r check-r test-notebooks notebooks benchmark
 
 demo: .venv/demo.done
 	"$(BIN)/python" examples/demo.py build/demo.png
@@ -27,7 +25,7 @@ lint: setup
 	"$(BIN)/mypy"
 	$(R_ENV) Rscript scripts/lint.R
 
-test: lint test-r test-python test-notebooks
+test: lint check-r test-python test-notebooks
 
 test-python: setup
 	$(R_ENV) "$(BIN)/python" -m pytest
@@ -35,11 +33,14 @@ test-python: setup
 test-r: setup
 	cd tests && $(R_ENV) Rscript testthat.R
 
+check-r: setup
+	$(R_ENV) bash scripts/check_r.sh
+
 test-notebooks: setup
 	$(NOTEBOOK_ENV) "$(BIN)/python" -m pytest --nbval --nbval-sanitize-with notebooks/masks.cfg notebooks
 
 notebooks: setup
-	$(NOTEBOOK_ENV) "$(BIN)/jupyter" execute --inplace notebooks/*.ipynb
+	$(NOTEBOOK_ENV) "$(BIN)/python" scripts/run_notebooks.py
 
 benchmark: setup
 	"$(BIN)/python" benchmarks/compare.py

@@ -2,8 +2,9 @@
 #'
 #' Fits each group, and tests whether their genes differ by more than chance.
 #' Shuffled labels give "specific" genes too, so every shuffle refits both
-#' groups. Each group is first centred and scaled on its own. The statistic is
-#' the number of genes that only one group selects.
+#' groups. Each group is first centred and scaled on its own. The statistic
+#' counts the genes that only one group selects, weighted by how much more
+#' correlated they are there.
 #'
 #' @inheritParams cross_validate
 #' @param groups What to compare: the name of a column in `colData`, or a label
@@ -21,8 +22,9 @@
 #' * `fits` and `modules`, by group, at the penalty `lambda`.
 #' * `overlap`: for each penalty, the counts of genes and their `jaccard` index.
 #' * `shared` genes, and each group's `specific` ones.
-#' * `counts`: their `observed` numbers, with null ranges; `null`, the numbers
-#'   in each shuffle; and the `p_value`.
+#' * `counts`: their `observed` numbers, with null ranges, and `null`, the
+#'   numbers in each shuffle.
+#' * `statistic`, the `null_statistics` of the shuffles, and the `p_value`.
 #' * `correlations`: each module's correlation in both groups. It tends to be
 #'   higher in the group that it was `found_in`, by chance alone.
 #' * `set_correlations`: the same for the shared and specific genes, with the
@@ -70,6 +72,8 @@ new_comparison <- function(fits, answer) {
     specific = lapply(fits, function(fit) genes[fit$support & !both]),
     counts = new_frame(answer$counts, sets),
     null = new_frame(answer$null),
+    statistic = answer$statistic,
+    null_statistics = as.vector(answer$null_statistics),
     p_value = answer$p_value,
     correlations = new_frame(answer$correlations),
     set_correlations = new_frame(answer$set_correlations, sets[seq_len(3)])
@@ -78,7 +82,10 @@ new_comparison <- function(fits, answer) {
 
 #' @export
 print.gradspca_comparison <- function(x, ...) {
-  verdict <- sprintf("p = %.3g from %d shuffles", x$p_value, nrow(x$null))
+  verdict <- sprintf(
+    "p = %.3g for weighted specific genes, from %d shuffles",
+    x$p_value, nrow(x$null)
+  )
   if (nrow(x$null) == 0) verdict <- "not tested, so these counts may be chance"
   writeLines(sprintf(
     "%s at lambda = %.4g: %s",

@@ -1,7 +1,7 @@
 #' Figures of statistical tests
 #'
-#' The numbers of specific genes in the shuffles, with those observed; and each
-#' module's strongest terms, in grey where `q` exceeds 0.05.
+#' Each group's specific genes, and the test's statistic, in the shuffles and as
+#' observed; and each module's strongest terms, in grey where `q` exceeds 0.05.
 #'
 #' @param comparison The result of [compare_groups()].
 #' @param enrichment The result of [enrich()].
@@ -19,19 +19,21 @@
 #' @export
 plot_permutation <- function(comparison) {
   require_result(comparison, "gradspca_comparison", "compare_groups")
-  null <- comparison$null[-1]
+  null <- cbind(comparison$null[2:3], comparison$null_statistics)
   if (nrow(null) == 0) {
     abort("This comparison has no shuffles to draw. Raise n_permutations.")
   }
-  both <- sprintf("Both: p = %.2g", comparison$p_value)
+  both <- sprintf("Both, weighted: p = %.2g", comparison$p_value)
   panel <- in_order(c(names(null)[-3], both))
   shuffles <- data.frame(
     panel = rep(panel, each = nrow(null)), count = unlist(null)
   )
-  observed <- data.frame(panel, count = comparison$counts$observed[-1])
+  observed <- data.frame(
+    panel, count = c(comparison$counts$observed[2:3], comparison$statistic)
+  )
   figure(shuffles, .data$count) +
     ggplot2::geom_histogram(
-      binwidth = function(counts) diff(range(counts)) %/% 15 + 1,
+      binwidth = bin_width,
       fill = "grey60"
     ) +
     ggplot2::geom_vline(
@@ -40,6 +42,12 @@ plot_permutation <- function(comparison) {
     ) +
     ggplot2::facet_wrap("panel", scales = "free") +
     ggplot2::labs(x = "Specific genes (line: observed)", y = "Shuffles")
+}
+
+# Whole numbers get whole bins.
+bin_width <- function(values) {
+  width <- diff(range(values)) / 15
+  if (width == 0 || all(values == round(values))) floor(width) + 1 else width
 }
 
 #' @rdname plot_permutation

@@ -77,6 +77,16 @@ def simulate(n: int, p: int, seed: int) -> tuple[Matrix, Matrix]:
     return signal @ spikes.T + noise @ directions.T, spikes
 
 
+def planted(n: int, p: int, sizes: list[int], seed: int = 0) -> Matrix:
+    """Noise, with modules of these sizes whose factor explains 50 to 95% of each gene."""
+    rng = np.random.default_rng(seed)
+    values = rng.standard_normal((n, p))
+    for genes in np.split(rng.permutation(p), np.cumsum(sizes))[:-1]:
+        shares = rng.uniform(0.5, 0.95, len(genes))
+        values[:, genes] += rng.standard_normal((n, 1)) * np.sqrt(shares / (1 - shares))
+    return values
+
+
 def subspace_error(axes: Matrix, truth: Matrix) -> float:
     """The Frobenius distance between the projections on two spans of equal dimension."""
     cosines = np.linalg.qr(axes).Q.T @ truth

@@ -19,7 +19,8 @@ compare_groups(
 }
 \arguments{
 \item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows.}
+delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
+read in blocks.}
 
 \item{groups}{What to compare: the name of a column in \code{colData}, or a label
 for each sample.}
@@ -51,8 +52,9 @@ A list of class \code{gradspca_comparison}. A null range is the central
 \item \code{fits} and \code{modules}, by group, at the penalty \code{lambda}.
 \item \code{overlap}: for each penalty, the counts of genes and their \code{jaccard} index.
 \item \code{shared} genes, and each group's \code{specific} ones.
-\item \code{counts}: their \code{observed} numbers, with null ranges; \code{null}, the numbers
-in each shuffle; and the \code{p_value}.
+\item \code{counts}: their \code{observed} numbers, with null ranges, and \code{null}, the
+numbers in each shuffle.
+\item \code{statistic}, the \code{null_statistics} of the shuffles, and the \code{p_value}.
 \item \code{correlations}: each module's correlation in both groups. It tends to be
 higher in the group that it was \code{found_in}, by chance alone.
 \item \code{set_correlations}: the same for the shared and specific genes, with the
@@ -62,8 +64,9 @@ null range of the \code{difference}.
 \description{
 Fits each group, and tests whether their genes differ by more than chance.
 Shuffled labels give "specific" genes too, so every shuffle refits both
-groups. Each group is first centred and scaled on its own. The statistic is
-the number of genes that only one group selects.
+groups. Each group is first centred and scaled on its own. The statistic
+counts the genes that only one group selects, weighted by how much more
+correlated they are there.
 }
 \examples{
 cells <- myoblasts()[1:500, ]

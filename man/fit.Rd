@@ -28,7 +28,8 @@ fit(
 }
 \arguments{
 \item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows.}
+delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
+read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
@@ -69,8 +70,8 @@ The certificate stays that of the problem before this step.}
 \item{max_iter}{The most steps at one \code{lambda}: 20,000 for \code{"ppg"} and
 2,000 for the others.}
 
-\item{max_memory_gb}{The memory that screening may keep, and that the working
-set may take.}
+\item{max_memory_gb}{The memory that each of these may take: \code{S} or the
+samples of a delayed matrix, what screening keeps, and the working set.}
 
 \item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
 

@@ -11,7 +11,8 @@ associate_traits(scores, traits)
 }
 \arguments{
 \item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows.}
+delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
+read in blocks.}
 
 \item{modules}{The result of \code{\link[=find_modules]{find_modules()}}.}
 

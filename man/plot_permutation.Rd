@@ -20,8 +20,8 @@ plot_enrichment(enrichment, n = 5)
 A ggplot.
 }
 \description{
-The numbers of specific genes in the shuffles, with those observed; and each
-module's strongest terms, in grey where \code{q} exceeds 0.05.
+Each group's specific genes, and the test's statistic, in the shuffles and as
+observed; and each module's strongest terms, in grey where \code{q} exceeds 0.05.
 }
 \examples{
 cells <- myoblasts()[1:500, ]

@@ -16,7 +16,8 @@ stability(
 }
 \arguments{
 \item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows.}
+delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
+read in blocks.}
 
 \item{ncomponents}{The number of components.}
 

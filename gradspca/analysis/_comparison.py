@@ -37,8 +37,9 @@ def compare_groups(
 
     Shuffled labels give "specific" genes too, so every shuffle refits both groups. Each group is
     first centred and scaled on its own, so that a difference in means does not pass for one in
-    correlation. The statistic is the number of genes that only one group selects, with ties broken
-    by the distance between the two solutions.
+    correlation. The statistic counts the genes that only one group selects, weighted by how much
+    more correlated they are there. Counts alone can miss a module that one group has lost, since
+    chance also moves whole modules in and out of a fit.
 
     `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
     an AnnData's `obs`.

@@ -14,7 +14,7 @@ from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._result import Fit
 
 # The layout of a measurement. A difference is the second group's correlation less the first's.
-_COUNTS, _SPECIFIC, _DISTANCE, _DIFFERENCES = slice(4), 3, 4, slice(5, 8)
+_COUNTS, _STATISTIC, _DISTANCE, _DIFFERENCES = slice(4), 4, 5, slice(6, 9)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -30,7 +30,10 @@ class GroupComparison:
         counts: For the shared genes, each group's own, and all specific ones: the number
             `observed`, and `null_low`, `null_median` and `null_high`.
         null: Those counts in each shuffle.
-        p_value: Of the number of specific genes; NaN without shuffles.
+        statistic: The number of specific genes, each weighted by how much more correlated its set
+            is in the group that selects it.
+        null_statistics: The same in each shuffle.
+        p_value: Of that statistic; NaN without shuffles.
         correlations: Each module's correlation in both groups. It tends to be higher in the group
             that it was `found_in`, by chance alone.
         set_correlations: The same for the shared and specific genes, with the null range of the
@@ -42,6 +45,8 @@ class GroupComparison:
     overlap: pd.DataFrame
     counts: pd.DataFrame
     null: pd.DataFrame
+    statistic: float
+    null_statistics: Floats
     p_value: float
     correlations: pd.DataFrame
     set_correlations: pd.DataFrame
@@ -66,7 +71,9 @@ class GroupComparison:
         return [fits[0].loadings.index[genes] for genes in gene_sets(fits)]
 
     def __repr__(self) -> str:
-        test = f"p = {self.p_value:.3g} from {len(self.null):,} shuffles"
+        test = (
+            f"p = {self.p_value:.3g} for weighted specific genes, from {len(self.null):,} shuffles"
+        )
         verdict = test if len(self.null) else "not tested, so these counts may be chance"
         return (
             f"{' against '.join(map(str, self.fits))} at lam = {self.lam:.4g}: {verdict}\n"
@@ -81,12 +88,13 @@ def gene_sets(fits: Sequence[Fit]) -> list[Indices]:
 
 
 def measure(fits: Sequence[Fit], tables: Sequence[Table]) -> Floats:
-    """The counts, the squared distance between the solutions, and each set's difference."""
+    """The counts, the statistic, the solutions' squared distance, and the differences."""
     sets, (a, b) = gene_sets(fits), (fit.factor[_used(fits)] for fit in fits)
     counts = [*map(len, sets), len(sets[1]) + len(sets[2])]
     distance = np.sum((a.T @ a) ** 2) + np.sum((b.T @ b) ** 2) - 2 * np.sum((a.T @ b) ** 2)
     differences = [np.diff(_correlations(tables, genes))[0] for genes in sets]
-    return np.array([*counts, round(distance, 6), *differences])
+    statistic = np.nansum([-counts[1] * differences[1], counts[2] * differences[2]])
+    return np.array([*counts, round(statistic, 6), round(distance, 6), *differences])
 
 
 def tabulate(
@@ -108,8 +116,8 @@ def tabulate(
     )
     counts = ranges.iloc[_COUNTS].set_axis(sets)
     counts.insert(0, "observed", observed[_COUNTS].astype(int))
-    statistic = (observed[_SPECIFIC], observed[_DISTANCE])
-    extreme = sum((row[_SPECIFIC], row[_DISTANCE]) >= statistic for row in shuffles)
+    statistic = (observed[_STATISTIC], observed[_DISTANCE])
+    extreme = sum((row[_STATISTIC], row[_DISTANCE]) >= statistic for row in shuffles)
     columns = [f"in {name}" for name in fits]
     by_set = [_correlations(tables, genes) for genes in gene_sets(list(fits.values()))]
     set_correlations = pd.DataFrame(by_set, sets[:3], columns)
@@ -120,6 +128,8 @@ def tabulate(
         overlap=overlap,
         counts=counts,
         null=null.iloc[:, _COUNTS].astype(int).set_axis(sets, axis=1),
+        statistic=float(observed[_STATISTIC]),
+        null_statistics=null[_STATISTIC].to_numpy(),
         p_value=(1 + extreme) / (1 + len(shuffles)) if shuffles else np.nan,
         correlations=pd.DataFrame(
             _module_rows(fits, tables), columns=["found_in", "module", "genes", *columns]

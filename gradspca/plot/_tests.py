@@ -1,9 +1,11 @@
 """Figures of statistical tests."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,25 +17,32 @@ _LEVEL = 0.05
 
 
 def plot_permutation(comparison: GroupComparison) -> Figure:
-    """The numbers of specific genes in the shuffles, with those observed."""
+    """Each group's specific genes, and the test's statistic, in the shuffles and as observed."""
     require(comparison, GroupComparison, "compare_groups")
     if comparison.null.empty:
         raise ValueError("This comparison has no shuffles to draw. Raise n_permutations.")
     figure, all_axes = panels(3, (3.3, 3))
-    titles = [*comparison.null.columns[1:3], f"Both: p = {comparison.p_value:.2g}"]
-    for axes, name, title in zip(all_axes, comparison.null.columns[1:], titles, strict=True):
-        null, observed = comparison.null[name], comparison.counts["observed"][name]
+    for axes, name in zip(all_axes[:2], comparison.null.columns[1:3], strict=True):
+        null = comparison.null[name]
         width = (null.max() - null.min()) // 15 + 1
         edges = np.arange(null.min(), null.max() + width + 1, width) - 0.5
-        axes.hist(null, edges.tolist(), color=GREY, label="Shuffled labels")
-        axes.axvline(observed, color=ORANGE, linewidth=2, label="Observed")
-        axes.set(title=plain(title), xlabel="Specific genes")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, integer=True))
+        _draw_null(axes, null, edges.tolist(), comparison.counts["observed"][name])
+        axes.set(title=plain(name), xlabel="Specific genes")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    _draw_null(all_axes[2], comparison.null_statistics, 15, comparison.statistic)
+    all_axes[2].set(
+        title=f"p = {comparison.p_value:.2g}", xlabel="Genes, weighted by gain in correlation"
+    )
     all_axes[0].set_ylabel("Shuffles")
     handles = all_axes[0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=2, frameon=False)
     return figure
+
+
+def _draw_null(axes: Axes, null: Any, bins: Any, observed: float) -> None:
+    axes.hist(null, bins, color=GREY, label="Shuffled labels")
+    axes.axvline(observed, color=ORANGE, linewidth=2, label="Observed")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def plot_enrichment(enrichment: pd.DataFrame, n: int = 5) -> Figure:

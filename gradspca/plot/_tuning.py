@@ -30,5 +30,5 @@ def plot_cross_validation(result: CrossValidation) -> Figure:
         genes = table.loc[table["lam"] == lam, "genes"].item()
         axes.axvline(lam, c=colour, ls=line, label=f"{name} = {lam:.4g}, about {genes:,.0f} genes")
     axes.set(xlabel="lam", ylabel="Held-out variance")
-    figure.legend(loc="outside upper center", frameon=False)
+    figure.legend(loc="outside lower center", frameon=False)
     return figure

@@ -20,7 +20,10 @@ _FUNCTIONS = {
     "save_fit": "r._saved:save_fit",
     "load_fit": "r._saved:load_fit",
     "prepare_counts": "r._data:prepare_counts",
-    "myoblasts": "r._data:myoblasts",
+    "myoblasts": "r._datasets:myoblasts",
+    "cortex": "r._datasets:cortex",
+    "read_commonmind": "r._datasets:read_commonmind",
+    "simulate_commonmind": "r._datasets:simulate_commonmind",
 }
 
 

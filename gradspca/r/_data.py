@@ -1,10 +1,9 @@
-"""Data for R: prepared counts and the data sets."""
+"""Prepared counts for R."""
 
 from typing import Any
 
 from gradspca.data._counts import describe_preparation, prepared_values
 from gradspca.data._table import as_table
-from gradspca.datasets._myoblasts import CREDIT, read_arrays
 
 
 def prepare_counts(
@@ -19,11 +18,3 @@ def prepare_counts(
     values, kept = prepared_values(as_table(counts.T), design, min_cpm, min_share, prior_count)
     report = describe_preparation(kept, min_cpm, min_share, covariates)
     return {"values": values.T, "kept": kept, "report": report}
-
-
-def myoblasts() -> dict[str, Any]:
-    """The embedded example."""
-    parts = {
-        name: array.tolist() if array.ndim == 1 else array for name, array in read_arrays().items()
-    }
-    return {**parts, "credit": CREDIT}

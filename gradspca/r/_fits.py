@@ -51,6 +51,8 @@ def _comparison(result: Any) -> dict[str, Any]:
     return {
         "fits": {name: fit_numbers(fit) for name, fit in result.fits.items()},
         "sets": result.counts.index.tolist(),
+        "statistic": result.statistic,
+        "null_statistics": result.null_statistics,
         "p_value": result.p_value,
         **{name: columns_of(getattr(result, name)) for name in tables},
     }

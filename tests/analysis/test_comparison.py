@@ -35,6 +35,19 @@ def test_a_module_of_one_group_is_found(quiet):
     assert own["in b"] > 0.6 > 0.2 > own["in a"]
 
 
+def test_a_lost_module_is_found_though_chance_moves_as_many_genes(quiet):
+    rng, halves = np.random.default_rng(0), []
+    for own in (0, 1):
+        # Each group has one strong module of its own. Six weaker ones vie for its place.
+        strengths = np.r_[[5 if own == number else 0.3 for number in range(2)], np.full(6, 2.0)]
+        signal = np.repeat(rng.standard_normal((60, 8)) * strengths, 10, axis=1)
+        halves.append(signal + rng.standard_normal((60, 80)))
+    groups = np.repeat(["a", "b"], 60)
+    result = gradspca.compare_groups(np.vstack(halves), groups, 1, lam=0.7, n_permutations=39)
+    assert result.counts.loc["specific", "observed"] <= result.counts.loc["specific", "null_high"]
+    assert result.p_value == 1 / 40
+
+
 def test_the_number_of_processes_changes_nothing(frame, quiet):
     options = {"lam": [0.6, 0.7], "n_permutations": 6}
     one, two = (gradspca.compare_groups(frame, GROUPS, 3, n_jobs=n, **options) for n in (1, 2))

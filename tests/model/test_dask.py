@@ -20,11 +20,12 @@ SHAPES = pytest.mark.parametrize(("n", "p"), [(600, 90), (50, 300)], ids=["tall"
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
+    with pytest.MonkeyPatch.context() as patch:
+        # rpy2 sets this for R, and a worker would then load the system's libpython.
+        patch.delenv("LD_LIBRARY_PATH", raising=False)
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, **options)
+        with cluster, Client(cluster) as client:
+            yield client
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,16 @@
+"""The setting in which the notebooks' stored outputs are made and checked."""
+
+import os
+import platform
+from pathlib import Path
+
+# Controlled data must never reach a test or a stored output.
+os.environ.pop("GRADSPCA_COMMONMIND", None)
+os.environ.pop("GRADSPCA_GENE_SETS", None)
+os.environ["TQDM_DISABLE"] = "1"
+if platform.machine() == "x86_64":
+    # One set of BLAS kernels, so that outputs agree to the last gene.
+    os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+
+folder = os.environ.get("GRADSPCA_DATA")
+collect_ignore = [] if folder and Path(folder, "gene_sets").is_dir() else ["cortex.ipynb"]
