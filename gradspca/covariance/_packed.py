@@ -66,10 +66,14 @@ def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
     if not (rounded := _round_for(root, scan.floor)):
         return None
 
+    later = np.triu(np.ones((_HEIGHT, _HEIGHT), root.dtype), k=1)
+
     def scan_strip(rows: slice) -> Iterable[Pairs]:
         genes = rounded.order[rows]
         left = root[genes]
-        yield large_entries(np.triu(left @ left.T, k=1), scan.floor).at(genes, genes)
+        yield large_entries(left @ left.T * later[: len(left), : len(left)], scan.floor).at(
+            genes, genes
+        )
         near, far = rounded.may_matter(rows)
         genes, left, others = (
             genes[near],

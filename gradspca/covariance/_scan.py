@@ -1,5 +1,6 @@
 """One pass over the upper half of S, a tile at a time."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Array, Precision, clip, namespace, to_host
+from gradspca.linalg._arrays import Array, Precision, clip, empty, namespace, to_host
 from gradspca.linalg._threads import bands_of, each
 from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
 
@@ -125,18 +126,24 @@ def scan_dense(
     p, extremes = len(covariance), list[float]()
     covariance.prepare(precision)
 
-    def scan_strip(rows: slice) -> Array:
+    strips = spans(0, p, strip_height(covariance.device))
+    ends = np.cumsum([(rows.stop - rows.start) * (p - rows.start) for rows in strips]).tolist()
+    # One allocation gets large pages, which makes it cheaper to fill and to multiply by.
+    whole = empty(ends[-1], precision, covariance.device)
+
+    def scan_strip(number: int) -> Array:
+        xp, rows = namespace(whole), strips[number]
         report("Screening", _share_done(rows.start, p))
         strip = covariance.rough_block(rows, slice(rows.start, p), precision)
-        square = namespace(strip).triu(strip[:, : len(strip)], k=1)
+        square = xp.triu(strip[:, : len(strip)], k=1)
         strip[:, : len(strip)] = square + square.T
-        for part in (strip[band] for band in bands_of(strip)):
-            extremes.extend([float(part.max()), -float(part.min())])
-            part -= clip(part, threshold)
-        return strip
+        excess = whole[ends[number] - math.prod(strip.shape) : ends[number]].reshape(strip.shape)
+        for band in bands_of(strip):
+            extremes.extend([float(strip[band].max()), -float(strip[band].min())])
+            xp.subtract(strip[band], clip(strip[band], threshold, excess[band]), out=excess[band])
+        return excess
 
-    strips = spans(0, p, strip_height(covariance.device))
-    return TiledMatrix(each(scan_strip, strips)), max(extremes)
+    return TiledMatrix(each(scan_strip, range(len(strips)))), max(extremes)
 
 
 def _share_done(row: int, size: int) -> float:

@@ -78,6 +78,21 @@ class Screen:
             return np.count_nonzero(np.abs(self._pairs.values) > size) / self.n_pairs
         return self._foreseen_share(size)
 
+    def linked_share(self, size: float) -> float:
+        """About the share of the genes with an entry above this size."""
+        return float((self._pilot.reshape(-1, len(self.covariance)).max(axis=1) > size).mean())
+
+    def refusal(self, lam: float, cause: str, least: float = 0.0) -> MemoryLimitError:
+        """The error for too low a lam. It names one, `least` or more, at which the pairs fit."""
+        unit = self.covariance.unit
+        fitting = max(self.quantile(self._most_pairs / self.n_pairs / 4), least)
+        example = f" to about {fitting * unit:.3g}" if lam < fitting else ""
+        return MemoryLimitError(
+            f"At {term('lam')} = {lam * unit:.4g}, {cause} would not fit in max_memory_gb = "
+            f"{self.max_bytes / 1e9:g}. Raise {term('lam')}{example}, ask for "
+            f"{term('n_selected')} genes instead, fit fewer genes, or raise max_memory_gb."
+        )
+
     @property
     def ceiling(self) -> float:
         """A lam that is clear of every entry off the diagonal."""
@@ -161,12 +176,4 @@ class Screen:
         return pairs
 
     def _refusal(self, lam: float) -> MemoryLimitError:
-        unit = self.covariance.unit
-        fitting = self.quantile(self._most_pairs / self.n_pairs / 4)
-        example = f" to about {fitting * unit:.3g}" if lam < fitting else ""
-        return MemoryLimitError(
-            f"At {term('lam')} = {lam * unit:.4g}, so many pairs of genes pass screening that "
-            f"they would not fit in max_memory_gb = {self.max_bytes / 1e9:g}. Raise "
-            f"{term('lam')}{example}, ask for {term('n_selected')} genes instead, fit fewer "
-            "genes, or raise max_memory_gb."
-        )
+        return self.refusal(lam, "so many pairs of genes pass screening that they")

@@ -74,6 +74,12 @@ def zeros(shape: tuple[int, ...], template: Array) -> Array:
     return namespace(template).zeros(shape, dtype=template.dtype, device=template.device)
 
 
+def empty(size: int, precision: Precision, device: Device) -> Array:
+    """A vector that is yet to be filled."""
+    template = to_device(np.empty(0, precision), device)
+    return namespace(template).empty(size, dtype=template.dtype, device=template.device)
+
+
 def index_for(indices: Indices | slice, template: Array) -> Array:
     """Host indices, ready to index the template."""
     return indices if isinstance(indices, slice) else to_device(indices, device_of(template))

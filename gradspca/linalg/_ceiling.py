@@ -52,8 +52,12 @@ def prove_ceiling(
     aim: float | None,
     rng: np.random.Generator,
     on_step: Callable[[], None] = lambda: None,
+    is_patient: bool = True,
 ) -> Ceiling:
-    """Bound the sum. It stops once `aim` is met or out of reach, and without one does its best."""
+    """Bound the sum. It stops once `aim` is met or out of reach, and without one does its best.
+
+    If `is_patient`, a failure is followed by a much longer attempt with only the good vectors.
+    """
     size, rounding = len(ritz.vectors), rounding_allowance(ritz)
     if size <= max(_EXACT_SIZE, ritz.vectors.shape[1] + STARTS):
         matrix = times(like(np.eye(size), ritz.vectors))
@@ -69,7 +73,7 @@ def prove_ceiling(
         return _run(test, bounds, aim, d * rounding, on_step)
 
     first = attempt(known, images)
-    if first.overlooked is None or aim is None:
+    if first.overlooked is None or aim is None or not is_patient:
         return first
     # Amid a crowd of eigenvalues a rough vector costs its whole residual, and within B nothing.
     share = (aim - ritz.values[:d].sum()) / (2 * d)

@@ -16,6 +16,7 @@ _FEWEST_NEW = 50
 _MOST_RESTARTS = 12
 _MOST_PROOFS = 4
 _MOST_SHARPENINGS = 6
+_MARGIN = 0.25
 
 
 class Certificate:
@@ -66,18 +67,19 @@ class Certificate:
 
     def prove(self, aim: float) -> None:
         """Try to bring the bound down to `aim`. A failure leaves a better estimate."""
-        for _ in range(_MOST_PROOFS):
-            self._sharpen(aim)
+        for attempt in range(_MOST_PROOFS):
+            self._sharpen(aim, _MARGIN ** (attempt + 1))
             if self.estimate > aim:
                 return
-            overlooked = self.prove_once(aim)
+            overlooked = self.prove_once(aim, is_patient=attempt > 0)
             if self.bound <= aim:
                 return
             self.refine(overlooked, lambda estimate: 0.1 * abs(aim - estimate))
 
-    def prove_once(self, aim: float | None = None) -> Array:
+    def prove_once(self, aim: float | None = None, is_patient: bool = False) -> Array:
         """Lower the bound with the present pairs, and return directions that they may overlook."""
-        ceiling = prove_ceiling(self.matrix.times, self.ritz, self.d, aim, self._rng, self._tick)
+        times, rng = self.matrix.times, self._rng
+        ceiling = prove_ceiling(times, self.ritz, self.d, aim, rng, self._tick, is_patient)
         self.bound = min(self.bound, ceiling.bound)
         return ceiling.overlooked
 
@@ -103,12 +105,17 @@ class Certificate:
         count = int(np.count_nonzero(self.ritz.values >= self._level))
         return self.ritz.vectors[index_for(members, self.ritz.vectors), :count]
 
-    def _sharpen(self, aim: float) -> None:
-        """Improve all pairs until a level well below the d-th would prove `aim`, which is quick."""
+    def _sharpen(self, aim: float, margin: float) -> None:
+        """Improve all pairs until a level this far from the d-th to the last would prove `aim`.
+
+        That costs less than showing that no eigenvalue lies just below the d-th.
+        """
         for _ in range(_MOST_SHARPENINGS):
             (values, vectors, lowest), images = self.ritz, self._images
             residuals = images - vectors * like(values, vectors)
-            width = max((values[self.d - 1] - values[-1]) / 3, 1e-6 * (values[0] - lowest), 1e-30)
+            width = max(
+                margin * (values[self.d - 1] - values[-1]), 1e-6 * (values[0] - lowest), 1e-30
+            )
             spill = to_host(residuals.T @ residuals).astype(np.float64)
             lifted = np.linalg.eigvalsh(np.diag(values) + spill / width)
             if self.estimate > aim or lifted[-self.d :].sum() <= aim:

@@ -16,6 +16,7 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._eigen import Ritz
 from gradspca.linalg._fantope import feasible_factor
+from gradspca.solvers._budget import most_members
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
 from gradspca.solvers._dual_matrix import DualMatrix
 from gradspca.solvers._ppg import Reading
@@ -184,7 +185,8 @@ class Rounds:
         precision = self._precision_for(latest.ritz) if present is np.float32 else present
         new = np.arange(0)
         if excess > max(0.3 * self.slack, reading.dual - reading.linear):
-            room = max(self._most_members(precision) - len(working), 0)
+            entries = self.settings.max_bytes / np.dtype(precision).itemsize
+            room = max(most_members(len(self.graph), entries) - len(working), 0)
             new = latest.candidates()[: min(room, math.ceil(_GROWTH * len(working)))]
             if (
                 not room
@@ -211,11 +213,6 @@ class Rounds:
         slack = self.settings.tol * self._unit(float(ritz.values[:d].sum()))
         is_enough = 10 * rounding < slack and self.n_iter < _FLOAT32_STEPS
         return np.float32 if is_enough and keeps_float32(self.graph.device) else np.float64
-
-    def _most_members(self, precision: Precision) -> int:
-        """The largest k for which ten k x k matrices and three borders fit in the budget."""
-        entries, size = self.settings.max_bytes / np.dtype(precision).itemsize, len(self.graph)
-        return int((math.sqrt(9 * size**2 + 40 * entries) - 3 * size) / 20)
 
     def _make_feasible(self) -> None:
         self.factor = feasible_factor(self.factor, self.problem.d)

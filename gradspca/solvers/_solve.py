@@ -3,6 +3,7 @@
 from gradspca._messages import term
 from gradspca.covariance._screen import Screen
 from gradspca.solvers._admm import Admm
+from gradspca.solvers._budget import require_room
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
 from gradspca.solvers._penalised_ppg import PenalisedPpg
 from gradspca.solvers._problem import Problem, Settings, Solution
@@ -15,6 +16,7 @@ def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     """By a closed form where there is one, and otherwise on what screening leaves."""
     if problem.lam == 0:
         return solve_unpenalised(problem)
+    require_room(screen, problem.d, problem.lam)
     graph = screen.graph(problem.d, problem.lam)
     if graph is None:
         return solve_diagonal(problem)

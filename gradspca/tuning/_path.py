@@ -16,6 +16,7 @@ from gradspca.model._progress import progress_bar
 from gradspca.model._result import Fit
 from gradspca.model._solving import rough_lam
 from gradspca.model._warnings import warn_of_open_gap
+from gradspca.solvers._budget import require_room
 from gradspca.tuning._study import Study, read_study
 
 _FEWEST_PAIRS = 10  # For each component, above the largest lam of a grid.
@@ -70,7 +71,9 @@ def fit_path(
 
 def fits_along(study: Study, fitter: Fitter, lams: Sequence[float]) -> list[Fit]:
     """From the highest penalty down: a start from a denser solution brings too many genes."""
-    fitter.screen.scan_ahead(lam / fitter.screen.covariance.unit for lam in lams)
+    scaled = [lam / fitter.screen.covariance.unit for lam in lams]
+    require_room(fitter.screen, study.options.n_components, min(filter(None, scaled), default=0))
+    fitter.screen.scan_ahead(scaled)
     fits = {lam: fitter.fit(study.at(lam)) for lam in sorted(set(lams), reverse=True)}
     return [fits[lam] for lam in lams]
 

@@ -64,3 +64,17 @@ def test_too_low_a_lam_is_refused_with_one_that_fits(quiet):
         gradspca.fit(values, 1, lam=0.05, max_memory_gb=0.01)
     named = float(str(error.value).split("about ")[1].split(",")[0])
     assert gradspca.fit(values, 1, lam=named, max_memory_gb=0.01).converged
+
+
+def test_a_solution_too_large_is_refused_before_any_scan(monkeypatch, quiet):
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((100, 1)) * rng.exponential(0.6, 2500)
+    values += rng.standard_normal(values.shape)
+    with monkeypatch.context() as patch:
+        patch.delattr(Screen, "graph")
+        with pytest.raises(ValueError, match=r"would have about [12],\d00 genes") as error:
+            gradspca.fit(values, 1, lam=0.05, max_memory_gb=0.05)
+    named = float(str(error.value).split("to about ")[1].split(",")[0])
+    fit = gradspca.fit(values, 1, lam=named, max_memory_gb=0.05)
+    assert fit.converged
+    assert len(fit.selected) > 50
