@@ -24,7 +24,9 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     for message in dict.fromkeys(str(item.message) for item in caught):
         _say("warning", message)
-    print(summary)
+    # A terminal that lacks a gene's letters must not fail a run whose results are written.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(summary.encode(encoding, "backslashreplace").decode(encoding))
     return 0
 
 
