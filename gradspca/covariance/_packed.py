@@ -23,8 +23,10 @@ from gradspca.linalg._tiled import spans
 
 _LANES, _BITS = 4, 13
 _SHIFTS = _BITS * np.arange(_LANES)
+# A float64 in [2, 4) holds the lanes in its own bits. One that fell below 2 sets one of these.
+_LAST_BIT, _BELOW_TWO = 2.0**-51, 1023 << 52
 _HEIGHT, _WIDTH = 256, 2048
-_FEWEST_SAMPLES, _FEWEST_GENES = 48, 4096  # With fewer, products are not what takes the time.
+_FEWEST_GENES = 4096  # With fewer, products are not what takes the time.
 _TRENDS = 16  # Directions of much variance, by which genes are ordered.
 _MOST_LEFT = 0.5  # The share of the columns, above which the plain scan is as fast.
 
@@ -51,17 +53,18 @@ class _Rounded:
         left[:, :-1] = self.whole[rows]
         by_row, by_column = np.zeros(len(left), np.int64), [np.zeros(0, np.int64)]
         for columns in spans(-(-rows.stop // _LANES), len(self.packed), _WIDTH // _LANES):
-            bits = (left @ self.packed[columns].T).astype(np.int64)
+            bits = (left @ self.packed[columns].T).view(np.int64)
             by_row |= np.bitwise_or.reduce(bits, axis=1)
             by_column.append(np.bitwise_or.reduce(bits, axis=0))
-        high = (2**_BITS - 2 * self.limit) << _SHIFTS
-        return (by_row & high.sum()) != 0, (np.concatenate(by_column)[:, None] & high).ravel() != 0
+        high = (2**_BITS - 2 * self.limit) << _SHIFTS | _BELOW_TWO
+        near = by_row & np.bitwise_or.reduce(high)
+        return near != 0, (np.concatenate(by_column)[:, None] & high).ravel() != 0
 
 
 def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
     """The large entries, or None if this scan does not pay or cannot tell the largest of all."""
-    p, n = root.shape
-    if n < _FEWEST_SAMPLES or p < _FEWEST_GENES or not 0 < scan.floor < 1:
+    p = len(root)
+    if p < _FEWEST_GENES or not 0 < scan.floor < 1:
         return None
     if not (rounded := _round_for(root, scan.floor)):
         return None
@@ -111,7 +114,7 @@ def _round_for(root: NDArray[Any], floor: float) -> _Rounded | None:
 
 def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tuple[_Rounded, float]:
     """The rounded rows, and e."""
-    (p, n), places = root.shape, 2.0**_SHIFTS
+    (p, n), places = root.shape, _LAST_BIT * 2.0**_SHIFTS
     whole = np.zeros((-(-p // _LANES), _LANES, n), np.int8)
     packed = np.empty((len(whole), n + 1))
 
@@ -120,7 +123,7 @@ def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tupl
         exact *= scale
         nearest = np.rint(exact)
         whole[band].reshape(-1, n)[: len(exact)] = nearest
-        packed[band, :n], packed[band, n] = places @ whole[band], limit * places.sum()
+        packed[band, :n], packed[band, n] = places @ whole[band], 2 + limit * places.sum()
         # Whatever of a row's centring was lost to rounding meets the mean of r, at most a half.
         drift = np.abs(exact.sum(axis=1, dtype=np.float64)).max() / (2 * scale)
         nearest -= exact

@@ -87,7 +87,9 @@ def index_for(indices: Indices | slice, template: Array) -> Array:
 
 def submatrix(matrix: Array, rows: Indices, columns: Indices) -> Array:
     """A copy of the given rows and columns."""
-    return matrix[index_for(rows, matrix)[:, None], index_for(columns, matrix)]
+    return namespace(matrix).take(
+        matrix[index_for(rows, matrix)], index_for(columns, matrix), axis=1
+    )
 
 
 def clip(array: Array, bound: float, out: Array = None) -> Array:

@@ -9,6 +9,7 @@ from gradspca.linalg._arrays import Array, Floats, cast, like, namespace, precis
 from gradspca.linalg._eigen import Ritz, eigenpairs, extension, krylov, power_step, random_vectors
 from gradspca.linalg._fantope import capped_simplex
 from gradspca.linalg._threads import product
+from gradspca.linalg._tiled import TiledMatrix
 
 Spectrum: TypeAlias = Callable[[Floats, float], Floats]
 
@@ -57,16 +58,22 @@ class Projector:
     def follow(self, matrix: Array, scale: float, images: Array) -> Array:
         """The same after a small change, given `images = matrix @ vectors`."""
         if len(matrix) <= max(EXACT_SIZE, 2 * self.vectors.shape[1]):
-            return self._factor(matrix, scale, eigenpairs(matrix, len(matrix)))
+            dense = matrix.dense() if isinstance(matrix, TiledMatrix) else matrix
+            return self._factor(matrix, scale, eigenpairs(dense, len(matrix)))
         # Half-way up the unwanted spectrum is fastest, but its lower end is only estimated.
         ritz = power_step(self.vectors, images, 0.75 * self._lowest + 0.25 * self._last_value)
         self._lowest = min(self._lowest, ritz.lowest)
         return self._factor(matrix, scale, ritz)
 
     def _search(self, matrix: Array, vectors: Array, extra: int) -> Ritz:
-        images, count = product(matrix, vectors), vectors.shape[1] + extra
-        seeds = namespace(matrix).concat([images, random_vectors(self.rng, extra, vectors)], axis=1)
-        ritz = krylov(lambda block: product(matrix, block), vectors, images, seeds, 2, count)[0]
+        def times(block: Array) -> Array:
+            return matrix @ block if isinstance(matrix, TiledMatrix) else product(matrix, block)
+
+        images, count = times(vectors), vectors.shape[1] + extra
+        seeds = namespace(vectors).concat(
+            [images, random_vectors(self.rng, extra, vectors)], axis=1
+        )
+        ritz = krylov(times, vectors, images, seeds, 2, count)[0]
         self._lowest = ritz.lowest
         return ritz
 
@@ -84,4 +91,4 @@ class Projector:
         self._lowest = min(self._lowest, self._last_value)
         # NumPy multiplies a single column without BLAS, seven times slower than two.
         width = max(rank, 2)
-        return self.vectors[:, :width] * like(np.sqrt(weights[:width]), matrix)
+        return self.vectors[:, :width] * like(np.sqrt(weights[:width]), self.vectors)

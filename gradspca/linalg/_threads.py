@@ -25,7 +25,7 @@ _CACHED_ENTRIES = 2**17  # Half a megabyte of float32, so that a band stays in a
 _FEWEST_ROWS = 32  # Thinner bands make inefficient products.
 # Threads that take turns at short passes lose more to each other than they gain.
 _FEWEST_SHARED = 3
-_FEWEST_SHARED_BANDS = 5
+_FEWEST_SHARED_ENTRIES = 4 * _CACHED_ENTRIES
 _LEAST_SHARED_PRODUCT = 4e7
 _HELPERS: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
@@ -75,10 +75,16 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [results[position] for position in range(len(items))]
 
 
+def each_if_large(
+    work: Callable[[Item], Result], items: Sequence[Item], entries: int
+) -> list[Result]:
+    """`work` on every part of a matrix, shared only if it has many entries."""
+    return each(work, items) if entries > _FEWEST_SHARED_ENTRIES else list(map(work, items))
+
+
 def each_band(work: Callable[[slice], Result], matrix: Array) -> list[Result]:
-    """`work` on every band of a matrix, shared only if the matrix is large."""
-    parts = bands_of(matrix)
-    return each(work, parts) if len(parts) >= _FEWEST_SHARED_BANDS else list(map(work, parts))
+    """The same on every band."""
+    return each_if_large(work, bands_of(matrix), matrix.shape[0] * matrix.shape[1])
 
 
 def product(matrix: Array, other: Array) -> Array:

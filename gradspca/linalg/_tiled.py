@@ -1,14 +1,19 @@
-"""A dense symmetric matrix, of which only the upper half is held."""
+"""A symmetric matrix, of which only the upper half of the blocks on its diagonal is held."""
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import scipy.sparse as sp
 
-from gradspca.linalg._arrays import Array, Device, cast, precision_of, to_device
-from gradspca.linalg._threads import each
+from gradspca.linalg._arrays import Array, Device, cast, device_of, precision_of, to_device, zeros
+from gradspca.linalg._threads import bands, each_if_large
 
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
+_STRIP_ENTRIES = 2**16  # Strips of four matrices then stay in a core's cache together.
 
 
 def spans(start: int, stop: int, length: int) -> list[slice]:
@@ -23,7 +28,7 @@ def strip_height(device: Device) -> int:
 
 @dataclass(frozen=True)
 class TiledMatrix:
-    """Strips of rows, each from its whole square on the diagonal to the last column."""
+    """Strips of rows, each from its whole square on the diagonal to the end of its block."""
 
     strips: list[Array]
 
@@ -33,14 +38,64 @@ class TiledMatrix:
         rows = spans(0, matrix.shape[0], strip_height(device))
         return cls([to_device(matrix[span, span.start :].toarray(), device) for span in rows])
 
-    def __matmul__(self, vectors: Array) -> Array:
-        def strip_times(strip: Array) -> Array:
-            strip, tail = cast(strip, precision_of(vectors)), vectors[-strip.shape[1] :]
-            image = strip.T @ tail[: len(strip)]
-            image[: len(strip)] = strip @ tail
-            return image
+    @classmethod
+    def from_blocks(cls, matrix: Array, blocks: Sequence[slice]) -> "TiledMatrix":
+        """A copy of these blocks, which cover the diagonal of a dense symmetric matrix."""
+        strips, is_on_host = [], device_of(matrix) is None
+        for block in blocks:
+            square = matrix[block, block]
+            size = len(square)
+            parts = (
+                bands(size, size, _STRIP_ENTRIES) if is_on_host else spans(0, size, _DEVICE_HEIGHT)
+            )
+            strips += [square[rows, rows.start :] * 1 for rows in parts]
+        return cls(strips)
 
-        total, *others = each(strip_times, self.strips)
-        for image in others:
-            total[-len(image) :] += image
+    def __len__(self) -> int:
+        return int(self.places[-1][0].stop)
+
+    @cached_property
+    def places(self) -> list[tuple[slice, slice]]:
+        """The rows and the columns of each strip."""
+        starts = accumulate((len(strip) for strip in self.strips), initial=0)
+        return [
+            (slice(start, start + len(strip)), slice(start, start + strip.shape[1]))
+            for start, strip in zip(starts, self.strips, strict=False)
+        ]
+
+    def __sub__(self, other: "TiledMatrix") -> "TiledMatrix":
+        return TiledMatrix([a - b for a, b in zip(self.strips, other.strips, strict=True)])
+
+    def __matmul__(self, vectors: Array) -> Array:
+        return self.updated_times(lambda _: None, vectors)
+
+    def updated_times(self, update: Callable[[int], None], vectors: Array) -> Array:
+        """The product, after `update` has rewritten each strip, given its number."""
+
+        def strip_times(number: int) -> tuple[Array, Array]:
+            update(number)
+            strip = cast(self.strips[number], precision_of(vectors))
+            rows, columns = self.places[number]
+            return strip @ vectors[columns], strip[:, len(strip) :].T @ vectors[rows]
+
+        total = zeros(vectors.shape, vectors)
+        images = each_if_large(strip_times, range(len(self.strips)), self._entries)
+        for (rows, columns), (own, mirrored) in zip(self.places, images, strict=True):
+            total[rows] += own
+            total[rows.stop : columns.stop] += mirrored
         return total
+
+    def written_into(self, matrix: Array) -> Array:
+        """A dense matrix, with the blocks overwritten."""
+        for (rows, columns), strip in zip(self.places, self.strips, strict=True):
+            matrix[columns, rows] = strip.T
+            matrix[rows, columns] = strip
+        return matrix
+
+    def dense(self) -> Array:
+        """The whole matrix."""
+        return self.written_into(zeros((len(self), len(self)), self.strips[0]))
+
+    @cached_property
+    def _entries(self) -> int:
+        return sum(math.prod(strip.shape) for strip in self.strips)

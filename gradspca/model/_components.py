@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from gradspca.covariance._given import leading_eigenvectors
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Floats, Indices, to_host
+from gradspca.linalg._connected import connected_parts
 from gradspca.solvers._problem import Problem, Solution
 
 NEGLIGIBLE_LOADING = 1e-3
@@ -47,8 +46,7 @@ def components_of(problem: Problem, solution: Solution, tighten: bool = False) -
 def _tightened(covariance: Covariance, features: Indices, loadings: Floats) -> Floats:
     """Components that share genes become the principal axes of those genes, without a penalty."""
     used, result = (loadings != 0).astype(float), np.zeros_like(loadings)
-    count, groups = connected_components(sp.csr_array(used.T @ used), directed=False)
-    for columns in (np.flatnonzero(groups == group) for group in range(count)):
+    for columns in connected_parts(used.T @ used > 0):
         rows = np.flatnonzero(used[:, columns].any(axis=1))
         if len(rows) < len(columns):
             result[:, columns] = loadings[:, columns]
@@ -84,10 +82,7 @@ def _blocks(factor: Floats, excess: Floats) -> list[Indices]:
     keeps the solver's noise from joining them.
     """
     directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)
-    links = (np.abs(directions @ directions.T) > _LINKED) & (excess != 0)
-    labels = connected_components(sp.csr_array(links), directed=False)[1]
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return connected_parts((np.abs(directions @ directions.T) > _LINKED) & (excess != 0))
 
 
 def _directions(factor: Floats, excess: Floats) -> list[tuple[float, float, Floats]]:

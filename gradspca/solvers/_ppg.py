@@ -11,10 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gradspca.linalg._arrays import Array, clip, namespace
+from gradspca.linalg._arrays import Array, clip, namespace, to_host
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._projector import EXACT_SIZE, Projector
-from gradspca.linalg._threads import each_band, product
+from gradspca.linalg._threads import each_band
+from gradspca.linalg._tiled import TiledMatrix
 
 _RELAXATION = 1.7
 _STEPS_PER_READING = 10
@@ -37,6 +38,15 @@ class Reading(NamedTuple):
         return self.dual - self.objective
 
 
+class _Tiles(NamedTuple):
+    """S, Y, U and the matrix to project, without the entries that need no work."""
+
+    block: TiledMatrix
+    sparse: TiledMatrix
+    dual: TiledMatrix
+    target: TiledMatrix
+
+
 @dataclass
 class Splitting:
     """The iterates on one working set.
@@ -45,6 +55,7 @@ class Splitting:
         block: S.
         sparse: Y.
         dual: U.
+        groups: Features between which no entry of S exceeds lam, so that Y = 0 and U = S there.
         factor: X = factor factor', once a step has been taken.
     """
 
@@ -54,6 +65,7 @@ class Splitting:
     sparse: Array
     dual: Array
     projector: Projector
+    groups: tuple[slice, ...] = (slice(None),)
     factor: Array = field(init=False, default=None)
 
     @property
@@ -70,69 +82,68 @@ class Splitting:
         on_step: Callable[[], None],
     ) -> Reading:
         """Take up to so many steps. A larger `dual_weight` favours the bound; None fixes rho."""
-        target = self.sparse - self.dual
-        target += self.block
-        self.factor = self.projector.restart(target, self.rho)
+        matrices = self.block, self.sparse, self.dual
+        block, sparse, dual = (TiledMatrix.from_blocks(whole, self.groups) for whole in matrices)
+        tiles = _Tiles(block, sparse, dual, sparse - (dual - block))
+        self.factor = self.projector.restart(tiles.target, self.rho)
         for step in range(1, steps + 1):
-            images = self._advance(target)
+            images = self._advance(tiles)
             on_step()
-            if step == steps:
-                break
-            if step % _STEPS_PER_READING == 0:
-                reading = self._read()
-                if is_done(reading):
-                    return reading
-                if dual_weight and self._rebalance(reading, dual_weight, target):
-                    images = product(target, self.projector.vectors)
-            self.factor = self.projector.follow(target, self.rho, images)
-        return self._read()
+            if step == steps or step % _STEPS_PER_READING == 0:
+                reading = self._read(tiles)
+                if step == steps or is_done(reading):
+                    break
+                if dual_weight and self._rebalance(reading, dual_weight, tiles):
+                    images = tiles.target @ self.projector.vectors
+            self.factor = self.projector.follow(tiles.target, self.rho, images)
+        sparse.written_into(self.sparse)
+        dual.written_into(self.dual)
+        return reading if steps else self._read(tiles)
 
-    def _advance(self, target: Array) -> Array:
+    def _advance(self, tiles: _Tiles) -> Array:
         """Update U, Y and the matrix to project, whose product with the vectors is returned.
 
-        All passes over a band happen while it is in the cache.
+        All passes over a strip happen while it is in the cache.
         """
-        xp, vectors = namespace(target), self.projector.vectors
-        left, right = self.factor * (_RELAXATION * self.rho), self.factor.T
+        xp, left = namespace(self.block), self.factor * (_RELAXATION * self.rho)
 
-        def advance(band: slice) -> Array:
-            sparse, dual, rows = self.sparse[band], self.dual[band], target[band]
-            xp.matmul(left[band], right, out=rows)
+        def advance(number: int) -> None:
+            block, sparse, dual, target = (matrix.strips[number] for matrix in tiles)
+            rows, columns = tiles.target.places[number]
+            xp.matmul(left[rows], self.factor[columns].T, out=target)
             sparse *= 1 - _RELAXATION
-            sparse += rows
+            sparse += target
             sparse += dual
             clip(sparse, self.lam, out=dual)
             sparse -= dual
-            xp.subtract(sparse, dual, out=rows)
-            rows += self.block[band]
-            return rows @ vectors
+            xp.subtract(sparse, dual, out=target)
+            target += block
 
-        return xp.concat(each_band(advance, target))
+        return tiles.target.updated_times(advance, self.projector.vectors)
 
-    def _read(self) -> Reading:
-        xp, vectors = namespace(self.block), self.projector.vectors
+    def _read(self, tiles: _Tiles) -> Reading:
+        xp, vectors, slack = namespace(self.block), self.projector.vectors, tiles.block - tiles.dual
 
-        def read(band: slice) -> tuple[float, float, Array]:
+        def objective(band: slice) -> float:
             solution = self.factor[band] @ self.factor.T
-            slack = self.block[band] - self.dual[band]
-            variance = float(xp.sum(self.block[band] * solution))
-            size = float(xp.sum(xp.abs(solution)))
-            return variance - self.lam * size, float(xp.sum(slack * solution)), slack @ vectors
+            variance = xp.sum(self.block[band] * solution)
+            return float(variance - self.lam * xp.sum(xp.abs(solution)))
 
-        objectives, linears, images = zip(*each_band(read, self.block), strict=True)
+        reduced = vectors.T @ (slack @ vectors)
+        linear = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
         is_small = len(self.block) <= EXACT_SIZE
-        reduced = self.block - self.dual if is_small else vectors.T @ xp.concat(images)
-        dual = eigenpairs(reduced, self.projector.d).values.sum()
-        return Reading(sum(objectives), sum(linears), float(dual))
+        dual = eigenpairs(slack.dense() if is_small else reduced, self.projector.d).values.sum()
+        return Reading(sum(each_band(objective, self.block)), float(linear), float(dual))
 
-    def _rebalance(self, reading: Reading, dual_weight: float, target: Array) -> bool:
+    def _rebalance(self, reading: Reading, dual_weight: float, tiles: _Tiles) -> bool:
         """Raise rho if X disagrees with the signs of U, and lower it if with its eigenvectors."""
         eigen_part = dual_weight * (reading.dual - reading.linear)
         sign_part = reading.linear - reading.objective
         if max(eigen_part, sign_part) <= 2 * max(min(eigen_part, sign_part), 0):
             return False
         change = _RHO_CHANGE if sign_part > eigen_part else 1 / _RHO_CHANGE
-        target += (change - 1) * self.sparse
-        self.sparse *= change
+        for target, sparse in zip(tiles.target.strips, tiles.sparse.strips, strict=True):
+            target += (change - 1) * sparse
+            sparse *= change
         self.rho *= change
         return True

@@ -23,6 +23,7 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._eigen import Ritz, extension, krylov, random_vectors
 from gradspca.linalg._projector import Projector
+from gradspca.solvers._groups import separated
 from gradspca.solvers._ppg import Splitting
 from gradspca.solvers._problem import Problem, WarmStart
 
@@ -39,6 +40,12 @@ class WorkingSet:
     members: Indices
     splitting: Splitting
 
+    @classmethod
+    def of(cls, members: Indices, splitting: Splitting) -> "WorkingSet":
+        """The set, in an order that lets unconnected groups be solved apart."""
+        order, splitting = separated(splitting)
+        return cls(members[order], splitting)
+
     def __len__(self) -> int:
         return len(self.members)
 
@@ -54,7 +61,7 @@ class WorkingSet:
         projector = Projector(old.projector.d, vectors, old.projector.rng)
         sparse *= rho_change
         splitting = Splitting(block, old.lam, old.rho * rho_change, sparse, dual, projector)
-        return WorkingSet(self.members[kept], splitting)
+        return WorkingSet.of(self.members[kept], splitting)
 
     def grown(
         self, problem: Problem, graph: Graph, new: Indices, border: Array, precision: Precision
@@ -69,7 +76,9 @@ class WorkingSet:
         vectors = zeros((len(members), old.projector.vectors.shape[1]), block)
         vectors[:size] = namespace(block).linalg.qr(cast(old.projector.vectors, precision))[0]
         projector = Projector(problem.d, vectors, old.projector.rng)
-        return WorkingSet(members, Splitting(block, problem.lam, old.rho, sparse, dual, projector))
+        return WorkingSet.of(
+            members, Splitting(block, problem.lam, old.rho, sparse, dual, projector)
+        )
 
 
 def leading_pairs(graph: Graph, d: int, rng: np.random.Generator) -> Ritz:
@@ -92,7 +101,7 @@ def first_working_set(
     rho = _FIRST_RHO * max(float(leading.values[0] - graph.diagonal.min()), 0.01 * problem.lam)
     sparse = (rho * vectors[:, :d]) @ vectors[:, :d].T
     dual, projector = clip(block, problem.lam), Projector(d, vectors, rng)
-    return WorkingSet(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
+    return WorkingSet.of(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
 
 
 def resumed_working_set(
@@ -113,7 +122,7 @@ def resumed_working_set(
     vectors = xp.linalg.qr(xp.concat([factor, rows], axis=1))[0]
     projector = Projector(problem.d, vectors, first.splitting.projector.rng)
     sparse, dual = (rho * factor) @ factor.T, clip(dual, problem.lam)
-    return WorkingSet(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
+    return WorkingSet.of(members, Splitting(block, problem.lam, rho, sparse, dual, projector))
 
 
 def _heaviest(leading: Ritz, d: int) -> Indices:

@@ -1,0 +1,18 @@
+"""The connected parts of a dense graph."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gradspca.linalg._arrays import Indices
+
+
+def connected_parts(links: NDArray[np.bool_]) -> list[Indices]:
+    """Their nodes, in order. SciPy takes ten times as long, since it makes `links` sparse first."""
+    parts, is_left = [], np.ones(len(links), bool)
+    while is_left.any():
+        found = [np.argmax(is_left, keepdims=True)]
+        while len(found[-1]):
+            is_left[found[-1]] = False
+            found.append(np.flatnonzero(links[found[-1]].any(axis=0) & is_left))
+        parts.append(np.sort(np.concatenate(found)))
+    return parts
