@@ -5,7 +5,15 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from gradspca.covariance._scan import Pairs, Scan, scan_pairs
-from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff
+from gradspca.linalg._arrays import (
+    Array,
+    Device,
+    Floats,
+    Indices,
+    Precision,
+    precision_of,
+    roundoff,
+)
 from gradspca.linalg._tiled import strip_height
 
 
@@ -50,6 +58,10 @@ class Covariance(ABC):
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array:
         """A fresh copy of part of S, computed in that precision."""
+
+    def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
+        """That part times some vectors, in their precision."""
+        return self.rough_block(rows, columns, precision_of(vectors)) @ vectors
 
     @abstractmethod
     def rough_error(self, precision: Precision) -> float:

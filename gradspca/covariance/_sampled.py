@@ -16,6 +16,7 @@ from gradspca.linalg._arrays import (
     Precision,
     cast,
     index_for,
+    precision_of,
     roundoff,
     to_device,
 )
@@ -141,6 +142,11 @@ class DenseCovariance(SampledCovariance):
         self.prepare(precision)
         root = self._roots[precision]
         return root[index_for(rows, root)] @ root[index_for(columns, root)].T
+
+    def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
+        self.prepare(precision_of(vectors))
+        root = self._roots[precision_of(vectors)]
+        return root[index_for(rows, root)] @ (root[index_for(columns, root)].T @ vectors)
 
 
 def sampled_covariance(

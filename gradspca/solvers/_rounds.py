@@ -19,6 +19,7 @@ from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._budget import most_members
 from gradspca.solvers._certificate import FEWEST_PROBES, Certificate
 from gradspca.solvers._dual_matrix import DualMatrix
+from gradspca.solvers._entrants import with_entrants
 from gradspca.solvers._ppg import Reading
 from gradspca.solvers._problem import Problem, Round, Settings, Solution, WarmStart, gap_unit
 from gradspca.solvers._working_set import (
@@ -69,6 +70,7 @@ class Rounds:
                 problem, graph, leading, settings.start, self.working
             )
         self.hints = cast(leading.vectors, precision)
+        self.spread = float(leading.values[0] - graph.diagonal.min())
 
     def solve(self) -> Solution:
         """Go on until the gap is closed, or a limit is reached."""
@@ -77,6 +79,8 @@ class Rounds:
             if len(self.working) <= _CHEAP_SIZE:
                 aim = min(_SETTLED_GAP, aim)
             reading = self._iterate(self.working, _ROUND_STEPS, _DUAL_WEIGHT, aim)
+            if self.best is None and not self._is_spent and self._admit_entrants(reading):
+                continue
             latest = self._certify(reading)
             self._polish(latest.estimate - reading.dual)
             is_closed = self._close_gap()
@@ -137,6 +141,19 @@ class Rounds:
             self.factor = working.splitting.factor
         return reading
 
+    def _admit_entrants(self, reading: Reading) -> bool:
+        """Grow the set at once where a certificate would be sure to fail."""
+        least = self.spread * self.settings.tol * self._unit(reading.dual)
+        most = min(self._room(precision_of(self.working.splitting.block)), len(self.working))
+        grown = with_entrants(self.problem, self.graph, self.working, least, most)
+        self.working = grown or self.working
+        return grown is not None
+
+    def _room(self, precision: Precision) -> int:
+        """How many more features the memory budget allows."""
+        entries = self.settings.max_bytes / np.dtype(precision).itemsize
+        return max(most_members(len(self.graph), entries) - len(self.working), 0)
+
     def _certify(self, reading: Reading) -> Certificate:
         matrix = DualMatrix(self.problem, self.graph, self.working)
         vectors = self.working.splitting.projector.vectors
@@ -185,8 +202,7 @@ class Rounds:
         precision = self._precision_for(latest.ritz) if present is np.float32 else present
         new = np.arange(0)
         if excess > max(0.3 * self.slack, reading.dual - reading.linear):
-            entries = self.settings.max_bytes / np.dtype(precision).itemsize
-            room = max(most_members(len(self.graph), entries) - len(working), 0)
+            room = self._room(precision)
             new = latest.candidates()[: min(room, math.ceil(_GROWTH * len(working)))]
             if (
                 not room

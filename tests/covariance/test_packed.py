@@ -36,6 +36,26 @@ def test_no_pair_is_lost_to_the_rounding(floor, n, seed, zeros):
     assert pairs.largest == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.parametrize("n", [24, 28, 40])
+def test_few_samples(n):
+    root = root_with_pairs_at(0.92, n, seed=n)
+    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, report_nothing))
+    found = set(zip(*np.sort([pairs.rows, pairs.columns], axis=0), strict=True))
+    assert found >= set(zip(*np.nonzero(np.abs(np.triu(root @ root.T, 1)) > 0.92001), strict=True))
+
+
+def test_an_opposite_gene_hides_none_of_those_packed_with_it():
+    # A negative top lane makes the whole number negative, which shifts the bits of the others.
+    root = root_with_pairs_at(0.8, 100, seed=0)
+    root[4], root[5] = root[0], -root[0]
+    for lane in range(3):
+        order = np.r_[0, np.arange(14, 269), np.roll([4, 1, 2], lane), 5]
+        rounded = _packed._round(root[order], np.arange(260), 50.0, 1024)[0]
+        near, far = rounded.may_matter(slice(0, 256))
+        assert near[0]
+        assert far[[lane, 3]].all()
+
+
 def test_genes_that_round_as_badly_as_possible_are_kept():
     n, root = 100, root_with_pairs_at(0.8, 100, seed=0)
     share = np.linspace(0.05, 0.95, 1000)[:, None]

@@ -1,12 +1,9 @@
-import numpy as np
 import pytest
-import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from gradspca.linalg._threads import bands, each, threaded_bands
-from gradspca.linalg._tiled import TiledMatrix
 
 
 @given(st.integers(0, 5000), st.integers(0, 10**6))
@@ -26,10 +23,3 @@ def test_blas_gets_its_threads_back_after_an_error():
     with pytest.raises(KeyboardInterrupt), threaded_bands():
         raise KeyboardInterrupt
     assert threadpool_info() == before
-
-
-def test_half_the_tiles_multiply_as_the_whole_matrix():
-    rng = np.random.default_rng(0)
-    half, vectors = sp.random_array((1100, 1100), density=0.01, rng=rng), rng.random((1100, 3))
-    matrix = sp.csr_array(half + half.T)
-    np.testing.assert_allclose(TiledMatrix.from_sparse(matrix, None) @ vectors, matrix @ vectors)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,14 @@ def test_the_installed_command_writes_everything(table, reference, tmp_path):
     pd.testing.assert_frame_equal(scores, reference.scores, check_names=False)
     assert json.loads((out / "summary.json").read_text())["gap"] == saved.gap
     assert (out / "loadings.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_terminal_without_the_letters_of_a_gene(frame, tmp_path):
+    frame.add_prefix("\N{GREEK SMALL LETTER BETA}").T.to_csv(tmp_path / "table.csv")
+    command = [sys.executable, "-m", "gradspca", "fit", tmp_path / "table.csv", "--lam", "0.5"]
+    settings = os.environ | {"PYTHONIOENCODING": "ascii"}
+    printed = subprocess.check_output([*command, "--out", tmp_path / "out"], env=settings)
+    assert rb"\u03b2g" in printed
 
 
 @pytest.mark.parametrize(
