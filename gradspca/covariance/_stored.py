@@ -92,6 +92,9 @@ def in_blocks(values: Matrix | Stored) -> Stored:
 def _scores(rows: Matrix, genes: Indices, center: Floats, weights: Floats) -> Floats:
     def score(band: slice) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            return (as_dense(gene_columns(rows[band], genes)) - center) @ weights
+            # One layout, since BLAS rounds differently for another.
+            return (
+                np.subtract(as_dense(gene_columns(rows[band], genes)), center, order="C") @ weights
+            )
 
     return np.concatenate(each(score, bands(rows.shape[0], rows.shape[1], _BLOCK_ENTRIES // 8)))

@@ -82,8 +82,8 @@ class LamSearch:
 
     def settle(self, lam: float, settings: Settings) -> Probe:
         """The best of some full solves from there. Costly ones are not repeated for a few genes."""
-        probes = [self._probe(lam, settings)]
-        rough = next((probe.count for probe in self.rough if probe.lam == lam), 0)
+        probes = [self._first_full_probe(lam, settings)]
+        rough = next((probe.count for probe in self.rough if probe.lam == probes[0].lam), 0)
         if abs(probes[0].count - rough) > (1 - _ENOUGH_SHARE) * rough:
             self.rough = []  # Many faint loadings, which only a full solve counts.
         left = self._effort(self.wanted)
@@ -95,6 +95,15 @@ class LamSearch:
                 break
             probes.append(probe)
         return min(probes, key=self._miss)
+
+    def _first_full_probe(self, lam: float, settings: Settings) -> Probe:
+        """At the barrier a rough solve may have ended by luck, so a costly full one steps back."""
+        limited = replace(settings, max_effort=self._effort(self.wanted))
+        for higher in sorted(p.lam for p in self.rough if p.lam > lam == self.barrier):
+            if probe := self._probe_within_reach(lam, limited):
+                return probe
+            self.barrier = lam = higher
+        return self._probe(lam, settings)
 
     def _first_lam(self) -> float:
         """A lam that is more likely too high than too low."""

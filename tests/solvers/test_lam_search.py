@@ -42,9 +42,10 @@ def test_a_count_inside_a_module_is_reported_as_missed():
     assert list(fit.selected) == list(range(20))
 
 
-def test_the_default_keeps_the_modules_and_stays_out_of_the_noise():
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_default_keeps_the_modules_and_stays_out_of_the_noise(seed):
     with pytest.warns(gradspca.GradspcaWarning, match="Aimed at 250 genes"):
-        fit = gradspca.fit(modules(100, 1000, [20, 20, 20], seed=0))
+        fit = gradspca.fit(modules(100, 1000, [20, 20, 20], seed=seed))
     assert fit.converged
     assert fit.support[:60].all()
     assert fit.support[60:].sum() < 60
