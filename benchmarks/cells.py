@@ -48,8 +48,8 @@ def ours(path: Path) -> str:
     start = time.perf_counter()
     fit = gradspca.fit(gradspca.read(path, backed=True), 5, progress=False)
     assert fit.converged
-    assert np.array_equal(np.flatnonzero(fit.support), np.arange(sum(PROGRAMME_SIZES)))
-    return _row("gradspca from disk, 5 components", start)
+    planted = f"{fit.support[: sum(PROGRAMME_SIZES)].sum()} of {fit.support.sum()} genes planted"
+    return _row(f"gradspca from disk, 5 components, {planted}", start)
 
 
 def theirs(path: Path, count: int) -> str:

@@ -1,11 +1,13 @@
 """The lowest and the highest eigenpair of a symmetric matrix, from one Lanczos chain."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import get_blas_funcs
 
 from gradspca.linalg._arrays import Array, namespace, precision_of, roundoff, zeros
-from gradspca.linalg._eigen import eigenpairs, random_vectors
+from gradspca.linalg._eigen import Operator, eigenpairs, random_vectors
 
 _STEPS = 16
 _NUDGE = 0.1  # The weight of a random part in each start, so that no eigenvector stays hidden.
@@ -37,13 +39,20 @@ def extremes(matrix: Array) -> Extremes:
     return found
 
 
+def _operator(matrix: Array) -> Operator:
+    """A product with one vector waits on memory, and BLAS need read only one triangle."""
+    if not isinstance(matrix, np.ndarray):
+        return lambda vector: matrix @ vector
+    return partial(get_blas_funcs("symv", [matrix]), 1.0, np.ascontiguousarray(matrix).T)
+
+
 def _chain(matrix: Array, vector: Array, steps: int) -> Extremes:
     xp, steps = namespace(matrix), min(steps, len(matrix))
     basis, images = zeros((steps, len(matrix)), matrix), zeros((steps, len(matrix)), matrix)
-    count, floor = 0, 0.0
+    count, floor, times = 0, 0.0, _operator(matrix)
     while count < steps and (norm := float(vector @ vector) ** 0.5) > floor:
         basis[count] = vector / norm
-        images[count] = vector = matrix @ basis[count]
+        images[count] = vector = times(basis[count])
         floor = max(floor, 100 * roundoff(precision_of(matrix)) * float(vector @ vector) ** 0.5)
         count += 1
         for _ in range(2):
