@@ -13,7 +13,7 @@ from gradspca.linalg._threads import bands, each_if_large
 
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
-_STRIP_ENTRIES = 2**16  # Strips of four matrices then stay in a core's cache together.
+_BLOCK_HEIGHT = 192  # Thinner strips skip more of the lower half, but make inefficient products.
 
 
 def spans(start: int, stop: int, length: int) -> list[slice]:
@@ -41,14 +41,9 @@ class TiledMatrix:
     @classmethod
     def from_blocks(cls, matrix: Array, blocks: Sequence[slice]) -> "TiledMatrix":
         """A copy of these blocks, which cover the diagonal of a dense symmetric matrix."""
-        strips, is_on_host = [], device_of(matrix) is None
-        for block in blocks:
-            square = matrix[block, block]
-            size = len(square)
-            parts = (
-                bands(size, size, _STRIP_ENTRIES) if is_on_host else spans(0, size, _DEVICE_HEIGHT)
-            )
-            strips += [square[rows, rows.start :] * 1 for rows in parts]
+        strips, height = [], _BLOCK_HEIGHT if device_of(matrix) is None else _DEVICE_HEIGHT
+        for square in (matrix[block, block] for block in blocks):
+            strips += [square[rows, rows.start :] * 1 for rows in bands(len(square), 1, height)]
         return cls(strips)
 
     def __len__(self) -> int:

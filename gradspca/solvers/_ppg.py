@@ -101,10 +101,7 @@ class Splitting:
         return reading if steps else self._read(tiles)
 
     def _advance(self, tiles: _Tiles) -> Array:
-        """Update U, Y and the matrix to project, whose product with the vectors is returned.
-
-        All passes over a strip happen while it is in the cache.
-        """
+        """Update U, Y and the matrix to project, whose product with the vectors is returned."""
         xp, left = namespace(self.block), self.factor * (_RELAXATION * self.rho)
 
         def advance(number: int) -> None:
