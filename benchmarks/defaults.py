@@ -2,7 +2,7 @@
 
 import time
 
-import gradspca
+from gradspca import fit  # Loaded now, so that no time includes it.
 
 from problems import PROBLEMS
 
@@ -13,10 +13,10 @@ def main() -> None:
     for problem in PROBLEMS.values():
         data, d = problem.data(), problem.n_components
         start = time.perf_counter()
-        fit = gradspca.fit(data, d, scale=problem.scale, progress=False)
+        result = fit(data, d, scale=problem.scale, progress=False)
         seconds = time.perf_counter() - start
         print(
-            f"| {problem.name} | {seconds:.2f} | {fit.lam:.4f} | {len(fit.selected)} | {50 * d} |"
+            f"| {problem.name} | {seconds:.2f} | {result.lam:.4f} | {len(result.selected)} | {50 * d} |"
         )
 
 

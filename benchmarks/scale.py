@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-import gradspca
+from gradspca import fit  # Loaded now, so that no time includes it.
 
 from problems import PROBLEMS, planted
 from run_python import peak_kb
@@ -39,9 +39,9 @@ def floor(values: np.ndarray, side: int = 1024) -> float:
 def grown(n: int, p: int) -> str:
     """Five modules among ever more noise."""
     values, start = planted(n, p, MODULE_SIZES), time.perf_counter()
-    fit = gradspca.fit(values, 5, lam=0.7, progress=False)
+    result = fit(values, 5, lam=0.7, progress=False)
     took, peak = time.perf_counter() - start, peak_kb() / 1e3
-    assert fit.converged
+    assert result.converged
     return (
         f"| {n:,} | {p:,} | {took:.2f} | {took / floor(values):.1f} | {peak:,.0f} "
         f"| {values.nbytes / 1e6:,.0f} |"
@@ -53,8 +53,8 @@ def capped(lam: float, max_memory_gb: float) -> str:
     values, start = PROBLEMS["leukemia"].data(), time.perf_counter()
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     try:
-        fit = gradspca.fit(values, 5, lam=lam, max_memory_gb=max_memory_gb, progress=False)
-        outcome = f"{len(fit.selected):,} genes, gap {fit.gap:.1e}"
+        result = fit(values, 5, lam=lam, max_memory_gb=max_memory_gb, progress=False)
+        outcome = f"{len(result.selected):,} genes, gap {result.gap:.1e}"
     except ValueError as refusal:
         outcome = str(refusal)
     took = time.perf_counter() - start

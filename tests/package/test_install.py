@@ -66,9 +66,9 @@ def test_remotes_installs_an_r_package_that_gives_the_same_loadings(repository, 
     stopifnot(startsWith(reticulate::import("gradspca")$`__file__`, "{tmp_path}"))
     writeBin(as.vector(t(result$rotation)), "loadings.bin")
     """
-    run(
-        "Rscript", "-e", code, cwd=tmp_path, env={**os.environ, "RETICULATE_PYTHON": sys.executable}
-    )
+    # Without a version, remotes asks bioconductor.org for one.
+    settings = os.environ | {"RETICULATE_PYTHON": sys.executable, "R_BIOC_VERSION": "3.16"}
+    run("Rscript", "-e", code, cwd=tmp_path, env=settings)
     loadings = np.fromfile(tmp_path / "loadings.bin").reshape(-1, 3)
     np.testing.assert_array_equal(loadings != 0, expected.loadings != 0)
     np.testing.assert_allclose(loadings, expected.loadings, atol=1e-6)
