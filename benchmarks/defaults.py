@@ -15,9 +15,8 @@ def main() -> None:
         start = time.perf_counter()
         result = fit(data, d, scale=problem.scale, progress=False)
         seconds = time.perf_counter() - start
-        print(
-            f"| {problem.name} | {seconds:.2f} | {result.lam:.4f} | {len(result.selected)} | {50 * d} |"
-        )
+        count = len(result.selected)
+        print(f"| {problem.name} | {seconds:.2f} | {result.lam:.4f} | {count} | {50 * d} |")
 
 
 if __name__ == "__main__":
