@@ -20,7 +20,7 @@ from gradspca.linalg._arrays import (
     roundoff,
     to_device,
 )
-from gradspca.linalg._threads import bands, each
+from gradspca.linalg._threads import bands, each, product
 
 _DENSE_ENTRIES = 2**22  # The most that is made dense at a time.
 _SPARSE_SIDE = 1024  # Making a tile's genes dense then costs far less than their product.
@@ -146,7 +146,11 @@ class DenseCovariance(SampledCovariance):
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
         self.prepare(precision_of(vectors))
         root = self._roots[precision_of(vectors)]
-        return root[index_for(rows, root)] @ (root[index_for(columns, root)].T @ vectors)
+        scores = root[index_for(columns, root)].T @ vectors
+        if 4 * len(rows) < len(root):
+            return root[index_for(rows, root)] @ scores
+        # Copying so many rows costs more than multiplying all.
+        return product(root, scores)[index_for(rows, root)]
 
 
 def sampled_covariance(
