@@ -17,5 +17,4 @@ status=0
 R CMD check --no-manual --no-vignettes gradspca_*.tar.gz || status=$?
 tail -n 40 gradspca.Rcheck/tests/testthat.Rout* || true
 if grep -E '^Status:.*(ERROR|WARNING)' gradspca.Rcheck/00check.log; then status=1; fi
-if [ $# -gt 0 ]; then cp gradspca_*.tar.gz "$1"; fi
 exit $status

@@ -35,11 +35,6 @@ class SampledCovariance(Covariance):
         self.unit, self.variances = scaling.unit, scaling.variances
         self.n_samples: int = values.shape[0]
 
-    @property
-    def tile_shape(self) -> tuple[int, int]:
-        side = max(_SPARSE_SIDE, super().tile_shape[0])
-        return side, side
-
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
         return cast(self._product(features, features, np.float64), precision)
 
@@ -116,6 +111,15 @@ class SampledCovariance(Covariance):
         return rows
 
 
+class SparseCovariance(SampledCovariance):
+    """For sparse values, each tile of a scan makes its own genes dense."""
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        side = max(_SPARSE_SIDE, super().tile_shape[0])
+        return side, side
+
+
 class DenseCovariance(SampledCovariance):
     """For dense values, a copy of Z is affordable and is kept on the device."""
 
@@ -123,41 +127,38 @@ class DenseCovariance(SampledCovariance):
         super().__init__(values, genes, scaling, device)
         self._roots: dict[Precision, Array] = {}
 
-    @property
-    def tile_shape(self) -> tuple[int, int]:
-        return super(SampledCovariance, self).tile_shape
-
     def prepare(self, precision: Precision) -> None:
-        if precision not in self._roots:
-            self._roots[precision] = self._rounded(np.arange(len(self)), precision, _ALL)
+        self._root(precision)
 
     def pairs_above(self, scan: Scan) -> Pairs:
-        self.prepare(scan.precision)
-        packed = scan_packed(self._roots[scan.precision], scan) if self.device is None else None
+        packed = scan_packed(self._root(scan.precision), scan) if self.device is None else None
         return packed or super().pairs_above(scan)
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array:
-        self.prepare(precision)
-        root = self._roots[precision]
+        root = self._root(precision)
         return root[index_for(rows, root)] @ root[index_for(columns, root)].T
 
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
-        self.prepare(precision_of(vectors))
-        root = self._roots[precision_of(vectors)]
+        root = self._root(precision_of(vectors))
         scores = root[index_for(columns, root)].T @ vectors
         if 4 * len(rows) < len(root):
             return root[index_for(rows, root)] @ scores
         # Copying so many rows costs more than multiplying all.
         return product(root, scores)[index_for(rows, root)]
 
+    def _root(self, precision: Precision) -> Array:
+        if precision not in self._roots:
+            self._roots[precision] = self._rounded(np.arange(len(self)), precision, _ALL)
+        return self._roots[precision]
+
 
 def sampled_covariance(
     values: Matrix, genes: Indices, scaling: Scaling, device: Device
 ) -> Covariance:
     """The operator that suits these values."""
-    kind = SampledCovariance if sp.issparse(values) else DenseCovariance
+    kind = SparseCovariance if sp.issparse(values) else DenseCovariance
     return kind(values, genes, scaling, device)
 
 

@@ -11,9 +11,9 @@ from gradspca.covariance._scan import Report
 from gradspca.covariance._stored import Stored
 from gradspca.linalg._arrays import Device, Floats, Indices
 from gradspca.linalg._threads import bands, each
-from gradspca.linalg._tiled import spans
+from gradspca.linalg._tiled import spans, strip_height
 
-_HEIGHT = 256
+_HEIGHT = strip_height(None)
 _BAND_ENTRIES = 2**18
 # Values that are not finite show in the moments, and are named afterwards.
 _quietly = partial(np.errstate, over="ignore", invalid="ignore")

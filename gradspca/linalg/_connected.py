@@ -7,7 +7,7 @@ from gradspca.linalg._arrays import Indices
 
 
 def connected_parts(links: NDArray[np.bool_]) -> list[Indices]:
-    """Their nodes, in order. SciPy takes ten times as long, since it makes `links` sparse first."""
+    """Their nodes, in order. SciPy is several times slower, as it makes `links` sparse first."""
     parts, is_left = [], np.ones(len(links), bool)
     while is_left.any():
         found = [np.argmax(is_left, keepdims=True)]

@@ -39,6 +39,12 @@ class Projector:
         self.weights, self._spectrum = np.ones(d), spectrum or (lambda w, _: capped_simplex(w, d))
         self._lowest = self._last_value = 0.0
 
+    @property
+    def leading(self) -> Array:
+        """The vectors that the last projection used."""
+        # NumPy multiplies a single column without BLAS, seven times slower than two.
+        return self.vectors[:, : max(self.rank, 2)]
+
     def widen(self, candidates: Array) -> int:
         """Also follow the candidates' directions that are far from the vectors, and count them."""
         xp, vectors = namespace(candidates), self.vectors
@@ -89,6 +95,5 @@ class Projector:
             kept = max(rank + _USUAL_SPARE, self.d)
         self.vectors, self._last_value = ritz.vectors[:, :kept], float(ritz.values[kept - 1])
         self._lowest = min(self._lowest, self._last_value)
-        # NumPy multiplies a single column without BLAS, seven times slower than two.
-        width = max(rank, 2)
-        return self.vectors[:, :width] * like(np.sqrt(weights[:width]), self.vectors)
+        leading = self.leading
+        return leading * like(np.sqrt(weights[: leading.shape[1]]), leading)

@@ -42,7 +42,7 @@ class DualMatrix:
         self.columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
         self.border = self.columns[len(self.members) :]
         namespace(block).subtract(block, inner_dual, out=self.columns[: len(self.members)])
-        self._fill_border(projector.vectors[:, : max(projector.rank, 2)])
+        self._fill_border(projector.leading)
         self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
 
     def times(self, vectors: Array) -> Array:

@@ -30,7 +30,7 @@ def with_entrants(
         return None
     ratios = (pulls[:, limits > 0] / limits[limits > 0]).max(axis=1)
     new = outside[np.argsort(-ratios, kind="stable")[: min(np.sum(ratios > _NEAR), most)]]
-    precision, projector = precision_of(splitting.block), splitting.projector
+    precision = precision_of(splitting.block)
     rows = cast(covariance.rough_block(graph.features[new], inside, graph.precision), precision)
-    border = quiet_dual(rows, projector.vectors[:, : max(projector.rank, 2)], problem.lam)
+    border = quiet_dual(rows, splitting.projector.leading, problem.lam)
     return working.grown(problem, graph, new, border, precision)

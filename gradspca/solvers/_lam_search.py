@@ -98,8 +98,10 @@ class LamSearch:
 
     def _first_full_probe(self, lam: float, settings: Settings) -> Probe:
         """At the barrier a rough solve may have ended by luck, so a costly full one steps back."""
+        if lam != self.barrier:
+            return self._probe(lam, settings)
         limited = replace(settings, max_effort=self._effort(self.wanted))
-        for higher in sorted(p.lam for p in self.rough if p.lam > lam == self.barrier):
+        for higher in sorted(p.lam for p in self.rough if p.lam > lam):
             if probe := self._probe_within_reach(lam, limited):
                 return probe
             self.barrier = lam = higher

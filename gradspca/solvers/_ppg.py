@@ -85,20 +85,33 @@ class Splitting:
         matrices = self.block, self.sparse, self.dual
         block, sparse, dual = (TiledMatrix.from_blocks(whole, self.groups) for whole in matrices)
         tiles = _Tiles(block, sparse, dual, sparse - (dual - block))
+        reading = self._take_steps(tiles, steps, dual_weight, is_done, on_step)
+        sparse.written_into(self.sparse)
+        dual.written_into(self.dual)
+        return reading
+
+    def _take_steps(
+        self,
+        tiles: _Tiles,
+        steps: int,
+        dual_weight: float | None,
+        is_done: Callable[[Reading], bool],
+        on_step: Callable[[], None],
+    ) -> Reading:
         self.factor = self.projector.restart(tiles.target, self.rho)
         for step in range(1, steps + 1):
             images = self._advance(tiles)
             on_step()
-            if step == steps or step % _STEPS_PER_READING == 0:
+            if step == steps:
+                break
+            if step % _STEPS_PER_READING == 0:
                 reading = self._read(tiles)
-                if step == steps or is_done(reading):
-                    break
+                if is_done(reading):
+                    return reading
                 if dual_weight and self._rebalance(reading, dual_weight, tiles):
                     images = tiles.target @ self.projector.vectors
             self.factor = self.projector.follow(tiles.target, self.rho, images)
-        sparse.written_into(self.sparse)
-        dual.written_into(self.dual)
-        return reading if steps else self._read(tiles)
+        return self._read(tiles)
 
     def _advance(self, tiles: _Tiles) -> Array:
         """Update U, Y and the matrix to project, whose product with the vectors is returned."""
