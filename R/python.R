@@ -85,7 +85,7 @@ python_core <- function() {
     require_python_packages(python)
     # The path stays, since the processes of n_jobs import from it too.
     reticulate::import("sys", convert = FALSE)$path$insert(0L, path)
-    bridge$core <- reticulate::import("gradspca.r._calls")
+    bridge$core <- reticulate::import("gradspca.frontends.r._calls")
   }
   bridge$core
 }

@@ -1,5 +1,5 @@
 """The command line."""
 
-from gradspca._command._run import main
+from gradspca.frontends.shell._run import main
 
 __all__ = ["main"]

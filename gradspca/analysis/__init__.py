@@ -1,1 +1,1 @@
-"""Private: modules, group comparison and enrichment."""
+"""Private: counts, modules, group comparison and enrichment."""

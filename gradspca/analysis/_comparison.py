@@ -14,7 +14,7 @@ from gradspca.analysis._shuffles import Shuffler
 from gradspca.data._samples import sample_labels, two_groups
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
-from gradspca.model._result import Fit
+from gradspca.results._fit import Fit
 from gradspca.tuning._path import check_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
 from gradspca.tuning._study import Study, read_study

@@ -11,7 +11,7 @@ from gradspca.analysis._modules import find_modules
 from gradspca.analysis._scores import mean_correlation
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.model._result import Fit
+from gradspca.results._fit import Fit
 
 # The layout of a measurement. A difference is the second group's correlation less the first's.
 _COUNTS, _STATISTIC, _DISTANCE, _DIFFERENCES = slice(4), 4, 5, slice(6, 9)

@@ -12,7 +12,7 @@ from gradspca._messages import counted, warn
 from gradspca.analysis._gene_sets import as_gene_sets
 from gradspca.analysis._modules import require_modules
 from gradspca.data._genes import as_gene_series
-from gradspca.model._result import Fit
+from gradspca.results._fit import Fit
 
 
 def enrich(

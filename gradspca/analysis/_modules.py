@@ -12,7 +12,7 @@ from gradspca._arguments import check_whole
 from gradspca._messages import counted
 from gradspca.data._genes import as_gene_series
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.model._result import Fit, require_fit
+from gradspca.results._fit import Fit, require_fit
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 _MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import stats
 
 from gradspca.analysis._modules import require_modules
-from gradspca.covariance._moments import gene_rows
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import find_genes
+from gradspca.data._moments import gene_rows
 from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_table, is_instance_of
 from gradspca.linalg._arrays import Floats, Indices

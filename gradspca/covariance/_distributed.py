@@ -9,11 +9,11 @@ import dask
 import numpy as np
 
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._moments import Scaling
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._remote import Remote
 from gradspca.covariance._sampled import product_error, sampled_covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError, pairs_in_tile
+from gradspca.data._moments import Scaling
+from gradspca.data._remote import Remote
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
 
 _SIDE = 2048

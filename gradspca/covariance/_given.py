@@ -1,10 +1,10 @@
 """A covariance that is held as a matrix."""
 
 import numpy as np
-from scipy.linalg import eigh
 
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
+from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands
 
 
@@ -47,9 +47,3 @@ class GivenCovariance(Covariance):
 
     def principal_axes(self, d: int) -> Floats:
         return leading_eigenvectors(self.matrix, d)
-
-
-def leading_eigenvectors(matrix: Floats, d: int) -> Floats:
-    """The leading d eigenvectors of a dense symmetric matrix."""
-    size = len(matrix)
-    return np.asarray(eigh(matrix, subset_by_index=(size - d, size - 1))[1][:, ::-1])

@@ -1,11 +1,14 @@
 """What screening leaves of S."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.covariance._scan import Pairs
+from gradspca._progress import Report
+from gradspca.covariance._operator import Covariance
+from gradspca.covariance._scan import Pairs, share_done
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -13,12 +16,16 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
+    clip,
+    empty,
     like,
+    namespace,
     precision_of,
     to_device,
     to_host,
 )
-from gradspca.linalg._tiled import TiledMatrix
+from gradspca.linalg._threads import bands_of, each
+from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
 
 DENSE_SHARE = 0.1  # Above this share of non-zero entries, a dense matrix is faster and no larger.
 
@@ -89,3 +96,30 @@ def graph_of_pairs(
         excess = to_device(excess, device)
     diagonal = variances[features] - lam
     return Graph(features, excess, diagonal, threshold, precision_of(values), device)
+
+
+def scan_dense(
+    covariance: Covariance, threshold: float, precision: Precision, report: Report
+) -> tuple[TiledMatrix, float]:
+    """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
+    p, extremes = len(covariance), list[float]()
+    covariance.prepare(precision)
+
+    strips = spans(0, p, strip_height(covariance.device))
+    ends = np.cumsum([(rows.stop - rows.start) * (p - rows.start) for rows in strips]).tolist()
+    # One allocation gets large pages, which makes it cheaper to fill and to multiply by.
+    whole = empty(ends[-1], precision, covariance.device)
+
+    def scan_strip(number: int) -> Array:
+        xp, rows = namespace(whole), strips[number]
+        report("Screening", share_done(rows.start, p))
+        strip = covariance.rough_block(rows, slice(rows.start, p), precision)
+        square = xp.triu(strip[:, : len(strip)], k=1)
+        strip[:, : len(strip)] = square + square.T
+        excess = whole[ends[number] - math.prod(strip.shape) : ends[number]].reshape(strip.shape)
+        for band in bands_of(strip):
+            extremes.extend([float(strip[band].max()), -float(strip[band].min())])
+            xp.subtract(strip[band], clip(strip[band], threshold, excess[band]), out=excess[band])
+        return excess
+
+    return TiledMatrix(each(scan_strip, range(len(strips)))), max(extremes)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import scipy.sparse as sp
 
 from gradspca._messages import term
-from gradspca.covariance._moments import Matrix, Moments, Scaling, gene_moments
+from gradspca._progress import Report
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
-from gradspca.covariance._scan import Report
 from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MemoryLimitError
-from gradspca.covariance._stored import Stored, in_blocks
+from gradspca.data._moments import Matrix, Moments, Scaling, gene_moments
+from gradspca.data._stored import Stored, in_blocks
 from gradspca.linalg._arrays import Device, Indices
 
 

@@ -1,10 +1,11 @@
 """What the solvers ask of a covariance matrix."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 
 import numpy as np
 
-from gradspca.covariance._scan import Pairs, Scan, scan_pairs
+from gradspca.covariance._scan import Pairs, Scan, gather, pairs_in_tile
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -14,7 +15,7 @@ from gradspca.linalg._arrays import (
     precision_of,
     roundoff,
 )
-from gradspca.linalg._tiled import strip_height
+from gradspca.linalg._tiled import spans, strip_height
 
 
 class Covariance(ABC):
@@ -47,7 +48,15 @@ class Covariance(ABC):
 
     def pairs_above(self, scan: Scan) -> Pairs:
         """The large entries off the diagonal."""
-        return scan_pairs(self, scan)
+        (height, width), p = self.tile_shape, len(self)
+        self.prepare(scan.precision)
+
+        def scan_strip(rows: slice) -> Iterable[Pairs]:
+            for columns in spans(rows.start, p, width):
+                tile = self.rough_block(rows, columns, scan.precision)
+                yield pairs_in_tile(tile, rows.start, columns.start, scan.floor)
+
+        return gather(scan_strip, spans(0, p, height), scan)
 
     @abstractmethod
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:

@@ -3,11 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.covariance._given import leading_eigenvectors
-from gradspca.covariance._moments import Matrix, Scaling, gene_moments, gene_rows
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._packed import scan_packed
 from gradspca.covariance._scan import Pairs, Scan
+from gradspca.data._moments import Matrix, Scaling, gene_moments, gene_rows
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -20,6 +19,7 @@ from gradspca.linalg._arrays import (
     roundoff,
     to_device,
 )
+from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, each, product
 
 _DENSE_ENTRIES = 2**22  # The most that is made dense at a time.

@@ -1,25 +1,15 @@
 """One pass over the upper half of S, a tile at a time."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Array, Precision, clip, empty, namespace, to_host
-from gradspca.linalg._threads import bands_of, each
-from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
-
-if TYPE_CHECKING:
-    from gradspca.covariance._operator import Covariance
-
-Report: TypeAlias = Callable[[str, float], None]  # A stage of the work, and the share that is done.
-
-
-def report_nothing(stage: str, done: float) -> None:
-    """The report of a fit that nobody watches."""
+from gradspca._progress import Report
+from gradspca.linalg._arrays import Array, Precision, namespace, to_host
+from gradspca.linalg._threads import each
 
 
 class TooManyPairsError(Exception):
@@ -61,25 +51,12 @@ class Pairs:
         return Pairs(rows, columns, self.values, self.floor, self.largest)
 
 
-def scan_pairs(covariance: "Covariance", scan: Scan) -> Pairs:
-    """Keep the large entries of S."""
-    (height, width), p = covariance.tile_shape, len(covariance)
-    covariance.prepare(scan.precision)
-
-    def scan_strip(rows: slice) -> Iterable[Pairs]:
-        for columns in spans(rows.start, p, width):
-            tile = covariance.rough_block(rows, columns, scan.precision)
-            yield pairs_in_tile(tile, rows.start, columns.start, scan.floor)
-
-    return gather(scan_strip, spans(0, p, height), scan)
-
-
 def gather(work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: Scan) -> Pairs:
     """The pairs that `work` finds in each strip, unless they grow too many."""
     counts: list[int] = []
 
     def collect(rows: slice) -> Pairs:
-        scan.report("Screening", _share_done(rows.start, strips[-1].stop))
+        scan.report("Screening", share_done(rows.start, strips[-1].stop))
         found, room = [], scan.most - sum(counts)
         for pairs in work(rows):
             found.append(pairs)
@@ -119,32 +96,6 @@ def column_peaks(tile: Array) -> Array:
     return xp.maximum(xp.max(tile, axis=0), -xp.min(tile, axis=0))
 
 
-def scan_dense(
-    covariance: "Covariance", threshold: float, precision: Precision, report: Report
-) -> tuple[TiledMatrix, float]:
-    """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
-    p, extremes = len(covariance), list[float]()
-    covariance.prepare(precision)
-
-    strips = spans(0, p, strip_height(covariance.device))
-    ends = np.cumsum([(rows.stop - rows.start) * (p - rows.start) for rows in strips]).tolist()
-    # One allocation gets large pages, which makes it cheaper to fill and to multiply by.
-    whole = empty(ends[-1], precision, covariance.device)
-
-    def scan_strip(number: int) -> Array:
-        xp, rows = namespace(whole), strips[number]
-        report("Screening", _share_done(rows.start, p))
-        strip = covariance.rough_block(rows, slice(rows.start, p), precision)
-        square = xp.triu(strip[:, : len(strip)], k=1)
-        strip[:, : len(strip)] = square + square.T
-        excess = whole[ends[number] - math.prod(strip.shape) : ends[number]].reshape(strip.shape)
-        for band in bands_of(strip):
-            extremes.extend([float(strip[band].max()), -float(strip[band].min())])
-            xp.subtract(strip[band], clip(strip[band], threshold, excess[band]), out=excess[band])
-        return excess
-
-    return TiledMatrix(each(scan_strip, range(len(strips)))), max(extremes)
-
-
-def _share_done(row: int, size: int) -> float:
+def share_done(row: int, size: int) -> float:
+    """The share of the upper half that lies above this row."""
     return 1 - (1 - row / size) ** 2

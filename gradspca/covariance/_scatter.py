@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from gradspca._progress import Report
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._moments import Matrix, Moments, Scaling, as_dense, gene_columns
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._scan import Report
-from gradspca.covariance._stored import Stored
+from gradspca.data._moments import Matrix, Moments, Scaling, as_dense, gene_columns
+from gradspca.data._stored import Stored
 from gradspca.linalg._arrays import Device, Floats, Indices
 from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans, strip_height

@@ -6,16 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from gradspca._messages import term
-from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs
+from gradspca._progress import Report, report_nothing
+from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_dense
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._scan import (
-    Pairs,
-    Report,
-    Scan,
-    TooManyPairsError,
-    report_nothing,
-    scan_dense,
-)
+from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
 from gradspca.linalg._arrays import Floats, Precision, keeps_float32, precision_of, to_host
 
 _PILOT_ROWS = 64

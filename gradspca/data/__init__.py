@@ -1,1 +1,1 @@
-"""Private: containers in, checked arrays with names out."""
+"""Private: containers in, checked and standardised blocks out."""

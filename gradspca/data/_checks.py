@@ -5,8 +5,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.covariance._moments import Matrix, gene_rows
-from gradspca.covariance._stored import Stored, in_blocks
+from gradspca.data._moments import Matrix, gene_rows
+from gradspca.data._stored import Stored, in_blocks
 from gradspca.data._table import Table, describe, has_names
 from gradspca.linalg._threads import bands
 

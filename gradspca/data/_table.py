@@ -12,8 +12,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, position, term
-from gradspca.covariance._moments import Matrix, as_dense
-from gradspca.covariance._stored import Stored, StoredByGene, in_blocks
+from gradspca.data._moments import Matrix, as_dense
+from gradspca.data._stored import Stored, StoredByGene, in_blocks
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def from_r(data: Any) -> Any:
     """An rpy2 object as an AnnData, and anything else as it is."""
     if not is_instance_of(data, "rpy2.rinterface_lib.sexp", "Sexp"):
         return data
-    from gradspca.data._r_live import read_live
+    from gradspca.io._r_live import read_live
 
     return read_live(data).to_anndata()[0]
 
@@ -174,7 +174,7 @@ def _as_matrix(data: Any) -> Matrix:
 def _stored_kind(data: Any) -> Callable[[Any], Stored] | None:
     """What wraps a matrix that is not in memory."""
     if is_instance_of(data, "dask.array", "Array"):
-        from gradspca.covariance._remote import Remote
+        from gradspca.data._remote import Remote
 
         return lambda array: Remote(array.compute_chunk_sizes() if np.isnan(array.size) else array)
     for name, kind in (("CSRDataset", Stored), ("CSCDataset", StoredByGene)):

@@ -13,7 +13,7 @@ import pandas as pd
 
 from gradspca._arguments import check_flag
 from gradspca._messages import counted
-from gradspca.data._text_table import TextOptions, read_text
+from gradspca.io._text_table import TextOptions, read_text
 from gradspca.linalg._arrays import Floats
 
 if TYPE_CHECKING:

@@ -30,7 +30,7 @@ def cortex(*, url: str | None = None, cache: str | os.PathLike[str] | None = Non
         Counts by Ensembl id, with `disease` and `organism_part` in `obs`. `var` has a `symbol` if
         `cortex/genes.tsv.gz` stands under `GRADSPCA_DATA`. `uns["credit"]` gives the source.
     """
-    from gradspca.data._read import read
+    from gradspca.io._read import read
 
     study = read(cortex_file(url, cache))
     study.uns["credit"] = CREDIT

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import eigh, lapack
 
 from gradspca.linalg._arrays import (
     Array,
@@ -49,6 +49,12 @@ def eigenpairs(matrix: Array, count: int) -> Ritz:
             raise np.linalg.LinAlgError("The eigenvalues did not converge.")
         leading = like(vectors[:, ::-1][:, :count].copy(), matrix)
     return Ritz(values[::-1][:count].astype(np.float64), leading, float(values[0]))
+
+
+def leading_eigenvectors(matrix: Floats, d: int) -> Floats:
+    """The leading d eigenvectors of a dense symmetric matrix."""
+    size = len(matrix)
+    return np.asarray(eigh(matrix, subset_by_index=(size - d, size - 1))[1][:, ::-1])
 
 
 def column_norms(vectors: Array) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.covariance._given import leading_eigenvectors
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Floats, Indices, to_host
 from gradspca.linalg._connected import connected_parts
+from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.solvers._problem import Problem, Solution
 
 NEGLIGIBLE_LOADING = 1e-3

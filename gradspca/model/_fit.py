@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from gradspca._arguments import check_flag
-from gradspca.covariance._scan import Report
+from gradspca._options import Options, check_options
+from gradspca._progress import Report, progress_bar
 from gradspca.data._table import from_r
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import choose_device
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs, read_covariance, read_samples
-from gradspca.model._options import Options, check_options
-from gradspca.model._progress import progress_bar
-from gradspca.model._result import Fit
+from gradspca.results._fit import Fit
 
 
 def fit(

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from gradspca.covariance._scan import Report, report_nothing
+from gradspca._options import Options
+from gradspca._progress import Report, report_nothing
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model import _warnings
 from gradspca.model._components import components_of
 from gradspca.model._inputs import Inputs
-from gradspca.model._options import Options
-from gradspca.model._result import Fit, project
 from gradspca.model._solving import solve_as_asked
+from gradspca.results._fit import Fit, project
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gradspca._messages import counted
+from gradspca._options import Options
+from gradspca._progress import Report, report_nothing
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._measure import measure
-from gradspca.covariance._moments import Scaling
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._scan import Report, report_nothing
 from gradspca.data._checks import (
     looks_like_counts,
     require_finite,
@@ -18,9 +18,9 @@ from gradspca.data._checks import (
     symmetric_block,
 )
 from gradspca.data._genes import masked_genes
+from gradspca.data._moments import Scaling
 from gradspca.data._table import Table, as_table, describe
 from gradspca.linalg._arrays import Device, Floats, Indices
-from gradspca.model._options import Options
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, warn_of_two_samples
 
 

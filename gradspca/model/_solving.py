@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from gradspca._options import DEFAULT_ITERATIONS, Options
 from gradspca.covariance._screen import Screen
 from gradspca.model._components import components_of
 from gradspca.model._deflation import solve_in_turn
-from gradspca.model._options import DEFAULT_ITERATIONS, Options
 from gradspca.solvers._lam_search import LamSearch
 from gradspca.solvers._problem import Problem, Settings, Solution, WarmStart
 from gradspca.solvers._solve import solve

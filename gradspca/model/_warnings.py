@@ -3,10 +3,10 @@
 import numpy as np
 
 from gradspca._messages import ConvergenceWarning, counted, term, warn
+from gradspca._options import Options
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
-from gradspca.model._options import Options
-from gradspca.model._result import Fit
+from gradspca.results._fit import Fit
 
 _NEAR_COUNT = 0.1
 

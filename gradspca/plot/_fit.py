@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from gradspca._arguments import check_whole
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Floats
-from gradspca.model._result import Fit, require_fit
 from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
+from gradspca.results._fit import Fit, require_fit
 from gradspca.solvers._problem import relative_gap
 
 _MARKERS = "os^Dv"

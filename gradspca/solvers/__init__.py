@@ -1,1 +1,1 @@
-"""Private: the solver, its working set, its certificate and the search for lam."""
+"""Private: the problem, its certificate, the algorithms and the search for lam."""

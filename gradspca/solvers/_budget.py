@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gradspca.covariance._given import leading_eigenvectors
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, to_host
+from gradspca.linalg._eigen import leading_eigenvectors
 
 _SAMPLED_GENES = 512
 _POWER_STEPS = 10

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gradspca._progress import Report, report_nothing
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._scan import Report, report_nothing
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._threads import each_band
 

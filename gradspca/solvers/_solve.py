@@ -2,14 +2,14 @@
 
 from gradspca._messages import term
 from gradspca.covariance._screen import Screen
-from gradspca.solvers._admm import Admm
 from gradspca.solvers._budget import require_room
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
-from gradspca.solvers._penalised_ppg import PenalisedPpg
 from gradspca.solvers._problem import Problem, Settings, Solution
-from gradspca.solvers._rounds import Rounds
-from gradspca.solvers._subgradient import Subgradient
-from gradspca.solvers._whole import MakeMethod, WholeRun
+from gradspca.solvers.default._solver import Rounds
+from gradspca.solvers.paper._admm import Admm
+from gradspca.solvers.paper._penalised_ppg import PenalisedPpg
+from gradspca.solvers.paper._subgradient import Subgradient
+from gradspca.solvers.paper._whole import MakeMethod, WholeRun
 
 
 def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
@@ -31,7 +31,7 @@ def method_named(solver: str) -> MakeMethod:
     if solver in methods:
         return methods[solver]
     try:
-        from gradspca.solvers._adam import Adam
+        from gradspca.solvers.paper._adam import Adam
     except ImportError as error:
         remedy = term("pip install 'gradspca[gpu]'")
         raise ImportError(f'solver="adam" needs torch. Install it with: {remedy}') from error

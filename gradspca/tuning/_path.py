@@ -9,13 +9,13 @@ import pandas as pd
 
 from gradspca._arguments import check_whole
 from gradspca._messages import term
+from gradspca._options import check_lam
+from gradspca._progress import progress_bar
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
-from gradspca.model._options import check_lam
-from gradspca.model._progress import progress_bar
-from gradspca.model._result import Fit
 from gradspca.model._solving import rough_lam
 from gradspca.model._warnings import warn_of_open_gap
+from gradspca.results._fit import Fit
 from gradspca.solvers._budget import require_room
 from gradspca.tuning._study import Study, read_study
 

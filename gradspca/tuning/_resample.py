@@ -9,10 +9,10 @@ from joblib import Parallel, delayed
 
 from gradspca._arguments import check_number
 from gradspca._messages import ConvergenceWarning, caller, counted, speaking, warn
+from gradspca._progress import progress_bar
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
-from gradspca.model._progress import progress_bar
 from gradspca.tuning._study import Study
 
 Draw = TypeVar("Draw")

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from gradspca._arguments import check_flag
 from gradspca._messages import silenced
-from gradspca.covariance._scan import Report, report_nothing
+from gradspca._options import Options, check_options
+from gradspca._progress import Report, report_nothing
 from gradspca.data._genes import masked_genes
 from gradspca.data._table import Table, as_table
 from gradspca.linalg._arrays import Device, Indices
 from gradspca.model._device import choose_device
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import read_samples
-from gradspca.model._options import Options, check_options
 
 _DATA_OPTIONS = ("scale", "layer", "mask", "device")
 

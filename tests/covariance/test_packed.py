@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gradspca._progress import report_nothing
 from gradspca.covariance import _packed
-from gradspca.covariance._scan import Scan, TooManyPairsError, report_nothing
+from gradspca.covariance._scan import Scan, TooManyPairsError
 
 
 def root_with_pairs_at(floor, n, seed, zeros=0.0, p=4099):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import gradspca
+from gradspca._progress import report_nothing
 from gradspca.covariance._measure import measure
-from gradspca.covariance._moments import Scaling
-from gradspca.covariance._scan import report_nothing
 from gradspca.covariance._screen import Screen
+from gradspca.data._moments import Scaling
 from gradspca.linalg import _tiled
 from gradspca.linalg._arrays import device_of, to_host
 from tests.synthetic import modules

@@ -18,7 +18,7 @@ import gradspca
 from benchmarks.baselines import oja
 from benchmarks.problems import simulate, subspace_error
 from gradspca import OnlineFantopePCA
-from gradspca.covariance._streamed import Running, add_scatter, scaled_scatter
+from gradspca.online._scatter import Running, add_scatter, scaled_scatter
 from tests.oracles import assert_in_fantope, assert_same_fit
 from tests.synthetic import modules
 

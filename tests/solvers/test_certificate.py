@@ -7,7 +7,7 @@ import gradspca
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import device_of, like, to_host
 from gradspca.solvers._problem import Problem, Settings
-from gradspca.solvers._rounds import Rounds
+from gradspca.solvers.default._solver import Rounds
 from tests.covariance.test_screen import operator
 from tests.oracles import assert_in_fantope, gene_sets, value_at
 from tests.synthetic import modules

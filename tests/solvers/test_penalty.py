@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gradspca
-from gradspca.solvers._mirror import _shrunk
-from gradspca.solvers._penalised_ppg import penalised_spectrum
-from gradspca.solvers._penalty import Weights
+from gradspca.solvers.paper._mirror import _shrunk
+from gradspca.solvers.paper._penalised_ppg import penalised_spectrum
+from gradspca.solvers.paper._penalty import Weights
 from tests.synthetic import with_spectrum
 
 

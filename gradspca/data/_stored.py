@@ -1,0 +1,100 @@
+"""A samples-by-genes matrix that is read a block of samples at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gradspca.data._moments import Matrix, as_dense, gene_columns
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands, each
+from gradspca.linalg._tiled import spans
+
+_BLOCK_ENTRIES = 2**23
+_BLOCKS_PER_READ = 8  # At most, to take in whole chunks of a file.
+_PASS_BYTES = 2**28  # Collected in one pass over a file that is stored by gene.
+
+
+class Stored:
+    """Wraps anything whose rows can be sliced: an array, a CSR matrix, or either in a file.
+
+    Attributes:
+        nbytes: About what it takes in memory.
+    """
+
+    is_remote = False
+
+    def __init__(self, source: Any, n_stored: int | None = None) -> None:
+        """`n_stored` counts the entries of a sparse source."""
+        n, p = self.shape = tuple(map(int, source.shape))
+        self.source, size = source, np.dtype(source.dtype).itemsize
+        self.nbytes: int = n * p * size if n_stored is None else n_stored * (size + 4)
+        self._height = max(_BLOCK_ENTRIES // max(p, 1), 1)
+
+    def rows(self, span: slice) -> Matrix:
+        """Some consecutive samples, as an array or a CSR array."""
+        rows = self.source[span]
+        return sp.csr_array(rows) if sp.issparse(rows) else np.asarray(rows)
+
+    def first_rows(self, entries: int) -> Matrix:
+        """About so many entries, and at least one sample."""
+        return self.rows(slice(0, min(max(entries // self.shape[1], 1), self.shape[0])))
+
+    def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
+        """All samples, in blocks of that many, or of few enough to be made dense."""
+        height = height or self._height
+        for read in spans(0, self.shape[0], max(self._read_height() // height, 1) * height):
+            rows = self.rows(read)
+            for span in spans(read.start, read.stop, height):
+                part = slice(span.start - read.start, span.stop - read.start)
+                yield span, rows if span == read else rows[part]
+
+    def load(self, genes: Indices | None = None) -> Matrix:
+        """All samples of some genes or of all, as an array or a CSC array."""
+        parts = [rows if genes is None else rows[:, genes] for _, rows in self.blocks()]
+        parts = parts or [np.empty((0, self.shape[1] if genes is None else len(genes)))]
+        return sp.csc_array(sp.vstack(parts)) if sp.issparse(parts[0]) else np.concatenate(parts)
+
+    def scores(self, genes: Indices, center: Floats, weights: Floats) -> Floats:
+        """(values[:, genes] - center) @ weights."""
+        scores = np.empty((self.shape[0], weights.shape[1]))
+        for span, rows in self.blocks():
+            scores[span] = _scores(rows, genes, center, weights)
+        return scores
+
+    def _read_height(self) -> int:
+        chunks = getattr(self.source, "chunks", None) or (0,)
+        return int(np.clip(np.max(chunks[0]), self._height, _BLOCKS_PER_READ * self._height))
+
+
+class StoredByGene(Stored):
+    """A CSC matrix in a file. Any sample needs a pass over all of it, so a pass collects many."""
+
+    def rows(self, span: slice) -> Matrix:
+        parts = bands(self.shape[1], self.nbytes // max(self.shape[1], 1), _PASS_BYTES // 4)
+        return sp.csr_array(sp.hstack([self.source[:, part][span] for part in parts]))
+
+    def load(self, genes: Indices | None = None) -> Matrix:
+        return sp.csc_array(self.source.to_memory() if genes is None else self.source[:, genes])
+
+    def _read_height(self) -> int:
+        return self.shape[0] // (self.nbytes // _PASS_BYTES + 1) + self._height
+
+
+def in_blocks(values: Matrix | Stored) -> Stored:
+    """Any matrix, to be read by blocks of samples."""
+    if isinstance(values, Stored):
+        return values
+    return Stored(sp.csr_array(values), values.nnz) if sp.issparse(values) else Stored(values)
+
+
+def _scores(rows: Matrix, genes: Indices, center: Floats, weights: Floats) -> Floats:
+    def score(band: slice) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            # One layout, since BLAS rounds differently for another.
+            return (
+                np.subtract(as_dense(gene_columns(rows[band], genes)), center, order="C") @ weights
+            )
+
+    return np.concatenate(each(score, bands(rows.shape[0], rows.shape[1], _BLOCK_ENTRIES // 8)))

@@ -1,0 +1,44 @@
+"""The public bridge."""
+
+from typing import TYPE_CHECKING, Any
+
+from gradspca._messages import warn
+from gradspca.data._table import require_anndata
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+def to_anndata(obj: Any) -> "AnnData":
+    """Copy an rpy2 SummarizedExperiment, SingleCellExperiment, ExpressionSet or matrix.
+
+    `X` is the assay `logcounts`, or else the first, and `uns["X_name"]` names it. The other assays
+    are layers. `colData`, `rowData`, `reducedDims` and `metadata` become `obs`, `var`, `obsm` and
+    `uns`. An integer or logical assay with NA becomes float64. Genomic ranges and alternative
+    experiments are not copied, and a warning names any annotation that has no counterpart.
+    """
+    from gradspca.io._r_live import read_live
+
+    adata, skipped = read_live(obj).to_anndata()
+    _warn_of(skipped, "an AnnData")
+    return adata
+
+
+def to_summarized_experiment(adata: "AnnData") -> Any:
+    """Copy an AnnData into R: the inverse of `to_anndata`.
+
+    The result is a SingleCellExperiment if `obsm` holds anything, or if the AnnData came from one.
+    `X` is the assay that `uns["X_name"]` names, or else "X". `varm`, `obsp`, `varp` and `raw` are
+    not copied.
+    """
+    from gradspca.io._to_r import to_experiment
+
+    require_anndata(adata)
+    experiment, skipped = to_experiment(adata.to_memory() if adata.isbacked else adata)
+    _warn_of(skipped, "R")
+    return experiment
+
+
+def _warn_of(skipped: list[str], target: str) -> None:
+    if skipped:
+        warn(f"Left out, as {target} has no counterpart: {', '.join(skipped)}.")

@@ -1,0 +1,46 @@
+"""The analysis functions, on R's numbers. Genes are named only where their names are the data."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca.analysis._enrichment import enrich
+from gradspca.analysis._modules import modules_of
+from gradspca.analysis._scores import associate_traits, module_scores
+from gradspca.frontends.r._results import columns_of
+
+
+def modules_from(rotation: Any, variances: Any, n_modules: object) -> dict[str, Any]:
+    """The table of modules, with each gene's `row`, from 0."""
+    modules = modules_of(pd.DataFrame(rotation), variances, n_modules)
+    return columns_of(modules.reset_index(names="row"))
+
+
+def scores_from(values: Any, module: Any, weight: Any) -> Any:
+    """Module scores, from the rows of the modules' genes."""
+    return module_scores(values.T, pd.DataFrame({"module": module, "weight": weight})).to_numpy()
+
+
+def associations_from(values: Any, names: list[str], traits: dict[str, Any]) -> dict[str, Any]:
+    """The tests of scores, which arrive as modules by samples."""
+    return columns_of(associate_traits(pd.DataFrame(values.T, columns=names), pd.DataFrame(traits)))
+
+
+def enrichment_from(
+    queries: dict[str, list[str]],
+    gene_sets: Any,
+    fitted: list[str] | None,
+    background: list[str] | None,
+    rename: list[list[Any]] | None,
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    """The tests of gene lists, which came from a fit of the `fitted` genes, if any."""
+    given: Any = queries or {}
+    if fitted is not None and given:
+        labels = np.repeat(list(given), [len(genes) for genes in given.values()])
+        genes = [gene for genes in given.values() for gene in genes]
+        given = pd.DataFrame({"module": pd.Categorical(labels, list(given))}, genes)
+        given.attrs["background"] = fitted
+    names = None if rename is None else dict(zip(*rename, strict=True))
+    return columns_of(enrich(given, gene_sets, background=background, rename=names, **options))

@@ -1,0 +1,139 @@
+"""Experiments in .rds and .Rdata files, read without R."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rdata.conversion._conversion import convert_char
+from rdata.parser import RObjectType, parse_file
+
+from gradspca._messages import term
+from gradspca.io._r_experiment import RExperiment
+from gradspca.io._r_values import NA_INTEGER, RValue, dimension_names, quiet_nans
+
+_KINDS = {
+    RObjectType.LGL: "logical",
+    RObjectType.INT: "integer",
+    RObjectType.REAL: "double",
+    RObjectType.STR: "character",
+    RObjectType.VEC: "list",
+    RObjectType.NILVALUE: "NULL",
+}
+
+
+class Parsed(RValue):
+    """A node of the parsed file. Nothing is converted until it is asked for."""
+
+    def __init__(self, node: Any) -> None:
+        self.node = node.referenced_object or node
+        self.kind = _KINDS.get(self.node.info.type, self.node.info.type.name)
+
+    def values(self) -> Any:
+        content = self.node.value
+        if self.kind == "list":
+            return [Parsed(member) for member in content]
+        if self.kind == "character":
+            return [_text(member) for member in content]
+        if self.kind == "double":
+            return quiet_nans(np.asarray(content, np.float64))
+        return np.ma.filled(content.astype(np.int32), NA_INTEGER)
+
+    def attribute(self, name: str) -> "Parsed | None":
+        found = _pairs(self.node.attributes).get(name)
+        # A slot that holds NULL is stored as a symbol.
+        return found if found and found.kind not in ("NULL", "SYM") else None
+
+    def items(self) -> dict[str, RValue]:
+        if self.kind != "ENV":
+            return super().items()
+        table = self.node.value.hash_table.value or []
+        chains = (_pairs(chain) for chain in [self.node.value.frame, *table])
+        return {name: member for chain in chains for name, member in chain.items()}
+
+
+def read_r_file(path: Path, name: str | None) -> RExperiment:
+    """The one experiment or matrix in the file, at any depth in lists, or the one of this name."""
+    try:
+        with warnings.catch_warnings():
+            # rdata warns of files whose ending does not match, which we tell apart ourselves.
+            warnings.simplefilter("ignore")
+            root = Parsed(parse_file(path).object)
+    except Exception as error:  # The parser has no error of its own.
+        raise ValueError(
+            f"Cannot read {path} as an R data file ({error or type(error).__name__}). If it is "
+            "whole, load it in R and save the experiment alone with saveRDS."
+        ) from error
+    top = _pairs(root.node) if root.kind == "LIST" else {"": root}
+    found = dict(item for label, value in top.items() for item in _candidates(label, value))
+    if name is None and (experiments := [x for x in found if _is_experiment(found[x])]):
+        found = {label: found[label] for label in experiments}
+    if name is None and len(found) == 1:
+        return _experiment(*found.values())
+    if name in found:
+        return _experiment(found[name])
+    if not found:
+        raise ValueError(
+            f"{path} holds no SummarizedExperiment, ExpressionSet, matrix or data frame, but "
+            f"{', '.join(value.classes[0] for value in top.values())}. Save one of those from R."
+        )
+    raise ValueError(f"{path} holds {list(found)}. Choose one with {term('name')}.")
+
+
+def _text(node: Any) -> str | None:
+    text: str | None = convert_char(node, default_encoding="utf-8")
+    return text
+
+
+def _pairs(chain: Any) -> dict[str, Parsed]:
+    pairs = {}
+    while chain is not None and chain.info.type == RObjectType.LIST:
+        if chain.tag is not None:
+            pairs[str(_text(Parsed(chain.tag).node.value))] = Parsed(chain.value[0])
+        chain = chain.value[1]
+    return pairs
+
+
+def _is_experiment(value: RValue) -> bool:
+    return bool(
+        (value.attribute("assays") and value.attribute("colData")) or value.attribute("assayData")
+    )
+
+
+def _candidates(label: str, value: RValue) -> Iterator[tuple[str, RValue]]:
+    is_matrix = value.attribute("Dim") or (value.attribute("dim") and len(value.plain("dim")) == 2)
+    if _is_experiment(value) or is_matrix or "data.frame" in value.classes:
+        yield label, value
+    elif (members := value.attribute("listData") or value).kind == "list":
+        for name, member in members.items().items():
+            yield from _candidates(f"{label}${name}" if label else name, member)
+
+
+def _members(value: RValue | None, *path: str) -> dict[str, RValue]:
+    found = value and value.slot(*path)
+    return found.items() if found else {}
+
+
+def _experiment(value: RValue) -> RExperiment:
+    if not _is_experiment(value):
+        return RExperiment.of_matrix(value)
+    if assays := _members(value, "assayData"):
+        assays = {"exprs": assays["exprs"]} | assays if "exprs" in assays else assays
+        genes, samples = dimension_names(next(iter(assays.values())))
+        by_gene, by_sample = (_members(value, x, "data") for x in ("featureData", "phenoData"))
+        return RExperiment(assays, genes, samples, by_gene, by_sample)
+    # Older releases keep the assays in an environment. A ranged form keeps genes in its ranges.
+    held = value.slot("assays", "data") or _members(value, "assays", ".xData").get(".->data")
+    ranges, internal = value.attribute("rowRanges"), _members(value, "int_colData", "listData")
+    places = (("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES"), ("NAMES",))
+    return RExperiment(
+        assays=_members(held, "listData"),
+        genes=next(filter(None, (value.plain(*place) for place in places)), None),
+        samples=value.plain("colData", "rownames"),
+        gene_columns=_members(ranges or value, "elementMetadata", "listData"),
+        sample_columns=_members(value, "colData", "listData"),
+        reduced=_members(internal.get("reducedDims"), "listData"),
+        metadata=_members(value, "metadata"),
+        is_single_cell=value.attribute("int_colData") is not None,
+    )

@@ -1,0 +1,72 @@
+"""Objects of a running R, through rpy2's low level, which has no converters to set."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from gradspca.io._r_experiment import RExperiment
+from gradspca.io._r_values import RValue, quiet_nans
+
+try:
+    from rpy2 import rinterface as rinterface
+except ImportError as error:
+    raise ImportError(
+        f"The bridge to R needs rpy2 ({error}). Install it with: pip install 'gradspca[r]'. "
+        "R 4.2 needs rpy2 3.5."
+    ) from error
+
+
+def call_r(name: str, *arguments: Any) -> Any:
+    """Call a function of bridge.R, or else of base R."""
+    return _helpers().find(name)(*arguments)
+
+
+@cache
+def _helpers() -> Any:
+    if not rinterface.embedded.isready():
+        rinterface.initr()
+    space = rinterface.baseenv["new.env"](parent=rinterface.baseenv)
+    rinterface.evalr((files(__package__) / "bridge.R").read_text("utf-8"), envir=space)
+    return space
+
+
+class Live(RValue):
+    """An object in R's memory."""
+
+    def __init__(self, sexp: Any) -> None:
+        self.sexp, self.kind = sexp, call_r("type_of", sexp)[0]
+
+    def values(self) -> Any:
+        if self.kind == "list":
+            return [Live(member) for member in call_r("bare", self.sexp)]
+        bare = call_r("bare", self.sexp)
+        if self.kind == "character":
+            return [None if text is rinterface.NA_Character else text for text in bare]
+        dtype = np.float64 if self.kind == "double" else np.int32
+        values = np.array(bare.memoryview(), dtype) if len(bare) else np.empty(0, dtype)
+        return quiet_nans(values)
+
+    def attribute(self, name: str) -> "Live | None":
+        found = Live(call_r("attribute", self.sexp, name))
+        return None if found.kind in ("NULL", "symbol") else found
+
+
+def read_live(obj: Any) -> RExperiment:
+    """The parts of an experiment or a matrix, as R's own accessors give them."""
+    if not isinstance(obj, rinterface.Sexp):
+        raise TypeError(f"Expected an R object from rpy2, but got a {type(obj).__name__}.")
+    parts = Live(call_r("take_apart", obj)).items()
+    if "matrix" in parts:
+        return RExperiment.of_matrix(parts["matrix"])
+    if "refused" in parts:
+        raise TypeError(
+            "Expected a SummarizedExperiment or a matrix, but got an R "
+            f"{parts['refused'].values()[0]}. If it holds one, take that out first."
+        )
+    lists = ("assays", "gene_columns", "sample_columns", "reduced", "metadata")
+    fields: dict[str, Any] = {name: parts[name].items() for name in lists}
+    for name in ("genes", "samples"):
+        fields[name] = None if parts[name].kind == "NULL" else parts[name].values()
+    return RExperiment(**fields, is_single_cell=bool(parts["is_single_cell"].values()[0]))

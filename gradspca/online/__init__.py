@@ -1,0 +1,1 @@
+"""Private: fits of samples that arrive in batches."""

@@ -1,0 +1,133 @@
+"""The components of a stream as it stands."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import ConvergenceWarning, warn
+from gradspca.covariance._given import GivenCovariance
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, clip
+from gradspca.linalg._eigen import improve_pairs, random_vectors
+from gradspca.linalg._fantope import feasible_factor
+from gradspca.linalg._projector import Projector
+from gradspca.linalg._threads import threaded_bands
+from gradspca.model._components import components_of
+from gradspca.model._fitter import Fitter
+from gradspca.model._inputs import Inputs
+from gradspca.online._stream import PENDING, Stream
+from gradspca.results._archive import Arrays
+from gradspca.results._fit import Fit
+from gradspca.solvers._problem import Problem, Solution, WarmStart
+from gradspca.solvers.paper._mirror import MirrorPoint, r_norm_order, solve_mirror
+from gradspca.solvers.paper._subgradient import leading_part
+
+_MIRROR_RHO = 4.0  # In units of the largest eigenvalue of the soft-thresholded S.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Genes by components, their shares of the variance, a feasible factor of X, and lam."""
+
+    loadings: Floats
+    variance_ratio: Floats
+    factor: Floats
+    lam: float
+    result: Fit | None = None
+    start: Arrays = field(default_factory=dict)
+
+
+def read(stream: Stream, genes: pd.Index) -> Reading:
+    """Solve, and leave a warm start. Reading again before the next batch gives the same result."""
+    d, deviations = stream.options.fit.n_components, stream.running.deviations
+    if np.count_nonzero(deviations) < d:
+        axes = np.zeros((len(genes), d))
+        axes[np.argsort(-deviations, kind="stable")[:d], np.arange(d)] = 1
+        return Reading(axes, np.full(d, np.nan), axes, stream.lam)
+    with threaded_bands():
+        if stream.options.solver == "auto":
+            reading = _read_certified(stream, genes)
+        else:
+            reading = (_read_mirror if stream.options.solver == "mirror" else _read_iterate)(stream)
+    stream.state |= {PENDING + name: array for name, array in reading.start.items()}
+    return reading
+
+
+def _read_certified(stream: Stream, genes: pd.Index) -> Reading:
+    options, state, matrix = stream.options.fit, stream.state, stream.covariance()
+    varying = np.flatnonzero(stream.running.deviations)
+    if len(varying) < len(genes):
+        matrix = matrix[np.ix_(varying, varying)]
+    if stream.options.scale:
+        np.fill_diagonal(matrix, 1)  # Exact, so that rounding decides no tie between genes.
+    options = replace(
+        options, n_selected=options.n_selected and min(options.n_selected, len(varying))
+    )
+    table = Table(np.empty((0, len(genes))), pd.RangeIndex(0), genes)
+    inputs = Inputs(table, varying, GivenCovariance(matrix), stream.running.means, stream.scale)
+    fitter = Fitter(inputs, options, warm=True)
+    if len(state.get("genes", ())) and np.isin(state["genes"], varying).all():
+        features = np.searchsorted(varying, state["genes"])
+        fitter.start = WarmStart(features, state["factor"], state["slack"], float(state["rho"][0]))
+    result = fitter.fit(options)
+    fitter.warn_about(result, options)
+    start, ended = {"genes": np.zeros(0)}, fitter.start
+    if ended is not None:
+        start = {"genes": varying[ended.features].astype(float), "rho": np.array([ended.rho])}
+        start |= {"factor": ended.factor, "slack": ended.slack}
+    loadings, shares = result.loadings.to_numpy(), result.explained_variance_ratio
+    return Reading(loadings, shares, result.factor, result.lam, result, start)
+
+
+def _read_iterate(stream: Stream) -> Reading:
+    iterate, d, rng = stream.state["iterate"], stream.options.fit.n_components, stream.rng()
+    guess = random_vectors(rng, 2 * d, iterate)
+    factor = feasible_factor(leading_part(iterate, d, guess, rng)[1].factor, d)
+    if stream.options.stochastic:
+        # There is no S, so the iterate itself says which genes are linked and in what order.
+        loadings = _loadings(iterate.copy(), d, 1e-12, factor)[0]
+        return Reading(loadings, np.full(d, np.nan), factor, stream.lam)
+    return Reading(*_loadings(stream.covariance(), d, stream.lam, factor), factor, stream.lam)
+
+
+def _read_mirror(stream: Stream) -> Reading:
+    options, matrix, lam, rng = stream.options, stream.covariance(), stream.lam, stream.rng()
+    d, p, tol = options.fit.n_components, len(matrix), options.fit.tol
+    excess = matrix - clip(matrix, lam)
+    leading = improve_pairs(excess.__matmul__, random_vectors(rng, d, matrix), 6, rng)
+    vectors = leading.vectors
+    start = MirrorPoint(vectors[:, :d], vectors[:, :d] @ vectors[:, :d].T, matrix - excess)
+    if "sparse" in stream.state:
+        dual = matrix - stream.state["slack"]
+        start = start._replace(sparse=stream.state["sparse"], dual=dual)
+    r = r_norm_order(p) if options.norm == "r" else 2.0
+    beta = options.beta or stream.mean_variance / (d * math.log(p + 2))
+    weight = beta / math.sqrt(stream.n_batches)
+    rho = _MIRROR_RHO * max(float(leading.values[0]), lam)
+    point, residual = solve_mirror(
+        matrix, lam, weight, r, start, Projector(d, vectors, rng), rho, tol, options.fit.max_iter
+    )
+    if residual > tol:
+        warn(
+            f"Stopped at max_iter = {options.fit.max_iter} with residual {residual:.3g}, above "
+            f"tol = {tol:g}. Raise max_iter or tol.",
+            ConvergenceWarning,
+        )
+    ended, factor = (
+        {"sparse": point.sparse, "slack": matrix - point.dual},
+        feasible_factor(point.factor, d),
+    )
+    return Reading(*_loadings(matrix, d, lam, factor), factor, lam, start=ended)
+
+
+def _loadings(matrix: Floats, d: int, lam: float, factor: Floats) -> tuple[Floats, Floats]:
+    """Loadings and their shares of the variance, as in a batch fit. The matrix is used up."""
+    covariance, loadings = GivenCovariance(matrix), np.zeros((len(factor), d))
+    if not lam:
+        factor = np.linalg.svd(factor, full_matrices=False).U[:, :d]
+    solution = Solution(np.arange(len(factor)), factor, np.nan, np.nan)
+    components = components_of(Problem(covariance, d, lam / covariance.unit), solution)
+    loadings[components.features] = components.loadings
+    return loadings, components.variance_ratio

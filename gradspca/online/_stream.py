@@ -1,0 +1,140 @@
+"""The state of an online fit, and how a batch changes it.
+
+The state is a flat mapping of float64 arrays, which a checkpoint and the R package both hold.
+"""
+
+import math
+
+import numpy as np
+
+from gradspca._messages import counted, term
+from gradspca.data._checks import looks_like_counts, require_finite
+from gradspca.data._table import Table, describe
+from gradspca.linalg._arrays import Floats
+from gradspca.linalg._threads import threaded_bands
+from gradspca.model._warnings import warn_of_counts
+from gradspca.online._options import StreamOptions
+from gradspca.online._scatter import Running, add_scatter, scaled_scatter
+from gradspca.results._archive import Arrays
+from gradspca.solvers.paper._subgradient import subgradient_step
+
+PENDING = "next_"  # Marks a warm start that a reading has left for the one after the next batch.
+_MATRICES_HELD = {"auto": 2, "subgradient": 6, "mirror": 12}
+# Over the Frobenius norm of S. A batch's own S is far noisier than the running one.
+_FIRST_STEP, _FIRST_STOCHASTIC_STEP = 4.0, 0.5
+
+
+class Stream:
+    """Running moments and, for the subgradient method, the iterate."""
+
+    def __init__(self, options: StreamOptions, state: Arrays) -> None:
+        self.options, self.state = options, state
+
+    @classmethod
+    def empty(cls, options: StreamOptions, p: int) -> "Stream":
+        """A stream of p genes that has seen nothing."""
+        options.fit.check_against(p)
+        needed = _MATRICES_HELD[options.solver] * 8e-9 * p**2
+        if needed > options.fit.max_memory_gb:
+            raise ValueError(
+                f"A stream of {counted(p, 'gene')} takes about {needed:.2g} GB, above "
+                f"max_memory_gb = {options.fit.max_memory_gb:g}. Keep the most variable genes, "
+                "or raise max_memory_gb."
+            )
+        state = {"counts": np.zeros(2), "means": np.zeros(p), "squares": np.zeros(p)}
+        if not options.stochastic:
+            state["scatter"] = np.zeros((p, p), order="F")
+        if options.solver == "subgradient":
+            state |= {"iterate": np.zeros((p, p)), "ends": np.zeros((p, 2))}
+        return cls(options, state)
+
+    @property
+    def running(self) -> Running:
+        """The moments of all samples so far."""
+        return Running(int(self.state["counts"][0]), self.state["means"], self.state["squares"])
+
+    @property
+    def n_batches(self) -> int:
+        """How many batches have been taken."""
+        return int(self.state["counts"][1])
+
+    @property
+    def scale(self) -> Floats | None:
+        """What each gene is divided by."""
+        deviations = self.running.deviations
+        return np.where(deviations > 0, deviations, 1) if self.options.scale else None
+
+    @property
+    def mean_variance(self) -> float:
+        """Of the diagonal of S: the scale of the default penalties."""
+        return 1.0 if self.options.scale else float(np.mean(self.running.deviations**2))
+
+    @property
+    def lam(self) -> float:
+        """The given penalty, or the size of the largest chance entries of S."""
+        if self.options.fit.lam is not None:
+            return self.options.fit.lam
+        running = self.running
+        return self.mean_variance * math.sqrt(math.log(len(running.means)) / running.count)
+
+    def covariance(self) -> Floats:
+        """S of all samples so far."""
+        running = self.running
+        return scaled_scatter(self.state["scatter"], self._weights(running.count - 1))
+
+    def rng(self) -> np.random.Generator:
+        """Seeded by the place in the stream, so that a checkpoint needs no generator."""
+        return np.random.default_rng([self.options.fit.random_state, self.n_batches])
+
+    def absorb(self, batch: Table) -> None:
+        """Take a batch whose genes are in the stream's order. A refusal comes before any change."""
+        before, values = self.running, batch.dense()
+        if not len(values):
+            raise ValueError("The batch has no samples. Skip it.")
+        running, rows = before.merged(values)
+        if not np.isfinite(running.squares.sum()):
+            require_finite(batch, np.arange(len(batch.genes)))
+            gene = describe(batch.genes, int(np.nan_to_num(running.squares, nan=np.inf).argmax()))
+            raise ValueError(f"The variance of gene {gene} overflows. Rescale the {term('data')}.")
+        if not before.count and looks_like_counts(values, np.arange(len(batch.genes))):
+            warn_of_counts()
+        state = self._promoted()
+        state |= {"means": running.means, "squares": running.squares}
+        state["counts"] = np.array([running.count, self.n_batches + 1], float)
+        if self.options.solver != "subgradient":
+            # Ctrl-C during the product is raised after it, and so the product must come last.
+            state["scatter"] = np.require(state["scatter"], requirements=["F", "W"])
+            self.state = state
+            add_scatter(state["scatter"], rows)
+            return
+        with threaded_bands():
+            if "scatter" in state:
+                state["scatter"] = state["scatter"].copy(order="F")
+                add_scatter(state["scatter"], rows)
+            Stream(self.options, state)._step(rows, running.count - max(before.count, 1))
+        self.state = state
+
+    def _promoted(self) -> Arrays:
+        kept = {name: array for name, array in self.state.items() if not name.startswith(PENDING)}
+        pending = {name for name in self.state if name not in kept}
+        return kept | {name.removeprefix(PENDING): self.state[name] for name in pending}
+
+    def _weights(self, divisor: int) -> Floats:
+        scale = self.scale
+        weights = (self.running.deviations > 0) / math.sqrt(max(divisor, 1))
+        return np.asarray(weights if scale is None else weights / scale)
+
+    def _step(self, rows: Floats, freedom: int) -> None:
+        options, state = self.options, self.state
+        if options.stochastic:
+            rows = rows * self._weights(freedom)
+        covariance = rows.T @ rows if options.stochastic else self.covariance()
+        norm, d, p = float(np.linalg.norm(covariance)), options.fit.n_components, len(covariance)
+        if not norm:
+            return
+        first = _FIRST_STOCHASTIC_STEP if options.stochastic else _FIRST_STEP
+        size = (options.step or first * math.sqrt(d) / norm) / math.sqrt(self.n_batches)
+        mu = options.mu or (self.lam * p + norm) * math.sqrt(p / (d + 1))
+        state["iterate"], state["ends"] = subgradient_step(
+            state["iterate"], state["ends"], covariance, d, self.lam, mu, size, self.rng()
+        )

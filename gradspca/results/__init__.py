@@ -1,0 +1,1 @@
+"""Private: what a fit returns, its record, and the archive that saves a record."""

@@ -1,0 +1,1 @@
+"""Private: the default solver. Start reading at _solver.py."""

@@ -1,0 +1,106 @@
+"""S - U on all features, for a dual point built around the one on the working set.
+
+Inside the set U is the solver's. Outside it is clip(S, lam), which leaves G. On the border between
+them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the whole.
+"""
+
+import numpy as np
+
+from gradspca.covariance._graph import Graph
+from gradspca.linalg._arrays import (
+    Array,
+    Indices,
+    cast,
+    clip,
+    index_for,
+    namespace,
+    precision_of,
+    roundoff,
+    set_diagonal,
+    zeros,
+)
+from gradspca.linalg._threads import each_band, product
+from gradspca.solvers._problem import Problem
+from gradspca.solvers.default._working_set import WorkingSet
+
+_BORDER_STEPS = 10
+_QUIET, _STALLED = 1e-4, 0.97  # Shares of the first squared miss, and of the one before.
+
+
+class DualMatrix:
+    """The operator S - U. Every entry of U keeps clear of lam by the rounding error in S."""
+
+    def __init__(self, problem: Problem, graph: Graph, working: WorkingSet) -> None:
+        block, dual = working.splitting.block, working.splitting.dual
+        projector, precision = working.splitting.projector, precision_of(block)
+        limit = max(problem.lam - problem.covariance.block_error(precision), 0.0)
+        inner_dual = clip((dual + dual.T) / 2, limit)
+        set_diagonal(inner_dual, limit)
+        self.problem, self.graph, self.members = problem, graph, working.members
+        # Beyond the frontier no entry of the border exceeds lam, so U = S there.
+        self.frontier = graph.neighbours(self.members)
+        self.columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
+        self.border = self.columns[len(self.members) :]
+        namespace(block).subtract(block, inner_dual, out=self.columns[: len(self.members)])
+        self._fill_border(projector.leading)
+        self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
+
+    def times(self, vectors: Array) -> Array:
+        """(S - U) @ vectors."""
+        rest, size = vectors * 1, len(self.members)
+        rest[self._inside] = 0
+        result, images = self.graph.times(rest), product(self.columns, vectors[self._inside])
+        result[self._outside] += images[size:]
+        result[self._inside] = images[:size] + product(self.border.T, vectors[self._outside])
+        return result
+
+    def padded(self, vectors: Array) -> Array:
+        """Vectors on the working set, as vectors on all features."""
+        full = zeros((len(self.graph), vectors.shape[1]), vectors)
+        full[self._inside] = vectors
+        return full
+
+    def border_dual(self, features: Indices) -> Array:
+        """U between these outside features and the working set."""
+        dual = cast(self._border_block(features), precision_of(self.border))
+        near = np.flatnonzero(np.isin(features, self.frontier))
+        rows = np.searchsorted(self.frontier, features[near])
+        dual[index_for(near, dual)] -= self.border[index_for(rows, dual)]
+        return dual
+
+    def _fill_border(self, vectors: Array) -> None:
+        limit = max(self.graph.threshold - 4 * roundoff(precision_of(vectors)), 0.0)
+
+        def fill(band: slice) -> None:
+            rows = self.border[band]
+            rows[...] = self._border_block(self.frontier[band])
+            rows -= quiet_dual(rows, vectors, limit)
+
+        each_band(fill, self.border)
+
+    def _border_block(self, rows: Indices) -> Array:
+        features, covariance = self.graph.features, self.problem.covariance
+        return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
+
+
+def quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
+    """For rows C of S, the U nearest to C with |U| <= limit and (C - U) V = 0.
+
+    That U is clip(C + P V'), and accelerated ascent finds the few multipliers P of each row. Where
+    no such U exists, the steps make (C - U) V small.
+    """
+    xp = namespace(rows)
+    wanted, dual = rows @ vectors, clip(rows, limit)
+    multipliers = ahead = xp.zeros_like(wanted)
+    misses: list[float] = []
+    for step in range(_BORDER_STEPS):
+        missed = wanted - dual @ vectors
+        misses.append(float(xp.sum(missed * missed)))
+        if misses[-1] <= _QUIET * misses[0] or (step > 1 and misses[-1] > _STALLED * misses[-2]):
+            break
+        moved = ahead + missed
+        multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
+        xp.matmul(ahead, vectors.T, out=dual)
+        dual += rows
+        clip(dual, limit, out=dual)
+    return dual

@@ -1,0 +1,36 @@
+"""Groups of features with no entry of S above lam between them.
+
+Some optimal X is zero between such groups, where U = S is a dual optimum. So the steps can skip
+those entries, and the groups share only the level at which the projection cuts their eigenvalues.
+"""
+
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from gradspca.linalg._arrays import Indices, index_for, submatrix, to_host, zeros
+from gradspca.linalg._connected import connected_parts
+from gradspca.linalg._projector import Projector
+from gradspca.solvers.default._splitting import Splitting
+
+_SMALLEST = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
+
+
+def separated(old: Splitting) -> tuple[Indices, Splitting]:
+    """An order of the features by group, and the iterates in that order."""
+    parts = sorted(connected_parts(to_host(abs(old.block) > old.lam)), key=len, reverse=True)
+    order, ends = np.concatenate(parts), [0]
+    for end in accumulate(map(len, parts)):
+        if end - ends[-1] >= _SMALLEST or end == len(order):
+            ends.append(end)
+    if len(ends) == 2:
+        return np.arange(len(order)), old
+    groups = tuple(slice(start, stop) for start, stop in pairwise(ends))
+    block = submatrix(old.block, order, order)
+    sparse, dual = zeros(block.shape, block), block * 1
+    for group in groups:
+        sparse[group, group] = submatrix(old.sparse, order[group], order[group])
+        dual[group, group] = submatrix(old.dual, order[group], order[group])
+    vectors = old.projector.vectors[index_for(order, block)]
+    projector = Projector(old.projector.d, vectors, old.projector.rng)
+    return order, Splitting(block, old.lam, old.rho, sparse, dual, projector, groups)
