@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from gradspca._arguments import check_whole
 from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
-from gradspca.analysis._scores import unit_rows
 from gradspca.analysis._shuffles import Shuffler
+from gradspca.data._reader import standardised
 from gradspca.data._samples import sample_labels, two_groups
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
@@ -100,12 +100,8 @@ def _pooled(study: Study, in_second: NDArray[np.bool_]) -> Study:
     """The study with each group's means, and for correlations its deviations, taken out."""
     values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.mask)
     for half in _halves(in_second):
-        table = study.table.of_samples(half)
-        if study.scale:
-            values[np.ix_(half, genes)] = unit_rows(table, genes).T * np.sqrt(len(half) - 1)
-        else:
-            block = table.dense()[:, genes]
-            values[np.ix_(half, genes)] = block - block.mean(axis=0)
+        reader, scaling = standardised(study.table.values[half], genes, study.scale)
+        values[np.ix_(half, genes)] = reader.block() * np.sqrt(scaling.unit * (len(half) - 1))
     return replace(study, table=replace(study.table, values=values))
 
 

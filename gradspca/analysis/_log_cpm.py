@@ -6,7 +6,7 @@ from scipy.linalg import orth
 
 from gradspca._messages import counted
 from gradspca.data._checks import require_finite
-from gradspca.data._moments import gene_rows
+from gradspca.data._matrix import gene_rows
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands

@@ -9,7 +9,7 @@ from scipy import stats
 from gradspca.analysis._modules import require_modules
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import find_genes
-from gradspca.data._moments import gene_rows
+from gradspca.data._reader import standardised
 from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_table, is_instance_of
 from gradspca.linalg._arrays import Floats, Indices
@@ -77,11 +77,7 @@ def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple
 
 def unit_rows(table: Table, genes: Indices) -> Floats:
     """Genes by samples, centred and of length 1, or 0 if constant. Products are correlations."""
-    rows = gene_rows(table.values, genes)
-    rows -= rows[:, :1].copy()
-    rows -= rows.mean(axis=1, keepdims=True)
-    norms = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.asarray(rows / np.where(norms > 0, norms, 1))
+    return standardised(table.values, genes)[0].block().T
 
 
 def mean_correlation(table: Table, genes: Indices) -> float:

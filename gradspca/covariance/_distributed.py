@@ -13,6 +13,7 @@ from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import product_error, sampled_covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError, pairs_in_tile
 from gradspca.data._moments import Scaling
+from gradspca.data._reader import Reader
 from gradspca.data._remote import Remote
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
 
@@ -27,7 +28,7 @@ class DistributedCovariance(Covariance):
         self.values, self.genes, self.scaling, self.device = values, genes, scaling, device
         self.unit, self.variances = scaling.unit, scaling.variances
         self._is_tall = values.shape[0] > len(genes)
-        self._root = (values.dense(genes) - scaling.means) * scaling.weights
+        self._root = Reader(values, genes).scaled(scaling).standardise(values.dense(genes))
         self._held = np.arange(0)
 
     def hold(self, features: Indices) -> None:
@@ -39,8 +40,9 @@ class DistributedCovariance(Covariance):
             matrix = upper + upper.T + np.diag(self.variances[held])
             self._local: Covariance = GivenCovariance(matrix, self.device, self.unit)
         else:
-            values, genes = self.values.load(self.genes[held]), np.arange(len(held))
-            self._local = sampled_covariance(values, genes, self.scaling[held], self.device)
+            reader = Reader(self.values.load(self.genes[held]), np.arange(len(held)))
+            scaling = self.scaling[held]
+            self._local = sampled_covariance(reader.scaled(scaling), scaling, self.device)
         self._held = held
 
     def pairs_above(self, scan: Scan) -> Pairs:
@@ -81,7 +83,7 @@ class DistributedCovariance(Covariance):
         axes[features] = basis
         root = self._root - (self._root @ axes) @ axes.T
         values = Remote(root * np.sqrt(self.unit * (n - 1)))
-        scaling = Scaling.of(values.moments(genes), n, scale=False)
+        scaling = Scaling.of(values.moments(genes), scale=False)
         return DistributedCovariance(values, genes, scaling, self.device)
 
     def principal_axes(self, d: int) -> Floats:

@@ -11,8 +11,10 @@ from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MemoryLimitError
-from gradspca.data._moments import Matrix, Moments, Scaling, gene_moments
-from gradspca.data._stored import Stored, in_blocks
+from gradspca.data._matrix import Matrix
+from gradspca.data._moments import Moments, Scaling
+from gradspca.data._reader import Reader
+from gradspca.data._stored import Stored
 from gradspca.linalg._arrays import Device, Indices
 
 
@@ -33,18 +35,18 @@ def measure(values: Matrix | Stored, genes: Indices, max_bytes: float, report: R
         return _measure_remote(values, genes)
     matrix_bytes = 8 * len(genes) ** 2
     if values.shape[0] > len(genes) and matrix_bytes <= max_bytes:
-        scatter = Scatter(in_blocks(values), genes, report)
+        scatter = Scatter(Reader(values, genes), report)
         return Measured(values, scatter.moments, scatter.covariance)
     if isinstance(values, Stored):
         if values.nbytes > max_bytes:
             raise _refusal(values, len(genes), max_bytes)
         values = values.load()
-    held = sp.csc_array(values) if sp.issparse(values) else values
-    return Measured(
-        held,
-        gene_moments(held, genes),
-        lambda kept, scaling, device: sampled_covariance(held, genes[kept], scaling, device),
-    )
+    reader = Reader(sp.csc_array(values) if sp.issparse(values) else values, genes)
+
+    def covariance(kept: Indices, scaling: Scaling, device: Device) -> Covariance:
+        return sampled_covariance(reader.scaled(scaling, kept), scaling, device)
+
+    return Measured(reader.values, reader.moments(), covariance)
 
 
 def _measure_remote(values: Any, genes: Indices) -> Measured:

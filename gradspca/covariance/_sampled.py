@@ -6,7 +6,9 @@ import scipy.sparse as sp
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._packed import scan_packed
 from gradspca.covariance._scan import Pairs, Scan
-from gradspca.data._moments import Matrix, Scaling, gene_moments, gene_rows
+from gradspca.data._matrix import ALL, Matrix
+from gradspca.data._moments import Scaling
+from gradspca.data._reader import Reader, standardised
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -24,16 +26,15 @@ from gradspca.linalg._threads import bands, each, product
 
 _DENSE_ENTRIES = 2**22  # The most that is made dense at a time.
 _SPARSE_SIDE = 1024  # Making a tile's genes dense then costs far less than their product.
-_ALL = slice(None)
 
 
 class SampledCovariance(Covariance):
     """S = Z Z', where Z holds the centred and scaled genes as rows and is made as needed."""
 
-    def __init__(self, values: Matrix, genes: Indices, scaling: Scaling, device: Device) -> None:
-        self.values, self.genes, self.scaling, self.device = values, genes, scaling, device
+    def __init__(self, reader: Reader, scaling: Scaling, device: Device) -> None:
+        self.reader, self.scaling, self.device = reader, scaling, device
         self.unit, self.variances = scaling.unit, scaling.variances
-        self.n_samples: int = values.shape[0]
+        self.n_samples = reader.n_samples
 
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
         return cast(self._product(features, features, np.float64), precision)
@@ -50,27 +51,27 @@ class SampledCovariance(Covariance):
     def compress(self, features: Indices, vectors: Floats) -> Floats:
         scores = np.zeros((self.n_samples, vectors.shape[1]))
         for band in bands(len(features), self.n_samples):
-            scores += self._rows(features[band]).T @ vectors[band]
+            scores += self.reader.block(features[band]) @ vectors[band]
         return scores.T @ scores
 
     def without(self, features: Indices, basis: Floats) -> Covariance:
         others, changed = np.delete(np.arange(len(self)), features), self._rows(features)
         changed -= basis @ (basis.T @ changed)
-        if sp.issparse(self.values):
+        source: Matrix = self.reader.values
+        if sp.issparse(source):
             # Scaled but not centred, the others stay sparse.
-            kept = self.values[:, self.genes[others]] * self.scaling.weights[others]
+            kept = source[:, self.reader.genes[others]] * self.scaling.weights[others]
             values = sp.hstack([kept, sp.csc_array(changed.T)], format="csc")
         else:
             values = np.vstack([self._rows(others), changed]).T
         values *= np.sqrt(self.unit * (self.n_samples - 1))
         genes = np.argsort(np.concatenate([others, features]))
-        scaling = Scaling.of(gene_moments(values, genes), self.n_samples, scale=False)
-        return type(self)(values, genes, scaling, self.device)
+        return type(self)(*standardised(values, genes, scale=False), self.device)
 
     def principal_axes(self, d: int) -> Floats:
         features, n = np.arange(len(self)), self.n_samples
         if n >= len(self):
-            on_host = SampledCovariance(self.values, self.genes, self.scaling, None)
+            on_host = SampledCovariance(self.reader, self.scaling, None)
             return leading_eigenvectors(on_host.block(features), d)
         parts = [features[band] for band in bands(len(self), n, _DENSE_ENTRIES)]
         gram = np.zeros((n, n))
@@ -90,7 +91,7 @@ class SampledCovariance(Covariance):
             return left @ right.T
 
         first, *others = bands(self.n_samples, max(len(rows), len(columns)), _DENSE_ENTRIES)
-        total = part(first if others else _ALL)
+        total = part(first if others else ALL)
         for samples in others:
             total += part(samples)
         return total
@@ -104,11 +105,8 @@ class SampledCovariance(Covariance):
         each(fill, bands(*root.shape))
         return to_device(root, self.device)
 
-    def _rows(self, features: Indices, samples: slice = _ALL) -> Floats:
-        rows = gene_rows(self.values, self.genes[features], samples)
-        rows -= self.scaling.means[features, None]
-        rows *= self.scaling.weights[features, None]
-        return rows
+    def _rows(self, features: Indices, samples: slice = ALL) -> Floats:
+        return self.reader.block(features, samples).T
 
 
 class SparseCovariance(SampledCovariance):
@@ -123,8 +121,8 @@ class SparseCovariance(SampledCovariance):
 class DenseCovariance(SampledCovariance):
     """For dense values, a copy of Z is affordable and is kept on the device."""
 
-    def __init__(self, values: Matrix, genes: Indices, scaling: Scaling, device: Device) -> None:
-        super().__init__(values, genes, scaling, device)
+    def __init__(self, reader: Reader, scaling: Scaling, device: Device) -> None:
+        super().__init__(reader, scaling, device)
         self._roots: dict[Precision, Array] = {}
 
     def prepare(self, precision: Precision) -> None:
@@ -150,16 +148,14 @@ class DenseCovariance(SampledCovariance):
 
     def _root(self, precision: Precision) -> Array:
         if precision not in self._roots:
-            self._roots[precision] = self._rounded(np.arange(len(self)), precision, _ALL)
+            self._roots[precision] = self._rounded(np.arange(len(self)), precision, ALL)
         return self._roots[precision]
 
 
-def sampled_covariance(
-    values: Matrix, genes: Indices, scaling: Scaling, device: Device
-) -> Covariance:
+def sampled_covariance(reader: Reader, scaling: Scaling, device: Device) -> Covariance:
     """The operator that suits these values."""
-    kind = SparseCovariance if sp.issparse(values) else DenseCovariance
-    return kind(values, genes, scaling, device)
+    kind = SparseCovariance if sp.issparse(reader.values) else DenseCovariance
+    return kind(reader, scaling, device)
 
 
 def product_error(length: int, precision: Precision) -> float:

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.data._moments import Matrix, gene_rows
+from gradspca.data._matrix import Matrix, gene_rows
 from gradspca.data._stored import Stored, in_blocks
 from gradspca.data._table import Table, describe, has_names
 from gradspca.linalg._threads import bands

@@ -1,32 +1,40 @@
-"""Reading genes out of a samples-by-genes matrix, and their means and deviations."""
+"""The means and deviations of genes, and the scaling that they give.
 
+`centre` measures one block, and `pooled` puts blocks of samples together. Data in memory, files,
+Dask arrays and streams differ only in how they are cut into blocks. Both take differences before
+any square, so a large mean costs no digits.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from gradspca.linalg._arrays import Floats, Indices, roundoff
-from gradspca.linalg._threads import bands, each
+from gradspca.linalg._arrays import Floats, roundoff
 
-Matrix: TypeAlias = Any  # A NumPy array or a CSC array of any real type.
+# Values that are not finite show in the results, and are named afterwards.
+allowing_non_finite = partial(np.errstate, over="ignore", invalid="ignore")
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Means and standard deviations, with divisor n - 1. A constant gene has deviation 0."""
+    """The number of samples, and each gene's mean and sum of squares about it."""
 
+    count: int
     means: Floats
-    deviations: Floats
+    squares: Floats
 
-    @classmethod
-    def measured(cls, means: Floats, deviations: Floats) -> "Moments":
-        """A deviation that is only the rounding of the mean becomes 0."""
-        is_constant = np.isfinite(means) & (deviations <= 4 * roundoff(np.float64) * np.abs(means))
-        return cls(means, np.where(is_constant, 0, deviations))
+    @property
+    def deviations(self) -> Floats:
+        """With divisor n - 1. One that is only the rounding of the mean is 0."""
+        deviations = np.sqrt(self.squares / max(self.count - 1, 1))
+        is_rounding = deviations <= 4 * roundoff(np.float64) * np.abs(self.means)
+        return np.where(np.isfinite(self.means) & is_rounding, 0, deviations)
 
     def __getitem__(self, genes: Any) -> "Moments":
-        return Moments(self.means[genes], self.deviations[genes])
+        return Moments(self.count, self.means[genes], self.squares[genes])
 
 
 @dataclass(frozen=True)
@@ -39,58 +47,41 @@ class Scaling:
     unit: float
 
     @classmethod
-    def of(cls, moments: Moments, n_samples: int, scale: bool) -> "Scaling":
-        """For correlations if `scale` is true, and else for covariances."""
+    def of(cls, moments: Moments, scale: bool) -> "Scaling":
+        """For correlations if `scale` is true, and else for covariances. A constant gene is 0."""
         deviations = moments.deviations
-        spread = deviations if scale else np.full(len(deviations), deviations.max() or 1.0)
-        weights, unit = 1 / (spread * np.sqrt(n_samples - 1)), 1.0 if scale else spread[0] ** 2
-        return cls(moments.means, weights, (deviations / spread) ** 2, float(unit))
+        largest = 1.0 if scale else float(deviations.max()) or 1.0
+        spread = np.where(deviations > 0, deviations if scale else largest, np.inf)
+        weights = 1 / (spread * np.sqrt(max(moments.count - 1, 1)))
+        return cls(moments.means, weights, (deviations / spread) ** 2, largest**2)
 
     def __getitem__(self, genes: Any) -> "Scaling":
         return Scaling(self.means[genes], self.weights[genes], self.variances[genes], self.unit)
 
 
-def gene_rows(values: Matrix, genes: Indices, samples: slice = slice(None)) -> Floats:
-    """A fresh float64 array of these genes by samples, in one layout whatever the input's."""
-    block = gene_columns(values if sp.issparse(values) else values[samples], genes)
-    if sp.issparse(block):
-        block = block if samples == slice(None) else block[samples]
-        return np.asarray(block.astype(np.float64).T.toarray(order="C"))
-    return np.array(block.T, np.float64, order="C")
+def centre(block: Floats) -> Moments:
+    """Take each gene's mean out of a block of samples by genes, in place, and give its moments."""
+    with allowing_non_finite():
+        # Measured from its first value, a constant gene is exactly zero.
+        first = block[0].copy()
+        block -= first
+        shift = block.mean(axis=0)
+        block -= shift
+        return Moments(len(block), first + shift, np.einsum("ij,ij->j", block, block))
 
 
-def gene_columns(values: Matrix, genes: Indices) -> Matrix:
-    """These columns, without a copy where that is possible."""
-    if not len(genes) or np.any(np.diff(genes) != 1):
-        return values[:, genes]
-    return values if len(genes) == values.shape[1] else values[:, genes[0] : genes[-1] + 1]
+def side_by_side(parts: Sequence[Moments]) -> Moments:
+    """The moments of several blocks of genes in the same samples."""
+    means, squares = np.hstack([(part.means, part.squares) for part in parts])
+    return Moments(parts[0].count, means, squares)
 
 
-def as_dense(values: Matrix) -> Floats:
-    """The values in float64, copied only if they must be."""
-    if sp.issparse(values):
-        # Unlike astype on the matrix, this leaves the order of its entries alone.
-        values = values if values.format in ("csr", "csc") else values.tocsr()
-        parts = values.data.astype(np.float64, copy=False), values.indices, values.indptr
-        return np.asarray(type(values)(parts, values.shape).toarray())
-    return np.asarray(values, np.float64)
-
-
-def gene_moments(values: Matrix, genes: Indices) -> Moments:
-    """The moments of these genes."""
-    n = values.shape[0]
-    means, deviations = np.empty(len(genes)), np.empty(len(genes))
-
-    def measure(band: slice) -> None:
-        rows = gene_rows(values, genes[band])
-        with np.errstate(over="ignore", invalid="ignore"):
-            # Measured from its first value, a constant gene is exactly zero.
-            first = rows[:, 0].copy()
-            rows -= first[:, None]
-            offsets = rows.mean(axis=1)
-            rows -= offsets[:, None]
-            means[band] = first + offsets
-            deviations[band] = np.sqrt(np.einsum("ij,ij->i", rows, rows) / (n - 1))
-
-    each(measure, bands(len(genes), n))
-    return Moments.measured(means, deviations)
+def pooled(parts: Sequence[Moments]) -> tuple[Moments, Floats]:
+    """The moments of several blocks of samples, and rows B with B'B the scatter between blocks."""
+    counts, origin = np.array([part.count for part in parts]), parts[-1].means
+    with allowing_non_finite():
+        between = np.array([part.means - origin for part in parts])
+        shift = np.average(between, axis=0, weights=counts)
+        between = (between - shift) * np.sqrt(counts)[:, None]
+        squares = sum(part.squares for part in parts) + (between**2).sum(axis=0)
+        return Moments(int(counts.sum()), origin + shift, squares), between

@@ -1,14 +1,16 @@
-"""A Dask array, whose moments and scores are computed where it lives."""
+"""A Dask array, which is cut into blocks and measured where it lives."""
 
+from itertools import compress
 from typing import Any
 
 import dask
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.data._moments import Matrix, Moments, as_dense
+from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._moments import Moments, centre, pooled, side_by_side
 from gradspca.data._stored import Stored
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Indices
 
 _CHUNK_ENTRIES = 2**23
 
@@ -36,12 +38,7 @@ class Remote(Stored):
 
     def moments(self, genes: Indices) -> Moments:
         """The moments of these genes."""
-        values = self.dense(genes)
-        # Measured from its first value, a constant gene is exactly zero.
-        first = values[0].compute()
-        offsets = values - first
-        shifts, deviations = dask.compute(offsets.mean(axis=0), offsets.std(axis=0, ddof=1))
-        return Moments.measured(first + shifts, deviations)
-
-    def scores(self, genes: Indices, center: Floats, weights: Floats) -> Floats:
-        return np.asarray(((self.dense(genes) - center) @ weights).compute())
+        values, measure = self.dense(genes), dask.delayed(lambda chunk: centre(np.array(chunk)))
+        rows = compress(values.to_delayed(), values.chunks[0])  # A filter can leave chunks empty.
+        parts = dask.compute(*([measure(chunk) for chunk in row] for row in rows))
+        return pooled([side_by_side(row) for row in parts])[0]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.data._moments import Matrix, as_dense, gene_columns
-from gradspca.linalg._arrays import Floats, Indices
-from gradspca.linalg._threads import bands, each
+from gradspca.data._matrix import Matrix
+from gradspca.linalg._arrays import Indices
+from gradspca.linalg._threads import bands
 from gradspca.linalg._tiled import spans
 
 _BLOCK_ENTRIES = 2**23
@@ -56,13 +56,6 @@ class Stored:
         parts = parts or [np.empty((0, self.shape[1] if genes is None else len(genes)))]
         return sp.csc_array(sp.vstack(parts)) if sp.issparse(parts[0]) else np.concatenate(parts)
 
-    def scores(self, genes: Indices, center: Floats, weights: Floats) -> Floats:
-        """(values[:, genes] - center) @ weights."""
-        scores = np.empty((self.shape[0], weights.shape[1]))
-        for span, rows in self.blocks():
-            scores[span] = _scores(rows, genes, center, weights)
-        return scores
-
     def _read_height(self) -> int:
         chunks = getattr(self.source, "chunks", None) or (0,)
         return int(np.clip(np.max(chunks[0]), self._height, _BLOCKS_PER_READ * self._height))
@@ -87,14 +80,3 @@ def in_blocks(values: Matrix | Stored) -> Stored:
     if isinstance(values, Stored):
         return values
     return Stored(sp.csr_array(values), values.nnz) if sp.issparse(values) else Stored(values)
-
-
-def _scores(rows: Matrix, genes: Indices, center: Floats, weights: Floats) -> Floats:
-    def score(band: slice) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            # One layout, since BLAS rounds differently for another.
-            return (
-                np.subtract(as_dense(gene_columns(rows[band], genes)), center, order="C") @ weights
-            )
-
-    return np.concatenate(each(score, bands(rows.shape[0], rows.shape[1], _BLOCK_ENTRIES // 8)))

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, position, term
-from gradspca.data._moments import Matrix, as_dense
+from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, in_blocks
 
 
@@ -26,10 +26,6 @@ class Table:
     values: Matrix
     samples: pd.Index
     genes: pd.Index
-
-    def dense(self) -> NDArray[np.float64]:
-        """The values in float64, copied only if they must be."""
-        return as_dense(self.values)
 
     def of_samples(self, rows: NDArray[np.intp]) -> "Table":
         """A copy of some rows."""
@@ -87,6 +83,8 @@ def as_table(data: Any, layer: str | None = None, lazily: bool = False) -> Table
 
 
 def _as_table(data: Any, layer: str | None) -> Table:
+    if isinstance(data, Table):
+        return data
     data = from_r(data)
     if is_instance_of(data, "anndata", "AnnData"):
         return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
@@ -95,8 +93,6 @@ def _as_table(data: Any, layer: str | None) -> Table:
             f"layer={layer!r} applies to an AnnData, but the data is a {type(data).__name__}. "
             "Leave layer out."
         )
-    if isinstance(data, Table):
-        return data
     if isinstance(data, pd.DataFrame):
         return Table(_frame_values(data), data.index, data.columns)
     values = _as_matrix(data)

@@ -23,7 +23,8 @@ from gradspca.results._archive import (
     read_archive,
     write_archive,
 )
-from gradspca.results._fit import Fit, project
+from gradspca.results._fit import Fit
+from gradspca.results._scores import project
 
 
 class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]

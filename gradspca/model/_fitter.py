@@ -11,7 +11,8 @@ from gradspca.model import _warnings
 from gradspca.model._components import components_of
 from gradspca.model._inputs import Inputs
 from gradspca.model._solving import solve_as_asked
-from gradspca.results._fit import Fit, project
+from gradspca.results._fit import Fit
+from gradspca.results._scores import project
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 
 

@@ -71,7 +71,7 @@ def read_samples(
         warn_of_counts()
     center, deviations = np.zeros(n_genes), np.ones(n_genes)
     center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
-    scaling = Scaling.of(moments[varying], n_samples, scale)
+    scaling = Scaling.of(moments[varying], scale)
     covariance = covariance_among(np.flatnonzero(varying), scaling, device)
     return Inputs(table, genes[varying], covariance, center, deviations if scale else None, layer)
 

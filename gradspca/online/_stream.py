@@ -9,12 +9,14 @@ import numpy as np
 
 from gradspca._messages import counted, term
 from gradspca.data._checks import looks_like_counts, require_finite
+from gradspca.data._moments import Moments
+from gradspca.data._reader import Reader
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._warnings import warn_of_counts
 from gradspca.online._options import StreamOptions
-from gradspca.online._scatter import Running, add_scatter, scaled_scatter
+from gradspca.online._scatter import add_scatter, scaled_scatter
 from gradspca.results._archive import Arrays
 from gradspca.solvers.paper._subgradient import subgradient_step
 
@@ -49,9 +51,9 @@ class Stream:
         return cls(options, state)
 
     @property
-    def running(self) -> Running:
+    def running(self) -> Moments:
         """The moments of all samples so far."""
-        return Running(int(self.state["counts"][0]), self.state["means"], self.state["squares"])
+        return Moments(int(self.state["counts"][0]), self.state["means"], self.state["squares"])
 
     @property
     def n_batches(self) -> int:
@@ -88,15 +90,15 @@ class Stream:
 
     def absorb(self, batch: Table) -> None:
         """Take a batch whose genes are in the stream's order. A refusal comes before any change."""
-        before, values = self.running, batch.dense()
-        if not len(values):
+        before, genes = self.running, np.arange(len(batch.genes))
+        if not len(batch.samples):
             raise ValueError("The batch has no samples. Skip it.")
-        running, rows = before.merged(values)
+        running, rows = Reader(batch.values, genes).moments_after(before)
         if not np.isfinite(running.squares.sum()):
-            require_finite(batch, np.arange(len(batch.genes)))
+            require_finite(batch, genes)
             gene = describe(batch.genes, int(np.nan_to_num(running.squares, nan=np.inf).argmax()))
             raise ValueError(f"The variance of gene {gene} overflows. Rescale the {term('data')}.")
-        if not before.count and looks_like_counts(values, np.arange(len(batch.genes))):
+        if not before.count and looks_like_counts(batch.values, genes):
             warn_of_counts()
         state = self._promoted()
         state |= {"means": running.means, "squares": running.squares}

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca.data._checks import require_finite
 from gradspca.data._genes import match_genes
-from gradspca.data._moments import gene_columns
-from gradspca.data._stored import Stored, in_blocks
-from gradspca.data._table import Table, as_rows, as_table, from_r, is_instance_of
+from gradspca.data._table import as_rows, as_table, from_r, is_instance_of
 from gradspca.results import _record as _storage
+from gradspca.results._scores import project
 from gradspca.results._summary import summarise
 from gradspca.solvers._problem import relative_gap
 
@@ -144,26 +142,3 @@ def require_fit(value: object) -> None:
 def load(path: str | os.PathLike[str]) -> Fit:
     """Read a fit that `Fit.save` wrote."""
     return Fit(**_storage.read(path))
-
-
-def project(
-    table: Table,
-    columns: NDArray[np.intp],
-    loadings: pd.DataFrame,
-    center: NDArray[np.float64] | None,
-    scale: NDArray[np.float64] | None,
-) -> pd.DataFrame:
-    """Scores of a table in which the selected genes stand at `columns`."""
-    used = np.flatnonzero(loadings.to_numpy().any(axis=1))
-    weights = loadings.to_numpy()[used]
-    if scale is not None:
-        weights = weights / scale[used, None]
-    offsets = np.zeros(len(used)) if center is None else center[used]
-    if isinstance(table.values, Stored):
-        scores = table.values.scores(columns, offsets, weights)
-    else:
-        selected = gene_columns(table.values, columns)
-        scores = in_blocks(selected).scores(np.arange(len(used)), offsets, weights)
-    if not np.isfinite(scores).all():
-        require_finite(table, columns)
-    return pd.DataFrame(scores, index=table.samples, columns=loadings.columns)

@@ -12,7 +12,7 @@ from gradspca._arguments import check_whole
 from gradspca._messages import counted, term, warn
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
-from gradspca.results._fit import project
+from gradspca.results._scores import project
 from gradspca.tuning._path import choose_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
 from gradspca.tuning._study import Study, read_study

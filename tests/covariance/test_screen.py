@@ -14,7 +14,7 @@ from tests.synthetic import modules
 def operator(values, scale=True, device=None):
     genes = np.arange(values.shape[1])
     _, moments, covariance = measure(values, genes, 4e9, report_nothing)
-    return covariance(genes, Scaling.of(moments, values.shape[0], scale), device)
+    return covariance(genes, Scaling.of(moments, scale), device)
 
 
 @pytest.mark.parametrize("lam", [0.1, 0.4, 0.75], ids=["dense", "sparse", "few"])

@@ -18,7 +18,9 @@ import gradspca
 from benchmarks.baselines import oja
 from benchmarks.problems import simulate, subspace_error
 from gradspca import OnlineFantopePCA
-from gradspca.online._scatter import Running, add_scatter, scaled_scatter
+from gradspca.data._moments import Moments
+from gradspca.data._reader import Reader
+from gradspca.online._scatter import add_scatter, scaled_scatter
 from tests.oracles import assert_in_fantope, assert_same_fit
 from tests.synthetic import modules
 
@@ -41,9 +43,9 @@ def feed(model, data, size):
 @given(st.lists(st.integers(1, 9), min_size=2, max_size=8), st.sampled_from([0, 1e7]))
 def test_running_moments_equal_those_of_all_samples(sizes, offset):
     values = offset + np.random.default_rng(0).standard_normal((sum(sizes), 4))
-    running, upper = Running(0, np.zeros(4), np.zeros(4)), np.zeros((4, 4), order="F")
+    running, upper = Moments(0, np.zeros(4), np.zeros(4)), np.zeros((4, 4), order="F")
     for batch in np.split(values, np.cumsum(sizes)[:-1]):
-        running, rows = running.merged(batch)
+        running, rows = Reader(batch, np.arange(4)).moments_after(running)
         add_scatter(upper, rows)
     np.testing.assert_allclose(running.means, values.mean(axis=0), atol=1e-12, rtol=1e-14)
     np.testing.assert_allclose(running.deviations, values.std(axis=0, ddof=1), atol=1e-7)

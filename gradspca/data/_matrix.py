@@ -1,0 +1,44 @@
+"""Parts of a samples-by-genes matrix in memory, dense or sparse."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from gradspca.linalg._arrays import Floats, Indices
+
+Matrix: TypeAlias = Any  # A NumPy array, or a CSC or CSR array, of any real type.
+Order: TypeAlias = Literal["C", "F"]  # With each sample contiguous, or each gene.
+
+ALL = slice(None)
+
+
+def dense_block(values: Matrix, genes: Indices, samples: slice = ALL, order: Order = "F") -> Floats:
+    """A fresh float64 array. Its layout is not the input's, since sums round by their layout."""
+    if samples != ALL and getattr(values, "format", None) == "csc":
+        block = gene_columns(values, genes)[samples]
+    else:
+        block = gene_columns(values if samples == ALL else values[samples], genes)
+    return as_dense(block, order) if sp.issparse(block) else np.array(block, float, order=order)
+
+
+def gene_rows(values: Matrix, genes: Indices) -> Floats:
+    """The same as genes by samples."""
+    return dense_block(values, genes).T
+
+
+def gene_columns(values: Matrix, genes: Indices) -> Matrix:
+    """These columns, without a copy where that is possible."""
+    if not len(genes) or np.any(np.diff(genes) != 1):
+        return values[:, genes]
+    return values if len(genes) == values.shape[1] else values[:, genes[0] : genes[-1] + 1]
+
+
+def as_dense(values: Matrix, order: Order | None = None) -> Floats:
+    """The values in float64, copied only if they must be."""
+    if sp.issparse(values):
+        # Unlike astype on the matrix, this leaves the order of its entries alone.
+        values = values if values.format in ("csr", "csc") else values.tocsr()
+        parts = values.data.astype(np.float64, copy=False), values.indices, values.indptr
+        return np.asarray(type(values)(parts, values.shape).toarray(order))
+    return np.asarray(values, np.float64, order)
