@@ -56,15 +56,7 @@ require_scalars <- function(...) {
   }
 }
 
-# Single values, checked, under their names in Python.
-python_options <- function(...) {
+single_values <- function(...) {
   require_scalars(...)
-  options <- list(...)
-  renamed <- c(
-    ncomponents = "n_components", lambda = "lam", nselected = "n_selected",
-    n_lambdas = "n_lams"
-  )
-  differs <- names(options) %in% names(renamed)
-  names(options)[differs] <- renamed[names(options)[differs]]
-  options
+  list(...)
 }

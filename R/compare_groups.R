@@ -41,11 +41,11 @@
 compare_groups <- function(x, groups, ncomponents = 5, ..., lambda = NULL,
                            levels = NULL, strata = NULL, blocks = NULL,
                            n_permutations = 99, n_jobs = NULL) {
-  study <- as_study(x, ncomponents, ...)
+  study <- as_study(x, list(ncomponents = ncomponents, ...))
   labels <- factor(sample_labels(x, groups, "groups", is.null(levels)))
   if (is.null(levels)) levels <- base::levels(labels)
   answer <- call_study("compare_groups", study,
-    python_options(n_permutations = n_permutations, n_jobs = n_jobs),
+    single_values(n_permutations = n_permutations, n_jobs = n_jobs),
     list(
       groups = text_list(labels), levels = text_list(levels),
       lam = penalties(lambda, "lambda"),
@@ -62,7 +62,7 @@ compare_groups <- function(x, groups, ncomponents = 5, ..., lambda = NULL,
 new_comparison <- function(fits, answer) {
   genes <- gene_labels(fits[[1]]$rotation)
   both <- fits[[1]]$support & fits[[2]]$support
-  sets <- answer$sets
+  sets <- names(answer$null)
   structure(class = "gradspca_comparison", list(
     fits = fits,
     modules = lapply(fits, find_modules),

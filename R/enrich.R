@@ -53,7 +53,7 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
     gene_lists(queries, "genes_or_modules"), gene_sets,
     fitted = gene_list(fitted), background = gene_list(background),
     rename = rename,
-    options = python_options(min_size = min_size, max_size = max_size)
+    options = single_values(min_size = min_size, max_size = max_size)
   ))
 }
 

@@ -70,12 +70,6 @@ fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 max_memory_gb = 4, device = "cpu", progress = NULL,
                 random_state = 0) {
   require_empty_dots(fit, ...)
-  study <- as_study(x, ncomponents,
-    lambda = lambda, nselected = nselected, scale = scale,
-    assay.type = assay.type, subset_row = subset_row, solver = solver, mu = mu,
-    step = step, deflate = deflate, tighten = tighten, tol = tol,
-    max_iter = max_iter, device = device, max_memory_gb = max_memory_gb,
-    progress = progress, random_state = random_state
-  )
+  study <- as_study(x, mget(c("ncomponents", options_of(fit))))
   named_fit(call_study("fit", study), study)
 }

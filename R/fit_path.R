@@ -18,9 +18,9 @@
 #' plot_path(path)
 #' @export
 fit_path <- function(x, ncomponents = 5, ..., lambdas = NULL, n_lambdas = 10) {
-  study <- as_study(x, ncomponents, ...)
+  study <- as_study(x, list(ncomponents = ncomponents, ...))
   answer <- call_study("fit_path", study,
-    python_options(n_lambdas = n_lambdas),
+    single_values(n_lambdas = n_lambdas),
     list(lams = penalties(lambdas, "lambdas"))
   )
   fits <- lapply(answer$fits, named_fit, study)

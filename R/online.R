@@ -49,13 +49,9 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
                              tol = 1e-3, max_iter = NULL, max_memory_gb = 4,
                              random_state = 0) {
   require_empty_dots(OnlineFantopePCA, ...)
-  options <- python_options(
-    ncomponents = ncomponents, lambda = lambda, solver = solver, scale = scale,
-    nselected = nselected, stochastic = stochastic, step = step, mu = mu,
-    norm = norm, beta = beta, tol = tol, max_iter = max_iter,
-    max_memory_gb = max_memory_gb, random_state = random_state
-  )
-  call_python("check_online", options)
+  given <- mget(c("ncomponents", options_of(OnlineFantopePCA)))
+  options <- do.call(single_values, given, quote = TRUE)
+  options <- call_python("check_online", options)
   structure(list(options = options, n_samples = 0), class = "gradspca_online")
 }
 
@@ -96,8 +92,8 @@ current_fit <- function(object) {
   if (object$n_samples == 0) {
     abort("This stream has seen no data. Call partial_fit() first.")
   }
-  numbers <- call_python("read_online", object$options, object$state)
-  new_fit(numbers, object$genes, NULL, object$assay.type)
+  answer <- call_python("read_online", object$options, object$state)
+  new_fit(answer, object$genes, NULL, object$assay.type)
 }
 
 #' @export

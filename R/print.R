@@ -14,8 +14,9 @@ print.gradspca_fit <- function(x, ...) {
   count <- function(number) format(number, big.mark = ",")
   writeLines(c(
     sprintf(
-      "Sparse PCA: %s of %s genes in %s samples, lambda = %.4g",
-      count(length(x$selected)), count(nrow(x$rotation)), count(x$n_samples),
+      "Sparse PCA: %s of %s genes%s, lambda = %.4g",
+      count(length(x$selected)), count(nrow(x$rotation)),
+      if (x$n_samples > 0) paste(" in", count(x$n_samples), "samples") else "",
       x$lambda
     ),
     certificate_lines(x),

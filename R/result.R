@@ -1,34 +1,46 @@
-# Puts the names back on the numbers that Python returned.
-new_fit <- function(numbers, genes, samples, assay.type) {
-  components <- paste0("SPC", seq_len(ncol(numbers$rotation)))
-  by_gene <- function(values) {
-    if (!is.null(values)) stats::setNames(as.vector(values), genes)
+# Puts names on the arrays of a record from Python. Its other fields pass as
+# they are.
+named_record <- function(answer, labels) {
+  record <- answer$record
+  for (name in names(answer$axes)) {
+    values <- record[[name]]
+    along <- labels[unlist(answer$axes[[name]])]
+    if (is.null(values)) next
+    if (!is.matrix(values)) values <- as.vector(values)
+    if (length(along) > 0 && is.matrix(values)) rownames(values) <- along[[1]]
+    if (length(along) > 0 && !is.matrix(values)) names(values) <- along[[1]]
+    if (length(along) > 1) colnames(values) <- along[[2]]
+    record[[name]] <- values
   }
-  support <- by_gene(rowSums(numbers$rotation != 0) > 0)
-  scores <- numbers[["x"]]
-  if (!is.null(scores)) dimnames(scores) <- list(samples, components)
-  named <- list(
+  record
+}
+
+# The record of a fit, after what prcomp() would have.
+new_fit <- function(answer, genes, samples, assay.type) {
+  components <- paste0("SPC", seq_len(ncol(answer$record$rotation)))
+  record <- named_record(
+    answer, list(genes = genes, samples = samples, components = components)
+  )
+  scores <- record[["x"]]
+  support <- rowSums(record$rotation != 0) > 0
+  own <- list(
     sdev = if (!is.null(scores)) unname(apply(scores, 2, stats::sd)),
-    rotation = `dimnames<-`(numbers$rotation, list(genes, components)),
-    center = by_gene(numbers$center),
-    scale = if (is.null(numbers$scale)) FALSE else by_gene(numbers$scale),
+    rotation = record$rotation,
+    center = record$center,
+    scale = if (is.null(record$scale)) FALSE else record$scale,
     x = scores,
     selected = if (is.null(genes)) which(support) else genes[support],
     support = support,
-    fitted = by_gene(numbers$fitted),
-    explained_variance_ratio = as.vector(numbers$explained_variance_ratio),
-    factor = `rownames<-`(numbers$factor, genes),
-    history = as.data.frame(numbers$history),
+    history = as.data.frame(record$history),
     assay.type = assay.type
   )
-  structure(c(named, numbers$scalars), class = "gradspca_fit")
+  others <- record[setdiff(names(record), names(own))]
+  structure(c(own, others), class = "gradspca_fit")
 }
 
-named_fit <- function(numbers, study, samples = TRUE) {
+named_fit <- function(answer, study, samples = TRUE) {
   values <- study$values
-  new_fit(
-    numbers, rownames(values), colnames(values)[samples], study$assay.type
-  )
+  new_fit(answer, rownames(values), colnames(values)[samples], study$assay.type)
 }
 
 # A data frame from Python's columns, under R's name for the penalty.

@@ -20,7 +20,9 @@ save_fit <- function(fit, path) {
   fields <- unclass(fit)
   fields$history <- lapply(fit$history, as.array)
   fields$selected <- NULL
-  call_python("save_fit", fields, path.expand(path),
+  if (isFALSE(fit$scale)) fields$scale <- NULL
+  if (!is.character(fit$assay.type)) fields$assay.type <- NULL
+  call_python("save_fit", Filter(Negate(is.null), fields), path.expand(path),
     genes = text_list(rownames(fit$rotation)),
     samples = text_list(rownames(fit[["x"]]))
   )
@@ -36,7 +38,7 @@ load_fit <- function(path) {
     if (!is.null(names)) new_frame(list(names = names))$names
   }
   new_fit(
-    saved$numbers, labels(saved$genes), labels(saved$samples), saved$layer
+    saved, labels(saved$genes), labels(saved$samples), saved$record$assay.type
   )
 }
 

@@ -17,9 +17,9 @@
 #' @export
 stability <- function(x, ncomponents = 5, ..., n_subsamples = 50, share = 0.8,
                       blocks = NULL, n_jobs = NULL) {
-  study <- as_study(x, ncomponents, ...)
+  study <- as_study(x, list(ncomponents = ncomponents, ...))
   answer <- call_study("stability", study,
-    python_options(n_subsamples = n_subsamples, share = share, n_jobs = n_jobs),
+    single_values(n_subsamples = n_subsamples, share = share, n_jobs = n_jobs),
     list(blocks = sample_codes(x, blocks, "blocks"))
   )
   frequency <- as.vector(answer$frequency)

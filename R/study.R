@@ -1,14 +1,16 @@
 # The data and the options of fit(), checked, as Python takes them.
 
-as_study <- function(x, ncomponents, ..., assay.type = NULL,
-                     subset_row = NULL) {
-  given <- c(...names(), character(...length()))[seq_len(...length())]
-  unknown <- setdiff(given, options_of(fit))
+as_study <- function(x, given) {
+  unknown <- setdiff(names(given), c("ncomponents", options_of(fit)))
   if (length(unknown) > 0) refuse_argument(unknown[1], options_of(fit))
-  options <- python_options(ncomponents = ncomponents, ...)
-  assay.type <- choose_assay(x, assay.type)
+  if (anyDuplicated(names(given))) {
+    abort(names(given)[anyDuplicated(names(given))], " is given twice.")
+  }
+  for_python <- !names(given) %in% c("assay.type", "subset_row")
+  options <- do.call(single_values, given[for_python], quote = TRUE)
+  assay.type <- choose_assay(x, given[["assay.type"]])
   values <- expression_matrix(x, assay.type, lazily = TRUE)
-  mask <- row_mask(values, subset_row)
+  mask <- row_mask(values, given[["subset_row"]])
   if (!is_delayed(values)) require_finite(values, which(mask))
   list(values = values, mask = mask, options = options, assay.type = assay.type)
 }

@@ -28,6 +28,7 @@ from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation
 from .plot._tuning import plot_cross_validation as plot_cross_validation
 from .plot._tuning import plot_path as plot_path
+from .results._certificate import Certificate as Certificate
 from .results._fit import Fit as Fit
 from .results._fit import load as load
 from .solvers.paper._penalty import exact_penalty_loss as exact_penalty_loss

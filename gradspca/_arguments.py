@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Collection
 from numbers import Real
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from gradspca._messages import term
+
+Seed: TypeAlias = int | np.random.Generator | None
 
 
 def check_flag(name: str, value: object) -> bool:
@@ -24,7 +26,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def check_seed(random_state: Any) -> int:
+def check_seed(random_state: Seed) -> int:
     """A seed, drawn if a generator or None is given."""
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**32))

@@ -17,6 +17,7 @@ _R_TERMS = {
     "lam": "lambda",
     "lams": "lambdas",
     "n_lams": "n_lambdas",
+    "lam_best": "lambda_best",
     "lam_1se": "lambda_1se",
     "n_selected": "nselected",
     "mask": "subset_row",
@@ -26,9 +27,7 @@ _R_TERMS = {
     "gradspca.prepare_counts()": "gradspca::prepare_counts()",
     "pip install 'gradspca[gpu]'": 'reticulate::py_require("torch")',
 }
-_FLAGS = """n_components lam n_selected mask layer solver tol max_iter max_memory_gb random_state mu
-step name sep decimal thousands encoding skip_rows annotation header row_names"""
-_SHELL_TERMS = {name: f"--{name.replace('_', '-')}" for name in _FLAGS.split()} | {
+_SHELL_TERMS = {
     "genes_in_rows": "--samples-in-rows",
     "header=True": "--header",
     "header=False": "--no-header",
@@ -73,7 +72,15 @@ def silenced() -> AbstractContextManager[None]:
 
 def term(python_term: str) -> str:
     """An argument, constant or command as the caller would write it."""
-    return _TERMS[caller()].get(python_term, python_term)
+    is_flag = caller() == "shell" and python_term.isidentifier() and python_term.islower()
+    usual = f"--{python_term.replace('_', '-')}" if is_flag else python_term
+    return _TERMS[caller()].get(python_term, usual)
+
+
+def from_r_terms(options: dict[str, Any]) -> dict[str, Any]:
+    """R's options under their names in Python."""
+    names = {r_term: python_term for python_term, r_term in _R_TERMS.items()}
+    return {names.get(name, name): value for name, value in options.items()}
 
 
 def position(index: int) -> str:

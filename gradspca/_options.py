@@ -1,8 +1,16 @@
-"""Checking the arguments of a fit."""
+"""The options of a fit: each with its default, its check and a line of help, declared once.
 
-from dataclasses import dataclass
+The scikit-learn estimator inherits them, and the command line makes its flags from them. `fit` in
+Python and in R names them in its signature, which a test holds to this declaration.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from gradspca._arguments import (
+    Seed,
     check_choice,
     check_flag,
     check_number,
@@ -12,99 +20,127 @@ from gradspca._arguments import (
 )
 from gradspca._messages import counted, term
 
+Check: TypeAlias = Callable[[str, Any], Any]  # From a name and a value to the value that is used.
+Declared = TypeVar("Declared")
+
+_DEFAULT_STEPS = {"ppg": 20_000, "subgradient": 2000, "adam": 2000, "admm": 2000}
 _GENES_PER_COMPONENT = 50
-DEFAULT_ITERATIONS = {"ppg": 20_000, "subgradient": 2000, "adam": 2000, "admm": 2000}
 _SMALLEST_TOL = 1e-10
 
 
-@dataclass(frozen=True)
-class Options:
-    """What both fitting functions take, checked."""
-
-    n_components: int
-    lam: float | None
-    n_selected: int | None
-    solver: str
-    mu: float | None
-    step: float | None
-    deflate: bool
-    tighten: bool
-    tol: float
-    max_iter: int
-    max_memory_gb: float
-    progress: bool | None
-    random_state: int
-
-    def check_against(self, n_genes: int) -> None:
-        """Refuse counts that the usable genes cannot meet."""
-        for name in ("n_components", "n_selected"):
-            value = getattr(self, name)
-            if value is not None and value > n_genes:
-                raise ValueError(
-                    f"{term(name)} is {value:,}, but there are only {counted(n_genes, 'gene')} to "
-                    f"fit, leaving out masked and constant ones. Lower it, or fit more genes."
-                )
-
-    def wanted_genes(self, n_genes: int) -> int:
-        """The count that the search for lam aims at."""
-        default = min(_GENES_PER_COMPONENT * self.n_components, n_genes // 2)
-        return self.n_selected or max(default, self.n_components)
+def option(default: Any, check: Check | None, summary: str = "") -> Any:
+    """Declare one. Without a `check`, it is checked where it meets the data."""
+    return field(default=default, metadata={"check": check, "summary": summary})
 
 
-def check_options(
-    n_components: object,
-    *,
-    lam: object = None,
-    n_selected: object = None,
-    solver: object = "auto",
-    mu: object = None,
-    step: object = None,
-    deflate: object = False,
-    tighten: object = False,
-    tol: object = 1e-3,
-    max_iter: object = None,
-    max_memory_gb: object = 4.0,
-    progress: object = None,
-    random_state: object = 0,
-) -> Options:
+def check_lam(name: str, value: object) -> float:
+    """A penalty."""
+    return check_number(name, value, "a number, 0 or more", lambda x: x >= 0)
+
+
+def _check_tol(name: str, value: object) -> float:
+    wanted = f"at least {_SMALLEST_TOL} and below 1"
+    return check_number(name, value, wanted, lambda x: _SMALLEST_TOL <= x < 1)
+
+
+def _check_solver(name: str, value: object) -> str:
+    return check_choice(name, value, ["auto", *_DEFAULT_STEPS]).replace("auto", "ppg")
+
+
+_check_count = partial(check_whole, least=1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RecordedOptions:
+    """Those that a `Fit` keeps, and so its archive, `uns`, the JSON and R's list too.
+
+    A result that was saved before an option existed takes its default, which must therefore mean
+    what was done then.
+    """
+
+    layer: str | None = option(None, None, "the layer or assay, if not X, logcounts or the first")
+    solver: str = option("auto", _check_solver, "auto, ppg, subgradient, adam or admm")
+    deflate: bool = option(False, check_flag, "find the components one at a time")
+    tighten: bool = option(False, check_flag, "refit the loadings on their genes")
+    tol: float = option(1e-3, _check_tol, "the largest gap to accept")
+
+
+@dataclass(frozen=True, eq=False)
+class Options(RecordedOptions):
+    """All of them. `fit` says what each means. A method here would be public in `FantopePCA`."""
+
+    n_components: int = option(5, _check_count, "the number of components")
+    _: KW_ONLY
+    lam: float | None = option(None, check_lam, "the penalty; between 0 and 1 for correlations")
+    n_selected: int | None = option(None, _check_count, "genes wanted, if not 50 a component")
+    scale: bool = option(True, check_flag, "fit correlations rather than covariances")
+    mask: Any = option(None, None, "a Boolean column that marks the genes to fit")
+    mu: float | None = option(None, check_positive, "a finite penalty for leaving the Fantope")
+    step: float | None = option(None, check_positive, "the first step size of the gradient solvers")
+    max_iter: int | None = option(None, _check_count, "the most steps at one penalty")
+    max_memory_gb: float = option(4.0, check_positive, "the solver's budget")
+    device: Any = option(None, None, "cpu or cuda")
+    progress: bool | None = option(None, check_flag, "show a bar")
+    random_state: Seed = option(0, lambda _, seed: check_seed(seed), "seeds the starting vectors")
+
+
+def each_checked(options: Declared) -> Declared:
+    """A copy in which each option has passed its check. None passes where it is the default."""
+    declared: Any = options
+    checked = {}
+    for entry in fields(declared):
+        check, value = entry.metadata.get("check"), getattr(options, entry.name)
+        if check and (value is not None or entry.default is not None):
+            checked[entry.name] = check(entry.name, value)
+    return replace(declared, **checked)  # type: ignore[no-any-return]
+
+
+def check_options(**given: Any) -> Options:
     """Refuse what is wrong whatever the data."""
+    known = [entry.name for entry in fields(Options)]
+    if unknown := [name for name in given if name not in known]:
+        raise TypeError(f"Unknown option {unknown[0]!r}. Those of a fit are: {', '.join(known)}.")
+    options = each_checked(Options(**given))
+    lam, n_selected, mu, step = options.lam, options.n_selected, options.mu, options.step
     if lam is not None and n_selected is not None:
         raise ValueError(
             f"Give {term('lam')} or {term('n_selected')}, not both (got {lam} and {n_selected}). "
             f"{term('n_selected')} searches for a {term('lam')}."
         )
-    d, algorithm = check_whole("n_components", n_components, 1), _algorithm(solver, mu, step)
-    max_iter = DEFAULT_ITERATIONS[algorithm] if max_iter is None else max_iter
-    tols = f"at least {_SMALLEST_TOL} and below 1"
-    return Options(
-        n_components=d,
-        lam=None if lam is None else check_lam(lam),
-        n_selected=None if n_selected is None else check_whole("n_selected", n_selected, d),
-        solver=algorithm,
-        mu=None if mu is None else check_positive("mu", mu),
-        step=None if step is None else check_positive("step", step),
-        deflate=check_flag("deflate", deflate),
-        tighten=check_flag("tighten", tighten),
-        tol=check_number("tol", tol, tols, lambda x: _SMALLEST_TOL <= x < 1),
-        max_iter=check_whole("max_iter", max_iter, 1),
-        max_memory_gb=check_positive("max_memory_gb", max_memory_gb),
-        progress=None if progress is None else check_flag("progress", progress),
-        random_state=check_seed(random_state),
-    )
-
-
-def check_lam(lam: object) -> float:
-    """A penalty."""
-    return check_number("lam", lam, "a number, 0 or more", lambda x: x >= 0)
-
-
-def _algorithm(solver: object, mu: object, step: object) -> str:
-    name = check_choice("solver", solver, ["auto", *DEFAULT_ITERATIONS]).replace("auto", "ppg")
-    if name == "admm" and mu is not None:
+    if n_selected is not None:
+        check_whole("n_selected", n_selected, options.n_components)
+    if options.solver == "admm" and mu is not None:
         raise ValueError(f'mu is {mu}, but solver "admm" has no such penalty. Leave mu out.')
-    if name == "ppg" and mu is None and step is not None:
+    if options.solver == "ppg" and mu is None and step is not None:
         raise ValueError(
             f"step is {step}, but the default solver finds its own. Leave step out, or give mu or "
             "another solver."
         )
-    return name
+    return options
+
+
+def recorded(options: Options) -> dict[str, Any]:
+    """Those that a `Fit` keeps."""
+    return {entry.name: getattr(options, entry.name) for entry in fields(RecordedOptions)}
+
+
+def require_genes(options: Options, n_genes: int) -> None:
+    """Refuse counts that the usable genes cannot meet."""
+    for name in ("n_components", "n_selected"):
+        value = getattr(options, name)
+        if value is not None and value > n_genes:
+            raise ValueError(
+                f"{term(name)} is {value:,}, but there are only {counted(n_genes, 'gene')} to "
+                f"fit, leaving out masked and constant ones. Lower it, or fit more genes."
+            )
+
+
+def wanted_genes(options: Options, n_genes: int) -> int:
+    """The count that the search for lam aims at."""
+    default = min(_GENES_PER_COMPONENT * options.n_components, n_genes // 2)
+    return options.n_selected or max(default, options.n_components)
+
+
+def most_steps(options: Options) -> int:
+    """`max_iter`, or the solver's own limit."""
+    return options.max_iter or _DEFAULT_STEPS[options.solver]

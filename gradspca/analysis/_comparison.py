@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._arguments import check_whole
+from gradspca._options import Options
 from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
 from gradspca.analysis._shuffles import Shuffler
 from gradspca.data._reader import standardised
@@ -23,7 +24,7 @@ from gradspca.tuning._study import Study, read_study
 def compare_groups(
     data: Any,
     groups: Any,
-    n_components: int = 5,
+    n_components: int = Options.n_components,
     *,
     lam: Any = None,
     levels: Any = None,
@@ -98,9 +99,9 @@ def _halves(in_second: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
 
 def _pooled(study: Study, in_second: NDArray[np.bool_]) -> Study:
     """The study with each group's means, and for correlations its deviations, taken out."""
-    values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.mask)
+    values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.options.mask)
     for half in _halves(in_second):
-        reader, scaling = standardised(study.table.values[half], genes, study.scale)
+        reader, scaling = standardised(study.table.values[half], genes, study.options.scale)
         values[np.ix_(half, genes)] = reader.block() * np.sqrt(scaling.unit * (len(half) - 1))
     return replace(study, table=replace(study.table, values=values))
 

@@ -4,30 +4,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from gradspca._arguments import check_whole
+from gradspca._options import require_genes
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import in_order, match_genes
 from gradspca.data._table import as_rows, as_table
+from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
-from gradspca.online._options import StreamOptions, check_stream_options
-from gradspca.online._snapshot import Reading, read
+from gradspca.online._options import StreamOptions, check_stream_options, fit_options, fixed_options
+from gradspca.online._snapshot import Snapshot, take_snapshot
 from gradspca.online._stream import Stream
-from gradspca.results._archive import (
-    CHECKPOINT,
-    PathLike,
-    decode_labels,
-    encode_labels,
-    read_archive,
-    write_archive,
-)
-from gradspca.results._fit import Fit
+from gradspca.results._archive import CHECKPOINT, PathLike, read_archive, write_archive
+from gradspca.results._fit import Fit, component_names
+from gradspca.results._labels import decode_labels, encode_labels
 from gradspca.results._scores import project
 
 
-class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class OnlineFantopePCA(Transformer, StreamOptions):
     """Sparse principal components of samples that arrive in batches of any size.
 
     Centring and scaling follow the stream, and memory does not grow with it.
@@ -54,29 +49,6 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     _genes: pd.Index
 
-    def __init__(
-        self,
-        n_components: int = 5,
-        *,
-        lam: float | None = None,
-        solver: str = "auto",
-        scale: bool = True,
-        n_selected: int | None = None,
-        stochastic: bool = False,
-        step: float | None = None,
-        mu: float | None = None,
-        norm: str = "frobenius",
-        beta: float | None = None,
-        tol: float = 1e-3,
-        max_iter: int | None = None,
-        max_memory_gb: float = 4.0,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components, self.lam, self.solver, self.scale = n_components, lam, solver, scale
-        self.n_selected, self.stochastic, self.step, self.mu = n_selected, stochastic, step, mu
-        self.norm, self.beta, self.tol, self.max_iter = norm, beta, tol, max_iter
-        self.max_memory_gb, self.random_state = max_memory_gb, random_state
-
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Take one batch of samples by genes, or one sample. A bad batch changes nothing.
 
@@ -89,7 +61,7 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             stream = Stream.empty(self._options(), len(table.genes))
             stream.absorb(table)
             self._stream, self._genes = stream, table.genes
-        self._reading: Reading | None = None
+        self._reading: Snapshot | None = None
         return self
 
     def fit(self, X: Any, y: object = None, *, batch_size: int = 10) -> Self:
@@ -111,8 +83,7 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         """The names of the components."""
-        count = self._current().options.fit.n_components
-        return np.array([f"SPC{number + 1}" for number in range(count)], object)
+        return np.array(component_names(self._current().options.n_components), object)
 
     @property
     def components_(self) -> Floats:
@@ -197,7 +168,6 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return [name for name in super().__dir__() if name not in solved]
 
     def _options(self) -> StreamOptions:
-        check_whole("random_state", self.random_state, 0)
         return check_stream_options(**self.get_params())
 
     def _current(self) -> Stream:
@@ -205,18 +175,18 @@ class OnlineFantopePCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This OnlineFantopePCA has seen no data. Call partial_fit first.")
         options, stream = self._options(), self._stream
-        if options != stream.options:
-            if options.kind != stream.options.kind:
+        if vars(options) != vars(stream.options):
+            if fixed_options(options) != fixed_options(stream.options):
                 raise ValueError(
                     "solver cannot change in mid-stream, nor can n_components, scale or stochastic "
                     'for "subgradient". Set it back, or start afresh with fit.'
                 )
-            options.fit.check_against(len(self._genes))
+            require_genes(fit_options(options), len(self._genes))
             stream.options, self._reading = options, None
         return stream
 
-    def _read(self) -> Reading:
+    def _read(self) -> Snapshot:
         stream = self._current()
         if self._reading is None:
-            self._reading = read(stream, self._genes)
+            self._reading = take_snapshot(stream, self._genes)
         return self._reading

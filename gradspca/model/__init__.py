@@ -1,1 +1,5 @@
-"""Private: the fitting functions and their result, which the top level exports."""
+"""Private: from options and data to a fit."""
+
+from gradspca._moved import keep_pickles_opening
+
+keep_pickles_opening()

@@ -1,15 +1,12 @@
 """The two ways in: from samples, and from a covariance matrix."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import numpy as np
-
-from gradspca._arguments import check_flag
+from gradspca._arguments import Seed
 from gradspca._options import Options, check_options
 from gradspca._progress import Report, progress_bar
-from gradspca.data._table import from_r
+from gradspca.linalg._arrays import Device
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import choose_device
 from gradspca.model._fitter import Fitter
@@ -19,24 +16,24 @@ from gradspca.results._fit import Fit
 
 def fit(
     data: Any,
-    n_components: int = 5,
+    n_components: int = Options.n_components,
     *,
-    lam: float | None = None,
-    n_selected: int | None = None,
-    scale: bool = True,
-    layer: str | None = None,
-    mask: Any = None,
-    solver: str = "auto",
-    mu: float | None = None,
-    step: float | None = None,
-    deflate: bool = False,
-    tighten: bool = False,
-    tol: float = 1e-3,
-    max_iter: int | None = None,
-    max_memory_gb: float = 4.0,
-    device: Any = None,
-    progress: bool | None = None,
-    random_state: int | np.random.Generator | None = 0,
+    lam: float | None = Options.lam,
+    n_selected: int | None = Options.n_selected,
+    scale: bool = Options.scale,
+    layer: str | None = Options.layer,
+    mask: Any = Options.mask,
+    solver: str = Options.solver,
+    mu: float | None = Options.mu,
+    step: float | None = Options.step,
+    deflate: bool = Options.deflate,
+    tighten: bool = Options.tighten,
+    tol: float = Options.tol,
+    max_iter: int | None = Options.max_iter,
+    max_memory_gb: float = Options.max_memory_gb,
+    device: Any = Options.device,
+    progress: bool | None = Options.progress,
+    random_state: Seed = Options.random_state,
 ) -> Fit:
     """Find sparse principal components, and prove how near they are to the optimum.
 
@@ -77,71 +74,41 @@ def fit(
     Returns:
         The components, their scores and the certificate.
     """
-    options = check_options(
-        n_components,
-        lam=lam,
-        n_selected=n_selected,
-        solver=solver,
-        mu=mu,
-        step=step,
-        deflate=deflate,
-        tighten=tighten,
-        tol=tol,
-        max_iter=max_iter,
-        max_memory_gb=max_memory_gb,
-        progress=progress,
-        random_state=random_state,
-    )
-    data = from_r(data)
-    scale, device = check_flag("scale", scale), choose_device(data, device)
-    return _fit(partial(read_samples, data, layer, mask, scale, options, device), options)
+    return _fit(read_samples, **locals())
 
 
 def fit_covariance(
     S: Any,
-    n_components: int = 5,
+    n_components: int = Options.n_components,
     *,
-    lam: float | None = None,
-    n_selected: int | None = None,
-    mask: Any = None,
-    solver: str = "auto",
-    mu: float | None = None,
-    step: float | None = None,
-    deflate: bool = False,
-    tighten: bool = False,
-    tol: float = 1e-3,
-    max_iter: int | None = None,
-    max_memory_gb: float = 4.0,
-    device: Any = None,
-    progress: bool | None = None,
-    random_state: int | np.random.Generator | None = 0,
+    lam: float | None = Options.lam,
+    n_selected: int | None = Options.n_selected,
+    mask: Any = Options.mask,
+    solver: str = Options.solver,
+    mu: float | None = Options.mu,
+    step: float | None = Options.step,
+    deflate: bool = Options.deflate,
+    tighten: bool = Options.tighten,
+    tol: float = Options.tol,
+    max_iter: int | None = Options.max_iter,
+    max_memory_gb: float = Options.max_memory_gb,
+    device: Any = Options.device,
+    progress: bool | None = Options.progress,
+    random_state: Seed = Options.random_state,
 ) -> Fit:
     """As `fit`, for a symmetric covariance or correlation matrix `S`, which is taken as it is.
 
     The result has no scores, and its `transform` neither centres nor scales.
     """
-    options = check_options(
-        n_components,
-        lam=lam,
-        n_selected=n_selected,
-        solver=solver,
-        mu=mu,
-        step=step,
-        deflate=deflate,
-        tighten=tighten,
-        tol=tol,
-        max_iter=max_iter,
-        max_memory_gb=max_memory_gb,
-        progress=progress,
-        random_state=random_state,
-    )
-    device = choose_device(S, device)
-    return _fit(lambda _: read_covariance(S, mask, options, device), options)
+    arguments = dict(locals())
+    return _fit(read_covariance, arguments.pop("S"), **arguments)
 
 
-def _fit(read: Callable[[Report], Inputs], options: Options) -> Fit:
+def _fit(read: Callable[[Any, Options, Device, Report], Inputs], data: Any, **given: Any) -> Fit:
+    options = check_options(**given)
+    device = choose_device(data, options.device)
     with threaded_bands(), progress_bar(options.progress) as report:
-        fitter = Fitter(read(report), options, report)
+        fitter = Fitter(read(data, options, device, report), options, report)
         result = fitter.fit(options)
     fitter.warn_about(result, options)
     return result

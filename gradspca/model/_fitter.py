@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gradspca._options import Options
+from gradspca._options import Options, recorded, wanted_genes
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, Indices
@@ -11,7 +11,7 @@ from gradspca.model import _warnings
 from gradspca.model._components import components_of
 from gradspca.model._inputs import Inputs
 from gradspca.model._solving import solve_as_asked
-from gradspca.results._fit import Fit
+from gradspca.results._fit import Fit, component_names
 from gradspca.results._scores import project
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 
@@ -35,7 +35,7 @@ class Fitter:
     def warn_about(self, result: Fit, options: Options) -> None:
         """Say what needs attention in a result."""
         if options.lam is None:
-            _warnings.warn_of_missed_count(result, options.wanted_genes(len(self.inputs.genes)))
+            _warnings.warn_of_missed_count(result, wanted_genes(options, len(self.inputs.genes)))
         if options.lam and not result.n_iter:
             largest = self.screen.largest * self.inputs.covariance.unit
             _warnings.warn_of_diagonal_solution(result.lam, largest)
@@ -54,7 +54,7 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
         return full
 
     components = components_of(problem, solution, options.tighten)
-    names = [f"SPC{number + 1}" for number in range(problem.d)]
+    names = component_names(problem.d)
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
     scores = None
     if inputs.center is not None and len(table.samples):
@@ -72,11 +72,7 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
         lam=problem.lam * unit if options.lam is None else options.lam,
         objective=solution.objective * unit,
         dual_bound=solution.dual_bound * unit,
-        tol=options.tol,
         n_iter=solution.n_iter,
         history=history,
-        solver=options.solver,
-        deflate=options.deflate,
-        tighten=options.tighten,
-        layer=inputs.layer,
+        **recorded(options),
     )

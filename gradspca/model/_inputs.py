@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gradspca._messages import counted
-from gradspca._options import Options
-from gradspca._progress import Report, report_nothing
+from gradspca._options import Options, require_genes
+from gradspca._progress import Report
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._measure import measure
 from gradspca.covariance._operator import Covariance
@@ -19,7 +19,7 @@ from gradspca.data._checks import (
 )
 from gradspca.data._genes import masked_genes
 from gradspca.data._moments import Scaling
-from gradspca.data._table import Table, as_table, describe
+from gradspca.data._table import Table, as_table, describe, from_r
 from gradspca.linalg._arrays import Device, Floats, Indices
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, warn_of_two_samples
 
@@ -33,27 +33,19 @@ class Inputs:
     covariance: Covariance
     center: Floats | None = None
     scale: Floats | None = None
-    layer: str | None = None
 
 
-def read_samples(
-    data: Any,
-    layer: str | None,
-    mask: Any,
-    scale: bool,
-    options: Options,
-    device: Device,
-    report: Report = report_nothing,
-) -> Inputs:
+def read_samples(data: Any, options: Options, device: Device, report: Report) -> Inputs:
     """Check a matrix of samples by genes."""
-    table = as_table(data, layer, lazily=True)
+    data, scale = from_r(data), options.scale
+    table = as_table(data, options.layer, lazily=True)
     n_samples, n_genes = table.values.shape
     if n_samples < 2:
         raise ValueError(
             f"A fit needs at least 2 samples, but the data has {counted(n_samples, 'sample')} of "
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
-    genes = masked_genes(data, table, mask)
+    genes = masked_genes(data, table, options.mask)
     values, moments, covariance_among = measure(
         table.values, genes, options.max_memory_gb * 1e9, report
     )
@@ -63,7 +55,7 @@ def read_samples(
         gene = describe(table.genes, genes[np.isfinite(moments.deviations).argmin()])
         raise ValueError(f"The variance of gene {gene} overflows. Divide the data by a constant.")
     varying = moments.deviations > 0
-    options.check_against(int(varying.sum()))
+    require_genes(options, int(varying.sum()))
     warn_of_constant_genes(table, genes[~varying])
     if n_samples == 2:
         warn_of_two_samples()
@@ -73,17 +65,17 @@ def read_samples(
     center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
     scaling = Scaling.of(moments[varying], scale)
     covariance = covariance_among(np.flatnonzero(varying), scaling, device)
-    return Inputs(table, genes[varying], covariance, center, deviations if scale else None, layer)
+    return Inputs(table, genes[varying], covariance, center, deviations if scale else None)
 
 
-def read_covariance(matrix: Any, mask: Any, options: Options, device: Device) -> Inputs:
+def read_covariance(matrix: Any, options: Options, device: Device, _: Report) -> Inputs:
     """Check a covariance matrix."""
     table = as_table(matrix)
     require_square(table)
-    genes = masked_genes(matrix, table, mask)
+    genes = masked_genes(matrix, table, options.mask)
     block = symmetric_block(table, genes)
     varying = block.diagonal() > 0
-    options.check_against(int(varying.sum()))
+    require_genes(options, int(varying.sum()))
     warn_of_constant_genes(table, genes[~varying])
     block = block if varying.all() else block[np.ix_(varying, varying)]
     return Inputs(table, genes[varying], GivenCovariance(block, device))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gradspca._messages import ConvergenceWarning, counted, term, warn
-from gradspca._options import Options
+from gradspca._options import Options, most_steps
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
 from gradspca.results._fit import Fit
@@ -71,12 +71,14 @@ def warn_of_open_gap(fit: Fit, options: Options) -> None:
     """Give the gap that was reached, and the limit that stopped the fit."""
     if fit.converged:
         return
-    limit = "max_iter" if fit.n_iter >= options.max_iter else "max_memory_gb"
+    limit, value = "max_iter", float(most_steps(options))
+    if fit.n_iter < value:
+        limit, value = "max_memory_gb", options.max_memory_gb
     remedy = f"Raise {limit}, tol or {term('lam')}."
     if options.solver != "ppg" or options.mu:
         remedy = f"Raise {'mu, ' if options.mu else ''}max_iter or tol, or use the default solver."
     warn(
-        f"Stopped at {limit} = {getattr(options, limit):g} with gap {fit.gap:.3g}, above "
+        f"Stopped at {limit} = {value:g} with gap {fit.gap:.3g}, above "
         f"tol = {fit.tol:g}. The result is feasible and its bound holds. {remedy}",
         ConvergenceWarning,
     )

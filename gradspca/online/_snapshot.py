@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import ConvergenceWarning, warn
+from gradspca._options import most_steps
 from gradspca.covariance._given import GivenCovariance
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, clip
@@ -17,6 +18,7 @@ from gradspca.linalg._threads import threaded_bands
 from gradspca.model._components import components_of
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs
+from gradspca.online._options import fit_options
 from gradspca.online._stream import PENDING, Stream
 from gradspca.results._archive import Arrays
 from gradspca.results._fit import Fit
@@ -28,7 +30,7 @@ _MIRROR_RHO = 4.0  # In units of the largest eigenvalue of the soft-thresholded 
 
 
 @dataclass(frozen=True)
-class Reading:
+class Snapshot:
     """Genes by components, their shares of the variance, a feasible factor of X, and lam."""
 
     loadings: Floats
@@ -39,24 +41,26 @@ class Reading:
     start: Arrays = field(default_factory=dict)
 
 
-def read(stream: Stream, genes: pd.Index) -> Reading:
+def take_snapshot(stream: Stream, genes: pd.Index) -> Snapshot:
     """Solve, and leave a warm start. Reading again before the next batch gives the same result."""
-    d, deviations = stream.options.fit.n_components, stream.running.deviations
+    d, deviations = stream.options.n_components, stream.running.deviations
     if np.count_nonzero(deviations) < d:
         axes = np.zeros((len(genes), d))
         axes[np.argsort(-deviations, kind="stable")[:d], np.arange(d)] = 1
-        return Reading(axes, np.full(d, np.nan), axes, stream.lam)
+        return Snapshot(axes, np.full(d, np.nan), axes, stream.lam)
     with threaded_bands():
         if stream.options.solver == "auto":
-            reading = _read_certified(stream, genes)
+            snapshot = _read_certified(stream, genes)
         else:
-            reading = (_read_mirror if stream.options.solver == "mirror" else _read_iterate)(stream)
-    stream.state |= {PENDING + name: array for name, array in reading.start.items()}
-    return reading
+            snapshot = (_read_mirror if stream.options.solver == "mirror" else _read_iterate)(
+                stream
+            )
+    stream.state |= {PENDING + name: array for name, array in snapshot.start.items()}
+    return snapshot
 
 
-def _read_certified(stream: Stream, genes: pd.Index) -> Reading:
-    options, state, matrix = stream.options.fit, stream.state, stream.covariance()
+def _read_certified(stream: Stream, genes: pd.Index) -> Snapshot:
+    options, state, matrix = fit_options(stream.options), stream.state, stream.covariance()
     varying = np.flatnonzero(stream.running.deviations)
     if len(varying) < len(genes):
         matrix = matrix[np.ix_(varying, varying)]
@@ -78,23 +82,24 @@ def _read_certified(stream: Stream, genes: pd.Index) -> Reading:
         start = {"genes": varying[ended.features].astype(float), "rho": np.array([ended.rho])}
         start |= {"factor": ended.factor, "slack": ended.slack}
     loadings, shares = result.loadings.to_numpy(), result.explained_variance_ratio
-    return Reading(loadings, shares, result.factor, result.lam, result, start)
+    return Snapshot(loadings, shares, result.factor, result.lam, result, start)
 
 
-def _read_iterate(stream: Stream) -> Reading:
-    iterate, d, rng = stream.state["iterate"], stream.options.fit.n_components, stream.rng()
+def _read_iterate(stream: Stream) -> Snapshot:
+    iterate, d, rng = stream.state["iterate"], stream.options.n_components, stream.rng()
     guess = random_vectors(rng, 2 * d, iterate)
     factor = feasible_factor(leading_part(iterate, d, guess, rng)[1].factor, d)
     if stream.options.stochastic:
         # There is no S, so the iterate itself says which genes are linked and in what order.
         loadings = _loadings(iterate.copy(), d, 1e-12, factor)[0]
-        return Reading(loadings, np.full(d, np.nan), factor, stream.lam)
-    return Reading(*_loadings(stream.covariance(), d, stream.lam, factor), factor, stream.lam)
+        return Snapshot(loadings, np.full(d, np.nan), factor, stream.lam)
+    return Snapshot(*_loadings(stream.covariance(), d, stream.lam, factor), factor, stream.lam)
 
 
-def _read_mirror(stream: Stream) -> Reading:
+def _read_mirror(stream: Stream) -> Snapshot:
     options, matrix, lam, rng = stream.options, stream.covariance(), stream.lam, stream.rng()
-    d, p, tol = options.fit.n_components, len(matrix), options.fit.tol
+    d, p, tol = options.n_components, len(matrix), options.tol
+    max_iter = most_steps(fit_options(options))
     excess = matrix - clip(matrix, lam)
     leading = improve_pairs(excess.__matmul__, random_vectors(rng, d, matrix), 6, rng)
     vectors = leading.vectors
@@ -107,11 +112,11 @@ def _read_mirror(stream: Stream) -> Reading:
     weight = beta / math.sqrt(stream.n_batches)
     rho = _MIRROR_RHO * max(float(leading.values[0]), lam)
     point, residual = solve_mirror(
-        matrix, lam, weight, r, start, Projector(d, vectors, rng), rho, tol, options.fit.max_iter
+        matrix, lam, weight, r, start, Projector(d, vectors, rng), rho, tol, max_iter
     )
     if residual > tol:
         warn(
-            f"Stopped at max_iter = {options.fit.max_iter} with residual {residual:.3g}, above "
+            f"Stopped at max_iter = {max_iter} with residual {residual:.3g}, above "
             f"tol = {tol:g}. Raise max_iter or tol.",
             ConvergenceWarning,
         )
@@ -119,7 +124,7 @@ def _read_mirror(stream: Stream) -> Reading:
         {"sparse": point.sparse, "slack": matrix - point.dual},
         feasible_factor(point.factor, d),
     )
-    return Reading(*_loadings(matrix, d, lam, factor), factor, lam, start=ended)
+    return Snapshot(*_loadings(matrix, d, lam, factor), factor, lam, start=ended)
 
 
 def _loadings(matrix: Floats, d: int, lam: float, factor: Floats) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from gradspca._messages import counted, term
+from gradspca._options import require_genes
 from gradspca.data._checks import looks_like_counts, require_finite
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
@@ -15,7 +16,7 @@ from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._warnings import warn_of_counts
-from gradspca.online._options import StreamOptions
+from gradspca.online._options import StreamOptions, fit_options
 from gradspca.online._scatter import add_scatter, scaled_scatter
 from gradspca.results._archive import Arrays
 from gradspca.solvers.paper._subgradient import subgradient_step
@@ -35,12 +36,12 @@ class Stream:
     @classmethod
     def empty(cls, options: StreamOptions, p: int) -> "Stream":
         """A stream of p genes that has seen nothing."""
-        options.fit.check_against(p)
+        require_genes(fit_options(options), p)
         needed = _MATRICES_HELD[options.solver] * 8e-9 * p**2
-        if needed > options.fit.max_memory_gb:
+        if needed > options.max_memory_gb:
             raise ValueError(
                 f"A stream of {counted(p, 'gene')} takes about {needed:.2g} GB, above "
-                f"max_memory_gb = {options.fit.max_memory_gb:g}. Keep the most variable genes, "
+                f"max_memory_gb = {options.max_memory_gb:g}. Keep the most variable genes, "
                 "or raise max_memory_gb."
             )
         state = {"counts": np.zeros(2), "means": np.zeros(p), "squares": np.zeros(p)}
@@ -74,8 +75,8 @@ class Stream:
     @property
     def lam(self) -> float:
         """The given penalty, or the size of the largest chance entries of S."""
-        if self.options.fit.lam is not None:
-            return self.options.fit.lam
+        if self.options.lam is not None:
+            return self.options.lam
         running = self.running
         return self.mean_variance * math.sqrt(math.log(len(running.means)) / running.count)
 
@@ -86,7 +87,7 @@ class Stream:
 
     def rng(self) -> np.random.Generator:
         """Seeded by the place in the stream, so that a checkpoint needs no generator."""
-        return np.random.default_rng([self.options.fit.random_state, self.n_batches])
+        return np.random.default_rng([self.options.random_state, self.n_batches])
 
     def absorb(self, batch: Table) -> None:
         """Take a batch whose genes are in the stream's order. A refusal comes before any change."""
@@ -131,7 +132,7 @@ class Stream:
         if options.stochastic:
             rows = rows * self._weights(freedom)
         covariance = rows.T @ rows if options.stochastic else self.covariance()
-        norm, d, p = float(np.linalg.norm(covariance)), options.fit.n_components, len(covariance)
+        norm, d, p = float(np.linalg.norm(covariance)), options.n_components, len(covariance)
         if not norm:
             return
         first = _FIRST_STOCHASTIC_STEP if options.stochastic else _FIRST_STEP

@@ -1,5 +1,6 @@
 """Figures of one fit."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Floats
 from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
 from gradspca.results._fit import Fit, require_fit
-from gradspca.solvers._problem import relative_gap
 
 _MARKERS = "os^Dv"
 
@@ -68,7 +68,7 @@ def plot_convergence(fit: Fit) -> Figure:
     sides.plot(steps, objective, "o-", color=BLUE, markersize=4, label="Objective")
     sides.set_ylabel("Value")
     pairs = zip(objective, bound, strict=True)
-    sizes = [relative_gap(*pair, fit.n_components, fit.lam) for pair in pairs]
+    sizes = [replace(fit.certificate, objective=low, dual_bound=high).gap for low, high in pairs]
     gaps.semilogy(steps, np.maximum(sizes, 1e-16), "o-", color=BLUE, ms=4, label="Estimated")
     gaps.plot(fit.n_iter, max(fit.gap, 1e-16), "*", color=ORANGE, markersize=12, label="Proved")
     gaps.axhline(fit.tol, color=GREY, linestyle="--", label="tol")

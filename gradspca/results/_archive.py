@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -87,39 +86,3 @@ def read_archive(path: PathLike | BytesIO, kind: Format) -> Iterator[tuple[dict[
         f"{label} has format version {header['version']}, and this gradspca reads up to "
         f"{kind.version}. Upgrade gradspca to open it."
     )
-
-
-def encode_labels(labels: pd.Index) -> list[dict[str, Any]]:
-    """An index as JSON: each level with its name and type."""
-    levels = (labels.get_level_values(level) for level in range(labels.nlevels))
-    return [
-        {
-            "name": level.name,
-            "dtype": str(level.dtype),
-            "values": [
-                None if blank else value
-                for value, blank in zip(level.tolist(), level.isna(), strict=True)
-            ],
-        }
-        for level in levels
-    ]
-
-
-def decode_labels(levels: list[dict[str, Any]]) -> pd.Index:
-    """The inverse."""
-    indexes = [
-        pd.Index(
-            [_decode_label(value) for value in level["values"]],
-            dtype=level["dtype"],
-            name=_decode_label(level["name"], blank=None),
-            tupleize_cols=False,
-        )
-        for level in levels
-    ]
-    return indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_arrays(indexes)
-
-
-def _decode_label(value: Any, blank: Any = np.nan) -> Any:
-    if isinstance(value, list):
-        return tuple(value)
-    return blank if value is None else value

@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gradspca._options import RecordedOptions
 from gradspca.data._genes import match_genes
 from gradspca.data._table import as_rows, as_table, from_r, is_instance_of
-from gradspca.results import _record as _storage
+from gradspca.results._archive import FIT, write_archive
+from gradspca.results._certificate import Certificate
+from gradspca.results._record import array
 from gradspca.results._scores import project
-from gradspca.results._summary import summarise
-from gradspca.solvers._problem import relative_gap
+from gradspca.results._storage import archive_parts, read_result
 
 _AS_FITTED: Any = object()
+_NEAR_TIE = 0.1
+_GENES_SHOWN = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Fit:
+class Fit(RecordedOptions):
     """Sparse components, with a certificate of how near they are to the optimum.
 
     Made by `fit`, `fit_covariance` and `load`. The constructor is not public.
@@ -46,23 +50,20 @@ class Fit:
         layer: The AnnData layer that was fitted, if any.
     """
 
-    loadings: pd.DataFrame
-    scores: pd.DataFrame | None
-    factor: NDArray[np.float64]
-    explained_variance_ratio: NDArray[np.float64]
-    fitted: NDArray[np.bool_]
-    center: NDArray[np.float64] | None
-    scale: NDArray[np.float64] | None
+    loadings: pd.DataFrame = array("genes", "components")
+    scores: pd.DataFrame | None = array("samples", "components", default=None)
+    factor: NDArray[np.float64] = array("genes")
+    explained_variance_ratio: NDArray[np.float64] = array()
+    fitted: NDArray[np.bool_] = array("genes")
+    center: NDArray[np.float64] | None = array("genes", default=None)
+    scale: NDArray[np.float64] | None = array("genes", default=None)
     lam: float
     objective: float
     dual_bound: float
-    tol: float
     n_iter: int
     history: pd.DataFrame
-    solver: str
-    deflate: bool
-    tighten: bool
-    layer: str | None
+
+    _DERIVED = ("gap", "converged", "certifies")
 
     @property
     def n_components(self) -> int:
@@ -80,18 +81,32 @@ class Fit:
         return self.loadings.index[self.support]
 
     @property
+    def certificate(self) -> Certificate:
+        """The two sides of the problem, as one value."""
+        return Certificate(
+            objective=self.objective,
+            dual_bound=self.dual_bound,
+            n_components=self.n_components,
+            lam=self.lam,
+            tol=self.tol,
+            certifies=self.certifies,
+        )
+
+    @property
     def gap(self) -> float:
         """`(dual_bound - objective) / max(|dual_bound|, 0.01 * n_components * lam)`."""
-        return relative_gap(self.objective, self.dual_bound, self.n_components, self.lam)
+        return self.certificate.gap
 
     @property
     def converged(self) -> bool:
         """Whether the gap is within `tol`."""
-        return self.gap <= self.tol
+        return self.certificate.converged
 
     @property
     def certifies(self) -> str:
         """The problem that the gap belongs to, in words."""
+        if np.isnan(self.dual_bound):
+            return "nothing"
         problem = "the convex problem for all components together"
         if self.deflate:
             problem = f"the sum of {self.n_components} one-component problems, solved in turn"
@@ -123,14 +138,44 @@ class Fit:
 
     def summary(self) -> str:
         """The certificate and each component's size, variance and top genes, as text."""
-        return summarise(self)
+        samples = "" if self.scores is None else f" in {len(self.scores):,} samples"
+        lines = [
+            f"Sparse PCA: {len(self.selected):,} of {len(self.loadings):,} genes{samples}, "
+            f"lam = {self.lam:.4g}",
+            str(self.certificate),
+            *([f"The gap certifies {self.certifies}."] if self.deflate or self.tighten else []),
+            "",
+            f"{'':6}{'genes':>6}  {'variance':>8}  top genes",
+        ]
+        components = self.top_genes(None).items()
+        for (name, genes), share in zip(components, self.explained_variance_ratio, strict=True):
+            top = ", ".join(map(str, genes.index[:_GENES_SHOWN]))
+            lines.append(f"{name:6}{len(genes):6,}  {100 * share:7.3g}%  {top}")
+        if is_nearly_tied(self):
+            lines += [
+                "",
+                "One component is not well determined: a direction that was left out has",
+                "nearly the same weight in the solution. Try one component more or fewer.",
+            ]
+        return "\n".join(lines)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole fit to one file, which `gradspca.load` reads."""
-        _storage.write(vars(self), path)
+        write_archive(path, FIT, *archive_parts(self))
 
     def __repr__(self) -> str:
         return self.summary()
+
+
+def component_names(count: int) -> list[str]:
+    """SPC1, SPC2 and so on."""
+    return [f"SPC{number + 1}" for number in range(count)]
+
+
+def is_nearly_tied(fit: Fit) -> bool:
+    """Whether eigenvalues d and d + 1 of the solution are close."""
+    d, weights = fit.n_components, np.linalg.eigvalsh(fit.factor.T @ fit.factor)[::-1]
+    return bool(len(weights) > d and weights[d - 1] - weights[d] < _NEAR_TIE)
 
 
 def require_fit(value: object) -> None:
@@ -141,4 +186,4 @@ def require_fit(value: object) -> None:
 
 def load(path: str | os.PathLike[str]) -> Fit:
     """Read a fit that `Fit.save` wrote."""
-    return Fit(**_storage.read(path))
+    return read_result(Fit, FIT, path)

@@ -1,68 +1,61 @@
-"""The fields of a fit, to and from an archive."""
+"""The record of a result: its fields as plain arrays, tables and single values.
+
+A kind of result is a dataclass, and its fields are the only list of what it holds. The archive,
+`uns`, the JSON and R all take the record, so a new field reaches them by being declared. Give it a
+default, which older records then take.
+"""
 
 from collections.abc import Mapping
-from io import BytesIO
-from typing import Any
+from dataclasses import MISSING, field, fields
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from gradspca.results._archive import (
-    FIT,
-    Arrays,
-    PathLike,
-    decode_labels,
-    encode_labels,
-    pack,
-    read_archive,
-    write_archive,
-)
-
-_SCALARS = (
-    "lam",
-    "objective",
-    "dual_bound",
-    "tol",
-    "n_iter",
-    "solver",
-    "deflate",
-    "tighten",
-    "layer",
-)
-_ARRAYS = ("loadings", "factor", "explained_variance_ratio", "fitted")
-_OPTIONAL_ARRAYS = ("scores", "center", "scale")
+Record: TypeAlias = dict[str, Any]
+Result = TypeVar("Result")
 
 
-def write(fields: Mapping[str, Any], path: PathLike) -> None:
-    """Save a fit."""
-    write_archive(path, FIT, *_parts(fields))
+def array(*axes: str, default: Any = MISSING) -> Any:
+    """Declare an array, and what its first axes run over. With two, it is a DataFrame."""
+    return field(default=default, metadata={"axes": axes})
 
 
-def to_bytes(fields: Mapping[str, Any]) -> bytes:
-    """What `write` would save."""
-    file = BytesIO()
-    pack(file, FIT, *_parts(fields))
-    return file.getvalue()
-
-
-def _parts(fields: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
-    present = [name for name in (*_ARRAYS, *_OPTIONAL_ARRAYS) if fields[name] is not None]
-    frames = [name for name in present if isinstance(fields[name], pd.DataFrame)]
-    header = {
-        **{name: fields[name] for name in _SCALARS},
-        "history": fields["history"].to_dict("list"),
-        "components": fields["loadings"].columns.tolist(),
-        "labels": {name: encode_labels(fields[name].index) for name in frames},
+def axes_of(kind: Any) -> dict[str, tuple[str, ...]]:
+    """The arrays of a result or of its class, each with its axes."""
+    return {
+        entry.name: entry.metadata["axes"] for entry in fields(kind) if "axes" in entry.metadata
     }
-    return header, {name: np.asarray(fields[name]) for name in present}
 
 
-def read(path: PathLike | BytesIO) -> dict[str, Any]:
-    """The fields of a saved fit."""
-    with read_archive(path, FIT) as (header, arrays):
-        fields = {name: header[name] for name in _SCALARS}
-        fields |= {name: arrays[name] for name in _ARRAYS}
-        fields |= {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
-        for name, labels in header["labels"].items():
-            fields[name] = pd.DataFrame(arrays[name], decode_labels(labels), header["components"])
-        return fields | {"history": pd.DataFrame(header["history"])}
+def record_of(result: Any) -> Record:
+    """Its fields, without labels, and then the properties that it lists as `_DERIVED`.
+
+    Those are for readers who cannot work them out. A table becomes a list for each column.
+    """
+    record, arrays = Record(), axes_of(result)
+    for name in [*(entry.name for entry in fields(result)), *result._DERIVED]:
+        value = getattr(result, name)
+        if isinstance(value, pd.DataFrame):
+            value = value.to_numpy() if name in arrays else value.to_dict("list")
+        record[name] = value.item() if isinstance(value, np.generic) else value
+    return record
+
+
+def single_values(result: Any) -> Record:
+    """The numbers, flags and words of its record."""
+    return {name: value for name, value in record_of(result).items() if np.isscalar(value)}
+
+
+def from_record(kind: type[Result], record: Record, labels: Mapping[str, Any]) -> Result:
+    """The inverse of `record_of`, given the labels of each axis."""
+    declared: Any = kind
+    values, arrays = Record(), axes_of(kind)
+    for name in (entry.name for entry in fields(declared) if entry.name in record):
+        value, axes = record[name], arrays.get(name, ())
+        if isinstance(value, dict):
+            value = pd.DataFrame(value)
+        elif len(axes) == 2 and value is not None:
+            value = pd.DataFrame(value, *(labels[axis] for axis in axes))
+        values[name] = value
+    return kind(**values)

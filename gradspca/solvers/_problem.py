@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gradspca._arguments import Seed
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
@@ -57,16 +58,16 @@ class WarmStart(NamedTuple):
 class Settings:
     """How hard to try. Without `prove`, the bound is an estimate, enough to compare lam."""
 
-    solver: str = "ppg"
-    mu: float | None = None
-    step: float | None = None
+    solver: str
+    mu: float | None
+    step: float | None
+    tol: float
+    max_iter: int
+    max_bytes: float
+    seed: Seed
     start: WarmStart | None = None
     keeps_start: bool = False
-    tol: float = 1e-3
-    max_iter: int = 20_000
-    max_bytes: float = 4e9
     max_effort: float = np.inf
-    seed: int = 0
     prove: bool = True
     report: Report = report_nothing
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._arguments import check_whole
+from gradspca._arguments import Seed, check_whole
 from gradspca._messages import counted, term, warn
+from gradspca._options import Options
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.results._scores import project
@@ -44,7 +45,7 @@ class CrossValidation:
 
 def cross_validate(
     data: Any,
-    n_components: int = 5,
+    n_components: int = Options.n_components,
     *,
     lams: Any = None,
     n_lams: int = 10,
@@ -91,7 +92,7 @@ def cross_validate(
     )
 
 
-def _folds(units: Indices, n_folds: int, seed: int) -> Indices:
+def _folds(units: Indices, n_folds: int, seed: Seed) -> Indices:
     """Units in random order, the largest first, each into the fold that is smallest so far."""
     sizes = np.bincount(units)
     if n_folds > len(sizes):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gradspca._arguments import check_whole
 from gradspca._messages import term
-from gradspca._options import check_lam
+from gradspca._options import Options, check_lam, wanted_genes
 from gradspca._progress import progress_bar
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
@@ -49,7 +49,12 @@ class FitPath(Sequence[Fit]):
 
 
 def fit_path(
-    data: Any, n_components: int = 5, *, lams: Any = None, n_lams: int = 10, **options: Any
+    data: Any,
+    n_components: int = Options.n_components,
+    *,
+    lams: Any = None,
+    n_lams: int = 10,
+    **options: Any,
 ) -> FitPath:
     """Certified fits at several penalties, from one screening scan and with warm starts.
 
@@ -97,13 +102,13 @@ def check_lams(lams: Any) -> list[float]:
     values = np.ravel(np.asarray(lams, object)).tolist()
     if not values:
         raise ValueError(f"{term('lams')} is empty. Give at least one penalty.")
-    return [check_lam(lam) for lam in values]
+    return [check_lam("lam", lam) for lam in values]
 
 
 def _grid(study: Study, fitter: Fitter, count: int) -> list[float]:
     """Equal steps in the logarithm of the number of pairs above lam, which suits any data."""
     screen, d = fitter.screen, study.options.n_components
-    doubled = replace(study.options, n_components=2 * d).wanted_genes(len(screen.covariance))
+    doubled = wanted_genes(replace(study.options, n_components=2 * d), len(screen.covariance))
     wanted = study.options.n_selected or min(doubled, len(screen.covariance))
     lowest = rough_lam(screen, replace(study.options, n_selected=wanted))
     most = max(screen.share_above(lowest) * screen.n_pairs, 1)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca._arguments import check_number, check_whole
+from gradspca._arguments import Seed, check_number, check_whole
 from gradspca._messages import counted
+from gradspca._options import Options
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
@@ -16,7 +17,7 @@ from gradspca.tuning._study import Study, read_study
 
 def stability(
     data: Any,
-    n_components: int = 5,
+    n_components: int = Options.n_components,
     *,
     n_subsamples: int = 50,
     share: float = 0.8,
@@ -59,7 +60,7 @@ def stability(
     return frequency
 
 
-def _subsamples(units: Indices, count: int, share: float, seed: int) -> list[Indices]:
+def _subsamples(units: Indices, count: int, share: float, seed: Seed) -> list[Indices]:
     sizes, rng = np.bincount(units), np.random.default_rng(seed)
     size = min(round(share * len(sizes)), len(sizes) - 1)
     if (fewest := int(np.sort(sizes)[:size].sum())) < FEWEST_SAMPLES:

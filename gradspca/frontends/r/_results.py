@@ -1,37 +1,39 @@
 """Results as the plain numbers that R puts names on."""
 
 from collections.abc import Iterable
+from dataclasses import is_dataclass
 from typing import Any
 
 import pandas as pd
 
-from gradspca.results._fit import Fit
-from gradspca.results._summary import is_nearly_tied
+from gradspca._messages import term
+from gradspca.results._fit import Fit, is_nearly_tied
+from gradspca.results._record import Record, axes_of, record_of
 
-_CERTIFICATE = ("objective", "dual_bound", "gap", "tol", "converged", "n_iter", "certifies")
+# As prcomp and Bioconductor call them.
+FIELDS_IN_R = {"loadings": "rotation", "scores": "x", "lam": "lambda", "layer": "assay.type"}
 
 
-def fit_numbers(result: Fit) -> dict[str, Any]:
-    """Matrices and vectors, and in `scalars` what needs no names."""
-    return {
-        "rotation": result.loadings.to_numpy(),
-        "x": None if result.scores is None else result.scores.to_numpy(),
-        "fitted": result.fitted,
-        "center": result.center,
-        "scale": result.scale,
-        "factor": result.factor,
-        "explained_variance_ratio": result.explained_variance_ratio,
-        "history": result.history.to_dict("list"),
-        "scalars": {
-            "lambda": result.lam,
-            **{
-                name: getattr(result, name)
-                for name in (*_CERTIFICATE, "solver", "deflate", "tighten")
-            },
-            "nearly_tied": is_nearly_tied(result.factor, result.n_components),
-            "n_samples": 0 if result.scores is None else len(result.scores),
-        },
+def for_r(value: Any) -> Any:
+    """A result of any kind, with its fields under R's names."""
+    if isinstance(value, Fit):
+        return fit_for_r(value)
+    if is_dataclass(value):
+        return {term(name): for_r(part) for name, part in vars(value).items()}
+    if isinstance(value, dict):
+        return {name: for_r(part) for name, part in value.items()}
+    if isinstance(value, pd.DataFrame):
+        return columns_of(value)
+    return value.to_numpy() if isinstance(value, pd.Series) else value
+
+
+def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Record]:
+    """Its record, with what R needs to print it without Python, and the axes of its arrays."""
+    record = record_of(fit) | {
+        "nearly_tied": is_nearly_tied(fit),
+        "n_samples": n_samples if fit.scores is None else len(fit.scores),
     }
+    return {"record": _renamed(record), "axes": _renamed(axes_of(fit))}
 
 
 def text_of(values: Iterable[Any]) -> list[str | None]:
@@ -45,3 +47,7 @@ def columns_of(table: pd.DataFrame) -> dict[str, Any]:
         str(name): column.to_numpy() if column.dtype.kind in "biuf" else text_of(column)
         for name, column in table.items()
     }
+
+
+def _renamed(record: Record) -> Record:
+    return {FIELDS_IN_R.get(name, name): value for name, value in record.items()}

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca._messages import from_r_terms
 from gradspca.data._table import as_table
-from gradspca.frontends.r._results import fit_numbers
+from gradspca.frontends.r._results import fit_for_r
 from gradspca.online._options import check_stream_options
-from gradspca.online._snapshot import read
+from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
 from gradspca.results._archive import Arrays
-from gradspca.results._summary import is_nearly_tied
+from gradspca.results._fit import Fit, component_names
 
 
-def check_online(options: dict[str, Any]) -> None:
-    """Refuse bad options before any data comes."""
+def check_online(options: dict[str, Any]) -> dict[str, Any]:
+    """Refuse bad options before any data comes, and give them the names that a stream keeps."""
+    options = from_r_terms(options)
     check_stream_options(**options)
+    return options
 
 
 def update_online(values: Any, options: dict[str, Any], state: Arrays | None) -> Arrays:
@@ -32,28 +35,26 @@ def update_online(values: Any, options: dict[str, Any], state: Arrays | None) ->
 
 
 def read_online(options: dict[str, Any], state: Arrays) -> dict[str, Any]:
-    """The numbers of a fit, with a missing certificate where the solver gives none."""
+    """The record of a fit, with a missing certificate where the solver gives none."""
     stream = _stream(options, state)
-    running = stream.running
-    reading = read(stream, pd.RangeIndex(len(running.means)))
-    numbers: dict[str, Any] = {
-        "rotation": reading.loadings,
-        "fitted": running.deviations > 0,
-        "center": running.means,
-        "scale": stream.scale,
-        "factor": reading.factor,
-        "explained_variance_ratio": reading.variance_ratio,
-        "scalars": {
-            "lambda": reading.lam,
-            **dict.fromkeys(("objective", "dual_bound", "gap"), math.nan),
-            "converged": False,
-            "solver": stream.options.solver,
-            "nearly_tied": is_nearly_tied(reading.factor, reading.loadings.shape[1]),
-        },
-    }
-    numbers = numbers if reading.result is None else fit_numbers(reading.result)
-    numbers["scalars"]["n_samples"] = running.count
-    return numbers
+    running, names = stream.running, component_names(stream.options.n_components)
+    snapshot = take_snapshot(stream, pd.RangeIndex(len(running.means)))
+    result = snapshot.result or Fit(
+        loadings=pd.DataFrame(snapshot.loadings, columns=names),
+        factor=snapshot.factor,
+        explained_variance_ratio=snapshot.variance_ratio,
+        fitted=running.deviations > 0,
+        center=running.means,
+        scale=stream.scale,
+        lam=snapshot.lam,
+        objective=math.nan,
+        dual_bound=math.nan,
+        n_iter=0,
+        history=pd.DataFrame(),
+        solver=stream.options.solver,
+        tol=stream.options.tol,
+    )
+    return fit_for_r(result, running.count)
 
 
 def _stream(options: dict[str, Any], state: Arrays) -> Stream:

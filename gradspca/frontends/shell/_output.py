@@ -10,10 +10,10 @@ import pandas as pd
 
 import gradspca
 from gradspca.results._fit import Fit
+from gradspca.results._record import single_values
 
 _FILES = ("loadings.tsv", "scores.tsv", "fit.zip", "loadings.png", "summary.json")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_FIGURES = ("n_components", "lam", "objective", "dual_bound", "gap", "tol", "converged", "n_iter")
 
 
 def require_writable(folder: Path, source: Path) -> Path:
@@ -62,9 +62,8 @@ def _summary(result: Fit, source: Path, warnings: list[str]) -> dict[str, Any]:
         "n_samples": len(result.scores),
         "n_genes": len(result.loadings),
         "n_selected": len(result.selected),
-        **{name: pd.Series([getattr(result, name)]).item() for name in _FIGURES},
-        "solver": result.solver,
-        "certifies": result.certifies,
+        "n_components": result.n_components,
+        **single_values(result),
         "explained_variance_ratio": result.explained_variance_ratio.tolist(),
         "top_genes": {name: list(map(str, top.index)) for name, top in result.top_genes().items()},
         "warnings": warnings,

@@ -1,10 +1,12 @@
 """The arguments."""
 
 import argparse
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import gradspca
+from gradspca._options import Options, RecordedOptions
 
 READING: dict[str, dict[str, Any]] = {
     "--samples-in-rows": {"dest": "genes_in_rows", "action": "store_false", "help": "not genes"},
@@ -24,25 +26,22 @@ PREPARING: dict[str, dict[str, Any]] = {
     "--min-cpm": {"type": float, "help": "keep genes above this CPM... (default: 1)"},
     "--min-share": {"type": float, "help": "...in this share of the samples (default: 0.5)"},
 }
-FITTING: dict[str, dict[str, Any]] = {
-    "--n-components": {"type": int, "metavar": "N", "help": "(default: 5)"},
-    "--lam": {"type": float, "help": "the penalty; between 0 and 1 for correlations"},
-    "--n-selected": {"type": int, "metavar": "N", "help": "genes wanted (default: 50 a component)"},
-    "--scale": {"action": argparse.BooleanOptionalAction, "help": "fit correlations (the default)"},
-    "--layer": {"help": "the layer or assay (default: X, or logcounts, or the first assay)"},
-    "--mask": {"metavar": "COLUMN", "help": "a Boolean column that marks the genes to fit"},
-    "--solver": {"help": "auto, ppg, subgradient, adam or admm"},
-    "--mu": {"type": float, "help": "a finite penalty for leaving the Fantope"},
-    "--step": {"type": float, "help": "the first step size of the gradient solvers"},
-    "--deflate": {"action": "store_true", "help": "find the components one at a time"},
-    "--tighten": {"action": "store_true", "help": "refit the loadings on their genes"},
-    "--tol": {"type": float, "help": "the largest gap to accept (default: 0.001)"},
-    "--max-iter": {"type": int, "metavar": "N", "help": "the most steps at one penalty"},
-    "--max-memory-gb": {"type": float, "metavar": "GB", "help": "the solver's budget (default: 4)"},
-    "--device": {"help": "cpu or cuda"},
-    "--progress": {"action": argparse.BooleanOptionalAction, "help": "show a bar"},
-    "--random-state": {"type": int, "metavar": "SEED", "help": "(default: 0)"},
-}
+
+
+def _flag_for(option: Field[Any]) -> dict[str, Any]:
+    """Argparse's settings for a declared option. The first type of a union is the one typed in."""
+    kind, summary = (get_args(option.type) or [option.type])[0], option.metadata["summary"]
+    if option.default is not None and option.default is not False:
+        summary += f" (default: {option.default})"
+    if kind is not bool:
+        return {"type": kind if kind in (int, float) else str, "help": summary}
+    action = "store_true" if option.default is False else argparse.BooleanOptionalAction
+    return {"action": action, "help": summary}
+
+
+# Those that no fit records come first, as they are the ones most often given.
+_DECLARED = sorted(fields(Options), key=lambda option: hasattr(RecordedOptions, option.name))
+FITTING = {f"--{option.name.replace('_', '-')}": _flag_for(option) for option in _DECLARED}
 
 
 class _Parser(argparse.ArgumentParser):
