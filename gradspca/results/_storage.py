@@ -26,7 +26,8 @@ def read_result(kind: type[Result], layout: Format, path: PathLike | BytesIO) ->
     """The inverse."""
     with read_archive(path, layout) as (header, arrays):
         record, labels = header | arrays, dict(header)
-        for name, levels in header["labels"].items():
+        for name, axes in axes_of(kind).items():
             # An array that has labels must be there, even if its field has a default.
-            record[name], labels[axes_of(kind)[name][0]] = arrays[name], decode_labels(levels)
+            if levels := header["labels"].get(name):
+                record[name], labels[axes[0]] = arrays[name], decode_labels(levels)
         return from_record(kind, record, labels)

@@ -10,6 +10,7 @@ from tests.synthetic import modules
 GROUPS = np.repeat(["a", "b"], 30)
 
 
+@pytest.mark.slow
 def test_without_a_difference_the_test_rejects_at_its_nominal_rate(quiet):
     p_values = []
     for seed in range(60):
@@ -48,6 +49,7 @@ def test_a_lost_module_is_found_though_chance_moves_as_many_genes(quiet):
     assert result.p_value == 1 / 40
 
 
+@pytest.mark.slow
 def test_the_number_of_processes_changes_nothing(frame, quiet):
     options = {"lam": [0.6, 0.7], "n_permutations": 6}
     one, two = (gradspca.compare_groups(frame, GROUPS, 3, n_jobs=n, **options) for n in (1, 2))

@@ -14,6 +14,7 @@ import gradspca
 from gradspca.covariance import _distributed
 from tests.synthetic import modules
 
+pytestmark = pytest.mark.slow
 SHAPES = pytest.mark.parametrize(("n", "p"), [(600, 90), (50, 300)], ids=["tall", "wide"])
 
 

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 
 import gradspca
-from gradspca.covariance import _stored
+from gradspca.data import _stored
 from tests.synthetic import modules
 
 LAYOUTS = {"dense": np.asarray, "csr": sp.csr_matrix, "csc": sp.csc_matrix}
@@ -90,6 +90,7 @@ def test_a_file_that_fits_in_no_form_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(40_000, 500), (4000, 8000)], ids=["tall", "wide"])
+@pytest.mark.slow
 def test_sparse_values_are_never_dense_as_a_whole(shape, monkeypatch, quiet):
     monkeypatch.setattr(_stored, "_BLOCK_ENTRIES", 2**19)
     noise = sp.random_array(shape, density=0.005, format="csc", rng=0)

@@ -11,6 +11,7 @@ import pytest
 
 import gradspca
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).resolve().parents[2]
 PYTHON_FIT = """
 import gradspca

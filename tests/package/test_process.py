@@ -43,6 +43,7 @@ print(*sys.modules)
     [[sys.executable, "-c", PYTHON_FIT], pytest.param(["Rscript", "-e", R_FIT], marks=needs_r)],
     ids=["Python", "R"],
 )
+@pytest.mark.slow
 def test_ctrl_c_stops_a_fit_and_the_interpreter_survives(command):
     def listen():
         # A shell's background job inherits an ignored SIGINT.

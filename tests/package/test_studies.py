@@ -139,6 +139,7 @@ def test_the_cortex_study_is_downloaded_once(server, tmp_path):
         np.testing.assert_array_equal(study.X, counts.T)
 
 
+@pytest.mark.slow
 def test_a_local_copy_is_read_instead(cortex_folder, server, tmp_path, monkeypatch):
     (tmp_path / "cortex").mkdir()
     for name in (_cortex.FILE, "genes.tsv.gz"):

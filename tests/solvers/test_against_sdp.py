@@ -47,6 +47,7 @@ def assert_certified(fit, S, d, optimum):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_tight_fit_reaches_the_optimum(backend, kind, seed):
     values, scale, S, d, lam, optimum = problem(kind, seed)
     assert (optimum < 0) == (kind == "negative")

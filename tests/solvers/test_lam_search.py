@@ -43,6 +43,7 @@ def test_a_count_inside_a_module_is_reported_as_missed():
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_the_default_keeps_the_modules_and_stays_out_of_the_noise(seed):
     with pytest.warns(gradspca.GradspcaWarning, match="Aimed at 250 genes"):
         fit = gradspca.fit(modules(100, 1000, [20, 20, 20], seed=seed))

@@ -28,6 +28,7 @@ def fit_by(solver, S, d, lam, **options):
 
 
 @pytest.mark.parametrize("solver", SHORTFALLS)
+@pytest.mark.slow
 def test_default_settings_come_near_the_optimum(backend, solver):
     S, best = simulation(0)
     fit = fit_by(solver, backend(S), 2, LAM)

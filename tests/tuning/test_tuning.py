@@ -7,8 +7,8 @@ from gradspca.covariance import _operator
 
 
 def test_a_path_agrees_with_single_fits_after_one_scan(frame, monkeypatch):
-    lams, scans, scan = [0.7, 0.5, 0.6, 0.55], [], _operator.scan_pairs
-    monkeypatch.setattr(_operator, "scan_pairs", lambda *given: scans.append(1) or scan(*given))
+    lams, scans, scan = [0.7, 0.5, 0.6, 0.55], [], _operator.gather
+    monkeypatch.setattr(_operator, "gather", lambda *given: scans.append(1) or scan(*given))
     path = gradspca.fit_path(frame, 3, lams=lams)
     assert len(scans) == 1
     assert path.table["lam"].tolist() == lams

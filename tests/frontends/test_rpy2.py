@@ -8,6 +8,7 @@ import gradspca
 
 robjects = pytest.importorskip("rpy2.robjects")
 r = robjects.r
+pytestmark = pytest.mark.slow
 
 BUILD = """
 suppressPackageStartupMessages(library(SingleCellExperiment))

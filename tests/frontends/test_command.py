@@ -32,6 +32,7 @@ def test_the_installed_command_writes_everything(table, reference, tmp_path):
     assert (out / "loadings.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_terminal_without_the_letters_of_a_gene(frame, tmp_path):
     frame.add_prefix("\N{GREEK SMALL LETTER BETA}").T.to_csv(tmp_path / "table.csv")
     command = [sys.executable, "-m", "gradspca", "fit", tmp_path / "table.csv", "--lam", "0.5"]
@@ -66,6 +67,7 @@ def test_a_failure_while_writing_leaves_nothing(table, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [table]
 
 
+@pytest.mark.slow
 def test_the_atlas_file(cortex_folder, tmp_path, capsys):
     (path,) = cortex_folder.glob("*.Rdata")
     options = ["--prepare-counts", "--covariates", "organism_part", "--lam", "0.92"]
