@@ -38,7 +38,7 @@ read_commonmind <- function(folder, ..., verbose = TRUE) {
   require_empty_dots(read_commonmind, ...)
   require_scalars(folder = folder, verbose = verbose)
   require_package("SummarizedExperiment")
-  parts <- call_python("read_commonmind", path.expand(folder))
+  parts <- call_python("_datasets:read_commonmind", path.expand(folder))
   if (verbose) message(parts$report)
   values <- parts$values
   dimnames(values) <- list(parts$gene_ids, parts$sample_ids)
@@ -60,6 +60,9 @@ simulate_commonmind <- function(folder, ..., n_genes = 16423,
   options <- list(n_genes = n_genes, random_state = random_state)
   do.call(require_scalars, c(list(folder = folder), options))
   invisible(new_frame(
-    do.call(call_python, c("simulate_commonmind", path.expand(folder), options))
+    do.call(
+      call_python,
+      c("_datasets:simulate_commonmind", path.expand(folder), options)
+    )
   ))
 }

@@ -25,7 +25,7 @@ cortex <- function(..., url = NULL, cache = NULL) {
   require_empty_dots(cortex, ...)
   require_scalars(url = url, cache = cache)
   require_package("SummarizedExperiment")
-  found <- call_python("cortex", url, cache)
+  found <- call_python("_datasets:cortex", url, cache)
   objects <- new.env()
   refuse <- function(condition) {
     abort(found$path, " is not a whole R data file. Delete it, and try again.")

@@ -49,7 +49,7 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
     rename <- list(gene_list(genes), rename[!is.na(genes)])
   }
   if (is.list(gene_sets)) gene_sets <- gene_lists(gene_sets, "gene_sets")
-  new_frame(call_python("enrich",
+  new_frame(call_python("_analysis:enrichment_from",
     gene_lists(queries, "genes_or_modules"), gene_sets,
     fitted = gene_list(fitted), background = gene_list(background),
     rename = rename,
@@ -61,7 +61,7 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
 #' @export
 read_gene_sets <- function(path) {
   require_scalars(path = path)
-  lapply(call_python("read_gene_sets", path.expand(path)), as.character)
+  lapply(call_python("_analysis:read_gene_sets", path.expand(path)), as.character)
 }
 
 gene_queries <- function(given) {

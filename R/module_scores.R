@@ -27,7 +27,7 @@ module_scores <- function(x, modules, assay.type = NULL) {
   require_modules(modules, "weight")
   values <- module_values(x, modules, assay.type)
   module <- factor(modules$module)
-  scores <- call_python("module_scores",
+  scores <- call_python("_analysis:scores_from",
     values, as.array(as.integer(module)), as.array(modules$weight)
   )
   dimnames(scores) <- list(colnames(values), levels(module))
@@ -46,7 +46,7 @@ associate_traits <- function(scores, traits) {
     if (is_group) text_list(trait) else as.array(as.double(trait))
   })
   names <- as.list(as.character(gene_labels(values)))
-  new_frame(call_python("associate_traits", values, names, columns))
+  new_frame(call_python("_analysis:associations_from", values, names, columns))
 }
 
 # The rows of the modules' genes, as a dense matrix.

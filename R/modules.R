@@ -28,7 +28,7 @@ find_modules <- function(fit, n_modules = NULL) {
   variances <- fit$sdev^2
   if (length(variances) == 0) variances <- fit$explained_variance_ratio
   found <- new_frame(
-    call_python("find_modules", fit$rotation, as.array(variances), n_modules)
+    call_python("_analysis:modules_from", fit$rotation, as.array(variances), n_modules)
   )
   genes <- gene_labels(fit$rotation)
   modules <- data.frame(

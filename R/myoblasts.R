@@ -15,7 +15,7 @@
 #' @export
 myoblasts <- function() {
   require_package("SummarizedExperiment")
-  parts <- call_python("myoblasts")
+  parts <- call_python("_datasets:myoblasts")
   values <- t(parts$expression)
   dimnames(values) <- list(parts$symbol, parts$cell)
   SummarizedExperiment::SummarizedExperiment(

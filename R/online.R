@@ -51,7 +51,7 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
   require_empty_dots(OnlineFantopePCA, ...)
   given <- mget(c("ncomponents", options_of(OnlineFantopePCA)))
   options <- do.call(single_values, given, quote = TRUE)
-  options <- call_python("check_online", options)
+  options <- call_python("_streams:check_online", options)
   structure(list(options = options, n_samples = 0), class = "gradspca_online")
 }
 
@@ -73,7 +73,7 @@ partial_fit <- function(object, batch, ..., assay.type = NULL) {
     values <- in_stream_order(values, object$genes, length(object$state$means))
   }
   object$state <-
-    call_python("update_online", values, object$options, object$state)
+    call_python("_streams:update_online", values, object$options, object$state)
   object$n_samples <- object$n_samples + ncol(values)
   object
 }
@@ -92,7 +92,7 @@ current_fit <- function(object) {
   if (object$n_samples == 0) {
     abort("This stream has seen no data. Call partial_fit() first.")
   }
-  answer <- call_python("read_online", object$options, object$state)
+  answer <- call_python("_streams:read_online", object$options, object$state)
   new_fit(answer, object$genes, NULL, object$assay.type)
 }
 

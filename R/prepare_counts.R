@@ -39,7 +39,7 @@ prepare_counts <- function(counts, ..., covariates = NULL, min_cpm = 1,
   raw <- expression_matrix(counts, assay.type)
   require_finite(raw)
   frame <- sample_frame(counts, covariates, "covariates")
-  answer <- call_python("prepare_counts", raw,
+  answer <- call_python("_data:prepare_counts", raw,
     design = design_matrix(frame), covariates = as.list(names(frame)),
     min_cpm = min_cpm, min_share = min_share, prior_count = prior_count
   )

@@ -22,7 +22,7 @@ save_fit <- function(fit, path) {
   fields$selected <- NULL
   if (isFALSE(fit$scale)) fields$scale <- NULL
   if (!is.character(fit$assay.type)) fields$assay.type <- NULL
-  call_python("save_fit", Filter(Negate(is.null), fields), path.expand(path),
+  call_python("_saved:save_fit", Filter(Negate(is.null), fields), path.expand(path),
     genes = text_list(rownames(fit$rotation)),
     samples = text_list(rownames(fit[["x"]]))
   )
@@ -33,7 +33,7 @@ save_fit <- function(fit, path) {
 #' @export
 load_fit <- function(path) {
   require_scalars(path = path)
-  saved <- call_python("load_fit", path.expand(path))
+  saved <- call_python("_saved:load_fit", path.expand(path))
   labels <- function(names) {
     if (!is.null(names)) new_frame(list(names = names))$names
   }

@@ -19,7 +19,7 @@ as_study <- function(x, given) {
 call_study <- function(name, study, ...) {
   values <- study$values
   if (is_delayed(values)) values <- block_reader(values)
-  call_python("study", name, values,
+  call_python("_fits:run_study", name, values,
     mask = as.array(study$mask), interactive = interactive(),
     options = c(study$options, ...)
   )

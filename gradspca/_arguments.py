@@ -44,6 +44,11 @@ def check_positive(name: str, value: object) -> float:
     return check_number(name, value, "a number above 0", lambda x: x > 0)
 
 
+def check_non_negative(name: str, value: object) -> float:
+    """A number, 0 or more."""
+    return check_number(name, value, "a number, 0 or more", lambda x: x >= 0)
+
+
 def check_number(name: str, value: object, wanted: str, accepts: Callable[[float], bool]) -> float:
     """A finite number that passes the test, which `wanted` puts in words."""
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -52,3 +57,9 @@ def check_number(name: str, value: object, wanted: str, accepts: Callable[[float
     if not (math.isfinite(number) and accepts(number)):
         raise ValueError(f"{term(name)} must be {wanted}, but it is {number:g}.")
     return number
+
+
+def check_result(value: object, kind: type, maker: str) -> None:
+    """Refuse what is not the result of that function."""
+    if not isinstance(value, kind):
+        raise TypeError(f"Expected the result of {maker}, but got a {type(value).__name__}.")

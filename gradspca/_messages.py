@@ -101,3 +101,9 @@ def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_skipped(skipped: list[str], target: str) -> None:
+    """Name what a conversion has left out."""
+    if skipped:
+        warn(f"Left out, as {target} has no counterpart: {', '.join(skipped)}.")

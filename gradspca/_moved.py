@@ -7,13 +7,13 @@ from typing import Any
 
 # By the module in `gradspca.model` that they were in: the name then, and the place now.
 _MOVED = {
-    "_estimator": ("FantopePCA", "frontends._estimator:FantopePCA"),
-    "_online": ("OnlineFantopePCA", "frontends._online_estimator:OnlineFantopePCA"),
-    "_options": ("Options", "_options:Options"),
-    "_reading": ("Reading", "online._snapshot:Snapshot"),
-    "_result": ("Fit", "results._fit:Fit"),
-    "_stream": ("Stream", "online._stream:Stream"),
-    "_stream_options": ("StreamOptions", "online._options:StreamOptions"),
+    "_estimator": ("FantopePCA", "gradspca.frontends._estimator:FantopePCA"),
+    "_online": ("OnlineFantopePCA", "gradspca.frontends._online_estimator:OnlineFantopePCA"),
+    "_options": ("Options", "gradspca._options:Options"),
+    "_reading": ("Reading", "types:SimpleNamespace"),  # A cache, which is made again.
+    "_result": ("Fit", "gradspca.results._fit:Fit"),
+    "_stream": ("Stream", "gradspca.online._stream:Stream"),
+    "_stream_options": ("StreamOptions", "gradspca.online._options:StreamOptions"),
 }
 
 
@@ -24,7 +24,7 @@ class _FormerModule(ModuleType):
         former, place = _MOVED[self.__name__.rpartition(".")[2]]
         if name != former:
             raise AttributeError(name)
-        return resolve_name(f"gradspca.{place}")
+        return resolve_name(place)
 
 
 def keep_pickles_opening() -> None:

@@ -13,6 +13,7 @@ from gradspca._arguments import (
     Seed,
     check_choice,
     check_flag,
+    check_non_negative,
     check_number,
     check_positive,
     check_seed,
@@ -31,11 +32,6 @@ _SMALLEST_TOL = 1e-10
 def option(default: Any, check: Check | None, summary: str = "") -> Any:
     """Declare one. Without a `check`, it is checked where it meets the data."""
     return field(default=default, metadata={"check": check, "summary": summary})
-
-
-def check_lam(name: str, value: object) -> float:
-    """A penalty."""
-    return check_number(name, value, "a number, 0 or more", lambda x: x >= 0)
 
 
 def _check_tol(name: str, value: object) -> float:
@@ -71,7 +67,9 @@ class Options(RecordedOptions):
 
     n_components: int = option(5, _check_count, "the number of components")
     _: KW_ONLY
-    lam: float | None = option(None, check_lam, "the penalty; between 0 and 1 for correlations")
+    lam: float | None = option(
+        None, check_non_negative, "the penalty; between 0 and 1 for correlations"
+    )
     n_selected: int | None = option(None, _check_count, "genes wanted, if not 50 a component")
     scale: bool = option(True, check_flag, "fit correlations rather than covariances")
     mask: Any = option(None, None, "a Boolean column that marks the genes to fit")

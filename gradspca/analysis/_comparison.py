@@ -11,7 +11,7 @@ from gradspca._arguments import check_whole
 from gradspca._options import Options
 from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
 from gradspca.analysis._shuffles import Shuffler
-from gradspca.data._reader import standardised
+from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_labels, two_groups
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
@@ -101,8 +101,8 @@ def _pooled(study: Study, in_second: NDArray[np.bool_]) -> Study:
     """The study with each group's means, and for correlations its deviations, taken out."""
     values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.options.mask)
     for half in _halves(in_second):
-        reader, scaling = standardised(study.table.values[half], genes, study.options.scale)
-        values[np.ix_(half, genes)] = reader.block() * np.sqrt(scaling.unit * (len(half) - 1))
+        reader = Reader(study.table.values[half], genes).standardised(study.options.scale)
+        values[np.ix_(half, genes)] = reader.block() * np.sqrt(reader.unit * (len(half) - 1))
     return replace(study, table=replace(study.table, values=values))
 
 

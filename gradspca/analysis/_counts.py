@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._arguments import check_flag, check_number, check_positive
+from gradspca._arguments import check_flag, check_non_negative, check_number, check_positive
 from gradspca._messages import counted, warn
 from gradspca.analysis._log_cpm import is_expressed, library_sizes, log_cpm, regress_out
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, from_r, is_instance_of
+from gradspca.data._table import Table, as_table, from_r, is_anndata
 from gradspca.linalg._arrays import Floats
 
 _LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
@@ -57,19 +57,17 @@ def prepare_counts(
     )
     design = pd.get_dummies(frame.apply(_as_regressor)).to_numpy(float) if frame.size else None
     values, kept = prepared_values(table, design, min_cpm, min_share, prior_count)
+    names = [str(name) for name in frame]
     report = {
         "dropped": table.genes[~kept].tolist(),
-        "covariates": [str(name) for name in frame],
+        "covariates": names,
         "min_cpm": min_cpm,
         "min_share": min_share,
         "prior_count": prior_count,
     }
     if verbose:
-        print(
-            describe_preparation(kept, min_cpm, min_share, [str(name) for name in frame]),
-            file=sys.stderr,
-        )
-    if is_instance_of(counts, "anndata", "AnnData"):
+        print(describe_preparation(kept, min_cpm, min_share, names), file=sys.stderr)
+    if is_anndata(counts):
         result = counts[:, kept].copy()
         if layer in (None, result.uns.get("X_name")) and "counts" not in result.layers:
             result.layers["counts"] = result.X
@@ -133,7 +131,7 @@ def _back_in_r(adata: Any) -> Any:
 
 def _check_filter(min_cpm: object, min_share: object) -> tuple[float, float]:
     return (
-        check_number("min_cpm", min_cpm, "a number, 0 or more", lambda x: x >= 0),
+        check_non_negative("min_cpm", min_cpm),
         check_number("min_share", min_share, "a number from 0 to 1", lambda x: 0 <= x <= 1),
     )
 

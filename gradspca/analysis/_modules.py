@@ -8,11 +8,11 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.linalg import qr
 from scipy.spatial.distance import squareform
 
-from gradspca._arguments import check_whole
+from gradspca._arguments import check_result, check_whole
 from gradspca._messages import counted
 from gradspca.data._genes import as_gene_series
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.results._fit import Fit, require_fit
+from gradspca.results._fit import Fit
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 _MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.
@@ -32,7 +32,7 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
         size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
     """
-    require_fit(fit)
+    check_result(fit, Fit, "gradspca.fit")
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
     modules = modules_of(fit.loadings, variances, n_modules)
     modules.attrs = {"background": fit.loadings.index[fit.fitted].tolist(), "layer": fit.layer}

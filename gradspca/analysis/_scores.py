@@ -9,9 +9,9 @@ from scipy import stats
 from gradspca.analysis._modules import require_modules
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import find_genes
-from gradspca.data._reader import standardised
+from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, is_instance_of
+from gradspca.data._table import Table, as_table, is_anndata
 from gradspca.linalg._arrays import Floats, Indices
 
 _ASSOCIATION = ["module", "trait", "n", "r", "highest", "p"]
@@ -65,7 +65,7 @@ def associate_traits(scores: pd.DataFrame, traits: Any) -> pd.DataFrame:
 
 def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple[Table, Indices]:
     """The data, and where the genes of the modules stand in it."""
-    if layer is None and is_instance_of(data, "anndata", "AnnData"):
+    if layer is None and is_anndata(data):
         layer = modules.attrs.get("layer")
     table = as_table(data, layer)
     if len(table.samples) < 2:
@@ -77,7 +77,7 @@ def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple
 
 def unit_rows(table: Table, genes: Indices) -> Floats:
     """Genes by samples, centred and of length 1, or 0 if constant. Products are correlations."""
-    return standardised(table.values, genes)[0].block().T
+    return np.asarray(Reader(table.values, genes).standardised(scale=True).block().T)
 
 
 def mean_correlation(table: Table, genes: Indices) -> float:

@@ -12,8 +12,7 @@ from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import product_error, sampled_covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError, pairs_in_tile
-from gradspca.data._moments import Scaling
-from gradspca.data._reader import Reader
+from gradspca.data._reader import Reader, Standardised
 from gradspca.data._remote import Remote
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
 
@@ -24,11 +23,10 @@ _TILES_PER_CALL = 64  # Between calls, a scan that finds too many pairs is stopp
 class DistributedCovariance(Covariance):
     """S = Z'Z. The workers keep S if samples outnumber genes, and otherwise Z."""
 
-    def __init__(self, values: Remote, genes: Indices, scaling: Scaling, device: Device) -> None:
-        self.values, self.genes, self.scaling, self.device = values, genes, scaling, device
-        self.unit, self.variances = scaling.unit, scaling.variances
-        self._is_tall = values.shape[0] > len(genes)
-        self._root = Reader(values, genes).scaled(scaling).standardise(values.dense(genes))
+    def __init__(self, reader: Standardised, device: Device) -> None:
+        self.reader, self.device, self._root = reader, device, reader.block()
+        self.unit, self.variances = reader.unit, reader.variances
+        self._is_tall = reader.n_samples > len(self)
         self._held = np.arange(0)
 
     def hold(self, features: Indices) -> None:
@@ -40,9 +38,12 @@ class DistributedCovariance(Covariance):
             matrix = upper + upper.T + np.diag(self.variances[held])
             self._local: Covariance = GivenCovariance(matrix, self.device, self.unit)
         else:
-            reader = Reader(self.values.load(self.genes[held]), np.arange(len(held)))
-            scaling = self.scaling[held]
-            self._local = sampled_covariance(reader.scaled(scaling), scaling, self.device)
+            whole = self.reader
+            scaling = (whole.means[held], whole.weights[held], whole.variances[held], whole.unit)
+            local = Standardised(
+                whole.values.load(whole.genes[held]), np.arange(len(held)), *scaling
+            )
+            self._local = sampled_covariance(local, self.device)
         self._held = held
 
     def pairs_above(self, scan: Scan) -> Pairs:
@@ -68,7 +69,7 @@ class DistributedCovariance(Covariance):
         return to_device(strip.astype(precision).compute()[:, columns], self.device)
 
     def rough_error(self, precision: Precision) -> float:
-        n = self.values.shape[0]
+        n = self.reader.n_samples
         if self._is_tall:
             return product_error(n, np.float64) + 6 * roundoff(precision)
         return product_error(n, precision)
@@ -78,13 +79,12 @@ class DistributedCovariance(Covariance):
         return self._local.compress(places, vectors)
 
     def without(self, features: Indices, basis: Floats) -> Covariance:
-        n, genes = self.values.shape[0], np.arange(len(self))
         axes = np.zeros((len(self), basis.shape[1]))
         axes[features] = basis
         root = self._root - (self._root @ axes) @ axes.T
-        values = Remote(root * np.sqrt(self.unit * (n - 1)))
-        scaling = Scaling.of(values.moments(genes), scale=False)
-        return DistributedCovariance(values, genes, scaling, self.device)
+        values = Remote(root * np.sqrt(self.unit * (len(root) - 1)))
+        reader = Reader(values, np.arange(len(self))).standardised(scale=False)
+        return DistributedCovariance(reader, self.device)
 
     def principal_axes(self, d: int) -> Floats:
         self.hold(np.arange(len(self)))

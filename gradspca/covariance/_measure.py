@@ -1,7 +1,7 @@
 """The first pass over the samples, which decides how S is held."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TypeAlias
 
 import scipy.sparse as sp
 
@@ -12,51 +12,35 @@ from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MemoryLimitError
 from gradspca.data._matrix import Matrix
-from gradspca.data._moments import Moments, Scaling
-from gradspca.data._reader import Reader
+from gradspca.data._moments import Moments
+from gradspca.data._reader import Reader, Standardised
 from gradspca.data._stored import Stored
-from gradspca.linalg._arrays import Device, Indices
+from gradspca.linalg._arrays import Device
+
+MakeCovariance: TypeAlias = Callable[[Standardised, Device], Covariance]
 
 
-class Measured(NamedTuple):
-    """The values as they are best read from now on, and the moments of the genes.
+def measure(
+    reader: Reader, max_bytes: float, report: Report
+) -> tuple[Matrix, Moments, MakeCovariance]:
+    """The values as they are best read from now on, their moments, and what makes S of some genes.
 
-    `covariance` makes S among some of those genes, given by their places among them.
+    S is formed if it is the smaller and fits. Otherwise the samples are held in memory.
     """
+    values, p = reader.values, len(reader.genes)
+    if reader.is_remote:
+        from gradspca.covariance._distributed import DistributedCovariance
 
-    values: Matrix | Stored
-    moments: Moments
-    covariance: Callable[[Indices, Scaling, Device], Covariance]
-
-
-def measure(values: Matrix | Stored, genes: Indices, max_bytes: float, report: Report) -> Measured:
-    """S is formed if it is the smaller and fits. Otherwise the samples are held in memory."""
-    if isinstance(values, Stored) and values.is_remote:
-        return _measure_remote(values, genes)
-    matrix_bytes = 8 * len(genes) ** 2
-    if values.shape[0] > len(genes) and matrix_bytes <= max_bytes:
-        scatter = Scatter(Reader(values, genes), report)
-        return Measured(values, scatter.moments, scatter.covariance)
+        return values, reader.moments(), DistributedCovariance
+    if reader.n_samples > p and 8 * p**2 <= max_bytes:
+        scatter = Scatter(reader, report)
+        return values, scatter.moments, scatter.covariance
     if isinstance(values, Stored):
         if values.nbytes > max_bytes:
-            raise _refusal(values, len(genes), max_bytes)
+            raise _refusal(values, p, max_bytes)
         values = values.load()
-    reader = Reader(sp.csc_array(values) if sp.issparse(values) else values, genes)
-
-    def covariance(kept: Indices, scaling: Scaling, device: Device) -> Covariance:
-        return sampled_covariance(reader.scaled(scaling, kept), scaling, device)
-
-    return Measured(reader.values, reader.moments(), covariance)
-
-
-def _measure_remote(values: Any, genes: Indices) -> Measured:
-    from gradspca.covariance._distributed import DistributedCovariance
-
-    return Measured(
-        values,
-        values.moments(genes),
-        lambda kept, scaling, device: DistributedCovariance(values, genes[kept], scaling, device),
-    )
+    values = sp.csc_array(values) if sp.issparse(values) else values
+    return values, Reader(values, reader.genes).moments(), sampled_covariance
 
 
 def _refusal(values: Stored, n_genes: int, max_bytes: float) -> MemoryLimitError:

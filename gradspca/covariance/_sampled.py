@@ -6,9 +6,8 @@ import scipy.sparse as sp
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._packed import scan_packed
 from gradspca.covariance._scan import Pairs, Scan
-from gradspca.data._matrix import ALL, Matrix
-from gradspca.data._moments import Scaling
-from gradspca.data._reader import Reader, standardised
+from gradspca.data._matrix import ALL
+from gradspca.data._reader import Reader, Standardised
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -31,10 +30,9 @@ _SPARSE_SIDE = 1024  # Making a tile's genes dense then costs far less than thei
 class SampledCovariance(Covariance):
     """S = Z Z', where Z holds the centred and scaled genes as rows and is made as needed."""
 
-    def __init__(self, reader: Reader, scaling: Scaling, device: Device) -> None:
-        self.reader, self.scaling, self.device = reader, scaling, device
-        self.unit, self.variances = scaling.unit, scaling.variances
-        self.n_samples = reader.n_samples
+    def __init__(self, reader: Standardised, device: Device) -> None:
+        self.reader, self.device, self.n_samples = reader, device, reader.n_samples
+        self.unit, self.variances = reader.unit, reader.variances
 
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
         return cast(self._product(features, features, np.float64), precision)
@@ -57,21 +55,20 @@ class SampledCovariance(Covariance):
     def without(self, features: Indices, basis: Floats) -> Covariance:
         others, changed = np.delete(np.arange(len(self)), features), self._rows(features)
         changed -= basis @ (basis.T @ changed)
-        source: Matrix = self.reader.values
-        if sp.issparse(source):
+        if sp.issparse(self.reader.values):
             # Scaled but not centred, the others stay sparse.
-            kept = source[:, self.reader.genes[others]] * self.scaling.weights[others]
+            kept = self.reader.values[:, self.reader.genes[others]] * self.reader.weights[others]
             values = sp.hstack([kept, sp.csc_array(changed.T)], format="csc")
         else:
             values = np.vstack([self._rows(others), changed]).T
         values *= np.sqrt(self.unit * (self.n_samples - 1))
         genes = np.argsort(np.concatenate([others, features]))
-        return type(self)(*standardised(values, genes, scale=False), self.device)
+        return type(self)(Reader(values, genes).standardised(scale=False), self.device)
 
     def principal_axes(self, d: int) -> Floats:
         features, n = np.arange(len(self)), self.n_samples
         if n >= len(self):
-            on_host = SampledCovariance(self.reader, self.scaling, None)
+            on_host = SampledCovariance(self.reader, None)
             return leading_eigenvectors(on_host.block(features), d)
         parts = [features[band] for band in bands(len(self), n, _DENSE_ENTRIES)]
         gram = np.zeros((n, n))
@@ -105,7 +102,7 @@ class SampledCovariance(Covariance):
         each(fill, bands(*root.shape))
         return to_device(root, self.device)
 
-    def _rows(self, features: Indices, samples: slice = ALL) -> Floats:
+    def _rows(self, features: Indices, samples: slice = ALL) -> Array:
         return self.reader.block(features, samples).T
 
 
@@ -121,8 +118,8 @@ class SparseCovariance(SampledCovariance):
 class DenseCovariance(SampledCovariance):
     """For dense values, a copy of Z is affordable and is kept on the device."""
 
-    def __init__(self, reader: Reader, scaling: Scaling, device: Device) -> None:
-        super().__init__(reader, scaling, device)
+    def __init__(self, reader: Standardised, device: Device) -> None:
+        super().__init__(reader, device)
         self._roots: dict[Precision, Array] = {}
 
     def prepare(self, precision: Precision) -> None:
@@ -152,10 +149,10 @@ class DenseCovariance(SampledCovariance):
         return self._roots[precision]
 
 
-def sampled_covariance(reader: Reader, scaling: Scaling, device: Device) -> Covariance:
+def sampled_covariance(reader: Standardised, device: Device) -> Covariance:
     """The operator that suits these values."""
     kind = SparseCovariance if sp.issparse(reader.values) else DenseCovariance
-    return kind(reader, scaling, device)
+    return kind(reader, device)
 
 
 def product_error(length: int, precision: Precision) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.data._table import Table, describe, from_r, has_names, is_instance_of
+from gradspca.data._table import Table, describe, from_r, has_names, is_anndata
 
 
 def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
@@ -17,7 +17,7 @@ def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
         return np.arange(len(table.genes))
     if isinstance(mask, str):
         data = from_r(data)
-        if not is_instance_of(data, "anndata", "AnnData") or mask not in data.var:
+        if not is_anndata(data) or mask not in data.var:
             raise ValueError(
                 f"mask={mask!r} is not a column of an AnnData's .var. "
                 "Name one that is, or pass one Boolean for each gene."

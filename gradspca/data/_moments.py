@@ -1,4 +1,4 @@
-"""The means and deviations of genes, and the scaling that they give.
+"""The means and deviations of genes.
 
 `centre` measures one block, and `pooled` puts blocks of samples together. Data in memory, files,
 Dask arrays and streams differ only in how they are cut into blocks. Both take differences before
@@ -35,28 +35,6 @@ class Moments:
 
     def __getitem__(self, genes: Any) -> "Moments":
         return Moments(self.count, self.means[genes], self.squares[genes])
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Z = (values - means) * weights has Z'Z = S / unit, whose diagonal is `variances`."""
-
-    means: Floats
-    weights: Floats
-    variances: Floats
-    unit: float
-
-    @classmethod
-    def of(cls, moments: Moments, scale: bool) -> "Scaling":
-        """For correlations if `scale` is true, and else for covariances. A constant gene is 0."""
-        deviations = moments.deviations
-        largest = 1.0 if scale else float(deviations.max()) or 1.0
-        spread = np.where(deviations > 0, deviations if scale else largest, np.inf)
-        weights = 1 / (spread * np.sqrt(max(moments.count - 1, 1)))
-        return cls(moments.means, weights, (deviations / spread) ** 2, largest**2)
-
-    def __getitem__(self, genes: Any) -> "Scaling":
-        return Scaling(self.means[genes], self.weights[genes], self.variances[genes], self.unit)
 
 
 def centre(block: Floats) -> Moments:

@@ -1,7 +1,7 @@
 """The reader of standardised blocks.
 
 Moments, covariances and scores all take their numbers from `Reader.block`, so a change to the
-values of a gene is made there. Only a Dask array is cut into blocks elsewhere: on its workers.
+values of a gene is made there. The values may be in memory, in a file or on Dask's workers.
 """
 
 from collections.abc import Iterator
@@ -10,15 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gradspca.data._matrix import ALL, Matrix, Order, dense_block, gene_columns
-from gradspca.data._moments import (
-    Moments,
-    Scaling,
-    allowing_non_finite,
-    centre,
-    pooled,
-    side_by_side,
-)
-from gradspca.data._stored import Stored, in_blocks
+from gradspca.data._moments import Moments, allowing_non_finite, centre, pooled, side_by_side
+from gradspca.data._stored import in_blocks
 from gradspca.linalg._arrays import Array, Floats, Indices
 from gradspca.linalg._threads import bands, each
 
@@ -27,39 +20,26 @@ _BAND_ENTRIES = 2**18  # Fewer would spend their time in slicing sparse rows.
 
 @dataclass(frozen=True)
 class Reader:
-    """Z = (values[:, genes] - means) * weights, made a block at a time and in float64.
+    """Some `genes` of a matrix of samples by genes, which may be `Stored`."""
 
-    Without `means` or `weights`, that step is left out.
-    """
-
-    values: Matrix | Stored
+    values: Matrix
     genes: Indices
-    means: Floats | None = None
-    weights: Floats | None = None
 
     @property
     def n_samples(self) -> int:
         """The number of rows."""
         return int(self.values.shape[0])
 
-    def scaled(self, scaling: Scaling, kept: Indices | slice = ALL) -> "Reader":
-        """The reader of some of the genes, under their scaling."""
-        return Reader(self.values, self.genes[kept], scaling.means, scaling.weights)
+    @property
+    def is_remote(self) -> bool:
+        """Whether the values are a Dask array."""
+        return getattr(self.values, "is_remote", False)
 
-    def block(
-        self, kept: Indices | slice = ALL, samples: slice = ALL, order: Order = "F"
-    ) -> Floats:
-        """A fresh copy of part of Z, for values in memory."""
-        block = dense_block(self.values, self.genes[kept], samples, order)
-        return np.asarray(self.standardise(block, kept))
-
-    def standardise(self, block: Array, kept: Indices | slice = ALL) -> Array:
-        """Turn values into Z: in place for NumPy, and lazily for Dask."""
-        if self.means is not None:
-            block -= self.means[kept]
-        if self.weights is not None:
-            block *= self.weights[kept]
-        return block
+    def block(self, kept: Indices | slice = ALL, samples: slice = ALL, order: Order = "F") -> Array:
+        """A fresh float64 part, or a lazy one if remote. A file is read by its `batches`."""
+        if self.is_remote:
+            return self.values.dense(self.genes[kept])[samples]
+        return dense_block(self.values, self.genes[kept], samples, order)
 
     def batches(self) -> Iterator[tuple[slice, "Reader"]]:
         """Consecutive runs of samples, each in memory and few enough to be made dense."""
@@ -70,13 +50,16 @@ class Reader:
             yield span, replace(self, values=rows, genes=genes)
 
     def moments(self) -> Moments:
-        """Those of values in memory."""
+        """Those of all samples at once."""
+        if self.is_remote:
+            rows = self.values.each_chunk(centre, self.block())
+            return pooled([side_by_side(row) for row in rows])[0]
         parts = bands(len(self.genes), self.n_samples)
         return side_by_side(each(lambda band: centre(self.block(band)), parts))
 
     def moments_after(self, before: Moments) -> tuple[Moments, Floats]:
         """Those of earlier samples and these, and rows R such that the scatter grows by R'R."""
-        parts = bands(self.n_samples, len(self.genes), _BAND_ENTRIES)
+        parts = self._sample_bands()
         rows = np.empty((self.n_samples + len(parts) + 1, len(self.genes)))
 
         def measure(band: slice) -> Moments:
@@ -87,26 +70,45 @@ class Reader:
         moments, rows[self.n_samples :] = pooled([before, *each(measure, parts)])
         return moments, rows
 
-    def times(self, vectors: Floats) -> Floats:
-        """Z @ vectors, wherever the values are."""
-        values: Array = self.values
-        if getattr(values, "is_remote", False):
-            return np.asarray((self.standardise(values.dense(self.genes)) @ vectors).compute())
-        scores = np.empty((self.n_samples, vectors.shape[1]))
-        for span, batch in self.batches():
-            scores[span] = batch._times_in_memory(vectors)
-        return scores
+    def standardised(self, scale: bool, moments: Moments | None = None) -> "Standardised":
+        """For correlations if `scale` is true, and else for covariances. A constant gene is 0."""
+        moments = moments or self.moments()
+        deviations = moments.deviations
+        largest = 1.0 if scale else float(deviations.max()) or 1.0
+        spread = np.where(deviations > 0, deviations if scale else largest, np.inf)
+        weights = 1 / (spread * np.sqrt(max(moments.count - 1, 1)))
+        variances = (deviations / spread) ** 2
+        return Standardised(self.values, self.genes, moments.means, weights, variances, largest**2)
 
-    def _times_in_memory(self, vectors: Floats) -> Floats:
-        def multiply(band: slice) -> Floats:
+    def scores(self, center: Floats, weights: Floats) -> Floats:
+        """(values - center) @ weights."""
+        if self.is_remote:
+            return np.asarray(((self.block() - center) @ weights).compute())
+        parts = (part for _, batch in self.batches() for part in batch._scores(center, weights))
+        return np.concatenate([weights[:0], *parts])
+
+    def _scores(self, center: Floats, weights: Floats) -> list[Floats]:
+        def score(band: slice) -> Array:
             with allowing_non_finite():
-                return self.block(ALL, band, "C") @ vectors
+                return (self.block(ALL, band, "C") - center) @ weights
 
-        return np.concatenate(each(multiply, bands(self.n_samples, len(self.genes), _BAND_ENTRIES)))
+        return each(score, self._sample_bands())
+
+    def _sample_bands(self) -> list[slice]:
+        return bands(self.n_samples, len(self.genes), _BAND_ENTRIES)
 
 
-def standardised(values: Matrix, genes: Indices, scale: bool = True) -> tuple[Reader, Scaling]:
-    """The reader of these genes under their own moments. With `scale`, Z'Z holds correlations."""
-    reader = Reader(values, genes)
-    scaling = Scaling.of(reader.moments(), scale)
-    return reader.scaled(scaling), scaling
+@dataclass(frozen=True)
+class Standardised(Reader):
+    """Z = (values - means) * weights, with Z'Z = S / unit. The diagonal of that is `variances`."""
+
+    means: Floats
+    weights: Floats
+    variances: Floats
+    unit: float
+
+    def block(self, kept: Indices | slice = ALL, samples: slice = ALL, order: Order = "F") -> Array:
+        block = super().block(kept, samples, order)
+        block -= self.means[kept]
+        block *= self.weights[kept]
+        return block

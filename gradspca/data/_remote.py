@@ -1,5 +1,6 @@
 """A Dask array, which is cut into blocks and measured where it lives."""
 
+from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
@@ -8,9 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca.data._matrix import Matrix, as_dense
-from gradspca.data._moments import Moments, centre, pooled, side_by_side
 from gradspca.data._stored import Stored
-from gradspca.linalg._arrays import Indices
+from gradspca.linalg._arrays import Floats, Indices
 
 _CHUNK_ENTRIES = 2**23
 
@@ -36,9 +36,9 @@ class Remote(Stored):
         dense = source.map_blocks(as_dense, meta=np.empty((0, 0)))
         return dense if np.array_equal(genes, np.arange(self.shape[1])) else dense[:, genes]
 
-    def moments(self, genes: Indices) -> Moments:
-        """The moments of these genes."""
-        values, measure = self.dense(genes), dask.delayed(lambda chunk: centre(np.array(chunk)))
-        rows = compress(values.to_delayed(), values.chunks[0])  # A filter can leave chunks empty.
-        parts = dask.compute(*([measure(chunk) for chunk in row] for row in rows))
-        return pooled([side_by_side(row) for row in parts])[0]
+    @staticmethod
+    def each_chunk(work: Callable[[Floats], Any], dense: Any) -> Any:
+        """`work` on a copy of every chunk of a dense array, as a list for each row of chunks."""
+        on_copy = dask.delayed(lambda chunk: work(np.array(chunk)))
+        rows = compress(dense.to_delayed(), dense.chunks[0])  # A filter can leave chunks empty.
+        return dask.compute(*([on_copy(chunk) for chunk in row] for row in rows))

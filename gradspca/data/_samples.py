@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.data._table import describe, from_r, has_names, is_instance_of
+from gradspca.data._table import describe, from_r, has_names, is_anndata
 
 
 def sample_frame(
@@ -67,7 +67,7 @@ def _as_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.Da
     names = [values] if isinstance(values, str) else values
     is_text = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
     data = from_r(data) if is_text else None
-    obs = data.obs if is_instance_of(data, "anndata", "AnnData") else pd.DataFrame()
+    obs = data.obs if is_anndata(data) else pd.DataFrame()
     if is_text and all(name in obs for name in names):
         return pd.DataFrame(obs.reindex(samples)[list(names)])
     if is_text and len(names) != len(samples):

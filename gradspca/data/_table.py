@@ -45,9 +45,14 @@ def is_instance_of(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_anndata(value: object) -> bool:
+    """Whether it is an AnnData."""
+    return is_instance_of(value, "anndata", "AnnData")
+
+
 def require_anndata(value: object) -> None:
     """Refuse anything else."""
-    if not is_instance_of(value, "anndata", "AnnData"):
+    if not is_anndata(value):
         raise TypeError(f"Expected an AnnData, but got a {type(value).__name__}.")
 
 
@@ -86,7 +91,7 @@ def _as_table(data: Any, layer: str | None) -> Table:
     if isinstance(data, Table):
         return data
     data = from_r(data)
-    if is_instance_of(data, "anndata", "AnnData"):
+    if is_anndata(data):
         return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
     if layer is not None:
         raise ValueError(

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from gradspca._options import Options
-from gradspca.data._table import as_table, is_instance_of
+from gradspca.data._table import as_table, is_anndata
 from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
 from gradspca.model._fit import fit
@@ -40,7 +40,7 @@ class FantopePCA(Transformer, _Parameters):
         options = self.get_params()
         if self.n_components is None:
             options["n_components"] = min(Options.n_components, values.shape[1])
-        is_named = _is_anndata(X) or (hasattr(self, "feature_names_in_") and hasattr(X, "iloc"))
+        is_named = is_anndata(X) or (hasattr(self, "feature_names_in_") and hasattr(X, "iloc"))
         self.result_ = result = fit(X if is_named else values, **options)
         self.components_, self.n_components_ = result.loadings.to_numpy().T, result.n_components
         self.explained_variance_ratio_ = result.explained_variance_ratio
@@ -52,7 +52,7 @@ class FantopePCA(Transformer, _Parameters):
         """Scores of samples with the fitted features, in the same order."""
         check_is_fitted(self)
         values = self._validated(X, reset=False)
-        return self.result_.transform(X if _is_anndata(X) else values).to_numpy()
+        return self.result_.transform(X if is_anndata(X) else values).to_numpy()
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """SPC1, SPC2 and so on."""
@@ -61,14 +61,10 @@ class FantopePCA(Transformer, _Parameters):
         return np.array(self.result_.loadings.columns, object)
 
     def _validated(self, X: Any, **checks: Any) -> Any:
-        values = as_table(X, self.layer).values if _is_anndata(X) else X
+        values = as_table(X, self.layer).values if is_anndata(X) else X
         return validate_data(self, values, accept_sparse=("csr", "csc"), **checks)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _is_anndata(X: object) -> bool:
-    return is_instance_of(X, "anndata", "AnnData")

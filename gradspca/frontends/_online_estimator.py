@@ -9,17 +9,16 @@ from sklearn.exceptions import NotFittedError
 from gradspca._arguments import check_whole
 from gradspca._options import require_genes
 from gradspca.data._checks import require_finite
-from gradspca.data._genes import in_order, match_genes
+from gradspca.data._genes import in_order
 from gradspca.data._table import as_rows, as_table
 from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
 from gradspca.online._options import StreamOptions, check_stream_options, fit_options, fixed_options
-from gradspca.online._snapshot import Snapshot, take_snapshot
+from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
 from gradspca.results._archive import CHECKPOINT, PathLike, read_archive, write_archive
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._labels import decode_labels, encode_labels
-from gradspca.results._scores import project
 
 
 class OnlineFantopePCA(Transformer, StreamOptions):
@@ -48,6 +47,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
     """
 
     _genes: pd.Index
+    _snapshot: Fit | None = None
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Take one batch of samples by genes, or one sample. A bad batch changes nothing.
@@ -61,7 +61,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
             stream = Stream.empty(self._options(), len(table.genes))
             stream.absorb(table)
             self._stream, self._genes = stream, table.genes
-        self._reading: Snapshot | None = None
+        self._snapshot = None
         return self
 
     def fit(self, X: Any, y: object = None, *, batch_size: int = 10) -> Self:
@@ -71,15 +71,12 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         stream = Stream.empty(self._options(), len(table.genes))
         for batch in table.batches(max(size, 1000) if self.solver == "auto" else size):
             stream.absorb(batch)
-        self._stream, self._genes, self._reading = stream, table.genes, None
+        self._stream, self._genes, self._snapshot = stream, table.genes, None
         return self
 
     def transform(self, X: Any) -> Floats:
         """Scores, centred and scaled by the moments so far. Only the selected genes are needed."""
-        table, loadings = as_table(as_rows(X), lazily=True), self.loadings_
-        used = np.flatnonzero(self.components_.any(axis=0))
-        columns = match_genes(self._genes, used, table.genes, "the new data")
-        return project(table, columns, loadings, self.mean_, self.scale_).to_numpy()
+        return self._read().transform(X).to_numpy()
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         """The names of the components."""
@@ -88,17 +85,17 @@ class OnlineFantopePCA(Transformer, StreamOptions):
     @property
     def components_(self) -> Floats:
         """Components by genes. Until enough genes have varied, these are coordinate axes."""
-        return self._read().loadings.T.copy()
+        return self._read().loadings.to_numpy().T.copy()
 
     @property
     def loadings_(self) -> pd.DataFrame:
         """The same as genes by components, with names."""
-        return pd.DataFrame(self.components_.T, self._genes, self.get_feature_names_out())
+        return self._read().loadings.copy()
 
     @property
     def explained_variance_ratio_(self) -> Floats:
         """The share of the variance that each component adds; NaN in the stochastic form."""
-        return self._read().variance_ratio.copy()
+        return self._read().explained_variance_ratio.copy()
 
     @property
     def factor_(self) -> Floats:
@@ -113,7 +110,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
     @property
     def result_(self) -> Fit | None:
         """For "auto", the whole fit with its certificate, without scores. Otherwise None."""
-        return self._read().result
+        return None if np.isnan(self._read().dual_bound) else self._read()
 
     @property
     def mean_(self) -> Floats:
@@ -148,7 +145,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         """Read a checkpoint."""
         with read_archive(path, CHECKPOINT) as (header, state):
             model = cls(**header["options"])
-            model._stream, model._reading = Stream(model._options(), state), None
+            model._stream = Stream(model._options(), state)
             model._genes = decode_labels(header["genes"])
             return model
 
@@ -182,11 +179,11 @@ class OnlineFantopePCA(Transformer, StreamOptions):
                     'for "subgradient". Set it back, or start afresh with fit.'
                 )
             require_genes(fit_options(options), len(self._genes))
-            stream.options, self._reading = options, None
+            stream.options, self._snapshot = options, None
         return stream
 
-    def _read(self) -> Snapshot:
+    def _read(self) -> Fit:
         stream = self._current()
-        if self._reading is None:
-            self._reading = take_snapshot(stream, self._genes)
-        return self._reading
+        if self._snapshot is None:
+            self._snapshot = take_snapshot(stream, self._genes)
+        return self._snapshot

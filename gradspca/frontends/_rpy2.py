@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gradspca._messages import warn
+from gradspca._messages import warn_of_skipped
 from gradspca.data._table import require_anndata
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def to_anndata(obj: Any) -> "AnnData":
     from gradspca.io._r_live import read_live
 
     adata, skipped = read_live(obj).to_anndata()
-    _warn_of(skipped, "an AnnData")
+    warn_of_skipped(skipped, "an AnnData")
     return adata
 
 
@@ -35,10 +35,5 @@ def to_summarized_experiment(adata: "AnnData") -> Any:
 
     require_anndata(adata)
     experiment, skipped = to_experiment(adata.to_memory() if adata.isbacked else adata)
-    _warn_of(skipped, "R")
+    warn_of_skipped(skipped, "R")
     return experiment
-
-
-def _warn_of(skipped: list[str], target: str) -> None:
-    if skipped:
-        warn(f"Left out, as {target} has no counterpart: {', '.join(skipped)}.")

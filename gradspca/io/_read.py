@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._arguments import check_flag, check_whole
-from gradspca._messages import term, warn
+from gradspca._messages import term, warn_of_skipped
 from gradspca.io._text_table import TextOptions, read_text
 
 _ANNDATA_SUFFIXES = (".h5ad", ".zarr")
@@ -131,8 +131,7 @@ def _read_r(path: Path, name: str | None, genes_in_rows: bool) -> anndata.AnnDat
     from gradspca.io._r_file import read_r_file
 
     adata, skipped = read_r_file(path, name).to_anndata()
-    if skipped:
-        warn(f"Left out, as an AnnData has no counterpart: {', '.join(skipped)}.")
+    warn_of_skipped(skipped, "an AnnData")
     return adata if genes_in_rows else _transposed(adata)
 
 

@@ -4,11 +4,8 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from gradspca._messages import term
-
-Rows: TypeAlias = list[list[str]]
 
 MISSING = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL"]
 _SEPARATORS = "\t;, |"

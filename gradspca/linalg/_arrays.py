@@ -10,11 +10,26 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._messages import term
+
 Array: TypeAlias = Any  # A NumPy array or a torch tensor.
 Device: TypeAlias = Any  # A torch.device, or None for NumPy.
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Precision: TypeAlias = type[np.float32] | type[np.float64]
+
+GPU_EXTRA = "pip install 'gradspca[gpu]'"
+
+
+def import_torch(wanted_for: str) -> Any:
+    """Torch, or an error that says how to get it."""
+    try:
+        import torch
+    except ImportError as error:
+        raise ImportError(
+            f"{wanted_for} needs torch. Install it with: {term(GPU_EXTRA)}"
+        ) from error
+    return torch
 
 
 def namespace(array: Array) -> Any:

@@ -13,7 +13,7 @@ from gradspca.linalg._tiled import TiledMatrix
 
 Spectrum: TypeAlias = Callable[[Floats, float], Floats]
 
-EXACT_SIZE = 40  # Up to here a full decomposition costs less than following a few pairs.
+_EXACT_SIZE = 40  # Up to here a full decomposition costs less than following a few pairs.
 _FEWEST_SPARE = 3
 _USUAL_SPARE = 6
 _APART = 0.1  # The squared sine of an angle.
@@ -45,8 +45,8 @@ class Projector:
         # NumPy multiplies a single column without BLAS, seven times slower than two.
         return self.vectors[:, : max(self.rank, 2)]
 
-    def widen(self, candidates: Array) -> int:
-        """Also follow the candidates' directions that are far from the vectors, and count them."""
+    def widen(self, candidates: Array) -> None:
+        """Also follow the candidates' directions that are far from the vectors."""
         xp, vectors = namespace(candidates), self.vectors
         fresh = cast(candidates, precision_of(vectors))
         fresh = fresh - vectors @ (vectors.T @ fresh)
@@ -55,7 +55,6 @@ class Projector:
         if count:
             added = extension(vectors, fresh @ apart.vectors[:, :count])
             self.vectors = xp.concat([vectors, added], axis=1)
-        return count
 
     def restart(self, matrix: Array, scale: float) -> Array:
         """A factor of the projection of `matrix / scale`, after a fresh look for its vectors."""
@@ -63,7 +62,7 @@ class Projector:
 
     def follow(self, matrix: Array, scale: float, images: Array) -> Array:
         """The same after a small change, given `images = matrix @ vectors`."""
-        if len(matrix) <= max(EXACT_SIZE, 2 * self.vectors.shape[1]):
+        if len(matrix) <= max(_EXACT_SIZE, 2 * self.vectors.shape[1]):
             dense = matrix.dense() if isinstance(matrix, TiledMatrix) else matrix
             return self._factor(matrix, scale, eigenpairs(dense, len(matrix)))
         # Half-way up the unwanted spectrum is fastest, but its lower end is only estimated.

@@ -22,7 +22,7 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
     for column in range(problem.d):
         unit = screen.covariance.unit / problem.covariance.unit
         stage = Problem(screen.covariance, 1, problem.lam / unit)
-        solution = solve(stage, screen, _in_units(settings, unit))
+        solution = solve(stage, screen, replace(settings, start=None, keeps_start=False))
         found = components_of(stage, solution)
         if unit * screen.covariance.variances.max() < _NO_VARIANCE:
             # Every gene is then optimal, so take one that does not repeat a component.
@@ -42,10 +42,3 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
                 problem.covariance.without(features, basis), screen.max_bytes, screen.report
             )
     return Solution(features, basis, objective, bound, n_iter, history, effort, loadings[features])
-
-
-def _in_units(settings: Settings, unit: float) -> Settings:
-    step = settings.step and settings.step * (1 if settings.solver == "adam" else unit)
-    return replace(
-        settings, mu=settings.mu and settings.mu / unit, step=step, start=None, keeps_start=False
-    )

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from gradspca._arguments import Seed
-from gradspca._options import Options, check_options
+from gradspca._options import Options
 from gradspca._progress import Report, progress_bar
-from gradspca.linalg._arrays import Device
 from gradspca.linalg._threads import threaded_bands
-from gradspca.model._device import choose_device
+from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs, read_covariance, read_samples
 from gradspca.results._fit import Fit
@@ -104,11 +103,10 @@ def fit_covariance(
     return _fit(read_covariance, arguments.pop("S"), **arguments)
 
 
-def _fit(read: Callable[[Any, Options, Device, Report], Inputs], data: Any, **given: Any) -> Fit:
-    options = check_options(**given)
-    device = choose_device(data, options.device)
+def _fit(read: Callable[[Any, Options, Report], Inputs], data: Any, **given: Any) -> Fit:
+    options = options_for(data, **given)
     with threaded_bands(), progress_bar(options.progress) as report:
-        fitter = Fitter(read(data, options, device, report), options, report)
+        fitter = Fitter(read(data, options, report), options, report)
         result = fitter.fit(options)
     fitter.warn_about(result, options)
     return result

@@ -58,8 +58,7 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
     scores = None
     if inputs.center is not None and len(table.samples):
-        used = np.flatnonzero(loadings.to_numpy().any(axis=1))
-        scores = project(table, used, loadings, inputs.center, inputs.scale)
+        scores = project(table, loadings, inputs.center, inputs.scale)
     history = pd.DataFrame([state.times(unit) for state in solution.history])
     return Fit(
         loadings=loadings,

@@ -18,9 +18,9 @@ from gradspca.data._checks import (
     symmetric_block,
 )
 from gradspca.data._genes import masked_genes
-from gradspca.data._moments import Scaling
+from gradspca.data._reader import Reader
 from gradspca.data._table import Table, as_table, describe, from_r
-from gradspca.linalg._arrays import Device, Floats, Indices
+from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, warn_of_two_samples
 
 
@@ -35,7 +35,7 @@ class Inputs:
     scale: Floats | None = None
 
 
-def read_samples(data: Any, options: Options, device: Device, report: Report) -> Inputs:
+def read_samples(data: Any, options: Options, report: Report) -> Inputs:
     """Check a matrix of samples by genes."""
     data, scale = from_r(data), options.scale
     table = as_table(data, options.layer, lazily=True)
@@ -46,9 +46,8 @@ def read_samples(data: Any, options: Options, device: Device, report: Report) ->
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
     genes = masked_genes(data, table, options.mask)
-    values, moments, covariance_among = measure(
-        table.values, genes, options.max_memory_gb * 1e9, report
-    )
+    reader = Reader(table.values, genes)
+    values, moments, make_covariance = measure(reader, options.max_memory_gb * 1e9, report)
     table = replace(table, values=values)
     if not np.isfinite(moments.deviations).all():
         require_finite(table, genes)
@@ -63,12 +62,12 @@ def read_samples(data: Any, options: Options, device: Device, report: Report) ->
         warn_of_counts()
     center, deviations = np.zeros(n_genes), np.ones(n_genes)
     center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
-    scaling = Scaling.of(moments[varying], scale)
-    covariance = covariance_among(np.flatnonzero(varying), scaling, device)
+    root = Reader(values, genes[varying]).standardised(scale, moments[varying])
+    covariance = make_covariance(root, options.device)
     return Inputs(table, genes[varying], covariance, center, deviations if scale else None)
 
 
-def read_covariance(matrix: Any, options: Options, device: Device, _: Report) -> Inputs:
+def read_covariance(matrix: Any, options: Options, _: Report) -> Inputs:
     """Check a covariance matrix."""
     table = as_table(matrix)
     require_square(table)
@@ -78,4 +77,4 @@ def read_covariance(matrix: Any, options: Options, device: Device, _: Report) ->
     require_genes(options, int(varying.sum()))
     warn_of_constant_genes(table, genes[~varying])
     block = block if varying.all() else block[np.ix_(varying, varying)]
-    return Inputs(table, genes[varying], GivenCovariance(block, device))
+    return Inputs(table, genes[varying], GivenCovariance(block, options.device))

@@ -1,7 +1,7 @@
 """The components of a stream as it stands."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,8 @@ from gradspca.model._components import components_of
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs
 from gradspca.online._options import fit_options
-from gradspca.online._stream import PENDING, Stream
-from gradspca.results._archive import Arrays
-from gradspca.results._fit import Fit
+from gradspca.online._stream import Stream
+from gradspca.results._fit import Fit, component_names
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 from gradspca.solvers.paper._mirror import MirrorPoint, r_norm_order, solve_mirror
 from gradspca.solvers.paper._subgradient import leading_part
@@ -29,46 +28,30 @@ from gradspca.solvers.paper._subgradient import leading_part
 _MIRROR_RHO = 4.0  # In units of the largest eigenvalue of the soft-thresholded S.
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """Genes by components, their shares of the variance, a feasible factor of X, and lam."""
+def take_snapshot(stream: Stream, genes: pd.Index) -> Fit:
+    """Solve, and leave a warm start. Reading again before the next batch gives the same result.
 
-    loadings: Floats
-    variance_ratio: Floats
-    factor: Floats
-    lam: float
-    result: Fit | None = None
-    start: Arrays = field(default_factory=dict)
-
-
-def take_snapshot(stream: Stream, genes: pd.Index) -> Snapshot:
-    """Solve, and leave a warm start. Reading again before the next batch gives the same result."""
+    Where the solver has no certificate, the objective and the bound are NaN.
+    """
     d, deviations = stream.options.n_components, stream.running.deviations
     if np.count_nonzero(deviations) < d:
         axes = np.zeros((len(genes), d))
         axes[np.argsort(-deviations, kind="stable")[:d], np.arange(d)] = 1
-        return Snapshot(axes, np.full(d, np.nan), axes, stream.lam)
+        return _uncertified(stream, genes, axes, axes, np.full(d, np.nan))
     with threaded_bands():
-        if stream.options.solver == "auto":
-            snapshot = _read_certified(stream, genes)
-        else:
-            snapshot = (_read_mirror if stream.options.solver == "mirror" else _read_iterate)(
-                stream
-            )
-    stream.state |= {PENDING + name: array for name, array in snapshot.start.items()}
-    return snapshot
+        readers = {"auto": _read_certified, "subgradient": _read_iterate, "mirror": _read_mirror}
+        return readers[stream.options.solver](stream, genes)
 
 
-def _read_certified(stream: Stream, genes: pd.Index) -> Snapshot:
+def _read_certified(stream: Stream, genes: pd.Index) -> Fit:
     options, state, matrix = fit_options(stream.options), stream.state, stream.covariance()
     varying = np.flatnonzero(stream.running.deviations)
     if len(varying) < len(genes):
         matrix = matrix[np.ix_(varying, varying)]
     if stream.options.scale:
         np.fill_diagonal(matrix, 1)  # Exact, so that rounding decides no tie between genes.
-    options = replace(
-        options, n_selected=options.n_selected and min(options.n_selected, len(varying))
-    )
+    n_selected = options.n_selected and min(options.n_selected, len(varying))
+    options = replace(options, n_selected=n_selected)
     table = Table(np.empty((0, len(genes))), pd.RangeIndex(0), genes)
     inputs = Inputs(table, varying, GivenCovariance(matrix), stream.running.means, stream.scale)
     fitter = Fitter(inputs, options, warm=True)
@@ -81,22 +64,24 @@ def _read_certified(stream: Stream, genes: pd.Index) -> Snapshot:
     if ended is not None:
         start = {"genes": varying[ended.features].astype(float), "rho": np.array([ended.rho])}
         start |= {"factor": ended.factor, "slack": ended.slack}
-    loadings, shares = result.loadings.to_numpy(), result.explained_variance_ratio
-    return Snapshot(loadings, shares, result.factor, result.lam, result, start)
+    stream.leave_start(start)
+    return result
 
 
-def _read_iterate(stream: Stream) -> Snapshot:
+def _read_iterate(stream: Stream, genes: pd.Index) -> Fit:
     iterate, d, rng = stream.state["iterate"], stream.options.n_components, stream.rng()
     guess = random_vectors(rng, 2 * d, iterate)
     factor = feasible_factor(leading_part(iterate, d, guess, rng)[1].factor, d)
     if stream.options.stochastic:
         # There is no S, so the iterate itself says which genes are linked and in what order.
         loadings = _loadings(iterate.copy(), d, 1e-12, factor)[0]
-        return Snapshot(loadings, np.full(d, np.nan), factor, stream.lam)
-    return Snapshot(*_loadings(stream.covariance(), d, stream.lam, factor), factor, stream.lam)
+        return _uncertified(stream, genes, factor, loadings, np.full(d, np.nan))
+    return _uncertified(
+        stream, genes, factor, *_loadings(stream.covariance(), d, stream.lam, factor)
+    )
 
 
-def _read_mirror(stream: Stream) -> Snapshot:
+def _read_mirror(stream: Stream, genes: pd.Index) -> Fit:
     options, matrix, lam, rng = stream.options, stream.covariance(), stream.lam, stream.rng()
     d, p, tol = options.n_components, len(matrix), options.tol
     max_iter = most_steps(fit_options(options))
@@ -120,11 +105,9 @@ def _read_mirror(stream: Stream) -> Snapshot:
             f"tol = {tol:g}. Raise max_iter or tol.",
             ConvergenceWarning,
         )
-    ended, factor = (
-        {"sparse": point.sparse, "slack": matrix - point.dual},
-        feasible_factor(point.factor, d),
-    )
-    return Snapshot(*_loadings(matrix, d, lam, factor), factor, lam, start=ended)
+    stream.leave_start({"sparse": point.sparse, "slack": matrix - point.dual})
+    factor = feasible_factor(point.factor, d)
+    return _uncertified(stream, genes, factor, *_loadings(matrix, d, lam, factor))
 
 
 def _loadings(matrix: Floats, d: int, lam: float, factor: Floats) -> tuple[Floats, Floats]:
@@ -136,3 +119,23 @@ def _loadings(matrix: Floats, d: int, lam: float, factor: Floats) -> tuple[Float
     components = components_of(Problem(covariance, d, lam / covariance.unit), solution)
     loadings[components.features] = components.loadings
     return loadings, components.variance_ratio
+
+
+def _uncertified(
+    stream: Stream, genes: pd.Index, factor: Floats, loadings: Floats, shares: Floats
+) -> Fit:
+    return Fit(
+        loadings=pd.DataFrame(loadings, genes, component_names(len(shares))),
+        factor=factor,
+        explained_variance_ratio=shares,
+        fitted=stream.running.deviations > 0,
+        center=stream.running.means,
+        scale=stream.scale,
+        lam=stream.lam,
+        objective=math.nan,
+        dual_bound=math.nan,
+        n_iter=0,
+        history=pd.DataFrame(),
+        solver=stream.options.solver,
+        tol=stream.options.tol,
+    )

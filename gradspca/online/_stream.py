@@ -6,9 +6,11 @@ The state is a flat mapping of float64 arrays, which a checkpoint and the R pack
 import math
 
 import numpy as np
+from scipy.linalg import blas
 
 from gradspca._messages import counted, term
 from gradspca._options import require_genes
+from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._checks import looks_like_counts, require_finite
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
@@ -17,11 +19,10 @@ from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._warnings import warn_of_counts
 from gradspca.online._options import StreamOptions, fit_options
-from gradspca.online._scatter import add_scatter, scaled_scatter
 from gradspca.results._archive import Arrays
 from gradspca.solvers.paper._subgradient import subgradient_step
 
-PENDING = "next_"  # Marks a warm start that a reading has left for the one after the next batch.
+_PENDING = "next_"  # Marks a warm start that is not to be used before the next batch.
 _MATRICES_HELD = {"auto": 2, "subgradient": 6, "mirror": 12}
 # Over the Frobenius norm of S. A batch's own S is far noisier than the running one.
 _FIRST_STEP, _FIRST_STOCHASTIC_STEP = 4.0, 0.5
@@ -82,8 +83,7 @@ class Stream:
 
     def covariance(self) -> Floats:
         """S of all samples so far."""
-        running = self.running
-        return scaled_scatter(self.state["scatter"], self._weights(running.count - 1))
+        return symmetric_scaled(self.state["scatter"].copy(), self._weights(self.running.count - 1))
 
     def rng(self) -> np.random.Generator:
         """Seeded by the place in the stream, so that a checkpoint needs no generator."""
@@ -108,19 +108,22 @@ class Stream:
             # Ctrl-C during the product is raised after it, and so the product must come last.
             state["scatter"] = np.require(state["scatter"], requirements=["F", "W"])
             self.state = state
-            add_scatter(state["scatter"], rows)
+            _add_scatter(state["scatter"], rows)
             return
         with threaded_bands():
             if "scatter" in state:
                 state["scatter"] = state["scatter"].copy(order="F")
-                add_scatter(state["scatter"], rows)
+                _add_scatter(state["scatter"], rows)
             Stream(self.options, state)._step(rows, running.count - max(before.count, 1))
         self.state = state
 
+    def leave_start(self, start: Arrays) -> None:
+        """Keep a warm start for the first reading after the next batch."""
+        self.state |= {_PENDING + name: array for name, array in start.items()}
+
     def _promoted(self) -> Arrays:
-        kept = {name: array for name, array in self.state.items() if not name.startswith(PENDING)}
-        pending = {name for name in self.state if name not in kept}
-        return kept | {name.removeprefix(PENDING): self.state[name] for name in pending}
+        names = sorted(self.state, key=lambda name: name.startswith(_PENDING))
+        return {name.removeprefix(_PENDING): self.state[name] for name in names}
 
     def _weights(self, divisor: int) -> Floats:
         scale = self.scale
@@ -141,3 +144,8 @@ class Stream:
         state["iterate"], state["ends"] = subgradient_step(
             state["iterate"], state["ends"], covariance, d, self.lam, mu, size, self.rng()
         )
+
+
+def _add_scatter(upper: Floats, rows: Floats) -> None:
+    """Add R'R to the upper triangle of a matrix in Fortran order, in place."""
+    blas.dsyrk(1.0, rows.T, 1.0, upper, overwrite_c=True)

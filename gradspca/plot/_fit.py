@@ -9,18 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gradspca._arguments import check_whole
+from gradspca._arguments import check_result, check_whole
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Floats
 from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
-from gradspca.results._fit import Fit, require_fit
+from gradspca.results._fit import Fit
 
 _MARKERS = "os^Dv"
 
 
 def plot_loadings(fit: Fit, n: int = 15) -> Figure:
     """Each component's `n` largest loadings, by gene."""
-    require_fit(fit)
+    check_result(fit, Fit, "gradspca.fit")
     components = fit.top_genes(check_whole("n", n, 1))
     shown = max(map(len, components.values()))
     width = 1.7 + 0.07 * max(len(str(gene)) for top in components.values() for gene in top.index)
@@ -38,7 +38,7 @@ def plot_scores(fit: Fit, groups: Any = None, *, components: tuple[int, int] = (
 
     A fit of one component is drawn against the order of the samples.
     """
-    require_fit(fit)
+    check_result(fit, Fit, "gradspca.fit")
     if fit.scores is None:
         raise ValueError("This fit has no scores, since it was not made from samples.")
     scores, titles = fit.scores.to_numpy(), _titles(fit)
@@ -58,7 +58,7 @@ def plot_scores(fit: Fit, groups: Any = None, *, components: tuple[int, int] = (
 
 def plot_convergence(fit: Fit) -> Figure:
     """The two sides of the problem, and the gap between them, against the solver's steps."""
-    require_fit(fit)
+    check_result(fit, Fit, "gradspca.fit")
     if fit.history.empty:
         raise ValueError("This fit has a closed form, so there are no steps to draw.")
     figure, (sides, gaps) = panels(2, (4.2, 3.4))

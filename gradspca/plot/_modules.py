@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gradspca._arguments import check_result
 from gradspca.analysis._modules import require_modules
 from gradspca.analysis._scores import module_columns, unit_rows
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.plot._style import COLOURS, panels, plain, require
+from gradspca.plot._style import COLOURS, panels, plain
 
 _MOST_LABELS = 40
 _THINNEST_LABELLED = 0.025  # Of all genes; the names of thinner modules would overlap.
@@ -42,7 +43,7 @@ def plot_heatmap(
 
 def plot_module_scores(scores: pd.DataFrame, groups: Any) -> Figure:
     """Each column of scores by group, as boxes with the samples over them."""
-    require(scores, pd.DataFrame, "module_scores")
+    check_result(scores, pd.DataFrame, "module_scores")
     parts = group_rows(sample_labels(None, scores.index, groups, "groups"))
     figure, all_axes = panels(scores.shape[1], (1.2 + 0.45 * len(parts), 3.4))
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(scores))

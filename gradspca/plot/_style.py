@@ -39,9 +39,3 @@ def plain(text: object) -> str:
 def percent(share: float) -> str:
     """With two digits or more, so that a small share is not shown as 0%."""
     return f"{100 * share:.1f}%" if share >= 0.01 else f"{100 * share:.2g}%"
-
-
-def require(value: object, kind: type, maker: str) -> None:
-    """Refuse what is not the result that a figure draws."""
-    if not isinstance(value, kind):
-        raise TypeError(f"Expected the result of {maker}, but got a {type(value).__name__}.")

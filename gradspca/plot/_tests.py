@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gradspca._arguments import check_whole
+from gradspca._arguments import check_result, check_whole
 from gradspca.analysis._comparison_result import GroupComparison
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain, require
+from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
 
 _LEVEL = 0.05
 
 
 def plot_permutation(comparison: GroupComparison) -> Figure:
     """Each group's specific genes, and the test's statistic, in the shuffles and as observed."""
-    require(comparison, GroupComparison, "compare_groups")
+    check_result(comparison, GroupComparison, "compare_groups")
     if comparison.null.empty:
         raise ValueError("This comparison has no shuffles to draw. Raise n_permutations.")
     figure, all_axes = panels(3, (3.3, 3))
@@ -47,7 +47,7 @@ def _draw_null(axes: Axes, null: Any, bins: Any, observed: float) -> None:
 
 def plot_enrichment(enrichment: pd.DataFrame, n: int = 5) -> Figure:
     """Each module's `n` strongest terms, with their overlap. Those with q above 0.05 are grey."""
-    require(enrichment, pd.DataFrame, "enrich")
+    check_result(enrichment, pd.DataFrame, "enrich")
     found = enrichment[enrichment["overlap"] > 0]
     top = found.groupby("module", sort=False, observed=True).head(check_whole("n", n, 1))
     if top.empty:

@@ -2,14 +2,15 @@
 
 from matplotlib.figure import Figure
 
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, require
+from gradspca._arguments import check_result
+from gradspca.plot._style import BLUE, GREY, ORANGE, panels
 from gradspca.tuning._cross_validation import CrossValidation
 from gradspca.tuning._path import FitPath
 
 
 def plot_path(path: FitPath) -> Figure:
     """The number of genes, and the variance explained, against the penalty."""
-    require(path, FitPath, "fit_path")
+    check_result(path, FitPath, "fit_path")
     table, (figure, (genes, variance)) = path.table.sort_values("lam"), panels(2, (4.2, 3.4))
     genes.plot(table["lam"], table["genes"], "o-", color=BLUE)
     genes.set(xlabel="lam", ylabel="Selected genes", ylim=0)
@@ -20,7 +21,7 @@ def plot_path(path: FitPath) -> Figure:
 
 def plot_cross_validation(result: CrossValidation) -> Figure:
     """Held-out variance with its standard error, and the two choices of the penalty."""
-    require(result, CrossValidation, "cross_validate")
+    check_result(result, CrossValidation, "cross_validate")
     table, (figure, (axes,)) = result.table, panels()
     axes.errorbar(
         table["lam"], table["score"], table["standard_error"], fmt="o-", c=BLUE, capsize=3

@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._options import RecordedOptions
-from gradspca.data._genes import match_genes
-from gradspca.data._table import as_rows, as_table, from_r, is_instance_of
+from gradspca.data._table import as_rows, as_table, from_r, is_anndata
 from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
 from gradspca.results._record import array
@@ -130,11 +129,9 @@ class Fit(RecordedOptions):
         """
         data = from_r(data)
         if layer is _AS_FITTED:
-            layer = self.layer if is_instance_of(data, "anndata", "AnnData") else None
+            layer = self.layer if is_anndata(data) else None
         table = as_table(as_rows(data), layer, lazily=True)
-        used = np.flatnonzero(self.support)
-        columns = match_genes(self.loadings.index, used, table.genes, "the new data")
-        return project(table, columns, self.loadings, self.center, self.scale)
+        return project(table, self.loadings, self.center, self.scale)
 
     def summary(self) -> str:
         """The certificate and each component's size, variance and top genes, as text."""
@@ -176,12 +173,6 @@ def is_nearly_tied(fit: Fit) -> bool:
     """Whether eigenvalues d and d + 1 of the solution are close."""
     d, weights = fit.n_components, np.linalg.eigvalsh(fit.factor.T @ fit.factor)[::-1]
     return bool(len(weights) > d and weights[d - 1] - weights[d] < _NEAR_TIE)
-
-
-def require_fit(value: object) -> None:
-    """Refuse anything but a fit."""
-    if not isinstance(value, Fit):
-        raise TypeError(f"Expected the result of gradspca.fit, but got a {type(value).__name__}.")
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

@@ -8,9 +8,9 @@ from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, to_host
 from gradspca.linalg._eigen import leading_eigenvectors
 
-_SAMPLED_GENES = 512
-_POWER_STEPS = 10
-_HALVINGS = 8
+_SAMPLED_GENES = 512  # Their block of S stands in for the whole.
+_POWER_STEPS = 10  # For each component in that block.
+_HALVINGS = 8  # Of the range from lam to 1, in search of a lam to recommend.
 _HEADROOM = 6  # The estimate can be a third of the count, and a working set twice the count.
 
 

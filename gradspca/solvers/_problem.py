@@ -8,21 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca._arguments import Seed
+from gradspca._options import Options
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._threads import each_band
-
-
-def gap_unit(dual_bound: float, d: int, lam: float) -> float:
-    """What a gap is measured against. The second term serves an optimum near zero."""
-    return max(abs(dual_bound), 0.01 * d * lam)
-
-
-def relative_gap(objective: float, dual_bound: float, d: int, lam: float) -> float:
-    """The distance between the two sides, without units."""
-    return (dual_bound - objective) / gap_unit(dual_bound, d, lam)
 
 
 @dataclass(frozen=True)
@@ -54,22 +44,24 @@ class WarmStart(NamedTuple):
     rho: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """How hard to try. Without `prove`, the bound is an estimate, enough to compare lam."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Settings(Options):
+    """The options as given, in the data's units, and how this one solve is to go about them.
 
-    solver: str
-    mu: float | None
-    step: float | None
-    tol: float
+    Without `prove`, the bound is an estimate, which is enough to compare lam.
+    """
+
     max_iter: int
-    max_bytes: float
-    seed: Seed
     start: WarmStart | None = None
     keeps_start: bool = False
     max_effort: float = np.inf
     prove: bool = True
     report: Report = report_nothing
+
+    @property
+    def is_default(self) -> bool:
+        """Whether these are for the default solver."""
+        return self.solver == "ppg" and self.mu is None
 
 
 class Round(NamedTuple):

@@ -1,11 +1,11 @@
 """Solving at one lam."""
 
-from gradspca._messages import term
 from gradspca.covariance._screen import Screen
+from gradspca.linalg._arrays import import_torch
 from gradspca.solvers._budget import require_room
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
 from gradspca.solvers._problem import Problem, Settings, Solution
-from gradspca.solvers.default._solver import Rounds
+from gradspca.solvers.default._solver import DefaultSolver
 from gradspca.solvers.paper._admm import Admm
 from gradspca.solvers.paper._penalised_ppg import PenalisedPpg
 from gradspca.solvers.paper._subgradient import Subgradient
@@ -20,8 +20,8 @@ def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     graph = screen.graph(problem.d, problem.lam)
     if graph is None:
         return solve_diagonal(problem)
-    if settings.solver == "ppg" and settings.mu is None:
-        return Rounds(problem, graph, settings).solve()
+    if settings.is_default:
+        return DefaultSolver(problem, graph, settings).solve()
     return WholeRun(problem, graph, settings).solve(method_named(settings.solver))
 
 
@@ -30,9 +30,7 @@ def method_named(solver: str) -> MakeMethod:
     methods: dict[str, MakeMethod] = {"ppg": PenalisedPpg, "admm": Admm, "subgradient": Subgradient}
     if solver in methods:
         return methods[solver]
-    try:
-        from gradspca.solvers.paper._adam import Adam
-    except ImportError as error:
-        remedy = term("pip install 'gradspca[gpu]'")
-        raise ImportError(f'solver="adam" needs torch. Install it with: {remedy}') from error
+    import_torch('solver="adam"')
+    from gradspca.solvers.paper._adam import Adam
+
     return Adam

@@ -117,8 +117,9 @@ def _score_fold(study: Study, held: NDArray[np.bool_], lams: list[float]) -> tup
     fits = fits_along(study, study.fitter_of(np.flatnonzero(~held)), lams)
     test, rows = study.table.of_samples(np.flatnonzero(held)), []
     for fit in fits:
-        used = np.flatnonzero(fit.factor.any(axis=1))
-        scores = project(test, used, pd.DataFrame(fit.factor), fit.center, fit.scale).to_numpy()
+        scores = project(
+            test, pd.DataFrame(fit.factor, test.genes), fit.center, fit.scale
+        ).to_numpy()
         rows.append(((scores**2).sum() / len(scores), len(fit.selected)))
     return np.array(rows), all(fit.converged for fit in fits)
 

@@ -7,9 +7,9 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from gradspca._arguments import check_whole
+from gradspca._arguments import check_non_negative, check_whole
 from gradspca._messages import term
-from gradspca._options import Options, check_lam, wanted_genes
+from gradspca._options import Options, wanted_genes
 from gradspca._progress import progress_bar
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
@@ -102,7 +102,7 @@ def check_lams(lams: Any) -> list[float]:
     values = np.ravel(np.asarray(lams, object)).tolist()
     if not values:
         raise ValueError(f"{term('lams')} is empty. Give at least one penalty.")
-    return [check_lam("lam", lam) for lam in values]
+    return [check_non_negative("lam", lam) for lam in values]
 
 
 def _grid(study: Study, fitter: Fitter, count: int) -> list[float]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gradspca._messages import silenced
-from gradspca._options import Options, check_options
+from gradspca._options import Options
 from gradspca._progress import Report, report_nothing
 from gradspca.data._genes import masked_genes
 from gradspca.data._table import Table, as_table
-from gradspca.linalg._arrays import Device, Indices
-from gradspca.model._device import choose_device
+from gradspca.linalg._arrays import Indices
+from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import read_samples
 
@@ -21,12 +21,11 @@ class Study:
     """A table, and how it is to be fitted. The `mask` of its options is a Boolean array."""
 
     table: Table
-    device: Device
     options: Options
 
     def fitter(self, report: Report = report_nothing) -> Fitter:
         """For all samples, with any remarks on the data."""
-        inputs = read_samples(self.table, self.options, self.device, report)
+        inputs = read_samples(self.table, self.options, report)
         return Fitter(inputs, self.options, report, warm=True)
 
     def fitter_of(self, rows: Indices) -> Fitter:
@@ -47,7 +46,7 @@ def read_study(
     data: Any, n_components: object, options: dict[str, Any], lazily: bool = False
 ) -> Study:
     """Check the data, and the options that are passed on as to `fit`."""
-    checked = check_options(n_components=n_components, **options)
+    checked = options_for(data, n_components=n_components, **options)
     table = as_table(data, checked.layer, lazily)
     mask = np.isin(np.arange(len(table.genes)), masked_genes(data, table, checked.mask))
-    return Study(table, choose_device(data, checked.device), replace(checked, mask=mask))
+    return Study(table, replace(checked, mask=mask))

@@ -5,16 +5,16 @@ import gradspca
 from gradspca._progress import report_nothing
 from gradspca.covariance._measure import measure
 from gradspca.covariance._screen import Screen
-from gradspca.data._moments import Scaling
+from gradspca.data._reader import Reader
 from gradspca.linalg import _tiled
 from gradspca.linalg._arrays import device_of, to_host
 from tests.synthetic import modules
 
 
 def operator(values, scale=True, device=None):
-    genes = np.arange(values.shape[1])
-    _, moments, covariance = measure(values, genes, 4e9, report_nothing)
-    return covariance(genes, Scaling.of(moments, scale), device)
+    reader = Reader(values, np.arange(values.shape[1]))
+    _, moments, make_covariance = measure(reader, 4e9, report_nothing)
+    return make_covariance(reader.standardised(scale, moments), device)
 
 
 @pytest.mark.parametrize("lam", [0.1, 0.4, 0.75], ids=["dense", "sparse", "few"])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gradspca.data._moments import Moments, centre, pooled
-from gradspca.data._reader import Reader, standardised
+from gradspca.data._reader import Reader
 from gradspca.data._remote import Remote
 from gradspca.data._stored import Stored
 
@@ -53,14 +53,15 @@ def test_one_pass_over_many_bands_gives_the_covariance(hold):
 @pytest.mark.parametrize("chunks", [(7, 3), (1, 7), ((20, 0, 20), (7,))])
 def test_dask_measures_its_chunks_where_they_are(chunks):
     values = samples(40, 1e7)
-    assert_measures(Remote(da.from_array(values, chunks)).moments(GENES), values[:, GENES])
+    reader = Reader(Remote(da.from_array(values, chunks)), GENES)
+    assert_measures(reader.moments(), values[:, GENES])
     np.testing.assert_array_equal(values, samples(40, 1e7))
 
 
 @pytest.mark.parametrize("hold", [np.array, sp.csc_array])
 def test_standardised_blocks_multiply_to_correlations(hold):
     values = samples(40, 5)
-    block = standardised(hold(values), GENES)[0].block()
+    block = Reader(hold(values), GENES).standardised(scale=True).block()
     assert not block[:, 2].any()
     varying = block[:, [0, 1, 3]]
     np.testing.assert_allclose(varying.T @ varying, np.corrcoef(values[:, [0, 2, 6]].T))
@@ -70,6 +71,6 @@ def test_standardised_blocks_multiply_to_correlations(hold):
     "hold", [np.array, sp.csr_array, sp.csc_array, Stored, lambda x: Remote(da.from_array(x, 6))]
 )
 def test_scores(hold):
-    values, (means, weights, *vectors) = samples(40), samples(5)[:, GENES]
-    found = Reader(hold(values), GENES, means, weights).times(np.transpose(vectors))
-    np.testing.assert_allclose(found, (values[:, GENES] - means) * weights @ np.transpose(vectors))
+    values, center, weights = samples(40), np.arange(4.0), samples(4)[:, :2]
+    found = Reader(hold(values), GENES).scores(center, weights)
+    np.testing.assert_allclose(found, (values[:, GENES] - center) @ weights)

@@ -18,9 +18,10 @@ import gradspca
 from benchmarks.baselines import oja
 from benchmarks.problems import simulate, subspace_error
 from gradspca import OnlineFantopePCA
+from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
-from gradspca.online._scatter import add_scatter, scaled_scatter
+from gradspca.online._stream import _add_scatter
 from tests.oracles import assert_in_fantope, assert_same_fit
 from tests.synthetic import modules
 
@@ -46,10 +47,10 @@ def test_running_moments_equal_those_of_all_samples(sizes, offset):
     running, upper = Moments(0, np.zeros(4), np.zeros(4)), np.zeros((4, 4), order="F")
     for batch in np.split(values, np.cumsum(sizes)[:-1]):
         running, rows = Reader(batch, np.arange(4)).moments_after(running)
-        add_scatter(upper, rows)
+        _add_scatter(upper, rows)
     np.testing.assert_allclose(running.means, values.mean(axis=0), atol=1e-12, rtol=1e-14)
     np.testing.assert_allclose(running.deviations, values.std(axis=0, ddof=1), atol=1e-7)
-    covariance = scaled_scatter(upper, np.ones(4)) / (len(values) - 1)
+    covariance = symmetric_scaled(upper, np.ones(4)) / (len(values) - 1)
     np.testing.assert_allclose(covariance, np.cov(values.T), atol=1e-7)
 
 

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 import gradspca
+from gradspca._options import check_options
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import device_of, like, to_host
-from gradspca.solvers._problem import Problem, Settings
-from gradspca.solvers.default._solver import Rounds
+from gradspca.model._solving import settings_for
+from gradspca.solvers._problem import Problem
+from gradspca.solvers.default import _solver
+from gradspca.solvers.default._dual_matrix import DualMatrix
 from tests.covariance.test_screen import operator
 from tests.oracles import assert_in_fantope, gene_sets, value_at
 from tests.synthetic import modules
@@ -37,15 +40,20 @@ def rivals():
         (rivals, True, 2, 0.4, {}),
     ],
 )
-def test_the_bound_belongs_to_a_feasible_dual_point(backend, make, scale, d, lam, options):
-    values = make()
+def test_the_bound_belongs_to_a_feasible_dual_point(
+    backend, make, scale, d, lam, options, monkeypatch
+):
+    values, matrices = make(), []
+    monkeypatch.setattr(
+        _solver, "DualMatrix", lambda w: matrices.append(DualMatrix(w)) or matrices[-1]
+    )
     covariance = operator(values, scale, device_of(backend(values)))
     S = (np.corrcoef(values.T) if scale else np.cov(values.T)) / covariance.unit
-    graph, settings = Screen(covariance, 4e9).graph(d, lam), Settings(**options)
-    rounds = Rounds(Problem(covariance, d, lam), graph, settings)
-    solution = rounds.solve()
+    screen = Screen(covariance, 4e9)
+    graph, settings = screen.graph(d, lam), settings_for(screen, check_options(**options))
+    solution = _solver.DefaultSolver(Problem(covariance, d, lam), graph, settings).solve()
 
-    matrix = rounds.best.matrix
+    matrix = matrices[-1]
     slack = to_host(matrix.times(like(np.eye(len(graph)), matrix.columns))).astype(float)
     U, kept = S.copy(), np.ix_(graph.features, graph.features)
     U[kept] -= (slack + slack.T) / 2

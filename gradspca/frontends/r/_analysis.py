@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca.analysis._enrichment import enrich
+from gradspca.analysis._gene_sets import read_gene_sets as read_gene_sets
 from gradspca.analysis._modules import modules_of
 from gradspca.analysis._scores import associate_traits, module_scores
 from gradspca.frontends.r._results import columns_of

@@ -1,6 +1,5 @@
 """Online fits for R, which holds the state itself so that `saveRDS` keeps it."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from gradspca.online._options import check_stream_options
 from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
 from gradspca.results._archive import Arrays
-from gradspca.results._fit import Fit, component_names
 
 
 def check_online(options: dict[str, Any]) -> dict[str, Any]:
@@ -37,24 +35,8 @@ def update_online(values: Any, options: dict[str, Any], state: Arrays | None) ->
 def read_online(options: dict[str, Any], state: Arrays) -> dict[str, Any]:
     """The record of a fit, with a missing certificate where the solver gives none."""
     stream = _stream(options, state)
-    running, names = stream.running, component_names(stream.options.n_components)
-    snapshot = take_snapshot(stream, pd.RangeIndex(len(running.means)))
-    result = snapshot.result or Fit(
-        loadings=pd.DataFrame(snapshot.loadings, columns=names),
-        factor=snapshot.factor,
-        explained_variance_ratio=snapshot.variance_ratio,
-        fitted=running.deviations > 0,
-        center=running.means,
-        scale=stream.scale,
-        lam=snapshot.lam,
-        objective=math.nan,
-        dual_bound=math.nan,
-        n_iter=0,
-        history=pd.DataFrame(),
-        solver=stream.options.solver,
-        tol=stream.options.tol,
-    )
-    return fit_for_r(result, running.count)
+    result = take_snapshot(stream, pd.RangeIndex(len(stream.running.means)))
+    return fit_for_r(result, stream.running.count)
 
 
 def _stream(options: dict[str, Any], state: Arrays) -> Stream:

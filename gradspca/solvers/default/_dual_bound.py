@@ -4,42 +4,37 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Floats, Indices, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import (
+    Array,
+    Floats,
+    Indices,
+    cast,
+    index_for,
+    like,
+    namespace,
+    to_host,
+)
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random_vectors
+from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_matrix import DualMatrix
 
-FEWEST_PROBES = 4
-_DEPTH = 2
-_COVERED = 0.95  # Of the weight outside the working set.
-_FEWEST_NEW = 50
-_MOST_RESTARTS = 12
-_MOST_PROOFS = 4
-_MOST_SHARPENINGS = 6
-_MARGIN = 0.25
 
-
-class Certificate:
+class DualBound:
     """The sum of the d largest eigenvalues of S - U, from below and from above.
 
     Attributes:
         ritz: The leading pairs found so far.
-        bound: The proved bound, infinite until there is one.
+        proved: The bound, infinite until there is one.
     """
 
     def __init__(
-        self,
-        matrix: DualMatrix,
-        vectors: Array,
-        probes: int,
-        rng: np.random.Generator,
-        tick: Callable[[], None],
+        self, matrix: DualMatrix, rng: np.random.Generator, tick: Callable[[], None]
     ) -> None:
-        """Start from the solver's vectors. The random `probes` show modules that those miss."""
-        self._probes = probes
-        self.matrix, self.d, self._rng, self._tick = matrix, matrix.problem.d, rng, tick
-        self.ritz = Ritz(np.zeros(vectors.shape[1]), matrix.padded(vectors), 0.0)
-        self.bound = np.inf
+        """Start from the solver's own vectors."""
+        self.matrix, self.d, self._rng, self._tick = matrix, matrix.working.problem.d, rng, tick
+        vectors = matrix.padded(matrix.working.splitting.projector.vectors)
+        self.ritz, self.proved = Ritz(np.zeros(vectors.shape[1]), vectors, 0.0), np.inf
         self._images: Array = None
 
     @property
@@ -47,46 +42,47 @@ class Certificate:
         """A value that the sum is not below."""
         return float(self.ritz.values[: self.d].sum())
 
-    def refine(self, hints: Array, accuracy: Callable[[float], float]) -> None:
-        """Improve the pairs until the residuals leave less doubt than `accuracy(estimate)`."""
+    def refine(self, hints: Array, allowed_doubt: Callable[[float], float]) -> None:
+        """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`."""
         xp, times, vectors = namespace(hints), self.matrix.times, self.ritz.vectors
-        count = vectors.shape[1] + self._probes
-        probes = xp.concat([hints, random_vectors(self._rng, self._probes, vectors)], axis=1)
+        count = vectors.shape[1] + schedule.PROBES
+        hints = cast(hints, self.matrix.working.precision)
+        probes = xp.concat([hints, random_vectors(self._rng, schedule.PROBES, vectors)], axis=1)
         vectors = xp.concat([vectors, extension(vectors, probes)], axis=1)
         images = times(vectors)
-        seeds = xp.concat([images[:, : self.d], images[:, count - self._probes :]], axis=1)
-        for _ in range(_MOST_RESTARTS):
+        seeds = xp.concat([images[:, : self.d], images[:, count - schedule.PROBES :]], axis=1)
+        for _ in range(schedule.MOST_RESTARTS):
             self._tick()
-            self.ritz, images = krylov(times, vectors, images, seeds, _DEPTH, count)
+            self.ritz, images = krylov(times, vectors, images, seeds, schedule.KRYLOV_DEPTH, count)
             vectors, self._images = self.ritz.vectors, images
             residuals = images - vectors * like(self.ritz.values, vectors)
             norms = to_host(column_norms(residuals))
-            if self._doubt(norms) <= accuracy(self.estimate):
+            if self._doubt(norms) <= allowed_doubt(self.estimate):
                 return
             seeds = residuals[:, index_for(self._least_settled(norms), vectors)]
 
     def prove(self, aim: float) -> None:
         """Try to bring the bound down to `aim`. A failure leaves a better estimate."""
-        for attempt in range(_MOST_PROOFS):
-            self._sharpen(aim, _MARGIN ** (attempt + 1))
+        for attempt in range(schedule.MOST_PROOFS):
+            self._sharpen(aim, schedule.PROOF_MARGIN ** (attempt + 1))
             if self.estimate > aim:
                 return
             overlooked = self.prove_once(aim, is_patient=attempt > 0)
-            if self.bound <= aim:
+            if self.proved <= aim:
                 return
-            self.refine(overlooked, lambda estimate: 0.1 * abs(aim - estimate))
+            self.refine(overlooked, lambda estimate: schedule.DOUBT_OF_GAP * abs(aim - estimate))
 
     def prove_once(self, aim: float | None = None, is_patient: bool = False) -> Array:
         """Lower the bound with the present pairs, and return directions that they may overlook."""
         times, rng = self.matrix.times, self._rng
         ceiling = prove_ceiling(times, self.ritz, self.d, aim, rng, self._tick, is_patient)
-        self.bound = min(self.bound, ceiling.bound)
+        self.proved = min(self.proved, ceiling.bound)
         return ceiling.overlooked
 
     def outside_vectors(self) -> Array:
-        """The pairs that lie most outside the working set, as hints for the next certificate."""
+        """The pairs that lie most outside the working set, as hints for the next bound."""
         weights = self._outside_squares()[1].sum(axis=0)
-        chosen = np.argsort(-weights, kind="stable")[:FEWEST_PROBES]
+        chosen = np.argsort(-weights, kind="stable")[: schedule.HINTS]
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
     def candidates(self) -> Indices:
@@ -95,14 +91,14 @@ class Certificate:
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
         """
         values, (outside, squares) = self.ritz.values, self._outside_squares()
-        weights = squares[:, values >= self._level].sum(axis=1)
+        weights = squares[:, values >= self._leading_level].sum(axis=1)
         order = np.argsort(-weights, kind="stable")
-        count = np.searchsorted(np.cumsum(weights[order]), _COVERED * weights.sum()) + 1
-        return outside[order[: max(int(count), _FEWEST_NEW)]]
+        count = np.searchsorted(np.cumsum(weights[order]), schedule.COVERED * weights.sum()) + 1
+        return outside[order[:count]]
 
     def leading_on(self, members: Indices) -> Array:
         """These rows of the vectors that reach the d-th eigenvalue."""
-        count = int(np.count_nonzero(self.ritz.values >= self._level))
+        count = int(np.count_nonzero(self.ritz.values >= self._leading_level))
         return self.ritz.vectors[index_for(members, self.ritz.vectors), :count]
 
     def _sharpen(self, aim: float, margin: float) -> None:
@@ -110,9 +106,10 @@ class Certificate:
 
         That costs less than showing that no eigenvalue lies just below the d-th.
         """
-        for _ in range(_MOST_SHARPENINGS):
+        for _ in range(schedule.MOST_SHARPENINGS):
             (values, vectors, lowest), images = self.ritz, self._images
             residuals = images - vectors * like(values, vectors)
+            # The floors keep the width positive where the values are tied.
             width = max(
                 margin * (values[self.d - 1] - values[-1]), 1e-6 * (values[0] - lowest), 1e-30
             )
@@ -127,9 +124,9 @@ class Certificate:
             self.ritz = ritz._replace(lowest=min(lowest, ritz.lowest))
 
     @property
-    def _level(self) -> float:
+    def _leading_level(self) -> float:
         last = self.ritz.values[self.d - 1]
-        return float(last - 0.01 * (last - self.ritz.lowest))
+        return float(last - schedule.NEAR_LEADING * (last - self.ritz.lowest))
 
     def _outside_squares(self) -> tuple[Indices, Floats]:
         outside = np.delete(np.arange(len(self.matrix.graph)), self.matrix.members)
@@ -138,10 +135,11 @@ class Certificate:
     def _doubt(self, norms: Floats) -> float:
         """How far the estimate may yet rise, if the rest of the spectrum is not very near."""
         values = self.ritz.values
-        distance = 0.25 * (values[self.d - 1] - self.ritz.lowest)
+        distance = schedule.SEPARATION * (values[self.d - 1] - self.ritz.lowest)
         rises = norms**2 / np.maximum(np.maximum(norms, distance), np.finfo(float).tiny)
         return float(np.sort(values + rises)[-self.d :].sum()) - self.estimate
 
     def _least_settled(self, norms: Floats) -> Indices:
-        reach = np.where(norms > 0.03 * norms.max(), self.ritz.values + 3 * norms, -np.inf)
-        return np.argsort(-reach, kind="stable")[: self.d + 2 * self._probes]
+        is_unsettled = norms > schedule.UNSETTLED * norms.max()
+        reach = np.where(is_unsettled, self.ritz.values + schedule.REACH * norms, -np.inf)
+        return np.argsort(-reach, kind="stable")[: self.d + 2 * schedule.PROBES]

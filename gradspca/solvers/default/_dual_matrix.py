@@ -6,7 +6,6 @@ them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the
 
 import numpy as np
 
-from gradspca.covariance._graph import Graph
 from gradspca.linalg._arrays import (
     Array,
     Indices,
@@ -16,33 +15,27 @@ from gradspca.linalg._arrays import (
     namespace,
     precision_of,
     roundoff,
-    set_diagonal,
     zeros,
 )
 from gradspca.linalg._threads import each_band, product
-from gradspca.solvers._problem import Problem
+from gradspca.solvers._certificate import feasible_dual
+from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._working_set import WorkingSet
-
-_BORDER_STEPS = 10
-_QUIET, _STALLED = 1e-4, 0.97  # Shares of the first squared miss, and of the one before.
 
 
 class DualMatrix:
     """The operator S - U. Every entry of U keeps clear of lam by the rounding error in S."""
 
-    def __init__(self, problem: Problem, graph: Graph, working: WorkingSet) -> None:
-        block, dual = working.splitting.block, working.splitting.dual
-        projector, precision = working.splitting.projector, precision_of(block)
-        limit = max(problem.lam - problem.covariance.block_error(precision), 0.0)
-        inner_dual = clip((dual + dual.T) / 2, limit)
-        set_diagonal(inner_dual, limit)
-        self.problem, self.graph, self.members = problem, graph, working.members
+    def __init__(self, working: WorkingSet) -> None:
+        self.working, self.graph, self.members = working, working.graph, working.members
+        block = working.splitting.block
+        inner_dual = feasible_dual(working.problem, working.splitting.dual)
         # Beyond the frontier no entry of the border exceeds lam, so U = S there.
-        self.frontier = graph.neighbours(self.members)
+        self.frontier = self.graph.neighbours(self.members)
         self.columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
         self.border = self.columns[len(self.members) :]
         namespace(block).subtract(block, inner_dual, out=self.columns[: len(self.members)])
-        self._fill_border(projector.leading)
+        self._fill_border(working.splitting.projector.leading)
         self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
 
     def times(self, vectors: Array) -> Array:
@@ -69,34 +62,36 @@ class DualMatrix:
         return dual
 
     def _fill_border(self, vectors: Array) -> None:
+        # The threshold allows for the rounding in S, and this for that of the subtraction.
         limit = max(self.graph.threshold - 4 * roundoff(precision_of(vectors)), 0.0)
 
         def fill(band: slice) -> None:
             rows = self.border[band]
             rows[...] = self._border_block(self.frontier[band])
-            rows -= quiet_dual(rows, vectors, limit)
+            rows -= _quiet_dual(rows, vectors, limit)
 
         each_band(fill, self.border)
 
     def _border_block(self, rows: Indices) -> Array:
-        features, covariance = self.graph.features, self.problem.covariance
+        features, covariance = self.graph.features, self.working.problem.covariance
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 
-def quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
+def _quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
     """For rows C of S, the U nearest to C with |U| <= limit and (C - U) V = 0.
 
-    That U is clip(C + P V'), and accelerated ascent finds the few multipliers P of each row. Where
+    That U is clip(C + P V'), and Nesterov's ascent finds the few multipliers P of each row. Where
     no such U exists, the steps make (C - U) V small.
     """
     xp = namespace(rows)
     wanted, dual = rows @ vectors, clip(rows, limit)
     multipliers = ahead = xp.zeros_like(wanted)
     misses: list[float] = []
-    for step in range(_BORDER_STEPS):
+    for step in range(schedule.BORDER_STEPS):
         missed = wanted - dual @ vectors
         misses.append(float(xp.sum(missed * missed)))
-        if misses[-1] <= _QUIET * misses[0] or (step > 1 and misses[-1] > _STALLED * misses[-2]):
+        is_stalled = step > 1 and misses[-1] > schedule.BORDER_STALLED * misses[-2]
+        if is_stalled or misses[-1] <= schedule.BORDER_QUIET * misses[0]:
             break
         moved = ahead + missed
         multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)

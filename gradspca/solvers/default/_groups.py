@@ -10,10 +10,8 @@ import numpy as np
 
 from gradspca.linalg._arrays import Indices, index_for, submatrix, to_host, zeros
 from gradspca.linalg._connected import connected_parts
-from gradspca.linalg._projector import Projector
+from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import Splitting
-
-_SMALLEST = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
 
 
 def separated(old: Splitting) -> tuple[Indices, Splitting]:
@@ -21,7 +19,7 @@ def separated(old: Splitting) -> tuple[Indices, Splitting]:
     parts = sorted(connected_parts(to_host(abs(old.block) > old.lam)), key=len, reverse=True)
     order, ends = np.concatenate(parts), [0]
     for end in accumulate(map(len, parts)):
-        if end - ends[-1] >= _SMALLEST or end == len(order):
+        if end - ends[-1] >= schedule.SMALLEST_GROUP or end == len(order):
             ends.append(end)
     if len(ends) == 2:
         return np.arange(len(order)), old
@@ -31,6 +29,6 @@ def separated(old: Splitting) -> tuple[Indices, Splitting]:
     for group in groups:
         sparse[group, group] = submatrix(old.sparse, order[group], order[group])
         dual[group, group] = submatrix(old.dual, order[group], order[group])
-    vectors = old.projector.vectors[index_for(order, block)]
-    projector = Projector(old.projector.d, vectors, old.projector.rng)
-    return order, Splitting(block, old.lam, old.rho, sparse, dual, projector, groups)
+    new = old.moved(block, sparse, dual, old.projector.vectors[index_for(order, block)])
+    new.groups = groups
+    return order, new

@@ -13,29 +13,36 @@ from typing import NamedTuple
 
 from gradspca.linalg._arrays import Array, clip, namespace, to_host
 from gradspca.linalg._eigen import eigenpairs
-from gradspca.linalg._projector import EXACT_SIZE, Projector
+from gradspca.linalg._projector import Projector
 from gradspca.linalg._threads import each_band
 from gradspca.linalg._tiled import TiledMatrix
-
-_RELAXATION = 1.7
-_STEPS_PER_READING = 10
-_RHO_CHANGE = 1.3
+from gradspca.solvers.default import _schedule as schedule
 
 
-class Reading(NamedTuple):
+class LocalValues(NamedTuple):
     """The two sides of the problem on the working set, and <S - U, X>, which lies between them.
 
-    `dual` comes from Ritz values, so it guides the solver but proves nothing.
+    The `estimate` of the bound comes from Ritz values, so it guides the solver but proves nothing.
     """
 
     objective: float
-    linear: float
-    dual: float
+    lagrangian: float
+    estimate: float
 
     @property
     def gap(self) -> float:
-        """The distance between the two sides."""
-        return self.dual - self.objective
+        """The sum of the two parts below."""
+        return self.estimate - self.objective
+
+    @property
+    def eigenvector_gap(self) -> float:
+        """Zero once X lies on the leading eigenvectors of S - U."""
+        return self.estimate - self.lagrangian
+
+    @property
+    def sign_gap(self) -> float:
+        """Zero once U is lam times the sign of each non-zero entry of X."""
+        return self.lagrangian - self.objective
 
 
 class _Tiles(NamedTuple):
@@ -68,60 +75,64 @@ class Splitting:
     groups: tuple[slice, ...] = (slice(None),)
     factor: Array = field(init=False, default=None)
 
+    @classmethod
+    def started(cls, block: Array, lam: float, rho: float, projector: Projector) -> "Splitting":
+        """From X on the projector's d leading vectors, and U = clip(S)."""
+        vectors = projector.vectors[:, : projector.d]
+        return cls(block, lam, rho, (rho * vectors) @ vectors.T, clip(block, lam), projector)
+
+    def moved(
+        self, block: Array, sparse: Array, dual: Array, vectors: Array, rho: float | None = None
+    ) -> "Splitting":
+        """The iterates of the same problem on other features."""
+        projector = Projector(self.projector.d, vectors, self.projector.rng)
+        return Splitting(block, self.lam, rho or self.rho, sparse, dual, projector)
+
     @property
     def step_effort(self) -> float:
-        """Roughly the arithmetic in a step. Unlike time, it is the same in every run."""
+        """Roughly the arithmetic in a step. Unlike time, it is the same in every run.
+
+        The terms are a product with the vectors, the passes over the entries, and making the
+        vectors orthonormal.
+        """
         size, count = self.projector.vectors.shape
         return float(size**2 * (count + 20) + 8 * size * count**2)
 
     def run(
         self,
         steps: int,
-        dual_weight: float | None,
-        is_done: Callable[[Reading], bool],
+        bound_weight: float | None,
+        is_done: Callable[[LocalValues], bool],
         on_step: Callable[[], None],
-    ) -> Reading:
-        """Take up to so many steps. A larger `dual_weight` favours the bound; None fixes rho."""
+    ) -> LocalValues:
+        """Take up to so many steps. A larger `bound_weight` favours the bound; None fixes rho."""
         matrices = self.block, self.sparse, self.dual
         block, sparse, dual = (TiledMatrix.from_blocks(whole, self.groups) for whole in matrices)
         tiles = _Tiles(block, sparse, dual, sparse - (dual - block))
-        reading = self._take_steps(tiles, steps, dual_weight, is_done, on_step)
-        sparse.written_into(self.sparse)
-        dual.written_into(self.dual)
-        return reading
-
-    def _take_steps(
-        self,
-        tiles: _Tiles,
-        steps: int,
-        dual_weight: float | None,
-        is_done: Callable[[Reading], bool],
-        on_step: Callable[[], None],
-    ) -> Reading:
         self.factor = self.projector.restart(tiles.target, self.rho)
         for step in range(1, steps + 1):
             images = self._advance(tiles)
             on_step()
-            if step == steps:
-                break
-            if step % _STEPS_PER_READING == 0:
-                reading = self._read(tiles)
-                if is_done(reading):
-                    return reading
-                if dual_weight and self._rebalance(reading, dual_weight, tiles):
+            if step == steps or step % schedule.STEPS_PER_CHECK == 0:
+                local = self._values(tiles)
+                if step == steps or is_done(local):
+                    break
+                if bound_weight and self._rebalance(local, bound_weight, tiles):
                     images = tiles.target @ self.projector.vectors
             self.factor = self.projector.follow(tiles.target, self.rho, images)
-        return self._read(tiles)
+        sparse.written_into(self.sparse)
+        dual.written_into(self.dual)
+        return local
 
     def _advance(self, tiles: _Tiles) -> Array:
         """Update U, Y and the matrix to project, whose product with the vectors is returned."""
-        xp, left = namespace(self.block), self.factor * (_RELAXATION * self.rho)
+        xp, left = namespace(self.block), self.factor * (schedule.RELAXATION * self.rho)
 
         def advance(number: int) -> None:
             block, sparse, dual, target = (matrix.strips[number] for matrix in tiles)
             rows, columns = tiles.target.places[number]
             xp.matmul(left[rows], self.factor[columns].T, out=target)
-            sparse *= 1 - _RELAXATION
+            sparse *= 1 - schedule.RELAXATION
             sparse += target
             sparse += dual
             clip(sparse, self.lam, out=dual)
@@ -131,7 +142,7 @@ class Splitting:
 
         return tiles.target.updated_times(advance, self.projector.vectors)
 
-    def _read(self, tiles: _Tiles) -> Reading:
+    def _values(self, tiles: _Tiles) -> LocalValues:
         xp, vectors, slack = namespace(self.block), self.projector.vectors, tiles.block - tiles.dual
 
         def objective(band: slice) -> float:
@@ -140,18 +151,18 @@ class Splitting:
             return float(variance - self.lam * xp.sum(xp.abs(solution)))
 
         reduced = vectors.T @ (slack @ vectors)
-        linear = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
-        is_small = len(self.block) <= EXACT_SIZE
-        dual = eigenpairs(slack.dense() if is_small else reduced, self.projector.d).values.sum()
-        return Reading(sum(each_band(objective, self.block)), float(linear), float(dual))
+        lagrangian = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
+        estimate = eigenpairs(reduced, self.projector.d).values.sum()
+        return LocalValues(
+            sum(each_band(objective, self.block)), float(lagrangian), float(estimate)
+        )
 
-    def _rebalance(self, reading: Reading, dual_weight: float, tiles: _Tiles) -> bool:
-        """Raise rho if X disagrees with the signs of U, and lower it if with its eigenvectors."""
-        eigen_part = dual_weight * (reading.dual - reading.linear)
-        sign_part = reading.linear - reading.objective
-        if max(eigen_part, sign_part) <= 2 * max(min(eigen_part, sign_part), 0):
+    def _rebalance(self, local: LocalValues, bound_weight: float, tiles: _Tiles) -> bool:
+        """A larger rho closes the sign gap sooner, and a smaller one the eigenvector gap."""
+        parts = local.sign_gap, bound_weight * local.eigenvector_gap
+        if max(parts) <= schedule.IMBALANCE * max(min(parts), 0):
             return False
-        change = _RHO_CHANGE if sign_part > eigen_part else 1 / _RHO_CHANGE
+        change = schedule.RHO_CHANGE if local.sign_gap == max(parts) else 1 / schedule.RHO_CHANGE
         for target, sparse in zip(tiles.target.strips, tiles.sparse.strips, strict=True):
             target += (change - 1) * sparse
             sparse *= change

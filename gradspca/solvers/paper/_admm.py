@@ -8,7 +8,7 @@ from gradspca.linalg._arrays import clip, like, namespace, to_host
 from gradspca.linalg._fantope import capped_simplex
 from gradspca.solvers.paper._whole import Iterate, Whole
 
-_IMBALANCE = 1.5
+_IMBALANCE = 1.5  # Between the two residuals, above which rho is doubled or halved.
 
 
 class Admm:
@@ -16,7 +16,7 @@ class Admm:
 
     def __init__(self, whole: Whole) -> None:
         self.whole, vectors = whole, whole.start[:, : whole.d]
-        self.rho = 1 / whole.settings.step if whole.settings.step else whole.norm
+        self.rho = 1 / whole.step if whole.step else whole.norm
         self.sparse, self.dual = vectors @ vectors.T, clip(whole.block, whole.lam)
 
     def advance(self, steps: int, on_step: Callable[[], None]) -> Iterate:
@@ -33,6 +33,6 @@ class Admm:
             self.sparse = (total - self.dual) / self.rho
             on_step()
         apart, moved = (float(xp.linalg.norm(self.sparse - other)) for other in (solution, before))
-        if not whole.settings.step and max(apart, moved) > _IMBALANCE * min(apart, moved):
+        if not whole.step and max(apart, moved) > _IMBALANCE * min(apart, moved):
             self.rho *= 2 if apart > moved else 0.5
         return Iterate(factor, dual=self.dual)

@@ -13,9 +13,9 @@ from gradspca.linalg._arrays import Floats, clip
 from gradspca.linalg._projector import Projector
 from gradspca.linalg._threads import product
 
-_RELAXATION = 1.5
-_NEWTON_STEPS = 8
-_STEPS_PER_RESTART = 20
+_RELAXATION = 1.5  # Between 1, which is the plain method, and 2.
+_NEWTON_STEPS = 8  # For each entry of the r-norm's proximal map.
+_STEPS_PER_RESTART = 20  # Between fresh looks for the projection's eigenvectors.
 
 
 class MirrorPoint(NamedTuple):

@@ -8,40 +8,37 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gradspca.linalg._arrays import Floats, clip, like
+from gradspca.linalg._arrays import Floats, like
 from gradspca.linalg._fantope import capped_simplex_shift
 from gradspca.linalg._projector import Projector
+from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import Splitting
 from gradspca.solvers.paper._penalty import Weights, penalty_weights
-from gradspca.solvers.paper._whole import Iterate, Whole
+from gradspca.solvers.paper._whole import FAINTEST, Iterate, Whole
 
-_FIRST_RHO = 4.0
-_DUAL_WEIGHT = 2.0
-_FAINTEST = 1e-8
+_BOUND_WEIGHT = 2.0  # One run serves both the bound and the solution.
 
 
 class PenalisedPpg:
     """Where mu is too small, X leaves the Fantope, and what is reported is its projection."""
 
     def __init__(self, whole: Whole) -> None:
-        self.d, self.is_adaptive = whole.d, not whole.settings.step
+        self.d, self.is_adaptive = whole.d, not whole.step
         weights = penalty_weights(whole.mu, len(whole.block), whole.d)
 
         def spectrum(values: Floats, rho: float) -> Floats:
             return penalised_spectrum(values, whole.d, Weights(*np.divide(weights, rho)))
 
-        rho = 1 / whole.settings.step if whole.settings.step else _FIRST_RHO * whole.norm
-        vectors, dual = whole.start[:, : whole.d], clip(whole.block, whole.lam)
+        rho = 1 / whole.step if whole.step else schedule.FIRST_RHO * whole.norm
         projector = Projector(whole.d, whole.start, whole.rng, spectrum)
-        sparse = rho * vectors @ vectors.T
-        self.splitting = Splitting(whole.block, whole.lam, rho, sparse, dual, projector)
+        self.splitting = Splitting.started(whole.block, whole.lam, rho, projector)
 
     def advance(self, steps: int, on_step: Callable[[], None]) -> Iterate:
         """Take this many steps."""
         splitting, projector = self.splitting, self.splitting.projector
-        splitting.run(steps, _DUAL_WEIGHT if self.is_adaptive else None, lambda _: False, on_step)
+        splitting.run(steps, _BOUND_WEIGHT if self.is_adaptive else None, lambda _: False, on_step)
         count = max(projector.rank, self.d)
-        lengths = like(np.sqrt(projector.weights[:count].clip(_FAINTEST)), splitting.block)
+        lengths = like(np.sqrt(projector.weights[:count].clip(FAINTEST)), splitting.block)
         return Iterate(projector.vectors[:, :count] * lengths, dual=splitting.dual)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gradspca._arguments import check_number, check_whole
+from gradspca._arguments import check_non_negative, check_whole
 from gradspca.linalg._arrays import Array, device_of, like, to_host
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._extremes import extremes
@@ -68,7 +68,7 @@ def exact_penalty_loss(
             "size, or a factor with that many rows and factored=True."
         )
     mu = sufficient_mu(S, d, lam) if mu is None else mu
-    weights = penalty_weights(check_number("mu", mu, "0 or more", lambda x: x >= 0), len(S), d)
+    weights = penalty_weights(check_non_negative("mu", mu), len(S), d)
     both_tensors = device_of(S) is not None and device_of(X) is not None
     S = S.to(X) if both_tensors else like(to_host(S), X)
     return factored_loss(X, S, d, lam, weights) if factored else _loss(X, S, d, lam, weights)
@@ -104,5 +104,5 @@ def _checked(S: Any, n_components: int, lam: float) -> tuple[Array, int, float]:
     S = S if hasattr(S, "detach") else np.asarray(S, float)
     if S.ndim != 2 or S.shape[0] != S.shape[1]:
         raise ValueError(f"S must be a square matrix, but it has shape {tuple(S.shape)}.")
-    lam = check_number("lam", lam, "a number, 0 or more", lambda x: x >= 0)
+    lam = check_non_negative("lam", lam)
     return S, check_whole("n_components", n_components, 1), lam

@@ -11,11 +11,10 @@ from gradspca.linalg._extremes import rough_extremes
 from gradspca.linalg._projector import Projector
 from gradspca.linalg._threads import each_band, product
 from gradspca.solvers.paper._penalty import penalty_weights
-from gradspca.solvers.paper._whole import Iterate, Whole
+from gradspca.solvers.paper._whole import FAINTEST, Iterate, Whole
 
 _FIRST_STEP = 0.03  # Over the scale of the problem.
-_STEPS_AT_ONE_SIZE = 10
-_FAINTEST = 1e-8
+_STEPS_AT_ONE_SIZE = 10  # As in the authors' benchmark.
 _NOISE = 0.01  # Eigenvalues of an iterate below this are left by the steps, not by the solution.
 
 
@@ -36,7 +35,7 @@ class Subgradient:
         """Take this many steps."""
         whole, d = self.whole, self.whole.d
         for step in range(1, steps + 1):
-            size = whole.settings.step or _FIRST_STEP / whole.norm
+            size = whole.step or _FIRST_STEP / whole.norm
             size /= math.sqrt(self.count // _STEPS_AT_ONE_SIZE + 1)
             self.matrix, self.ends = subgradient_step(
                 self.matrix, self.ends, whole.block, d, whole.lam, whole.mu, size, whole.rng
@@ -92,7 +91,7 @@ def leading_part(
 ) -> tuple[Array, Iterate]:
     """The eigenvectors of an iterate that stand out, and a factor made of them."""
     ritz = improve_pairs(lambda vectors: product(matrix, vectors), guess, 4, rng)
-    weights = ritz.values[: max(int(np.count_nonzero(ritz.values > _NOISE)), d)].clip(_FAINTEST)
+    weights = ritz.values[: max(int(np.count_nonzero(ritz.values > _NOISE)), d)].clip(FAINTEST)
     vectors = ritz.vectors[:, : len(weights)]
     remainder = float(namespace(matrix).linalg.norm(matrix)) ** 2 - float(weights @ weights)
     factor = vectors * like(np.sqrt(weights), matrix)

@@ -10,18 +10,22 @@ import numpy as np
 from gradspca._messages import term
 from gradspca.covariance._graph import Graph
 from gradspca.covariance._screen import MemoryLimitError
-from gradspca.linalg._arrays import Array, cast, clip, namespace, set_diagonal, to_host
+from gradspca.linalg._arrays import Array, cast, namespace, to_host
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, improve_pairs
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.linalg._threads import product
-from gradspca.solvers._problem import Problem, Round, Settings, Solution, gap_unit
-from gradspca.solvers.default._working_set import leading_pairs
+from gradspca.solvers._certificate import StoppingRule, feasible_dual
+from gradspca.solvers._problem import Problem, Round, Settings, Solution
+from gradspca.solvers.default import _schedule as schedule
+from gradspca.solvers.default._start import leading_pairs
 from gradspca.solvers.paper._dual_point import dual_for
 
-_MATRICES_HELD = 12
-_FIRST_STEPS = 20
-_MU_MARGIN = 1.2
+FAINTEST = 1e-8  # The least eigenvalue that a factor is given, so that it keeps rank d.
+_MATRICES_HELD = 12  # By any of the methods and its checks, in float64.
+_FIRST_STEPS = 20  # Before the first check.
+_MU_MARGIN = 1.2  # Over the estimated multipliers, which are rough.
+_RANK_CUTS = 5  # Ranks that are tried, from d up.
 _ROW_CUTS = (0, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2)  # Of the longest row.
 _STEP_GROWTH = 0.25  # Checks grow rarer, as each costs many steps.
 
@@ -34,6 +38,7 @@ class Whole:
         start: Rough leading eigenvectors of the soft-thresholded block.
         norm: Its largest eigenvalue, or lam if that is more: the scale of the steps.
         level: The same for its d-th eigenvalue, which is near the multiplier of the trace.
+        unit: That of the operator.
     """
 
     block: Array
@@ -42,15 +47,21 @@ class Whole:
     start: Array
     norm: float
     level: float
+    unit: float
     settings: Settings
     rng: np.random.Generator
 
     @property
     def mu(self) -> float:
         """The given mu, or one that just outweighs the multipliers of the constraints."""
-        return self.settings.mu or _MU_MARGIN * max(
-            self.level * math.sqrt(len(self.block)), self.norm
-        )
+        if self.settings.mu:
+            return self.settings.mu / self.unit
+        return _MU_MARGIN * max(self.level * math.sqrt(len(self.block)), self.norm)
+
+    @property
+    def step(self) -> float | None:
+        """The given step, for a method in which it multiplies S."""
+        return self.settings.step and self.settings.step * self.unit
 
 
 class Iterate(NamedTuple):
@@ -77,14 +88,16 @@ class WholeRun:
     def __init__(self, problem: Problem, graph: Graph, settings: Settings) -> None:
         _require_room(len(graph), settings)
         self.problem, self.features, self.settings = problem, graph.features, settings
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = np.random.default_rng(settings.random_state)
         leading = leading_pairs(graph, problem.d, self.rng)
         values, start, _ = improve_pairs(
             graph.times, cast(leading.vectors, np.float64), 0, self.rng
         )
         norm, level = np.maximum(values[[0, problem.d - 1]], problem.lam).tolist()
-        block = problem.covariance.block(self.features)
-        self.whole = Whole(block, problem.d, problem.lam, start, norm, level, settings, self.rng)
+        block, unit = problem.covariance.block(self.features), problem.covariance.unit
+        self.whole = Whole(
+            block, problem.d, problem.lam, start, norm, level, unit, settings, self.rng
+        )
         self.n_iter, self.history = 0, list[Round]()
         self.objective, self.factor = -np.inf, start
         self.slack: Array = None
@@ -92,15 +105,14 @@ class WholeRun:
 
     def solve(self, make_method: MakeMethod) -> Solution:
         """Go on until the gap is closed, or the steps run out."""
-        method, settings, bound = make_method(self.whole), self.settings, np.inf
-        while self.n_iter < settings.max_iter and not self._is_within(bound, 1):
+        method, settings, bound = make_method(self.whole), self.settings, math.inf
+        rule = StoppingRule(self.problem.d, self.problem.lam, settings.tol)
+        while self.n_iter < settings.max_iter and not rule.is_met(self.objective, bound):
             steps = max(_FIRST_STEPS, int(_STEP_GROWTH * self.n_iter))
             self._check(method.advance(min(steps, settings.max_iter - self.n_iter), self._on_step))
-            if self._is_within(self._estimate, 0.9):
-                bound = min(
-                    bound, self._prove(self.objective + 0.99 * self._allowed(self._estimate))
-                )
-        if not self._is_within(bound, 1):
+            if rule.is_worth_proving(self.objective, self._estimate):
+                bound = min(bound, self._prove(rule.proof_aim(self.objective, self._estimate)))
+        if not rule.is_met(self.objective, bound):
             bound = min(bound, self._prove(None))
         factor = to_host(self.factor)
         return Solution(self.features, factor, self.objective, bound, self.n_iter, self.history)
@@ -109,24 +121,17 @@ class WholeRun:
     def _estimate(self) -> float:
         return float(self.ritz.values[: self.problem.d].sum())
 
-    def _allowed(self, bound: float) -> float:
-        return self.settings.tol * gap_unit(bound, self.problem.d, self.problem.lam)
-
-    def _is_within(self, bound: float, share: float) -> bool:
-        return math.isfinite(bound) and bound - self.objective <= share * self._allowed(bound)
-
     def _check(self, iterate: Iterate) -> None:
         problem, block = self.problem, self.whole.block
         nearest = feasible_factor(iterate.factor, problem.d)
         objective, factor = self._best_truncation(nearest)
         if objective > self.objective:
             self.objective, self.factor = objective, factor
-        limit = max(problem.lam - problem.covariance.block_error(np.float64), 0.0)
-        dual = dual_for(block, factor, limit) if iterate.dual is None else iterate.dual
-        dual = clip((dual + dual.T) / 2, limit)
-        set_diagonal(dual, limit)
-        slack = block - dual
-        ritz = improve_pairs(lambda vectors: product(slack, vectors), factor, 8, self.rng)
+        guess = dual_for(block, factor, problem.lam) if iterate.dual is None else iterate.dual
+        slack = block - feasible_dual(problem, guess)
+        ritz = improve_pairs(
+            lambda vectors: product(slack, vectors), factor, schedule.SPARE_VECTORS, self.rng
+        )
         if ritz.values[: problem.d].sum() < self._estimate:
             self.slack, self.ritz = slack, ritz
         outside = math.hypot(iterate.remainder, _distance(iterate.factor, nearest))
@@ -141,7 +146,7 @@ class WholeRun:
             valued = ((self.problem.objective(self.features, option), option) for option in factors)
             return max(valued, key=lambda pair: pair[0])
 
-        ranks = np.unique(np.geomspace(d, factor.shape[1], 5).round().astype(int)).tolist()
+        ranks = np.unique(np.geomspace(d, factor.shape[1], _RANK_CUTS).round().astype(int)).tolist()
         factor = best(factor[:, :rank] for rank in ranks)[1]
         norms = column_norms(factor.T)[:, None]
         cuts = (share * float(xp.max(norms)) for share in _ROW_CUTS)
@@ -172,10 +177,10 @@ def _distance(first: Array, second: Array) -> float:
 
 
 def _require_room(size: int, settings: Settings) -> None:
-    needed = _MATRICES_HELD * 8 * size**2
-    if needed > settings.max_bytes:
+    needed = _MATRICES_HELD * 8e-9 * size**2
+    if needed > settings.max_memory_gb:
         raise MemoryLimitError(
             f"This solver holds all {size:,} genes that pass screening, which takes about "
-            f"{needed / 1e9:.2g} GB, above max_memory_gb = {settings.max_bytes / 1e9:g}. Use the "
+            f"{needed:.2g} GB, above max_memory_gb = {settings.max_memory_gb:g}. Use the "
             f"default solver, raise {term('lam')}, or raise max_memory_gb."
         )

@@ -1,0 +1,72 @@
+"""Which features join the working set."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gradspca.linalg._arrays import Precision, cast, to_host
+from gradspca.solvers._budget import most_members
+from gradspca.solvers._certificate import StoppingRule
+from gradspca.solvers.default import _schedule as schedule
+from gradspca.solvers.default._dual_bound import DualBound
+from gradspca.solvers.default._splitting import LocalValues
+from gradspca.solvers.default._working_set import WorkingSet, precision_for
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Grows a set within a memory budget. `spread` is that of G's leading eigenvalues."""
+
+    rule: StoppingRule
+    max_bytes: float
+    spread: float
+
+    def with_entrants(self, working: WorkingSet, local: LocalValues) -> WorkingSet | None:
+        """Up to twice the set, if a bound would be sure to fail. This test costs far less.
+
+        Row j of (S - U) v cannot be zero if |(S v)_j| > lam |v|_1, whatever U is. The objective
+        then gains about the square of that excess, over the eigenvalue of v.
+        """
+        problem, graph = working.problem, working.graph
+        outside = graph.neighbours(working.members)
+        most = min(self._room(working, working.precision), len(working), len(outside))
+        if not most:
+            return None
+        factor = cast(working.splitting.factor[:, : problem.d], graph.precision)
+        pulls = problem.covariance.rough_times(graph.features[outside], working.features, factor)
+        excess = np.abs(to_host(pulls)) - problem.lam * np.abs(to_host(factor)).sum(axis=0)
+        gains = (np.maximum(excess, 0) ** 2).sum(axis=1)
+        if gains.sum() <= self.spread * self.rule.allowed_gap(local.estimate):
+            return None
+        strongest = np.argsort(-gains, kind="stable")[: min(np.count_nonzero(gains), most)]
+        return working.grown(outside[strongest], working.precision)
+
+    def after_bound(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> WorkingSet:
+        """The set for the next round, which also follows the eigenvectors that it has missed."""
+        precision, new = self._precision(working, bound), np.arange(0)
+        # Otherwise more steps would lower the bound further than more features.
+        if bound.estimate - local.estimate > max(local.eigenvector_gap, 0):
+            most = min(self._room(working, precision), math.ceil(schedule.GROWTH * len(working)))
+            new = bound.candidates()[:most]
+        if len(new) or precision is not working.precision:
+            working = working.grown(new, precision, bound.matrix.border_dual(new))
+        working.splitting.projector.widen(bound.leading_on(working.members))
+        return working
+
+    def is_stuck(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> bool:
+        """Whether only more features could close the gap, and memory allows none."""
+        is_full = not self._room(working, self._precision(working, bound))
+        within_reach = max(self.rule.allowed_gap(bound.estimate), schedule.HOPELESS * local.gap)
+        is_needed = bound.estimate - local.estimate > within_reach
+        return is_full and is_needed and len(working) < len(working.graph)
+
+    def _precision(self, working: WorkingSet, bound: DualBound) -> Precision:
+        """A set never goes back to float32."""
+        return (
+            np.float64 if working.precision is np.float64 else precision_for(bound.ritz, self.rule)
+        )
+
+    def _room(self, working: WorkingSet, precision: Precision) -> int:
+        entries = self.max_bytes / np.dtype(precision).itemsize
+        return max(most_members(len(working.graph), entries) - len(working), 0)

@@ -1,0 +1,68 @@
+"""Every number that steers the default solver, by the steps of the pseudocode in `_solver.py`.
+
+None bears on whether a bound is true: they decide only how soon the gap closes. An aim is a gap
+on the working set, relative as `tol` is. `benchmarks/heuristics.py` measures what each one buys.
+"""
+
+# 0. The start.
+SPARE_VECTORS = 8  # Eigenvectors of G that are sought beyond the d leading ones...
+FIRST_DEPTH = 4  # ...by so many block Krylov steps.
+RANKING_VECTORS = 3  # Spare ones that help to rank the features, as X is seldom of rank d.
+FIRST_SIZE = 300  # The first set has this many features...
+FIRST_SIZE_PER_COMPONENT = 4  # ...or this many for each component, if that is more.
+FIRST_RHO = 4.0  # In units of the spread of G's leading eigenvalues...
+LEAST_SPREAD = 0.01  # ...or of this share of lam, which keeps rho positive if G has barely an edge.
+# A warm start is kept unless its set is so many times the features that reach this leverage.
+MOST_IDLE, LEAST_LEVERAGE = 5, 1e-6
+LEAST_RESUMED = 0.5  # It is used if it has this share of the size of a first set.
+
+# 1. Steps.
+ROUND_STEPS = 30  # The most between two bounds.
+STEPS_PER_CHECK = 10  # A check of the gap costs about as much as two steps.
+RELAXATION = 1.7  # Between 1, which is the plain method, and 2.
+ROUND_AIM = 0.6  # Of tol, which leaves the rest to the features outside.
+# Steps on a set this small cost less than its bound, and this aim settles the faint loadings.
+CHEAP_SIZE, SETTLED_AIM = 500, 1e-4
+# Rho changes by the first factor when one part of the gap exceeds the other by the second.
+RHO_CHANGE, IMBALANCE = 1.3, 2
+ROUND_BOUND_WEIGHT = 32  # On the eigenvector gap in that balance: rounds serve the bound.
+SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
+# Float32 is used while the allowed gap is so many times its rounding, of at least so many units.
+FLOAT32_HEADROOM, LEAST_ROUNDINGS = 10, 50
+
+# 3. The estimate of the bound.
+BORDER_STEPS = 10  # The most for U on the border, fewer once the squared miss is...
+BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
+PROBES = 4  # Random vectors, which show modules that the solver's own miss.
+HINTS = 4  # The last estimate's vectors that lie most outside the set, to start the next from.
+KRYLOV_DEPTH, MOST_RESTARTS = 2, 12
+# Restarts end once the doubt is below this share of the allowed gap or of the gap on the set...
+DOUBT_OF_GAP = 0.1
+DOUBT_OF_EXCESS = 0.3  # ...or this share of what the features outside add.
+SEPARATION = 0.25  # The doubt takes the unseen eigenvalues to lie this far down the spectrum.
+# A restart improves the pairs that so many residuals would lift highest, among those whose
+# residual is at least this share of the largest.
+REACH, UNSETTLED = 3, 0.03
+
+# 4. Polishing.
+POLISH_GAP = 0.02  # It starts below this gap, or below twice tol.
+SUPPORT_CUT, COARSEST_CUT = (
+    0.02,
+    2e-5,
+)  # The support has leverages above this share of tol, or this.
+POLISH_SHARE = 0.75  # A support that fills more of the set saves too little.
+POLISH_STEPS = 200
+POLISH_RHO = 4  # Times that of the rounds...
+POLISH_BOUND_WEIGHT = 0.5  # ...and it stays large: polishing serves the solution.
+POLISH_AIM, POLISH_AIM_OF_GAP = 0.3, 0.1  # Of tol or of the present gap, whichever is more.
+POLISH_ENOUGH = 0.9  # It also ends at this share of the allowed gap, which a proof can afford.
+
+# 5. The proof.
+MOST_PROOFS, MOST_SHARPENINGS = 4, 6
+PROOF_MARGIN = 0.25  # Attempt k expects a level this share ** k of the way below the d-th value.
+
+# 6. Growth.
+NEAR_LEADING = 0.01  # Values within this share of the spectrum below the d-th count as leading.
+COVERED = 0.95  # The new features hold this share of the leading vectors' weight outside the set...
+GROWTH = 0.5  # ...but are at most this share of its size.
+HOPELESS = 3  # With no room left, a fit ends if the outside adds so many times the gap on the set.
