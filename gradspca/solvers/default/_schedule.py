@@ -1,7 +1,7 @@
 """Every number that steers the default solver, by the steps of the pseudocode in `_solver.py`.
 
 None bears on whether a bound is true: they decide only how soon the gap closes. An aim is a gap
-on the working set, relative as `tol` is. `benchmarks/heuristics.py` measures what each one buys.
+on the working set, relative as `tol` is. `benchmarks/heuristics.py` measures what the heuristics buy.
 """
 
 # 0. The start.
@@ -46,10 +46,8 @@ REACH, UNSETTLED = 3, 0.03
 
 # 4. Polishing.
 POLISH_GAP = 0.02  # It starts below this gap, or below twice tol.
-SUPPORT_CUT, COARSEST_CUT = (
-    0.02,
-    2e-5,
-)  # The support has leverages above this share of tol, or this.
+# The support has the leverages above this share of tol, or above this value if it is less.
+SUPPORT_CUT, COARSEST_CUT = 0.02, 2e-5
 POLISH_SHARE = 0.75  # A support that fills more of the set saves too little.
 POLISH_STEPS = 200
 POLISH_RHO = 4  # Times that of the rounds...

@@ -1,0 +1,101 @@
+"""Switch off each heuristic of the default solver in turn, and print a Markdown table.
+
+Usage: heuristics.py [WORD ...], for those whose name has one of the words.
+"""
+
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import gradspca
+
+from problems import PROBLEMS, planted
+
+SEEDS, MOST_STEPS = 2, 2000
+SOLVER = "gradspca.solvers.default"
+
+
+def schedule(**values: float) -> Any:
+    """A context in which the schedule has these values."""
+    return patch.multiple(f"{SOLVER}._schedule", **values)  # type: ignore[call-overload]
+
+
+OFF = {
+    "Float32": schedule(FLOAT32_HEADROOM=np.inf),
+    "Ranking by spare vectors": schedule(RANKING_VECTORS=0),
+    "Over-relaxation": schedule(RELAXATION=1),
+    "Adapting rho": schedule(RHO_CHANGE=1),
+    "Rho that favours the bound": schedule(ROUND_BOUND_WEIGHT=1),
+    "Settling small sets": schedule(CHEAP_SIZE=0),
+    "Groups": schedule(SMALLEST_GROUP=np.inf),
+    "Entrants": patch(f"{SOLVER}._growth.Growth.with_entrants", lambda *_: None),
+    "A quiet border": schedule(BORDER_STEPS=0),
+    "Ending its steps early": schedule(BORDER_QUIET=-1, BORDER_STALLED=np.inf),
+    "Hints": schedule(HINTS=0),
+    "Rough estimates": schedule(DOUBT_OF_EXCESS=0),
+    "Polishing": schedule(POLISH_SHARE=0),
+    "Polishing only when near": schedule(POLISH_GAP=np.inf),
+    "Polishing only a small support": schedule(POLISH_SHARE=1),
+    "Polishing with a larger rho": schedule(POLISH_RHO=1, POLISH_BOUND_WEIGHT=1),
+    "Ending a polish early": schedule(POLISH_AIM_OF_GAP=0, POLISH_ENOUGH=0),
+    "Sharpening before a proof": schedule(MOST_SHARPENINGS=0),
+    "Growing by nearly leading vectors": schedule(NEAR_LEADING=0),
+    "Growing by the heavy features alone": schedule(COVERED=1),
+    "Following missed vectors": patch("gradspca.linalg._projector.Projector.widen"),
+}
+
+
+def fits() -> dict[str, Callable[..., gradspca.Fit]]:
+    """The four problems, and seven of other kinds."""
+    data = {name: problem.data() for name, problem in PROBLEMS.items()}
+    example, noise = gradspca.datasets.myoblasts().X, planted(100, 1000, [])
+    return {
+        **{
+            name: partial(gradspca.fit, data[name], it.n_components, lam=it.lam, scale=it.scale)
+            for name, it in PROBLEMS.items()
+        },
+        "10 components": partial(gradspca.fit, data["leukemia"], 10, lam=0.78),
+        "8 components of cells": partial(gradspca.fit, example, 8, lam=0.31),
+        "a covariance": partial(gradspca.fit, example, 5, lam=2, scale=False),
+        "a tight tol": partial(gradspca.fit, example, 4, lam=0.33, tol=3e-5),
+        "large modules": partial(gradspca.fit, planted(150, 4000, [1500, 700, 300]), 3, lam=0.6),
+        "12 samples": partial(gradspca.fit, data["cortex"][:12, :6000], 5, lam=0.9),
+        "noise": partial(gradspca.fit, noise, 5, lam=0.27),
+    }
+
+
+def seconds(fit: Callable[..., gradspca.Fit]) -> float:
+    """Over a few seeds, since one run can be lucky."""
+    start = time.perf_counter()
+    for seed in range(SEEDS):
+        fit(random_state=seed, max_iter=MOST_STEPS, progress=False)
+    return time.perf_counter() - start
+
+
+def main(words: list[str]) -> None:
+    """Each time is over the mean of those with everything on, just before and just after."""
+    warnings.simplefilter("ignore", gradspca.GradspcaWarning)
+    chosen = {name: off for name, off in OFF.items() if not words or any(x in name for x in words)}
+    cases, ratios = fits(), {name: list[float]() for name in chosen}
+    for fit in cases.values():
+        before = min(seconds(fit), seconds(fit))
+        for name, off in chosen.items():
+            with off:
+                without = seconds(fit)
+            after = seconds(fit)
+            ratios[name].append(2 * without / (before + after))
+            before = after
+    print("| Without | Time, geometric mean | Worst | On |\n|---|--:|--:|---|")
+    for name, row in ratios.items():
+        mean, worst = np.exp(np.log(row).mean()), int(np.argmax(row))
+        print(f"| {name} | {mean:.2f} | {row[worst]:.1f} | {list(cases)[worst]} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
