@@ -35,6 +35,7 @@ OFF = {
     "Settling small sets": schedule(CHEAP_SIZE=0),
     "Groups": schedule(SMALLEST_GROUP=np.inf),
     "Entrants": patch(f"{SOLVER}._growth.Growth.with_entrants", lambda *_: None),
+    "Those nearly entering": schedule(NEAR_ENTERING=1),
     "A quiet border": schedule(BORDER_STEPS=0),
     "Ending its steps early": schedule(BORDER_QUIET=-1, BORDER_STALLED=np.inf),
     "Hints": schedule(HINTS=0),

@@ -35,12 +35,13 @@ class Growth:
             return None
         factor = cast(working.splitting.factor[:, : problem.d], graph.precision)
         pulls = problem.covariance.rough_times(graph.features[outside], working.features, factor)
-        excess = np.abs(to_host(pulls)) - problem.lam * np.abs(to_host(factor)).sum(axis=0)
-        gains = (np.maximum(excess, 0) ** 2).sum(axis=1)
-        if gains.sum() <= self.spread * self.rule.allowed_gap(local.estimate):
+        pulls, limits = np.abs(to_host(pulls)), problem.lam * np.abs(to_host(factor)).sum(axis=0)
+        gain = (np.maximum(pulls - limits, 0) ** 2).sum()
+        if gain <= self.spread * self.rule.allowed_gap(local.estimate):
             return None
-        strongest = np.argsort(-gains, kind="stable")[: min(np.count_nonzero(gains), most)]
-        return working.grown(outside[strongest], working.precision)
+        ratios = (pulls[:, limits > 0] / limits[limits > 0]).max(axis=1)
+        count = min(np.count_nonzero(ratios > schedule.NEAR_ENTERING), most)
+        return working.grown(outside[np.argsort(-ratios, kind="stable")[:count]], working.precision)
 
     def after_bound(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> WorkingSet:
         """The set for the next round, which also follows the eigenvectors that it has missed."""

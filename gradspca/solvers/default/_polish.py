@@ -7,6 +7,7 @@ import numpy as np
 from gradspca.linalg._arrays import Indices
 from gradspca.solvers._certificate import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
+from gradspca.solvers.default._splitting import LocalValues
 from gradspca.solvers.default._stepper import Stepper
 from gradspca.solvers.default._working_set import WorkingSet
 
@@ -19,11 +20,13 @@ class Polisher:
     stepper: Stepper
     _own: WorkingSet | None = None
 
-    def polish(self, working: WorkingSet, estimate: float) -> None:
+    def polish(self, working: WorkingSet, local: LocalValues, estimate: float) -> None:
         """Raise the stepper's best point toward this estimate of the bound, if it is near."""
         rule, objective = self.rule, self.stepper.best.objective
         gap = rule.relative_gap(objective, estimate)
-        is_far = gap >= max(schedule.POLISH_GAP, 2 * rule.tol)
+        # No polish closes the part of the gap that the features outside the set add.
+        lacks_features = not rule.is_met(local.estimate, estimate)
+        is_far = lacks_features or gap >= max(schedule.POLISH_GAP, 2 * rule.tol)
         if is_far or rule.is_worth_proving(objective, estimate) or self.stepper.is_spent:
             return
         cut = min(schedule.SUPPORT_CUT * rule.tol, schedule.COARSEST_CUT)

@@ -30,6 +30,9 @@ SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves l
 # Float32 is used while the allowed gap is so many times its rounding, of at least so many units.
 FLOAT32_HEADROOM, LEAST_ROUNDINGS = 10, 50
 
+# 2. Entrants.
+NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once the others are in.
+
 # 3. The estimate of the bound.
 BORDER_STEPS = 10  # The most for U on the border, fewer once the squared miss is...
 BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
