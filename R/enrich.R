@@ -61,7 +61,8 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
 #' @export
 read_gene_sets <- function(path) {
   require_scalars(path = path)
-  lapply(call_python("_analysis:read_gene_sets", path.expand(path)), as.character)
+  sets <- call_python("_analysis:read_gene_sets", path.expand(path))
+  lapply(sets, as.character)
 }
 
 gene_queries <- function(given) {

@@ -27,9 +27,9 @@ find_modules <- function(fit, n_modules = NULL) {
   require_scalars(n_modules = n_modules)
   variances <- fit$sdev^2
   if (length(variances) == 0) variances <- fit$explained_variance_ratio
-  found <- new_frame(
-    call_python("_analysis:modules_from", fit$rotation, as.array(variances), n_modules)
-  )
+  found <- new_frame(call_python(
+    "_analysis:modules_from", fit$rotation, as.array(variances), n_modules
+  ))
   genes <- gene_labels(fit$rotation)
   modules <- data.frame(
     gene = genes[found$row + 1],

@@ -22,7 +22,8 @@ save_fit <- function(fit, path) {
   fields$selected <- NULL
   if (isFALSE(fit$scale)) fields$scale <- NULL
   if (!is.character(fit$assay.type)) fields$assay.type <- NULL
-  call_python("_saved:save_fit", Filter(Negate(is.null), fields), path.expand(path),
+  fields <- Filter(Negate(is.null), fields)
+  call_python("_saved:save_fit", fields, path.expand(path),
     genes = text_list(rownames(fit$rotation)),
     samples = text_list(rownames(fit[["x"]]))
   )
