@@ -8,7 +8,7 @@ NOTEBOOK_ENV := $(R_ENV) PATH="$(BIN):$(PATH)"
 GRADSPCA_DATA ?= $(abspath $(wildcard ../shared/data))
 export GRADSPCA_DATA
 
-.PHONY: demo setup lint check test test-python test-r check-r test-notebooks notebooks benchmark
+.PHONY: demo setup lint check test-quick test test-python test-r check-r test-notebooks notebooks benchmark
 
 demo: .venv/demo.done
 	"$(BIN)/python" examples/demo.py build/demo.png
@@ -26,7 +26,10 @@ lint: setup
 	"$(BIN)/lint-imports" --no-cache
 	$(R_ENV) Rscript scripts/lint.R
 
-check: lint
+check:
+	$(MAKE) --jobs=2 --no-print-directory lint test-quick
+
+test-quick: setup
 	$(R_ENV) "$(BIN)/python" -m pytest --quiet -m "not slow"
 
 test: lint check-r test-python test-notebooks

@@ -23,6 +23,7 @@ def test_without_a_difference_the_test_rejects_at_its_nominal_rate(quiet):
         assert low <= np.sum(np.array(p_values) <= level) <= high
 
 
+@pytest.mark.slow
 def test_a_module_of_one_group_is_found(quiet):
     data = pd.concat([modules(60, 80, [12], 1), modules(60, 80, [12, 15], 2)], ignore_index=True)
     result = gradspca.compare_groups(data, np.repeat(["a", "b"], 60), 2, lam=0.5, n_permutations=39)

@@ -17,6 +17,7 @@ def table(frame, tmp_path):
     return tmp_path / "table.csv"
 
 
+@pytest.mark.slow
 def test_the_installed_command_writes_everything(table, reference, tmp_path):
     out, command = tmp_path / "new" / "out", Path(sys.executable).with_name("gradspca")
     arguments = ["fit", table, "--out", out, "--n-components", "3", "--lam", "0.5"]

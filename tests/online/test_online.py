@@ -97,6 +97,7 @@ def test_defaults_find_the_modules_in_any_units(quiet, options, unit):
 
 
 @pytest.mark.parametrize("solver", ["subgradient", "mirror"])
+@pytest.mark.slow
 def test_the_papers_stream_ends_with_under_half_of_ojas_error(solver):
     (samples, truth), lam = simulate(200, 800, 0), math.sqrt(math.log(800) / 200)
     model = feed(OnlineFantopePCA(2, lam=lam, solver=solver, scale=False), samples, 1)

@@ -13,6 +13,7 @@ def cells():
 
 @pytest.mark.parametrize(("d", "wanted"), [(2, 30), (3, 120), (5, 400)])
 @pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.slow
 def test_the_count_is_met_by_a_lam_that_gives_the_same_fit(cells, quiet, d, wanted, scale):
     fit = gradspca.fit(cells, d, n_selected=wanted, scale=scale)
     assert len(fit.selected) == pytest.approx(wanted, rel=0.1)

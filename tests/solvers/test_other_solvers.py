@@ -52,6 +52,7 @@ def test_every_result_is_feasible_and_every_bound_holds(solver, kind, max_iter):
 
 
 @pytest.mark.parametrize("solver", SHORTFALLS)
+@pytest.mark.slow
 def test_an_open_gap_is_reported(solver):
     with pytest.warns(gradspca.ConvergenceWarning, match="max_iter = 3 with gap .* default solver"):
         assert not fit_by(solver, simulation(0)[0], 2, LAM, max_iter=3).converged
@@ -86,6 +87,7 @@ def test_only_admm_decomposes_a_large_matrix(solver, monkeypatch):
     assert (max(sizes) >= 200) == (solver == "admm")
 
 
+@pytest.mark.slow
 def test_too_small_a_mu_leaves_the_fantope_and_says_so():
     S, best = simulation(0)
     with pytest.warns(gradspca.ConvergenceWarning, match="Raise mu"):

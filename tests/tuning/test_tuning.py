@@ -45,6 +45,7 @@ def test_a_choice_at_the_edge_of_the_grid_is_pointed_out(frame):
         gradspca.cross_validate(frame, 3, lams=[0.6, 0.8], n_folds=3)
 
 
+@pytest.mark.slow
 def test_stability_finds_the_modules_whatever_the_number_of_processes(frame):
     one, two = (gradspca.stability(frame, 3, lam=0.5, n_subsamples=8, n_jobs=n) for n in (1, 2))
     pd.testing.assert_series_equal(one, two)
