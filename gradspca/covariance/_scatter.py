@@ -51,9 +51,9 @@ def symmetric_scaled(matrix: Floats, weights: Floats) -> Floats:
     def fill(rows: slice) -> None:
         strip = matrix[rows, rows.start :]
         strip *= np.outer(weights[rows], weights[rows.start :])
-        square = np.triu(strip[:, : len(strip)])
-        matrix[rows.start :, rows] = strip.T
-        matrix[rows, rows] = square + np.triu(square, k=1).T
+        square = matrix[rows, rows]
+        mirrored = np.where(np.tri(len(square), dtype=bool), square.T, square)
+        matrix[rows.start :, rows], matrix[rows, rows] = strip.T, mirrored
 
     each(fill, spans(0, len(matrix), _MIRRORED_HEIGHT))
     return matrix

@@ -83,7 +83,9 @@ class Stream:
 
     def covariance(self) -> Floats:
         """S of all samples so far."""
-        return symmetric_scaled(self.state["scatter"].copy(), self._weights(self.running.count - 1))
+        # Copying in the stored order is twice as fast, and the transpose is then in C order.
+        upper = self.state["scatter"].copy(order="F")
+        return symmetric_scaled(upper, self._weights(self.running.count - 1)).T
 
     def rng(self) -> np.random.Generator:
         """Seeded by the place in the stream, so that a checkpoint needs no generator."""
