@@ -17,7 +17,7 @@ import gradspca
 
 from problems import PROBLEMS, planted
 
-SEEDS, MOST_STEPS = 2, 2000
+SEEDS, MOST_STEPS = 5, 2000
 SOLVER = "gradspca.solvers.default"
 
 
@@ -41,7 +41,6 @@ OFF = {
     "Hints": schedule(HINTS=0),
     "Rough estimates": schedule(DOUBT_OF_EXCESS=0),
     "Polishing": schedule(POLISH_SHARE=0),
-    "Polishing only when near": schedule(POLISH_GAP=np.inf),
     "Polishing only a small support": schedule(POLISH_SHARE=1),
     "Polishing with a larger rho": schedule(POLISH_RHO=1, POLISH_BOUND_WEIGHT=1),
     "Ending a polish early": schedule(POLISH_AIM_OF_GAP=0, POLISH_ENOUGH=0),
@@ -80,18 +79,18 @@ def seconds(fit: Callable[..., gradspca.Fit]) -> float:
 
 
 def main(words: list[str]) -> None:
-    """Each time is over the mean of those with everything on, just before and just after."""
+    """Each time is over the median of four with everything on, two before and two after."""
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
     chosen = {name: off for name, off in OFF.items() if not words or any(x in name for x in words)}
     cases, ratios = fits(), {name: list[float]() for name in chosen}
     for fit in cases.values():
-        before = min(seconds(fit), seconds(fit))
+        before, without = [seconds(fit), seconds(fit)], {}
         for name, off in chosen.items():
             with off:
-                without = seconds(fit)
-            after = seconds(fit)
-            ratios[name].append(2 * without / (before + after))
-            before = after
+                without[name] = seconds(fit)
+        usual = float(np.median([*before, seconds(fit), seconds(fit)]))
+        for name, taken in without.items():
+            ratios[name].append(taken / usual)
     print("| Without | Time, geometric mean | Worst | On |\n|---|--:|--:|---|")
     for name, row in ratios.items():
         mean, worst = np.exp(np.log(row).mean()), int(np.argmax(row))

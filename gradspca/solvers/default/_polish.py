@@ -21,19 +21,18 @@ class Polisher:
     _own: WorkingSet | None = None
 
     def polish(self, working: WorkingSet, local: LocalValues, estimate: float) -> None:
-        """Raise the stepper's best point toward this estimate of the bound, if it is near."""
+        """Raise the stepper's best point toward this estimate of the bound, if it is in reach."""
         rule, objective = self.rule, self.stepper.best.objective
-        gap = rule.relative_gap(objective, estimate)
         # No polish closes the part of the gap that the features outside the set add.
         lacks_features = not rule.is_met(local.estimate, estimate)
-        is_far = lacks_features or gap >= max(schedule.POLISH_GAP, 2 * rule.tol)
-        if is_far or rule.is_worth_proving(objective, estimate) or self.stepper.is_spent:
+        if lacks_features or rule.is_worth_proving(objective, estimate) or self.stepper.is_spent:
             return
         cut = min(schedule.SUPPORT_CUT * rule.tol, schedule.COARSEST_CUT)
         support = np.flatnonzero(working.leverages() > cut)
         if not rule.d < len(support) <= schedule.POLISH_SHARE * len(working):
             return
         self._own = self._set_for(working, support)
+        gap = rule.relative_gap(objective, estimate)
         aim = max(schedule.POLISH_AIM * rule.tol, schedule.POLISH_AIM_OF_GAP * gap)
         enough = estimate - schedule.POLISH_ENOUGH * rule.allowed_gap(estimate)
         self.stepper.run(

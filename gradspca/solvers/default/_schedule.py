@@ -48,7 +48,6 @@ SEPARATION = 0.25  # The doubt takes the unseen eigenvalues to lie this far down
 REACH, UNSETTLED = 3, 0.03
 
 # 4. Polishing.
-POLISH_GAP = 0.02  # It starts below this gap, or below twice tol.
 # The support has the leverages above this share of tol, or above this value if it is less.
 SUPPORT_CUT, COARSEST_CUT = 0.02, 2e-5
 POLISH_SHARE = 0.75  # A support that fills more of the set saves too little.
