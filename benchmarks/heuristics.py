@@ -4,10 +4,10 @@ Usage: heuristics.py [WORD ...], for those whose name has one of the words.
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from timeit import timeit
 from typing import Any
 from unittest.mock import patch
 
@@ -52,7 +52,7 @@ OFF = {
 
 
 def fits() -> dict[str, Callable[..., gradspca.Fit]]:
-    """The four problems, and seven of other kinds."""
+    """The four problems, and eight of other kinds."""
     data = {name: problem.data() for name, problem in PROBLEMS.items()}
     example, noise = gradspca.datasets.myoblasts().X, planted(100, 1000, [])
     return {
@@ -60,6 +60,7 @@ def fits() -> dict[str, Callable[..., gradspca.Fit]]:
             name: partial(gradspca.fit, data[name], it.n_components, lam=it.lam, scale=it.scale)
             for name, it in PROBLEMS.items()
         },
+        "a search for lam": partial(gradspca.fit, data["leukemia"]),
         "10 components": partial(gradspca.fit, data["leukemia"], 10, lam=0.78),
         "8 components of cells": partial(gradspca.fit, example, 8, lam=0.31),
         "a covariance": partial(gradspca.fit, example, 5, lam=2, scale=False),
@@ -71,11 +72,9 @@ def fits() -> dict[str, Callable[..., gradspca.Fit]]:
 
 
 def seconds(fit: Callable[..., gradspca.Fit]) -> float:
-    """Over a few seeds, since one run can be lucky."""
-    start = time.perf_counter()
-    for seed in range(SEEDS):
-        fit(random_state=seed, max_iter=MOST_STEPS, progress=False)
-    return time.perf_counter() - start
+    """The median over a few seeds, since one can take ten times the steps of another."""
+    runs = [partial(fit, random_state=i, max_iter=MOST_STEPS, progress=False) for i in range(SEEDS)]
+    return float(np.median([timeit(run, number=1) for run in runs]))
 
 
 def main(words: list[str]) -> None:
