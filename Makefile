@@ -32,7 +32,9 @@ check:
 test-quick: setup
 	$(R_ENV) "$(BIN)/python" -m pytest --quiet -m "not slow"
 
-test: lint check-r test-python test-notebooks
+# The notebooks take as long as all the rest, so they start first.
+test:
+	$(MAKE) --jobs=2 --no-print-directory test-notebooks lint check-r test-python
 
 test-python: setup
 	$(R_ENV) "$(BIN)/python" -m pytest
