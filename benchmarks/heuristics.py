@@ -6,6 +6,7 @@ Usage: heuristics.py [WORD ...], for those whose name has one of the words.
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from timeit import timeit
 from typing import Any
@@ -17,7 +18,7 @@ import gradspca
 
 from problems import PROBLEMS, planted
 
-SEEDS, MOST_STEPS = 5, 2000
+SEEDS, USUAL_RUNS, MOST_STEPS = 5, 3, 2000
 SOLVER = "gradspca.solvers.default"
 
 
@@ -48,11 +49,25 @@ OFF = {
     "Growing by nearly leading vectors": schedule(NEAR_LEADING=0),
     "Growing by the heavy features alone": schedule(COVERED=1),
     "Following missed vectors": patch("gradspca.linalg._projector.Projector.widen"),
+    # Each of these gains less than the machine's noise.
+    "The eight slight ones together": schedule(
+        SMALLEST_GROUP=np.inf,
+        NEAR_ENTERING=1,
+        BORDER_QUIET=-1,
+        BORDER_STALLED=np.inf,
+        DOUBT_OF_EXCESS=0,
+        POLISH_SHARE=1,
+        POLISH_RHO=1,
+        POLISH_BOUND_WEIGHT=1,
+        POLISH_AIM_OF_GAP=0,
+        POLISH_ENOUGH=0,
+        MOST_SHARPENINGS=0,
+    ),
 }
 
 
 def fits() -> dict[str, Callable[..., gradspca.Fit]]:
-    """The four problems, and eight of other kinds."""
+    """The four problems, and nine of other kinds."""
     data = {name: problem.data() for name, problem in PROBLEMS.items()}
     example, noise = gradspca.datasets.myoblasts().X, planted(100, 1000, [])
     return {
@@ -62,36 +77,39 @@ def fits() -> dict[str, Callable[..., gradspca.Fit]]:
         },
         "a search for lam": partial(gradspca.fit, data["leukemia"]),
         "10 components": partial(gradspca.fit, data["leukemia"], 10, lam=0.78),
-        "8 components of cells": partial(gradspca.fit, example, 8, lam=0.31),
+        "20 components": partial(gradspca.fit, data["leukemia"], 20, lam=0.82),
         "a covariance": partial(gradspca.fit, example, 5, lam=2, scale=False),
         "a tight tol": partial(gradspca.fit, example, 4, lam=0.33, tol=3e-5),
         "large modules": partial(gradspca.fit, planted(150, 4000, [1500, 700, 300]), 3, lam=0.6),
+        "ten modules": partial(gradspca.fit, planted(150, 5000, [200] * 10), 10, lam=0.6),
         "12 samples": partial(gradspca.fit, data["cortex"][:12, :6000], 5, lam=0.9),
         "noise": partial(gradspca.fit, noise, 5, lam=0.27),
     }
 
 
-def seconds(fit: Callable[..., gradspca.Fit]) -> float:
-    """The median over a few seeds, since one can take ten times the steps of another."""
-    runs = [partial(fit, random_state=i, max_iter=MOST_STEPS, progress=False) for i in range(SEEDS)]
-    return float(np.median([timeit(run, number=1) for run in runs]))
+def slowdowns(fit: Callable[..., gradspca.Fit], switches: list[Any], seed: int) -> list[float]:
+    """The time under each switch, over the median of a few runs with everything on.
+
+    The runs share a seed, since one can take ten times the steps of another. They are shuffled,
+    since the machine's speed drifts.
+    """
+    contexts = [*switches, *[nullcontext()] * USUAL_RUNS]
+    run = partial(fit, random_state=seed, max_iter=MOST_STEPS, progress=False)
+    seconds = np.zeros(len(contexts))
+    for position in np.random.default_rng(seed).permutation(len(contexts)):
+        with contexts[position]:
+            seconds[position] = timeit(run, number=1)
+    return list(seconds[:-USUAL_RUNS] / np.median(seconds[-USUAL_RUNS:]))
 
 
 def main(words: list[str]) -> None:
-    """Each time is over the median of four with everything on, two before and two after."""
+    """For each problem, take the median over the seeds."""
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
     chosen = {name: off for name, off in OFF.items() if not words or any(x in name for x in words)}
-    cases, ratios = fits(), {name: list[float]() for name in chosen}
-    for fit in cases.values():
-        before, without = [seconds(fit), seconds(fit)], {}
-        for name, off in chosen.items():
-            with off:
-                without[name] = seconds(fit)
-        usual = float(np.median([*before, seconds(fit), seconds(fit)]))
-        for name, taken in without.items():
-            ratios[name].append(taken / usual)
+    cases, switches = fits(), list(chosen.values())
+    ratios = [[slowdowns(fit, switches, seed) for seed in range(SEEDS)] for fit in cases.values()]
     print("| Without | Time, geometric mean | Worst | On |\n|---|--:|--:|---|")
-    for name, row in ratios.items():
+    for name, row in zip(chosen, np.median(ratios, axis=1).T, strict=True):
         mean, worst = np.exp(np.log(row).mean()), int(np.argmax(row))
         print(f"| {name} | {mean:.2f} | {row[worst]:.1f} | {list(cases)[worst]} |")
 
