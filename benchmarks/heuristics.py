@@ -5,6 +5,7 @@ Usage: heuristics.py [WORD ...], for those whose name has one of the words.
 
 import sys
 import warnings
+from collections import ChainMap
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -27,6 +28,17 @@ def schedule(**values: float) -> Any:
     return patch.multiple(f"{SOLVER}._schedule", **values)  # type: ignore[call-overload]
 
 
+# Each of these gains less than the machine's noise, so they are also timed together.
+SLIGHT: dict[str, dict[str, float]] = {
+    "Groups": {"SMALLEST_GROUP": np.inf},
+    "Those nearly entering": {"NEAR_ENTERING": 1},
+    "Ending the border's steps early": {"BORDER_QUIET": -1, "BORDER_STALLED": np.inf},
+    "Rough estimates": {"DOUBT_OF_EXCESS": 0},
+    "Polishing only a small support": {"POLISH_SHARE": 1},
+    "Polishing with a larger rho": {"POLISH_RHO": 1, "POLISH_BOUND_WEIGHT": 1},
+    "Ending a polish early": {"POLISH_AIM_OF_GAP": 0, "POLISH_ENOUGH": 0},
+    "Sharpening before a proof": {"MOST_SHARPENINGS": 0},
+}
 OFF = {
     "Float32": schedule(FLOAT32_HEADROOM=np.inf),
     "Ranking by spare vectors": schedule(RANKING_VECTORS=0),
@@ -34,35 +46,15 @@ OFF = {
     "Adapting rho": schedule(RHO_CHANGE=1),
     "Rho that favours the bound": schedule(ROUND_BOUND_WEIGHT=1),
     "Settling small sets": schedule(CHEAP_SIZE=0),
-    "Groups": schedule(SMALLEST_GROUP=np.inf),
     "Entrants": patch(f"{SOLVER}._growth.Growth.with_entrants", lambda *_: None),
-    "Those nearly entering": schedule(NEAR_ENTERING=1),
     "A quiet border": schedule(BORDER_STEPS=0),
-    "Ending its steps early": schedule(BORDER_QUIET=-1, BORDER_STALLED=np.inf),
     "Hints": schedule(HINTS=0),
-    "Rough estimates": schedule(DOUBT_OF_EXCESS=0),
     "Polishing": schedule(POLISH_SHARE=0),
-    "Polishing only a small support": schedule(POLISH_SHARE=1),
-    "Polishing with a larger rho": schedule(POLISH_RHO=1, POLISH_BOUND_WEIGHT=1),
-    "Ending a polish early": schedule(POLISH_AIM_OF_GAP=0, POLISH_ENOUGH=0),
-    "Sharpening before a proof": schedule(MOST_SHARPENINGS=0),
     "Growing by nearly leading vectors": schedule(NEAR_LEADING=0),
     "Growing by the heavy features alone": schedule(COVERED=1),
     "Following missed vectors": patch("gradspca.linalg._projector.Projector.widen"),
-    # Each of these gains less than the machine's noise.
-    "The eight slight ones together": schedule(
-        SMALLEST_GROUP=np.inf,
-        NEAR_ENTERING=1,
-        BORDER_QUIET=-1,
-        BORDER_STALLED=np.inf,
-        DOUBT_OF_EXCESS=0,
-        POLISH_SHARE=1,
-        POLISH_RHO=1,
-        POLISH_BOUND_WEIGHT=1,
-        POLISH_AIM_OF_GAP=0,
-        POLISH_ENOUGH=0,
-        MOST_SHARPENINGS=0,
-    ),
+    **{f"{name} (slight)": schedule(**values) for name, values in SLIGHT.items()},
+    "The eight slight ones together": schedule(**ChainMap(*SLIGHT.values())),
 }
 
 
