@@ -28,6 +28,9 @@
 #'   Without it `"ppg"` projects exactly, and `"subgradient"` and `"adam"` take
 #'   one from the data.
 #' @param step The first step size, for the solvers that have one.
+#' @param nonnegative Add the constraint `X >= 0` in every entry, so that no
+#'   loading is negative and only genes that rise together share a component. It
+#'   needs the default solver.
 #' @param deflate Find the components one at a time. The certificate then sums
 #'   those problems.
 #' @param tighten Refit the loadings on their selected genes without a penalty.
@@ -51,7 +54,7 @@
 #'   adds to the span of those before it.
 #' * `lambda`, `objective`, `dual_bound`, `gap`, `tol`, `converged`, `n_iter`
 #'   and `history`: the certificate, and the way to it. `certifies` names its
-#'   problem; `solver`, `deflate` and `tighten` are as given.
+#'   problem; `solver`, `nonnegative`, `deflate` and `tighten` are as given.
 #' * `factor`: `tcrossprod(factor)` is the solution `X`.
 #' * `nearly_tied`: whether a direction that was left out has nearly the weight
 #'   of a component.
@@ -65,8 +68,8 @@
 #' @export
 fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 scale = TRUE, assay.type = NULL, subset_row = NULL,
-                solver = "auto", mu = NULL, step = NULL, deflate = FALSE,
-                tighten = FALSE, tol = 1e-3, max_iter = NULL,
+                solver = "auto", mu = NULL, step = NULL, nonnegative = FALSE,
+                deflate = FALSE, tighten = FALSE, tol = 1e-3, max_iter = NULL,
                 max_memory_gb = 4, device = "cpu", progress = NULL,
                 random_state = 0) {
   require_empty_dots(fit, ...)

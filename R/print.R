@@ -43,7 +43,10 @@ certificate_lines <- function(x) {
       "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
       x$objective, x$dual_bound, x$gap, verdict
     ),
-    if (x$deflate || x$tighten) paste0("The gap certifies ", x$certifies, ".")
+    # A result that was saved by an earlier release has no `nonnegative`.
+    if (isTRUE(x$nonnegative) || x$deflate || x$tighten) {
+      paste0("The gap certifies ", x$certifies, ".")
+    }
   )
 }
 

@@ -56,6 +56,7 @@ class RecordedOptions:
 
     layer: str | None = option(None, None, "the layer or assay, if not X, logcounts or the first")
     solver: str = option("auto", _check_solver, "auto, ppg, subgradient, adam or admm")
+    nonnegative: bool = option(False, check_flag, "allow no negative loadings")
     deflate: bool = option(False, check_flag, "find the components one at a time")
     tighten: bool = option(False, check_flag, "refit the loadings on their genes")
     tol: float = option(1e-3, _check_tol, "the largest gap to accept")
@@ -107,6 +108,12 @@ def check_options(**given: Any) -> Options:
         )
     if n_selected is not None:
         check_whole("n_selected", n_selected, options.n_components)
+    if options.nonnegative and (options.solver != "ppg" or mu is not None):
+        name, value = ("solver", f'"{options.solver}"') if options.solver != "ppg" else ("mu", mu)
+        raise ValueError(
+            f"{term(name)} is {value}, but only the default solver, without {term('mu')}, can keep "
+            f"to {term('nonnegative')}. Leave out one of the two."
+        )
     if options.solver == "admm" and mu is not None:
         raise ValueError(f'mu is {mu}, but solver "admm" has no such penalty. Leave mu out.')
     if options.solver == "ppg" and mu is None and step is not None:

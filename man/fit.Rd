@@ -16,6 +16,7 @@ fit(
   solver = "auto",
   mu = NULL,
   step = NULL,
+  nonnegative = FALSE,
   deflate = FALSE,
   tighten = FALSE,
   tol = 0.001,
@@ -59,6 +60,10 @@ one from the data.}
 
 \item{step}{The first step size, for the solvers that have one.}
 
+\item{nonnegative}{Add the constraint \code{X >= 0} in every entry, so that no
+loading is negative and only genes that rise together share a component. It
+needs the default solver.}
+
 \item{deflate}{Find the components one at a time. The certificate then sums
 those problems.}
 
@@ -91,7 +96,7 @@ and \code{fitted} marks the genes that entered the fit.
 adds to the span of those before it.
 \item \code{lambda}, \code{objective}, \code{dual_bound}, \code{gap}, \code{tol}, \code{converged}, \code{n_iter}
 and \code{history}: the certificate, and the way to it. \code{certifies} names its
-problem; \code{solver}, \code{deflate} and \code{tighten} are as given.
+problem; \code{solver}, \code{nonnegative}, \code{deflate} and \code{tighten} are as given.
 \item \code{factor}: \code{tcrossprod(factor)} is the solution \code{X}.
 \item \code{nearly_tied}: whether a direction that was left out has nearly the weight
 of a component.

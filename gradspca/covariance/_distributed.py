@@ -15,6 +15,7 @@ from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError, pairs_in_t
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._remote import Remote
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
+from gradspca.linalg._box import Box
 
 _SIDE = 2048
 _TILES_PER_CALL = 64  # Between calls, a scan that finds too many pairs is stopped.
@@ -105,12 +106,13 @@ class DistributedCovariance(Covariance):
         blocks = self._kept.to_delayed()
         for i, j in combinations_with_replacement(range(blocks.shape[1]), 2):
             parts = [blocks[i, j]] if self._is_tall else [blocks[0, i], blocks[0, j]]
-            yield dask.delayed(_scan_tile)(parts, i * _SIDE, j * _SIDE, scan.floor, scan.precision)
+            corner = i * _SIDE, j * _SIDE
+            yield dask.delayed(_scan_tile)(parts, *corner, scan.floor, scan.precision, scan.box)
 
 
 def _scan_tile(
-    parts: list[Array], row: int, column: int, floor: float, precision: Precision
+    parts: list[Array], row: int, column: int, floor: float, precision: Precision, box: Box
 ) -> Pairs:
     """From a tile of S, or from the two blocks of Z whose product it is."""
     first, *second = (part.astype(precision) for part in parts)
-    return pairs_in_tile(first.T @ second[0] if second else first, row, column, floor)
+    return pairs_in_tile(first.T @ second[0] if second else first, row, column, floor, box)

@@ -16,7 +16,6 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
-    clip,
     empty,
     like,
     namespace,
@@ -24,6 +23,7 @@ from gradspca.linalg._arrays import (
     to_device,
     to_host,
 )
+from gradspca.linalg._box import Box
 from gradspca.linalg._threads import bands_of, each
 from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
 
@@ -34,7 +34,7 @@ DENSE_SHARE = 0.1  # Above this share of non-zero entries, a dense matrix is fas
 class Graph:
     """G = S - U among the features that can be in the solution, for U = clip(S, lam).
 
-    The threshold is lowered by the scan's rounding error, so that |U| <= lam holds for the exact S.
+    The threshold is lowered by the scan's rounding error, so that U is in its box for the exact S.
 
     Attributes:
         features: Which features of S these are.
@@ -99,7 +99,7 @@ def graph_of_pairs(
 
 
 def scan_dense(
-    covariance: Covariance, threshold: float, precision: Precision, report: Report
+    covariance: Covariance, threshold: float, precision: Precision, box: Box, report: Report
 ) -> tuple[TiledMatrix, float]:
     """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
     p, extremes = len(covariance), list[float]()
@@ -118,8 +118,9 @@ def scan_dense(
         strip[:, : len(strip)] = square + square.T
         excess = whole[ends[number] - math.prod(strip.shape) : ends[number]].reshape(strip.shape)
         for band in bands_of(strip):
-            extremes.extend([float(strip[band].max()), -float(strip[band].min())])
-            xp.subtract(strip[band], clip(strip[band], threshold, excess[band]), out=excess[band])
+            entries, out = strip[band], excess[band]
+            extremes.append(float(box.peaks(entries)))
+            xp.subtract(entries, box.clip(entries, threshold, out), out=out)
         return excess
 
     return TiledMatrix(each(scan_strip, range(len(strips)))), max(extremes)

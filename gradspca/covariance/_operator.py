@@ -54,7 +54,7 @@ class Covariance(ABC):
         def scan_strip(rows: slice) -> Iterable[Pairs]:
             for columns in spans(rows.start, p, width):
                 tile = self.rough_block(rows, columns, scan.precision)
-                yield pairs_in_tile(tile, rows.start, columns.start, scan.floor)
+                yield pairs_in_tile(tile, rows.start, columns.start, scan.floor, scan.box)
 
         return gather(scan_strip, spans(0, p, height), scan)
 

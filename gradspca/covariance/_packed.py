@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.covariance._scan import Pairs, Scan, column_peaks, gather, large_entries
+from gradspca.covariance._scan import Pairs, Scan, gather, large_entries
 from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._box import SIGNED
 from gradspca.linalg._threads import bands, each, product
 from gradspca.linalg._tiled import spans
 
@@ -74,9 +75,8 @@ def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
     def scan_strip(rows: slice) -> Iterable[Pairs]:
         genes = rounded.order[rows]
         left = root[genes]
-        yield large_entries(left @ left.T * later[: len(left), : len(left)], scan.floor).at(
-            genes, genes
-        )
+        square = left @ left.T * later[: len(left), : len(left)]
+        yield large_entries(square, scan.floor, scan.box).at(genes, genes)
         near, far = rounded.may_matter(rows)
         genes, left, others = (
             genes[near],
@@ -84,7 +84,7 @@ def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
             rounded.order[rows.stop :][far[: p - rows.stop]],
         )
         for part in (others[span] for span in spans(0, len(others), _WIDTH)):
-            yield large_entries(left @ root[part].T, scan.floor).at(genes, part)
+            yield large_entries(left @ root[part].T, scan.floor, scan.box).at(genes, part)
 
     pairs = gather(scan_strip, spans(0, p, _HEIGHT), scan)
     return pairs if len(pairs.values) else None
@@ -94,7 +94,8 @@ def _round_for(root: NDArray[Any], floor: float) -> _Rounded | None:
     """The finest rounding that fits the lanes, if it rules out enough."""
     n, sample = root.shape[1], root[np.random.default_rng(0).choice(len(root), 5 * _HEIGHT, False)]
     pilot = sample[:_HEIGHT] @ sample[_HEIGHT:].T
-    peaks, trends = column_peaks(pilot), pilot[:_TRENDS] @ sample[_HEIGHT:]
+    # The lanes flag entries of both signs, whichever the scan keeps.
+    peaks, trends = SIGNED.peaks(pilot, axis=0), pilot[:_TRENDS] @ sample[_HEIGHT:]
     # The first length is usual, even where most values are zero. The second cannot be exceeded.
     for length in (0.34 * np.sqrt(n) + 0.5, 0.5 * np.sqrt(n) + 0.5):
         for limit in 2 ** np.arange(_BITS - 2, _BITS - 5, -1):

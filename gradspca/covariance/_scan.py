@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gradspca._progress import Report
 from gradspca.linalg._arrays import Array, Precision, namespace, to_host
+from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each
 
 
@@ -17,12 +18,16 @@ class TooManyPairsError(Exception):
 
 
 class Scan(NamedTuple):
-    """Which entries to keep, how to compute them, and how many there may be."""
+    """Which entries to keep, how to compute them, and how many there may be.
+
+    The `box` says what the size of an entry is.
+    """
 
     floor: float
     precision: Precision
     most: float
     report: Report
+    box: Box = SIGNED
 
 
 @dataclass(frozen=True)
@@ -71,29 +76,23 @@ def gather(work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: 
     return Pairs.joined(parts)
 
 
-def pairs_in_tile(tile: Array, row: int, column: int, floor: float) -> Pairs:
+def pairs_in_tile(tile: Array, row: int, column: int, floor: float, box: Box) -> Pairs:
     """The large entries above the diagonal, in a fresh tile that starts at this row and column."""
     if row == column:
         tile[:, : len(tile)] = namespace(tile).triu(tile[:, : len(tile)], k=1)
-    pairs = large_entries(tile, floor)
+    pairs = large_entries(tile, floor, box)
     return Pairs(pairs.rows + row, pairs.columns + column, pairs.values, floor, pairs.largest)
 
 
-def large_entries(tile: Array, floor: float) -> Pairs:
+def large_entries(tile: Array, floor: float, box: Box) -> Pairs:
     """Most columns have none, and their extremes show that at a fraction of the cost."""
-    xp, peaks = namespace(tile), column_peaks(tile)
+    xp, peaks = namespace(tile), box.peaks(tile, axis=0)
     (hit,) = xp.nonzero(peaks > floor)
     near = xp.reshape(xp.take(tile, hit, axis=1), (-1,))
-    (places,) = xp.nonzero(xp.abs(near) > floor)
+    (places,) = xp.nonzero(box.sizes(near) > floor)
     rows, columns = np.divmod(to_host(places).astype(np.int32), max(len(hit), 1))
     columns = to_host(hit).astype(np.int32)[columns]
     return Pairs(rows, columns, to_host(near[places]), floor, float(xp.max(peaks)))
-
-
-def column_peaks(tile: Array) -> Array:
-    """The largest size in each column."""
-    xp = namespace(tile)
-    return xp.maximum(xp.max(tile, axis=0), -xp.min(tile, axis=0))
 
 
 def share_done(row: int, size: int) -> float:

@@ -11,6 +11,7 @@ from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
 from gradspca.linalg._arrays import Floats, Precision, keeps_float32, precision_of, to_host
+from gradspca.linalg._box import SIGNED, Box
 
 _PILOT_ROWS = 64
 _BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
@@ -22,14 +23,28 @@ class MemoryLimitError(ValueError):
 
 
 class Screen:
-    """Builds the graph of S at a given lam. One scan serves every larger lam too."""
+    """Builds the graph of S at a given lam. One scan serves every larger lam too.
+
+    The `box` says what the size of an entry is, so a screen serves only problems with that box.
+    """
 
     def __init__(
-        self, covariance: Covariance, max_bytes: float, report: Report = report_nothing
+        self,
+        covariance: Covariance,
+        max_bytes: float,
+        report: Report = report_nothing,
+        box: Box = SIGNED,
     ) -> None:
         self.covariance, self.max_bytes, self.report = covariance, max_bytes, report
+        self.box = box
         self.largest = np.nan  # The largest size off the diagonal, known after any scan.
         self._pairs: Pairs | None = None
+
+    def with_box(self, box: Box) -> "Screen":
+        """This screen if it has that box, and otherwise a fresh one."""
+        return (
+            self if box == self.box else Screen(self.covariance, self.max_bytes, self.report, box)
+        )
 
     def graph(self, d: int, lam: float) -> Graph | None:
         """The graph at lam, or None if no entry off the diagonal exceeds lam."""
@@ -115,7 +130,7 @@ class Screen:
         sizes = to_host(self.covariance.rough_block(rows, slice(p), self._precision(1)))
         # Another entry of its row stands in for each one on the diagonal.
         sizes[np.arange(len(rows)), rows] = sizes[np.arange(len(rows)), rows - 1] * (p > 1)
-        return np.asarray(np.abs(sizes, out=sizes).ravel())
+        return np.asarray(self.box.sizes(sizes).ravel())
 
     def _foreseen_share(self, size: float) -> float:
         return np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)
@@ -148,7 +163,9 @@ class Screen:
         if self._is_dense(lam, precision):
             features = np.arange(len(covariance))
             covariance.hold(features)
-            excess, self.largest = scan_dense(covariance, threshold, precision, self.report)
+            excess, self.largest = scan_dense(
+                covariance, threshold, precision, self.box, self.report
+            )
             diagonal = covariance.variances - lam
             return Graph(features, excess, diagonal, threshold, precision, covariance.device)
         pairs = self._pairs_at(lam, precision)
@@ -162,7 +179,7 @@ class Screen:
             self._pairs = pairs = None
             try:
                 pairs = self.covariance.pairs_above(
-                    Scan(floor, precision, self._most_pairs, self.report)
+                    Scan(floor, precision, self._most_pairs, self.report, self.box)
                 )
             except TooManyPairsError:
                 raise self._refusal(floor + self._error(precision)) from None

@@ -109,7 +109,8 @@ def _bounds_by_level(
     inner = known.T @ images
     residuals = images - known @ inner
     inner, spill = to_host(inner), to_host(residuals.T @ residuals)
-    # No entry of S - U exceeds 2, so the highest level is above every eigenvalue.
+    # No entry of S - U exceeds 2 if |U| <= lam, so the highest level is above every eigenvalue.
+    # A U without a lower limit could pass it, which would only leave the bound infinite.
     offsets = np.geomspace(rounding, 8 * len(known), _LEVELS)
     levels = centre + np.concatenate([-offsets[::-1], offsets])
     widths = offsets[::4, None]

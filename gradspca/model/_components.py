@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Floats, Indices, to_host
 from gradspca.linalg._connected import connected_parts
+from gradspca.linalg._disjoint import disjoint_basis, nonnegative_axis
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.solvers._problem import Problem, Solution
 
@@ -30,10 +30,10 @@ def components_of(problem: Problem, solution: Solution, tighten: bool = False) -
     features, loadings, covariance = solution.features, solution.factor, problem.covariance
     if solution.loadings is not None:
         loadings = solution.loadings
-    elif problem.lam > 0:
+    elif not problem.is_pca:
         features, loadings = _sparse_loadings(problem, features, loadings)
-    if tighten and problem.lam > 0:
-        loadings = _tightened(covariance, features, loadings)
+    if tighten and not problem.is_pca:
+        loadings = _tightened(problem, features, loadings)
     variances = covariance.compress(features, loadings).diagonal()
     peaks = np.abs(loadings).round(_DIGITS).argmax(axis=0)
     order = np.lexsort((features[peaks], -variances.round(_DIGITS + 3)))
@@ -43,7 +43,7 @@ def components_of(problem: Problem, solution: Solution, tighten: bool = False) -
     return Components(features, loadings, np.maximum(added, 0) / total)
 
 
-def _tightened(covariance: Covariance, features: Indices, loadings: Floats) -> Floats:
+def _tightened(problem: Problem, features: Indices, loadings: Floats) -> Floats:
     """Components that share genes become the principal axes of those genes, without a penalty."""
     used, result = (loadings != 0).astype(float), np.zeros_like(loadings)
     for columns in connected_parts(used.T @ used > 0):
@@ -51,9 +51,21 @@ def _tightened(covariance: Covariance, features: Indices, loadings: Floats) -> F
         if len(rows) < len(columns):
             result[:, columns] = loadings[:, columns]
             continue
-        block = to_host(covariance.block(features[rows]))
-        result[np.ix_(rows, columns)] = leading_eigenvectors(block, len(columns))
+        block, own = to_host(problem.covariance.block(features[rows])), np.ix_(rows, columns)
+        if problem.box.nonnegative:
+            result[own] = _nonnegative_axes(block, loadings[own])
+        else:
+            result[own] = leading_eigenvectors(block, len(columns))
     return result
+
+
+def _nonnegative_axes(block: Floats, loadings: Floats) -> Floats:
+    """Each on genes of its own, or components that share genes would all climb to the same axis."""
+    axes = disjoint_basis(np.linalg.qr(loadings).Q)
+    for axis in axes.T:
+        rows = np.flatnonzero(axis)
+        axis[rows] = nonnegative_axis(block[np.ix_(rows, rows)], axis[rows])
+    return axes
 
 
 def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tuple[Indices, Floats]:
@@ -61,7 +73,7 @@ def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tup
     present = np.linalg.norm(factor, axis=1) > NEGLIGIBLE_LOADING / 10
     features, factor = features[present], factor[present]
     excess = to_host(problem.covariance.block(features))
-    excess -= excess.clip(-problem.lam, problem.lam)
+    excess -= problem.box.clip(excess, problem.lam)
     candidates = [
         (weight, strength, block, vector)
         for block in _blocks(factor, excess)
@@ -70,7 +82,10 @@ def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tup
     candidates.sort(key=lambda found: (-round(found[0], 3), -round(found[1], _DIGITS)))
     loadings = np.zeros((len(features), problem.d))
     for column, (_, _, block, vector) in enumerate(candidates[: problem.d]):
-        loadings[block, column] = np.where(np.abs(vector) < NEGLIGIBLE_LOADING, 0, vector)
+        loadings[block, column] = vector
+    if problem.box.nonnegative:
+        loadings = disjoint_basis(loadings)
+    loadings[np.abs(loadings) < NEGLIGIBLE_LOADING] = 0
     used = loadings.any(axis=1)
     return features[used], loadings[used] / np.linalg.norm(loadings, axis=0)
 
@@ -78,7 +93,7 @@ def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tup
 def _blocks(factor: Floats, excess: Floats) -> list[Indices]:
     """The connected blocks of X.
 
-    Only an entry with |S_ij| > lam can pay for its penalty, so only such entries join blocks. That
+    Only an entry of S beyond lam can pay for its penalty, so only such entries join blocks. That
     keeps the solver's noise from joining them.
     """
     directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)

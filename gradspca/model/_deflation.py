@@ -21,7 +21,7 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
     objective, bound, effort, n_iter, history = 0.0, 0.0, 0.0, 0, list[Round]()
     for column in range(problem.d):
         unit = screen.covariance.unit / problem.covariance.unit
-        stage = Problem(screen.covariance, 1, problem.lam / unit)
+        stage = Problem(screen.covariance, 1, problem.lam / unit, problem.box)
         solution = solve(stage, screen, replace(settings, start=None, keeps_start=False))
         found = components_of(stage, solution)
         if unit * screen.covariance.variances.max() < _NO_VARIANCE:
@@ -38,7 +38,6 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
         features = np.flatnonzero(loadings.any(axis=1))
         basis = np.linalg.qr(loadings[features, : column + 1]).Q
         if column + 1 < problem.d:
-            screen = Screen(
-                problem.covariance.without(features, basis), screen.max_bytes, screen.report
-            )
+            rest = problem.covariance.without(features, basis)
+            screen = Screen(rest, screen.max_bytes, screen.report, problem.box)
     return Solution(features, basis, objective, bound, n_iter, history, effort, loadings[features])

@@ -25,6 +25,7 @@ def fit(
     solver: str = Options.solver,
     mu: float | None = Options.mu,
     step: float | None = Options.step,
+    nonnegative: bool = Options.nonnegative,
     deflate: bool = Options.deflate,
     tighten: bool = Options.tighten,
     tol: float = Options.tol,
@@ -59,6 +60,8 @@ def fit(
         mu: A finite penalty for leaving the Fantope, in the units of S. Without it "ppg" projects
             exactly, and "subgradient" and "adam" take one from the data.
         step: The first step size, for the solvers that have one. By default from the data.
+        nonnegative: Add the constraint X_ij >= 0, so that no loading is negative and only genes
+            that rise together share a component. It needs the default solver.
         deflate: Find the components one at a time. The certificate then sums those problems.
         tighten: Refit the loadings on their selected genes without a penalty. The certificate
             stays that of the problem before this step.
@@ -86,6 +89,7 @@ def fit_covariance(
     solver: str = Options.solver,
     mu: float | None = Options.mu,
     step: float | None = Options.step,
+    nonnegative: bool = Options.nonnegative,
     deflate: bool = Options.deflate,
     tighten: bool = Options.tighten,
     tol: float = Options.tol,

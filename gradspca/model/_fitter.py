@@ -7,6 +7,7 @@ from gradspca._options import Options, recorded, wanted_genes
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._box import Box
 from gradspca.model import _warnings
 from gradspca.model._components import components_of
 from gradspca.model._inputs import Inputs
@@ -23,7 +24,8 @@ class Fitter:
         self, inputs: Inputs, options: Options, report: Report = report_nothing, warm: bool = False
     ) -> None:
         self.inputs, self.warm = inputs, warm
-        self.screen = Screen(inputs.covariance, options.max_memory_gb * 1e9, report)
+        max_bytes = options.max_memory_gb * 1e9
+        self.screen = Screen(inputs.covariance, max_bytes, report, Box(options.nonnegative))
         self.start: WarmStart | None = None
 
     def fit(self, options: Options) -> Fit:
@@ -36,10 +38,11 @@ class Fitter:
         """Say what needs attention in a result."""
         if options.lam is None:
             _warnings.warn_of_missed_count(result, wanted_genes(options, len(self.inputs.genes)))
-        if options.lam and not result.n_iter:
+        is_pca = result.lam == 0 and not options.nonnegative
+        if options.lam is not None and not is_pca and not result.n_iter:
             largest = self.screen.largest * self.inputs.covariance.unit
-            _warnings.warn_of_diagonal_solution(result.lam, largest)
-        elif result.lam > 0:
+            _warnings.warn_of_diagonal_solution(result, largest)
+        elif not is_pca:
             _warnings.warn_of_single_genes(result)
         _warnings.warn_of_open_gap(result, options)
 

@@ -21,12 +21,12 @@ def solve_as_asked(
     settings = replace(settings_for(screen, options), keeps_start=warm)
     solver = solve_in_turn if options.deflate else solve
     if options.lam is not None:
-        problem = Problem(covariance, d, options.lam / covariance.unit)
+        problem = Problem(covariance, d, options.lam / covariance.unit, screen.box)
         return problem, solver(problem, screen, replace(settings, start=start))
 
     patience = 1 if options.n_selected is None else _PATIENCE_FOR_A_GIVEN_COUNT
     lam, solution = _search(screen, options, patience).find(_for_searching(settings))
-    problem = Problem(covariance, d, lam)
+    problem = Problem(covariance, d, lam, screen.box)
     return problem, solution if settings.is_default else solver(problem, screen, settings)
 
 
@@ -39,7 +39,7 @@ def _search(screen: Screen, options: Options, patience: float) -> LamSearch:
     covariance, d = screen.covariance, options.n_components
 
     def trial(lam: float, settings: Settings) -> Trial:
-        problem = Problem(covariance, d, lam)
+        problem = Problem(covariance, d, lam, screen.box)
         solution = (solve_in_turn if options.deflate else solve)(problem, screen, settings)
         return Trial(
             lam, int(components_of(problem, solution).loadings.any(axis=1).sum()), solution

@@ -36,12 +36,13 @@ def warn_of_counts() -> None:
     )
 
 
-def warn_of_diagonal_solution(lam: float, largest: float) -> None:
+def warn_of_diagonal_solution(fit: Fit, largest: float) -> None:
     """Say where the useful values of lam are."""
-    remedy = f"Useful values lie between 0 and {largest:.4g}." if largest else "No genes covary."
+    unrelated = "No genes covary positively." if fit.nonnegative else "No genes covary."
+    remedy = f"Useful values lie between 0 and {largest:.4g}." if largest else unrelated
     warn(
-        f"{term('lam')} = {lam:.4g} is at or above every entry off the diagonal, so each component "
-        f"is a single gene, chosen by variance alone. {remedy}"
+        f"{term('lam')} = {fit.lam:.4g} is at or above every entry off the diagonal, so each "
+        f"component is a single gene, chosen by variance alone. {remedy}"
     )
 
 

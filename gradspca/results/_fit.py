@@ -43,6 +43,7 @@ class Fit(RecordedOptions):
         n_iter: Steps of the solver at this lam; 0 for a closed form.
         history: One row for each round of the solver.
         solver: The algorithm.
+        nonnegative: Whether X was kept non-negative in every entry, and so the loadings too.
         deflate: Whether components were found in turn. Then `objective` and `dual_bound` are sums
             over those problems, and `factor` is a basis of the loadings.
         tighten: Whether the loadings were refitted, after the problem that is certified.
@@ -109,6 +110,8 @@ class Fit(RecordedOptions):
         problem = "the convex problem for all components together"
         if self.deflate:
             problem = f"the sum of {self.n_components} one-component problems, solved in turn"
+        if self.nonnegative:
+            problem += ", with non-negative entries"
         return f"{problem}, before the loadings were tightened" if self.tighten else problem
 
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
@@ -136,11 +139,12 @@ class Fit(RecordedOptions):
     def summary(self) -> str:
         """The certificate and each component's size, variance and top genes, as text."""
         samples = "" if self.scores is None else f" in {len(self.scores):,} samples"
+        is_variant = self.nonnegative or self.deflate or self.tighten
         lines = [
             f"Sparse PCA: {len(self.selected):,} of {len(self.loadings):,} genes{samples}, "
             f"lam = {self.lam:.4g}",
             str(self.certificate),
-            *([f"The gap certifies {self.certifies}."] if self.deflate or self.tighten else []),
+            *([f"The gap certifies {self.certifies}."] if is_variant else []),
             "",
             f"{'':6}{'genes':>6}  {'variance':>8}  top genes",
         ]

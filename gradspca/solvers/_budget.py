@@ -6,6 +6,7 @@ import numpy as np
 
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, to_host
+from gradspca.linalg._box import Box
 from gradspca.linalg._eigen import leading_eigenvectors
 
 _SAMPLED_GENES = 512  # Their block of S stands in for the whole.
@@ -27,7 +28,8 @@ def require_room(screen: Screen, d: int, lam: float) -> None:
         return most_members(screen.linked_share(lam) * p, screen.max_bytes / 4)
 
     fewest = most_members(p, screen.max_bytes / 4)
-    if not 0 < lam < 1 or p <= fewest:
+    is_pca = lam == 0 and not screen.box.nonnegative
+    if is_pca or lam >= 1 or p <= fewest:
         return
     # To be selected, k genes in d modules need about k^2 / 2d pairs above lam.
     if screen.share_above(lam) * screen.n_pairs < fewest**2 / (4 * d):
@@ -35,25 +37,25 @@ def require_room(screen: Screen, d: int, lam: float) -> None:
     genes = np.random.default_rng(0).choice(p, min(p, _SAMPLED_GENES), replace=False)
     sample = to_host(screen.covariance.block(np.sort(genes)))
     np.fill_diagonal(sample, 0)
-    count = p * _selected_share(sample, d, lam)
+    count = p * _selected_share(sample, d, lam, screen.box)
     if count <= most(lam):
         return
     low, high = lam, 1.0
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        fits = _HEADROOM * p * _selected_share(sample, d, middle) <= most(middle)
+        fits = _HEADROOM * p * _selected_share(sample, d, middle, screen.box) <= most(middle)
         low, high = (low, middle) if fits else (middle, high)
     rounded = min(float(f"{count:.2g}"), p)
     raise screen.refusal(lam, f"the solution would have about {rounded:,.0f} genes, which", high)
 
 
-def _selected_share(sample: Floats, d: int, lam: float) -> float:
+def _selected_share(sample: Floats, d: int, lam: float, box: Box) -> float:
     """A gene joins a component v once |(S v)_j| > lam |v|_1, which a sample of genes shows."""
     selected = np.zeros(len(sample), bool)
-    for vector in leading_eigenvectors(sample - sample.clip(-lam, lam), min(d, len(sample))).T:
+    starts = leading_eigenvectors(box.excess(sample, lam), min(d, len(sample)))
+    for vector in box.directions(starts).T:
         for _ in range(_POWER_STEPS):
-            image, cut = sample @ vector, lam * np.abs(vector).sum()
-            vector = image - image.clip(-cut, cut)
+            vector = box.excess(sample @ vector, lam * np.abs(vector).sum())
             vector /= np.linalg.norm(vector) or 1
         selected |= vector != 0
         sample = sample - np.outer(sample @ vector, vector)

@@ -1,12 +1,12 @@
 """What every solver's certificate rests on: a feasible dual point, and the rule for stopping.
 
-Any symmetric U with |U_ij| <= lam bounds the optimum from above, by the sum of the d largest
+Any symmetric U in the problem's box bounds the optimum from above, by the sum of the d largest
 eigenvalues of S - U. Ritz values estimate that sum from below, and `linalg/_ceiling.py` proves it.
 """
 
 from dataclasses import dataclass
 
-from gradspca.linalg._arrays import Array, clip, precision_of, set_diagonal
+from gradspca.linalg._arrays import Array, precision_of, set_diagonal
 from gradspca.solvers._problem import Problem
 
 # The share of the allowed gap that is kept for a proof, which always ends above the estimate.
@@ -20,8 +20,8 @@ def feasible_dual(problem: Problem, guess: Array) -> Array:
 
     A larger diagonal lowers every eigenvalue of S - U, so the diagonal is as large as it may be.
     """
-    limit = max(problem.lam - problem.covariance.block_error(precision_of(guess)), 0.0)
-    dual = clip((guess + guess.T) / 2, limit)
+    limit = problem.box.narrowed(problem.lam, problem.covariance.block_error(precision_of(guess)))
+    dual = problem.box.clip((guess + guess.T) / 2, limit)
     set_diagonal(dual, limit)
     return dual
 

@@ -1,6 +1,8 @@
 """The problem, in the units of its covariance operator, and what a solver returns for it.
 
 maximise <S, X> - lam * sum |X_ij|  over symmetric X with 0 <= X <= I and trace X = d.
+
+The non-negative problem adds X_ij >= 0 for every entry.
 """
 
 from dataclasses import dataclass, field
@@ -12,16 +14,23 @@ from gradspca._options import Options
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
+from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each_band
 
 
 @dataclass(frozen=True)
 class Problem:
-    """S, the number of components and the penalty."""
+    """S, the number of components, the penalty, and the box that says whether X has a sign."""
 
     covariance: Covariance
     d: int
     lam: float
+    box: Box = SIGNED
+
+    @property
+    def is_pca(self) -> bool:
+        """Whether nothing but the Fantope shapes X."""
+        return self.lam == 0 and not self.box.nonnegative
 
     def objective(self, features: Indices, factor: Array) -> float:
         """The value at X = factor factor', which is zero outside these features."""
@@ -61,7 +70,7 @@ class Settings(Options):
     @property
     def is_default(self) -> bool:
         """Whether these are for the default solver."""
-        return self.solver == "ppg" and self.mu is None
+        return self.solver in ("auto", "ppg") and self.mu is None
 
 
 class Round(NamedTuple):

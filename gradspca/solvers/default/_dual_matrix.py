@@ -10,13 +10,13 @@ from gradspca.linalg._arrays import (
     Array,
     Indices,
     cast,
-    clip,
     index_for,
     namespace,
     precision_of,
     roundoff,
     zeros,
 )
+from gradspca.linalg._box import Box
 from gradspca.linalg._threads import each_band, product
 from gradspca.solvers._certificate import feasible_dual
 from gradspca.solvers.default import _schedule as schedule
@@ -63,12 +63,13 @@ class DualMatrix:
 
     def _fill_border(self, vectors: Array) -> None:
         # The threshold allows for the rounding in S, and this for that of the subtraction.
-        limit = max(self.graph.threshold - 4 * roundoff(precision_of(vectors)), 0.0)
+        box = self.working.problem.box
+        limit = box.narrowed(self.graph.threshold, 4 * roundoff(precision_of(vectors)))
 
         def fill(band: slice) -> None:
             rows = self.border[band]
             rows[...] = self._border_block(self.frontier[band])
-            rows -= _quiet_dual(rows, vectors, limit)
+            rows -= _quiet_dual(rows, vectors, limit, box)
 
         each_band(fill, self.border)
 
@@ -77,14 +78,14 @@ class DualMatrix:
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 
-def _quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
-    """For rows C of S, the U nearest to C with |U| <= limit and (C - U) V = 0.
+def _quiet_dual(rows: Array, vectors: Array, limit: float, box: Box) -> Array:
+    """For rows C of S, the U nearest to C in the box at this limit, with (C - U) V = 0.
 
     That U is clip(C + P V'), and Nesterov's ascent finds the few multipliers P of each row. Where
     no such U exists, the steps make (C - U) V small.
     """
     xp = namespace(rows)
-    wanted, dual = rows @ vectors, clip(rows, limit)
+    wanted, dual = rows @ vectors, box.clip(rows, limit)
     multipliers = ahead = xp.zeros_like(wanted)
     misses: list[float] = []
     for step in range(schedule.BORDER_STEPS):
@@ -97,5 +98,5 @@ def _quiet_dual(rows: Array, vectors: Array, limit: float) -> Array:
         multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
         xp.matmul(ahead, vectors.T, out=dual)
         dual += rows
-        clip(dual, limit, out=dual)
+        box.clip(dual, limit, out=dual)
     return dual

@@ -16,7 +16,8 @@ from gradspca.solvers.default._splitting import Splitting
 
 def separated(old: Splitting) -> tuple[Indices, Splitting]:
     """An order of the features by group, and the iterates in that order."""
-    parts = sorted(connected_parts(to_host(abs(old.block) > old.lam)), key=len, reverse=True)
+    links = to_host(old.box.sizes(old.block) > old.lam)
+    parts = sorted(connected_parts(links), key=len, reverse=True)
     order, ends = np.concatenate(parts), [0]
     for end in accumulate(map(len, parts)):
         if end - ends[-1] >= schedule.SMALLEST_GROUP or end == len(order):

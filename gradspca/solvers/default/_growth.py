@@ -34,11 +34,16 @@ class Growth:
         if not most:
             return None
         factor = cast(working.splitting.factor[:, : problem.d], graph.precision)
+        factor = problem.box.directions(factor)
         pulls = problem.covariance.rough_times(graph.features[outside], working.features, factor)
-        pulls, limits = np.abs(to_host(pulls)), problem.lam * np.abs(to_host(factor)).sum(axis=0)
+        pulls, lengths = problem.box.sizes(to_host(pulls)), np.abs(to_host(factor)).sum(axis=0)
+        limits = problem.lam * lengths
         gain = (np.maximum(pulls - limits, 0) ** 2).sum()
         if gain <= self.spread * self.rule.allowed_gap(local.estimate):
             return None
+        if not problem.lam:
+            # Any pull is then enough, and the strongest go first.
+            limits = np.finfo(np.float32).eps * lengths
         ratios = (pulls[:, limits > 0] / limits[limits > 0]).max(axis=1)
         count = min(np.count_nonzero(ratios > schedule.NEAR_ENTERING), most)
         return working.grown(outside[np.argsort(-ratios, kind="stable")[:count]], working.precision)

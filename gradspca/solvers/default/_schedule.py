@@ -29,6 +29,12 @@ ROUND_BOUND_WEIGHT = 32  # On the eigenvector gap in that balance: rounds serve 
 SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
 # Float32 is used while the allowed gap is so many times its rounding, of at least so many units.
 FLOAT32_HEADROOM, LEAST_ROUNDINGS = 10, 50
+# The repair of a non-negative X drops a piece whose largest eigenvalue is below the first, and a
+# direction below the second share of that.
+FAINTEST_PIECE, FAINT_DIRECTION = 1e-12, 1e-6
+FAINTEST_TRACE = 1e-12  # What is left of the trace below this is rounding.
+COVER_STEPS = 3  # Each makes the term that covers the negative entries smaller.
+FILLERS_PER_COMPONENT = 4  # Features that take up missing trace. More cost less, but add rank.
 
 # 2. Entrants.
 NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once the others are in.

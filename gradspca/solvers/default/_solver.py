@@ -5,6 +5,7 @@ G is S soft-thresholded at lam, among the features that pass screening. W is the
     0. W = the features that weigh most in the leading eigenvectors of G               _start.py
     repeat
         1. Take splitting steps on W. They give a feasible X, and a U on W.        _splitting.py
+           A non-negative X takes a repair to be feasible.                            _repair.py
         2. Until the first bound: if features plainly belong, add them, go to 1.      _growth.py
         3. Extend U to all features, and estimate the bound:                     _dual_matrix.py
            the sum of the d largest eigenvalues of S - U.                         _dual_bound.py

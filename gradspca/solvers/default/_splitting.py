@@ -4,19 +4,22 @@ With S the block of one working set, a step is
 
     X = project((Y + S - U) / rho),  T = a rho X + (1 - a) Y + U,  U = clip(T, lam),  Y = T - U.
 
-U is a dual point, Y / rho is a sparse copy of X, and a is the over-relaxation.
+U is a dual point, Y / rho is a sparse copy of X, and a is the over-relaxation. The clip is to
+the box of the problem. If that keeps Y non-negative, X is only nearly so, and is repaired.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gradspca.linalg._arrays import Array, clip, namespace, to_host
+from gradspca.linalg._arrays import Array, namespace, to_host
+from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._projector import Projector
 from gradspca.linalg._threads import each_band
 from gradspca.linalg._tiled import TiledMatrix
 from gradspca.solvers.default import _schedule as schedule
+from gradspca.solvers.default._repair import repaired
 
 
 class LocalValues(NamedTuple):
@@ -62,8 +65,10 @@ class Splitting:
         block: S.
         sparse: Y.
         dual: U.
+        box: Where U lies.
         groups: Features between which no entry of S exceeds lam, so that Y = 0 and U = S there.
         factor: X = factor factor', once a step has been taken.
+        feasible: The same for the point whose objective was last given.
     """
 
     block: Array
@@ -72,21 +77,26 @@ class Splitting:
     sparse: Array
     dual: Array
     projector: Projector
+    box: Box = SIGNED
     groups: tuple[slice, ...] = (slice(None),)
     factor: Array = field(init=False, default=None)
+    feasible: Array = field(init=False, default=None)
 
     @classmethod
-    def started(cls, block: Array, lam: float, rho: float, projector: Projector) -> "Splitting":
+    def started(
+        cls, block: Array, lam: float, rho: float, projector: Projector, box: Box = SIGNED
+    ) -> "Splitting":
         """From X on the projector's d leading vectors, and U = clip(S)."""
         vectors = projector.vectors[:, : projector.d]
-        return cls(block, lam, rho, (rho * vectors) @ vectors.T, clip(block, lam), projector)
+        sparse, dual = (rho * vectors) @ vectors.T, box.clip(block, lam)
+        return cls(block, lam, rho, sparse, dual, projector, box)
 
     def moved(
         self, block: Array, sparse: Array, dual: Array, vectors: Array, rho: float | None = None
     ) -> "Splitting":
         """The iterates of the same problem on other features."""
         projector = Projector(self.projector.d, vectors, self.projector.rng)
-        return Splitting(block, self.lam, rho or self.rho, sparse, dual, projector)
+        return Splitting(block, self.lam, rho or self.rho, sparse, dual, projector, self.box)
 
     @property
     def step_effort(self) -> float:
@@ -135,7 +145,7 @@ class Splitting:
             sparse *= 1 - schedule.RELAXATION
             sparse += target
             sparse += dual
-            clip(sparse, self.lam, out=dual)
+            self.box.clip(sparse, self.lam, out=dual)
             sparse -= dual
             xp.subtract(sparse, dual, out=target)
             target += block
@@ -143,19 +153,25 @@ class Splitting:
         return tiles.target.updated_times(advance, self.projector.vectors)
 
     def _values(self, tiles: _Tiles) -> LocalValues:
-        xp, vectors, slack = namespace(self.block), self.projector.vectors, tiles.block - tiles.dual
+        vectors, slack = self.projector.vectors, tiles.block - tiles.dual
+        reduced = vectors.T @ (slack @ vectors)
+        lagrangian = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
+        estimate = eigenpairs(reduced, self.projector.d).values.sum()
+        self.feasible, objective = self._feasible_point(tiles)
+        return LocalValues(objective, float(lagrangian), float(estimate))
+
+    def _feasible_point(self, tiles: _Tiles) -> tuple[Array, float]:
+        xp = namespace(self.block)
+        if self.box.nonnegative:
+            links = to_host(tiles.sparse.dense() > 0)
+            return repaired(self.block, self.lam, self.projector.d, self.factor, links)
 
         def objective(band: slice) -> float:
             solution = self.factor[band] @ self.factor.T
             variance = xp.sum(self.block[band] * solution)
             return float(variance - self.lam * xp.sum(xp.abs(solution)))
 
-        reduced = vectors.T @ (slack @ vectors)
-        lagrangian = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
-        estimate = eigenpairs(reduced, self.projector.d).values.sum()
-        return LocalValues(
-            sum(each_band(objective, self.block)), float(lagrangian), float(estimate)
-        )
+        return self.factor, sum(each_band(objective, self.block))
 
     def _rebalance(self, local: LocalValues, bound_weight: float, tiles: _Tiles) -> bool:
         """A larger rho closes the sign gap sooner, and a smaller one the eigenvector gap."""

@@ -38,5 +38,5 @@ def first_working_set(
     rows = cast(leading.vectors[index_for(members, block)], precision)
     projector = Projector(d, namespace(block).linalg.qr(rows)[0], rng)
     rho = schedule.FIRST_RHO * max(spread_of(graph, leading), schedule.LEAST_SPREAD * problem.lam)
-    splitting = Splitting.started(block, problem.lam, rho, projector)
+    splitting = Splitting.started(block, problem.lam, rho, projector, problem.box)
     return WorkingSet(problem, graph, members, splitting).grouped()

@@ -55,11 +55,14 @@ class Stepper:
         steps = min(steps, self._settings.max_iter - self.n_iter)
         local = working.splitting.run(steps, bound_weight, is_done, on_step)
         if local.objective > self.best.objective:
-            self.best = Point(working.features, working.splitting.factor, local.objective)
+            self.best = Point(working.features, working.splitting.feasible, local.objective)
         return local
 
     def make_feasible(self, problem: Problem) -> Point:
         """Take the rounding of the steps out of the best point and out of its value."""
-        features, factor = self.best.features, feasible_factor(self.best.factor, problem.d)
+        features, factor, _ = self.best
+        # A repaired point has none, and projecting it could bring negative entries back.
+        if not problem.box.nonnegative:
+            factor = feasible_factor(factor, problem.d)
         self.best = Point(features, factor, problem.objective(features, factor))
         return self.best

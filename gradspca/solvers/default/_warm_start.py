@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gradspca.linalg._arrays import cast, clip, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import cast, index_for, like, namespace, to_host
 from gradspca.linalg._eigen import Ritz
 from gradspca.solvers._problem import WarmStart
 from gradspca.solvers.default import _schedule as schedule
@@ -39,6 +39,6 @@ def resumed(start: WarmStart, first: WorkingSet, leading: Ritz) -> WorkingSet:
     rows = cast(leading.vectors[index_for(members, block)], first.precision)
     xp, rho = namespace(block), start.rho / unit
     vectors = xp.linalg.qr(xp.concat([factor, rows], axis=1))[0]
-    sparse, dual = (rho * factor) @ factor.T, clip(dual, problem.lam)
+    sparse, dual = (rho * factor) @ factor.T, problem.box.clip(dual, problem.lam)
     splitting = first.splitting.moved(block, sparse, dual, vectors, rho=rho)
     return replace(first, members=members, splitting=splitting).grouped()

@@ -12,7 +12,6 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
-    clip,
     device_of,
     index_for,
     keeps_float32,
@@ -75,7 +74,7 @@ class WorkingSet:
         """The set with more members. U between them and the others is `border`, or clip(S)."""
         old, size, members = self.splitting, len(self), np.concatenate([self.members, new])
         block = self.problem.covariance.block(self.graph.features[members], precision)
-        sparse, dual = zeros(block.shape, block), clip(block, old.lam)
+        sparse, dual = zeros(block.shape, block), old.box.clip(block, old.lam)
         sparse[:size, :size], dual[:size, :size] = old.sparse, old.dual
         if border is not None:
             dual[size:, :size], dual[:size, size:] = border, border.T
