@@ -68,7 +68,7 @@ def _cover(factor: Floats) -> Floats:
 
     From any positive u, the geometric mean of u_i and the largest -X_ij / u_j is one.
     """
-    cover = np.linalg.norm(factor, axis=1)
+    cover: Floats = np.linalg.norm(factor, axis=1)
     for _ in range(schedule.COVER_STEPS):
         scaled = (factor / -np.where(cover > 0, cover, np.inf)[:, None]).T
         parts = [(factor[band] @ scaled).max(axis=1) for band in bands(len(factor), len(factor))]
