@@ -19,6 +19,7 @@ from .frontends._online_estimator import OnlineFantopePCA as OnlineFantopePCA
 from .io._read import read as read
 from .model._fit import fit as fit
 from .model._fit import fit_covariance as fit_covariance
+from .model.modules._discover import discover_modules as discover_modules
 from .plot._fit import plot_convergence as plot_convergence
 from .plot._fit import plot_loadings as plot_loadings
 from .plot._fit import plot_scores as plot_scores
@@ -30,7 +31,8 @@ from .plot._tuning import plot_cross_validation as plot_cross_validation
 from .plot._tuning import plot_path as plot_path
 from .results._certificate import Certificate as Certificate
 from .results._fit import Fit as Fit
-from .results._fit import load as load
+from .results._load import load as load
+from .results._modules import Modules as Modules
 from .solvers.paper._penalty import exact_penalty_loss as exact_penalty_loss
 from .solvers.paper._penalty import sufficient_mu as sufficient_mu
 from .tuning._cross_validation import CrossValidation as CrossValidation

@@ -83,6 +83,27 @@ class Options(RecordedOptions):
     random_state: Seed = option(0, lambda _, seed: check_seed(seed), "seeds the starting vectors")
 
 
+def as_in_fit(name: str) -> Any:
+    """Declare an option that `fit` has too."""
+    declared = next(entry for entry in fields(Options) if entry.name == name)
+    return field(default=declared.default, metadata=declared.metadata)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ModuleOptions:
+    """Those of `discover_modules`, which says what each means."""
+
+    n_modules: int | None = option(None, _check_count, "keep at most so many, the tightest")
+    covariates: Any = option(None, None, "what to remove from every gene, such as the batch")
+    layer: str | None = as_in_fit("layer")
+    mask: Any = as_in_fit("mask")
+    tol: float = as_in_fit("tol")
+    max_memory_gb: float = as_in_fit("max_memory_gb")
+    device: Any = as_in_fit("device")
+    progress: bool | None = as_in_fit("progress")
+    random_state: Seed = option(0, lambda _, seed: check_seed(seed), "seeds the shuffles")
+
+
 def each_checked(options: Declared) -> Declared:
     """A copy in which each option has passed its check. None passes where it is the default."""
     declared: Any = options

@@ -9,7 +9,7 @@ from gradspca.linalg._threads import bands
 
 
 class GivenCovariance(Covariance):
-    """Takes over a symmetric float64 matrix, and rescales it in place unless it has a `unit`."""
+    """Takes over a symmetric matrix, and rescales it in place unless it has a `unit`."""
 
     def __init__(self, matrix: Floats, device: Device = None, unit: float | None = None) -> None:
         self.unit = unit or float(max(matrix.max(), -matrix.min())) or 1.0

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gradspca.covariance._scan import Pairs, Scan, gather, pairs_in_tile
 from gradspca.linalg._arrays import (
@@ -14,6 +16,7 @@ from gradspca.linalg._arrays import (
     Precision,
     precision_of,
     roundoff,
+    to_host,
 )
 from gradspca.linalg._tiled import spans, strip_height
 
@@ -71,6 +74,14 @@ class Covariance(ABC):
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
         """That part times some vectors, in their precision."""
         return self.rough_block(rows, columns, precision_of(vectors)) @ vectors
+
+    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
+        """`weights @ S[features]` for a vector or for rows, on the host and in their precision."""
+        total = np.zeros((*weights.shape[:-1], len(self)), weights.dtype)
+        for span in spans(0, len(features), self.tile_shape[0]):
+            rows = self.rough_block(features[span], slice(None), precision_of(weights))
+            total += weights[..., span] @ to_host(rows)
+        return total
 
     @abstractmethod
     def rough_error(self, precision: Precision) -> float:

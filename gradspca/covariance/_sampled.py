@@ -1,7 +1,10 @@
 """The covariance or correlation of a samples-by-genes matrix in memory. S is never formed."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._packed import scan_packed
@@ -19,6 +22,7 @@ from gradspca.linalg._arrays import (
     precision_of,
     roundoff,
     to_device,
+    to_host,
 )
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, each, product
@@ -114,6 +118,14 @@ class SparseCovariance(SampledCovariance):
         side = max(_SPARSE_SIDE, super().tile_shape[0])
         return side, side
 
+    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
+        reader, scaled = self.reader, weights * self.reader.weights[features]
+        scores = reader.values[:, reader.genes[features]] @ scaled.T
+        # Against centred scores, the genes need no centring.
+        scores -= scores.mean(axis=0)
+        products = (reader.values.T @ scores)[reader.genes].T
+        return np.asarray(products * reader.weights, weights.dtype)
+
 
 class DenseCovariance(SampledCovariance):
     """For dense values, a copy of Z is affordable and is kept on the device."""
@@ -123,27 +135,33 @@ class DenseCovariance(SampledCovariance):
         self._roots: dict[Precision, Array] = {}
 
     def prepare(self, precision: Precision) -> None:
-        self._root(precision)
+        self.root(precision)
 
     def pairs_above(self, scan: Scan) -> Pairs:
-        packed = scan_packed(self._root(scan.precision), scan) if self.device is None else None
+        packed = scan_packed(self.root(scan.precision), scan) if self.device is None else None
         return packed or super().pairs_above(scan)
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array:
-        root = self._root(precision)
+        root = self.root(precision)
         return root[index_for(rows, root)] @ root[index_for(columns, root)].T
 
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
-        root = self._root(precision_of(vectors))
+        root = self.root(precision_of(vectors))
         scores = root[index_for(columns, root)].T @ vectors
         if 4 * len(rows) < len(root):
             return root[index_for(rows, root)] @ scores
         # Copying so many rows costs more than multiplying all.
         return product(root, scores)[index_for(rows, root)]
 
-    def _root(self, precision: Precision) -> Array:
+    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
+        root = self.root(precision_of(weights))
+        scores = to_device(weights, self.device) @ root[index_for(features, root)]
+        return to_host(scores @ root.T)
+
+    def root(self, precision: Precision) -> Array:
+        """Z."""
         if precision not in self._roots:
             self._roots[precision] = self._rounded(np.arange(len(self)), precision, ALL)
         return self._roots[precision]

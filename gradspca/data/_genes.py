@@ -51,8 +51,7 @@ def match_genes(
     known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
 ) -> NDArray[np.intp]:
     """Where the `wanted` ones of the `known` genes stand among those that `source` offers."""
-    comparable = has_names(known) or pd.api.types.is_integer_dtype(offered)
-    if known.equals(offered) or not (has_names(offered) and comparable):
+    if not _are_matched_by_name(known, offered):
         if len(offered) != len(known):
             raise ValueError(
                 f"Expected {counted(len(known), 'gene')}, but {source} has {len(offered):,}. "
@@ -60,6 +59,27 @@ def match_genes(
             )
         return wanted
     return find_genes(known[wanted], offered, source, known.duplicated(keep=False)[wanted])
+
+
+def present_genes(
+    known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Those of the `wanted` genes that are offered, if any is, and where they stand."""
+    if len(wanted) and _are_matched_by_name(known, offered):
+        is_present = known[wanted].isin(offered)
+        if not is_present.any():
+            raise ValueError(
+                f"None of the needed genes is in {source}. They look like "
+                f"{known[wanted[:3]].tolist()}, and its genes like {offered[:3].tolist()}. Use the "
+                "same kind of id, and check that it is not transposed."
+            )
+        wanted = wanted[is_present]
+    return wanted, match_genes(known, wanted, offered, source)
+
+
+def _are_matched_by_name(known: pd.Index, offered: pd.Index) -> bool:
+    comparable = has_names(known) or pd.api.types.is_integer_dtype(offered)
+    return has_names(offered) and comparable and not known.equals(offered)
 
 
 def find_genes(

@@ -1,5 +1,6 @@
 """From a user's data or covariance to the operator that the solver reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from gradspca.data._checks import (
     symmetric_block,
 )
 from gradspca.data._genes import masked_genes
-from gradspca.data._reader import Reader
+from gradspca.data._reader import Reader, Standardised
 from gradspca.data._table import Table, as_table, describe, from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, warn_of_two_samples
@@ -26,17 +27,23 @@ from gradspca.model._warnings import warn_of_constant_genes, warn_of_counts, war
 
 @dataclass(frozen=True)
 class Inputs:
-    """S among the `genes` of `table` that are fitted. Only samples have a `center`."""
+    """S among the `genes` of `table` that are fitted. Only samples have a `center` and a `root`."""
 
     table: Table
     genes: Indices
     covariance: Covariance
     center: Floats | None = None
     scale: Floats | None = None
+    root: Standardised | None = None
 
 
-def read_samples(data: Any, options: Options, report: Report) -> Inputs:
-    """Check a matrix of samples by genes."""
+def read_samples(
+    data: Any,
+    options: Options,
+    report: Report,
+    require: Callable[[Options, int], None] = require_genes,
+) -> Inputs:
+    """Check a matrix of samples by genes. `require` is given the number of usable genes."""
     data, scale = from_r(data), options.scale
     table = as_table(data, options.layer, lazily=True)
     n_samples, n_genes = table.values.shape
@@ -54,7 +61,7 @@ def read_samples(data: Any, options: Options, report: Report) -> Inputs:
         gene = describe(table.genes, genes[np.isfinite(moments.deviations).argmin()])
         raise ValueError(f"The variance of gene {gene} overflows. Divide the data by a constant.")
     varying = moments.deviations > 0
-    require_genes(options, int(varying.sum()))
+    require(options, int(varying.sum()))
     warn_of_constant_genes(table, genes[~varying])
     if n_samples == 2:
         warn_of_two_samples()
@@ -64,7 +71,7 @@ def read_samples(data: Any, options: Options, report: Report) -> Inputs:
     center[genes], deviations[genes[varying]] = moments.means, moments.deviations[varying]
     root = Reader(values, genes[varying]).standardised(scale, moments[varying])
     covariance = make_covariance(root, options.device)
-    return Inputs(table, genes[varying], covariance, center, deviations if scale else None)
+    return Inputs(table, genes[varying], covariance, center, deviations if scale else None, root)
 
 
 def read_covariance(matrix: Any, options: Options, _: Report) -> Inputs:

@@ -32,6 +32,7 @@ class Format(NamedTuple):
 
 
 FIT = Format("gradspca-fit", 1, "fit", "gradspca.load", zipfile.ZIP_DEFLATED)
+MODULES = Format("gradspca-modules", 1, "set of modules", "gradspca.load", zipfile.ZIP_DEFLATED)
 CHECKPOINT = Format("gradspca-online", 1, "checkpoint", "OnlineFantopePCA.load", zipfile.ZIP_STORED)
 
 
@@ -62,27 +63,30 @@ def pack(file: BinaryIO, kind: Format, header: Mapping[str, Any], arrays: Arrays
 
 
 @contextmanager
-def read_archive(path: PathLike | BytesIO, kind: Format) -> Iterator[tuple[dict[str, Any], Arrays]]:
+def read_archive(
+    path: PathLike | BytesIO, *kinds: Format
+) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The header and the arrays. A part that the caller finds missing counts as damage too."""
+    noun = " or ".join(kind.noun for kind in kinds)
     source = path if isinstance(path, BytesIO) else Path(path).expanduser()
     label = "What is stored" if isinstance(path, BytesIO) else path
     try:
         with zipfile.ZipFile(source) as archive:
             header = json.loads(archive.read(_HEADER))
-            found = {known.name: known for known in (FIT, CHECKPOINT)}[header["format"]]
-            if found == kind and header["version"] <= kind.version:
+            found = {known.name: known for known in (FIT, MODULES, CHECKPOINT)}[header["format"]]
+            if found in kinds and header["version"] <= found.version:
                 names = (name for name in archive.namelist() if name.endswith(".npy"))
                 read = np.lib.format.read_array
                 yield header, {name[:-4]: read(archive.open(name)) for name in names}
                 return
     except _DAMAGE as error:
         raise ValueError(
-            f"{label} is not a whole gradspca {kind.noun} ({error}). It may be truncated, or "
+            f"{label} is not a whole gradspca {noun} ({error}). It may be truncated, or "
             "another kind of file. Copy it again, or save it again."
         ) from error
-    if found != kind:
-        raise ValueError(f"{label} is a {found.noun}, not a {kind.noun}. Use {found.reader}.")
+    if found not in kinds:
+        raise ValueError(f"{label} is a {found.noun}, not a {noun}. Use {found.reader}.")
     raise ValueError(
         f"{label} has format version {header['version']}, and this gradspca reads up to "
-        f"{kind.version}. Upgrade gradspca to open it."
+        f"{found.version}. Upgrade gradspca to open it."
     )

@@ -14,7 +14,7 @@ from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
 from gradspca.results._record import array
 from gradspca.results._scores import project
-from gradspca.results._storage import archive_parts, read_result
+from gradspca.results._storage import archive_parts
 
 _AS_FITTED: Any = object()
 _NEAR_TIE = 0.1
@@ -177,8 +177,3 @@ def is_nearly_tied(fit: Fit) -> bool:
     """Whether eigenvalues d and d + 1 of the solution are close."""
     d, weights = fit.n_components, np.linalg.eigvalsh(fit.factor.T @ fit.factor)[::-1]
     return bool(len(weights) > d and weights[d - 1] - weights[d] < _NEAR_TIE)
-
-
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Read a fit that `Fit.save` wrote."""
-    return read_result(Fit, FIT, path)

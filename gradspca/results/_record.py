@@ -21,6 +21,11 @@ def array(*axes: str, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"axes": axes})
 
 
+def table(rows: str) -> Any:
+    """Declare a DataFrame with columns of several types, and what its rows run over."""
+    return field(metadata={"rows": rows})
+
+
 def axes_of(kind: Any) -> dict[str, tuple[str, ...]]:
     """The arrays of a result or of its class, each with its axes."""
     return {
@@ -51,10 +56,11 @@ def from_record(kind: type[Result], record: Record, labels: Mapping[str, Any]) -
     """The inverse of `record_of`, given the labels of each axis."""
     declared: Any = kind
     values, arrays = Record(), axes_of(kind)
-    for name in (entry.name for entry in fields(declared) if entry.name in record):
+    for entry in (entry for entry in fields(declared) if entry.name in record):
+        name, rows = entry.name, entry.metadata.get("rows")
         value, axes = record[name], arrays.get(name, ())
         if isinstance(value, dict):
-            value = pd.DataFrame(value)
+            value = pd.DataFrame(value, labels[rows] if rows else None)
         elif len(axes) == 2 and value is not None:
             value = pd.DataFrame(value, *(labels[axis] for axis in axes))
         values[name] = value

@@ -23,11 +23,16 @@ def archive_parts(result: Any) -> tuple[Record, Arrays]:
 
 
 def read_result(kind: type[Result], layout: Format, path: PathLike | BytesIO) -> Result:
-    """The inverse."""
+    """A saved result of one kind."""
     with read_archive(path, layout) as (header, arrays):
-        record, labels = header | arrays, dict(header)
-        for name, axes in axes_of(kind).items():
-            # An array that has labels must be there, even if its field has a default.
-            if levels := header["labels"].get(name):
-                record[name], labels[axes[0]] = arrays[name], decode_labels(levels)
-        return from_record(kind, record, labels)
+        return from_archive_parts(kind, header, arrays)
+
+
+def from_archive_parts(kind: type[Result], header: Record, arrays: Arrays) -> Result:
+    """The inverse of `archive_parts`."""
+    record, labels = header | arrays, dict(header)
+    for name, axes in axes_of(kind).items():
+        # An array that has labels must be there, even if its field has a default.
+        if levels := header["labels"].get(name):
+            record[name], labels[axes[0]] = arrays[name], decode_labels(levels)
+    return from_record(kind, record, labels)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from gradspca.data._table import has_names
 from gradspca.frontends.r._results import FIELDS_IN_R, fit_for_r, text_of
-from gradspca.results._fit import Fit, component_names, load
+from gradspca.results._fit import Fit, component_names
+from gradspca.results._load import load
 from gradspca.results._record import axes_of, from_record
 
 

@@ -1,0 +1,1 @@
+"""Private: finding every module of a data set. `_discover.py` lists the steps."""

@@ -1,0 +1,118 @@
+"""Putting the modules back among all genes, under their names and in the data's units."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, comb
+
+from gradspca._messages import ConvergenceWarning, term, warn
+from gradspca._options import Options
+from gradspca.linalg._arrays import Floats
+from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._cores import Core
+from gradspca.model.modules._members import Scores
+from gradspca.model.modules._study import Study
+from gradspca.results._modules import TABLE_TYPES, Modules, module_names, strongest_first
+from gradspca.results._scores import weighted_sums
+from gradspca.solvers._certificate import StoppingRule
+
+_HUBS = 5
+_FEW_SAMPLES, _MOST_OF_VARIANCE, _BY_CHANCE = 3, 0.5, 0.01
+_CERTIFIES = (
+    "each module's core, and not its members or the number of modules: the convex problem for one "
+    f"non-negative component at the module's lam, on the {constants.CANDIDATES} genes nearest to "
+    "its seed, for their partial correlations given the covariates and the factors found before "
+    f"it, each capped at {constants.CAP_SHARE} times its strength"
+)
+
+
+def assemble(
+    study: Study, cores: list[Core], scores: Scores, stopped: str, options: Options
+) -> Modules:
+    """The result, with a warning if a gap is open."""
+    inputs, residuals, names = study.inputs, study.residuals, module_names(len(cores))
+    table, scales = inputs.table, study.partial.scales
+    assert inputs.center is not None
+    assert inputs.scale is not None
+
+    def spread(rows: Floats, blank: float = 0.0) -> Floats:
+        full = np.full((len(table.genes), len(rows)), blank)
+        full[inputs.genes[scales > 0]] = rows.T[scales > 0]
+        return full
+
+    fitted = np.isin(np.arange(len(table.genes)), inputs.genes[scales > 0])
+    effects = spread(residuals.effects / residuals.reader.weights)
+    scale = np.where(fitted, inputs.scale * np.sqrt(spread(study.partial.variances[None])[:, 0]), 1)
+    weights, kme = spread(scores.weights), spread(scores.correlations.clip(-1, 1), np.nan)
+    used = np.flatnonzero(weights.any(axis=1))
+    raw = weights[used] / scale[used, None]
+    values = weighted_sums(table, used, inputs.center[used], raw)
+    values -= residuals.basis @ (effects[used].T @ raw)
+    # The weights come from float32 correlations, so their length is set again from the samples.
+    deviations = values.std(axis=0, ddof=1)
+    weights, values = weights / deviations, values / deviations
+
+    loadings = np.zeros_like(scores.weights)
+    for row, core in zip(loadings, cores, strict=True):
+        row[core.genes] = core.loadings
+    rows = [
+        _about_core(core, options.tol) | _about_members(table.genes, weights[:, j], kme[:, j])
+        for j, core in enumerate(cores)
+    ]
+    about = pd.DataFrame(rows, names, list(TABLE_TYPES))
+    about["variance_explained"] = _added_variance(scores) / fitted.sum()
+    about["few_samples"] = rests_on_few_samples(values)
+    modules = Modules(
+        weights=pd.DataFrame(weights, table.genes, names),
+        kme=pd.DataFrame(kme, table.genes, names),
+        scores=pd.DataFrame(values, table.samples, names),
+        cores=pd.DataFrame(spread(loadings), table.genes, names),
+        table=about,
+        fitted=fitted,
+        center=inputs.center,
+        scale=scale,
+        terms=study.terms,
+        effects=effects @ study.to_basis.T,
+        stopped=stopped,
+        certifies=_CERTIFIES,
+        tol=options.tol,
+        layer=options.layer,
+    )
+    if not modules.converged:
+        warn(
+            f"The core of {about['gap'].idxmax()} stopped with gap {about['gap'].max():.3g}, above "
+            f"tol = {options.tol:g}. It is feasible and its bound holds. Raise {term('tol')}.",
+            ConvergenceWarning,
+        )
+    return modules
+
+
+def rests_on_few_samples(scores: Floats) -> Any:
+    """For each centred column, whether a few samples hold most of its variance, beyond chance.
+
+    For normal scores, the share of m given samples is about Beta(m / 2, (n - 1 - m) / 2).
+    """
+    n, squares = len(scores), np.sort(scores**2, axis=0)[::-1]
+    shares = squares[:_FEW_SAMPLES].cumsum(axis=0) / squares.sum(axis=0)
+    counts = np.arange(1, _FEW_SAMPLES + 1)[:, None]
+    chance = comb(n, counts) * betainc((n - 1 - counts) / 2, counts / 2, (1 - shares).clip(0))
+    return ((shares > _MOST_OF_VARIANCE) & (chance < _BY_CHANCE)).any(axis=0)
+
+
+def _about_core(core: Core, tol: float) -> dict[str, Any]:
+    gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
+    return vars(core) | {"gap": gap}
+
+
+def _about_members(names: pd.Index, weights: Floats, kme: Floats) -> dict[str, Any]:
+    genes = strongest_first(weights)
+    hubs = ", ".join(map(str, names[genes[:_HUBS]]))
+    return {"size": len(genes), "hubs": hubs, "coherence": np.mean(kme[genes] ** 2)}
+
+
+def _added_variance(scores: Scores) -> Floats:
+    """In units of one gene. The small ridge serves a score that the earlier ones span."""
+    gram = scores.among_themselves() + 1e-5 * np.eye(len(scores.weights))
+    added = np.linalg.inv(np.linalg.cholesky(gram)) @ scores.correlations
+    return np.asarray((added**2).sum(axis=1))

@@ -1,0 +1,31 @@
+"""Each gene's strength, followed while scores are regressed out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gradspca.covariance._partial import PartialCorrelations
+from gradspca.linalg._arrays import Floats
+from gradspca.model.modules import _constants as constants
+
+
+class Neighbours:
+    """The genes that were nearest to each at one scan, with their covariances kept current."""
+
+    def __init__(self, partial: PartialCorrelations) -> None:
+        count = min(constants.NEIGHBOURS, len(partial) - 1)
+        self._near, self._covariances = partial.nearest(np.arange(len(partial)), count)
+        self.is_fresh = True
+
+    def strengths(self, partial: PartialCorrelations) -> Floats:
+        """Exact while fresh. Later a gene may have nearer neighbours, and so be stronger."""
+        scales = partial.scales
+        correlations = self._covariances * scales.take(self._near)
+        correlations.sort(axis=1)
+        return np.asarray(np.minimum(correlations[:, -constants.RANK] * scales, 1), np.float64)
+
+    def remove(self, covariances: NDArray[Any]) -> None:
+        """Follow `PartialCorrelations.without`."""
+        self._covariances -= covariances[:, None] * covariances.take(self._near)
+        self.is_fresh = False

@@ -1,0 +1,51 @@
+"""Modules as text."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from gradspca._arguments import check_whole
+from gradspca._messages import counted
+
+_WIDTH = 96
+
+
+def summarise(modules: Any, n: int | None) -> str:
+    """A line for each of the first `n` of a `Modules`, between a heading and some notes."""
+    table, n_samples = modules.table, len(modules.scores)
+    shown = table if n is None else table.iloc[: check_whole("n", n, 0)]
+    searched = f"{counted(int(modules.fitted.sum()), 'gene')} in {n_samples:,} samples"
+    if modules.covariates:
+        searched += f", after removing {', '.join(modules.covariates)}"
+    if table.empty:
+        return textwrap.fill(f"No modules among {searched}: {modules.stopped}.", _WIDTH)
+    n_members = np.count_nonzero(modules.weights.to_numpy().any(axis=1))
+    lines = [
+        f"{counted(len(table), 'module')} with {n_members:,} of {searched}",
+        "",
+        f"{'':5}{'genes':>6}  strength (null)  variance  hubs",
+    ]
+    for name, row in shown.iterrows():
+        lines.append(
+            f"{name + '*' * row['few_samples']:5}{row['size']:6,}  {row['strength']:8.2f} "
+            f"({row['null_strength']:.2f})  {100 * row['variance_explained']:7.2f}%  {row['hubs']}"
+        )
+    if len(shown) < len(table):
+        lines.append(f"... and {len(table) - len(shown)} more, in the table")
+    notes = [f"The list ends because {modules.stopped}.", _gaps(modules), *_few_samples(modules)]
+    return "\n".join([*lines, "", *(textwrap.fill(note, _WIDTH) for note in notes)])
+
+
+def _gaps(modules: Any) -> str:
+    verdict = "converged" if modules.converged else f"NOT converged to tol = {modules.tol:g}"
+    return (
+        f"The largest gap is {modules.table['gap'].max():.1g} ({verdict}). A gap certifies a "
+        "module's core, not its list of genes."
+    )
+
+
+def _few_samples(modules: Any) -> list[str]:
+    flagged = modules.scores.loc[:, modules.table["few_samples"]].abs()
+    named = ", ".join(f"{name} ({scores.idxmax()})" for name, scores in flagged.items())
+    return [f"* Rests on one to three samples, above all the one named: {named}."] if named else []
