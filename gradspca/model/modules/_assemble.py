@@ -102,7 +102,7 @@ def rests_on_few_samples(scores: Floats) -> Any:
 
 def _about_core(core: Core, tol: float) -> dict[str, Any]:
     gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
-    return vars(core) | {"gap": gap}
+    return vars(core) | core.seed._asdict() | {"gap": gap}
 
 
 def _about_members(names: pd.Index, weights: Floats, kme: Floats) -> dict[str, Any]:

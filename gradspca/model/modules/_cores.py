@@ -12,6 +12,7 @@ from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model._components import components_of
 from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._seeds import Seed
 from gradspca.solvers._problem import Problem, Settings
 from gradspca.solvers._rank_one import solve_from
 
@@ -20,9 +21,7 @@ from gradspca.solvers._rank_one import solve_from
 class Core:
     """Unit `loadings` on a few `genes`, with the two sides of the problem that gave them."""
 
-    seed: int
-    strength: float
-    null_strength: float
+    seed: Seed
     lam: float
     objective: float
     dual_bound: float
@@ -49,25 +48,24 @@ class Factor:
     variance: float
 
 
-def solve_core(
-    partial: PartialCorrelations, seed: int, strength: float, null: float, settings: Settings
-) -> Core:
+def solve_core(partial: PartialCorrelations, seed: Seed, settings: Settings) -> Core:
     """The non-negative component of the capped partial correlations among the seed's nearest."""
-    nearness = partial.covariances(np.array([seed]), np.ones(1)) * partial.scales
+    gene, strength = seed.gene, seed.strength
+    nearness = partial.covariances(np.array([gene]), np.ones(1)) * partial.scales
     count = min(constants.CANDIDATES, int(np.count_nonzero(nearness > 0)))
-    candidates = np.union1d(np.argpartition(-nearness, count - 1)[:count], [seed])
+    candidates = np.union1d(np.argpartition(-nearness, count - 1)[:count], [gene])
     matrix = np.minimum(partial.block(candidates), constants.CAP_SHARE * strength)
     np.fill_diagonal(matrix, 1)
     lam = constants.LAM_SHARE * strength
     problem = Problem(GivenCovariance(matrix, unit=1.0), 1, lam, Box(nonnegative=True))
-    start = np.maximum(matrix[candidates == seed][0].clip(max=strength) - lam, 0)
+    start = np.maximum(matrix[candidates == gene][0].clip(max=strength) - lam, 0)
     solution = solve_from(problem, start, settings)
     features, loadings = solution.features, solution.factor
     if solution.n_iter:
         found = components_of(problem, solution)
         features, loadings = found.features, found.loadings
     sides = solution.objective, solution.dual_bound
-    return Core(seed, strength, null, lam, *sides, candidates[features], loadings[:, 0])
+    return Core(seed, lam, *sides, candidates[features], loadings[:, 0])
 
 
 def factor_of(core: Core, partial: PartialCorrelations, n_left: int) -> Factor:
@@ -80,7 +78,7 @@ def factor_of(core: Core, partial: PartialCorrelations, n_left: int) -> Factor:
         correlations = (factor.covariances * scales).clip(-1, 1)
         level = correlations[core.genes] @ core.loadings**2
         least = max(
-            constants.WIDENING_SHARE * core.strength * level,
+            constants.WIDENING_SHARE * core.seed.strength * level,
             constants.WIDENING_ERRORS / n_left**0.5,
         )
         genes = np.flatnonzero(correlations > least)

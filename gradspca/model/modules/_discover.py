@@ -24,7 +24,7 @@ from gradspca.model._device import options_for
 from gradspca.model.modules._assemble import assemble
 from gradspca.model.modules._constants import SMALLEST
 from gradspca.model.modules._members import modules_of
-from gradspca.model.modules._null import measure_null
+from gradspca.model.modules._null import Null
 from gradspca.model.modules._search import search_factors
 from gradspca.model.modules._study import read_study
 from gradspca.results._modules import Modules
@@ -75,9 +75,9 @@ def discover_modules(
     with threaded_bands(), progress_bar(options.progress) as report:
         study = read_study(data, covariates, options, report)
         report("Shuffling", 0)
-        null = measure_null(study.residuals, np.random.default_rng(options.random_state))
+        null = Null(study.residuals, np.random.default_rng(options.random_state))
         settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-        factors, stopped = search_factors(study.partial, null, study.n_free, settings, report)
+        factors, stopped = search_factors(study.partial, null, settings, report)
         report("Choosing members", 1)
         cores, scores = modules_of(factors, study.partial, study.n_free)
         if factors and not cores:

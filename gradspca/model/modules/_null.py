@@ -1,13 +1,16 @@
 """How strong a seed can be by chance, from genes that are each shuffled over the samples.
 
 Genes that a few samples carry correlate by chance far more than others, so each gene is held to
-shuffled genes with tails like its own. The number of chance neighbours above a level is about
-Poisson, with a logarithm of its mean that falls at least linearly in Fisher's z. The strength is
-then a - b log Gamma(RANK), and the mean and deviation of a few probes give its far tail.
+shuffled genes with tails like its own. A gene's number of chance neighbours above a level is about
+Poisson, and one mean, `rare`, makes RANK of them as unlikely as is wanted. The level with that mean
+is estimated in two ways, and the higher one is taken:
+
+- by counting the neighbours of some probes, which holds for ties, as among sparse counts;
+- from the mean and deviation of the probes' strengths, which allows for unlike genes in a stratum.
+  If the log of the Poisson mean is linear in Fisher's z, a strength is a - b log Gamma(RANK).
 """
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaincinv, polygamma
 
+from gradspca.data._matrix import ALL
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._largest import largest_in_rows
 from gradspca.linalg._threads import bands, each
@@ -24,39 +28,48 @@ from gradspca.model.modules._residuals import Residuals
 _BAND_ENTRIES = 2**20
 _MOST_BAND_GENES = 2048
 _BELOW_ONE = 1 - 1e-6  # Keeps Fisher's z finite.
+_ROUNDING = 1e-3  # A strength that ties with the null must not pass it by rounding.
 
 
-@dataclass(frozen=True)
 class Null:
-    """For each gene, the Fisher's z that chance does not reach, among so many shuffled samples."""
+    """The strength that each gene must exceed, as factors are regressed out.
 
-    levels: Floats
-    n_samples: int
+    Attributes:
+        n_left: The samples, less the covariates' terms and the factors.
+    """
 
-    def strengths(self, n_left: int) -> Floats:
-        """As correlations, once removed scores have left the worth of so many samples."""
-        widening = math.sqrt(max((self.n_samples - 3) / (n_left - 3), 1))
-        return np.tanh(self.levels * widening)
+    def __init__(self, residuals: Residuals, rng: np.random.Generator) -> None:
+        """Shuffle the genes, in some of the samples if there are very many."""
+        n, self._tails = residuals.reader.n_samples, residuals.tails()
+        self.n_left = n - len(residuals.effects)
+        self._sample = residuals.of_samples(np.sort(rng.permutation(n)[: constants.NULL_SAMPLES]))
+        sample_tails = self._tails if n <= constants.NULL_SAMPLES else self._sample.tails()
+        # A subsample can make a rare gene look rarer, so it only tells by how much tails change.
+        self._to_whole = self._tails / np.where(sample_tails > 0, sample_tails, np.inf)
+        strata = _strata(sample_tails)
+        self._floors = np.array([sample_tails[genes[-1]] for genes in strata[:-1]])
+        self._by_stratum = _levels(self._sample, strata, rng)
+        self._levels = self._level_of(self._tails)
 
+    def limits(self, genes: int | slice = ALL) -> Floats:
+        """For some genes or all."""
+        widening = math.sqrt(max((self._sample.reader.n_samples - 3) / (self.n_left - 3), 1))
+        return np.asarray(np.tanh(self._levels[genes] * widening) + _ROUNDING)
 
-def measure_null(residuals: Residuals, rng: np.random.Generator) -> Null:
-    """Shuffle the genes, in some of the samples if there are very many."""
-    n, tails = residuals.reader.n_samples, residuals.tails()
-    sample = residuals.of_samples(np.sort(rng.permutation(n)[: constants.NULL_SAMPLES]))
-    sample_tails = tails if n <= constants.NULL_SAMPLES else sample.tails()
-    strata = _strata(sample_tails)
-    probes = np.concatenate(
-        [genes[np.linspace(0, len(genes) - 1, constants.PROBES).astype(int)] for genes in strata]
-    )
-    strengths = _shuffled_strengths(sample, probes, rng).clip(-_BELOW_ONE, _BELOW_ONE)
-    by_stratum = np.arctanh(strengths.astype(np.float64)).reshape(len(strata), -1)
-    rare = gammaincinv(constants.RANK, constants.FALSE_SEEDS / len(tails))
-    reach = (digamma(constants.RANK) - np.log(rare)) / np.sqrt(polygamma(1, constants.RANK))
-    levels = by_stratum.mean(axis=1) + reach * by_stratum.std(axis=1)
-    # Rounded, since the last digits of a tie must not decide a gene's stratum.
-    floors = np.array([sample_tails[genes[-1]] for genes in strata[:-1]])
-    stratum = np.searchsorted(-floors, -tails * (1 + 1e-9))
-    return Null(levels[stratum], sample.reader.n_samples)
+    def reviewed_limit(self, gene: int) -> float:
+        """That of one gene, raised if the factors have hidden a long tail of its residual."""
+        tail = (self._sample.unit_rows(np.array([gene])) ** 4).sum(axis=1) * self._to_whole[gene]
+        self._levels[gene] = max(self._levels[gene], self._level_of(tail)[0])
+        return float(self.limits(gene))
+
+    def remove(self, genes: Indices, weights: NDArray[Any], covariances: NDArray[Any]) -> None:
+        """Follow `PartialCorrelations.without`."""
+        self._sample = self._sample.without(genes, weights, covariances)
+        self.n_left -= 1
+
+    def _level_of(self, tails: Floats) -> Floats:
+        # Nudged, since the last digits of a tie must not decide a gene's stratum.
+        return self._by_stratum[np.searchsorted(-self._floors, -tails * (1 + 1e-6))]
 
 
 def _strata(tails: Floats) -> list[Indices]:
@@ -68,9 +81,23 @@ def _strata(tails: Floats) -> list[Indices]:
     return [order[start:stop] for start, stop in pairwise([*ends, len(order)])]
 
 
-def _shuffled_strengths(
+def _levels(sample: Residuals, strata: list[Indices], rng: np.random.Generator) -> Floats:
+    """Fisher's z for each stratum."""
+    count, rank = constants.PROBES, constants.RANK
+    probes = [genes[np.linspace(0, len(genes) - 1, count).astype(int)] for genes in strata]
+    nearest = _shuffled_neighbours(sample, np.concatenate(probes), rng)
+    nearest = np.arctanh(nearest.clip(-_BELOW_ONE, _BELOW_ONE), dtype=np.float64)
+    rare = gammaincinv(rank, constants.FALSE_SEEDS / len(sample.reader.genes))
+    by_count = np.sort(nearest.reshape(len(strata), -1), axis=1)[:, -math.ceil(rare * count)]
+    strengths = nearest[:, 0].reshape(len(strata), count)
+    reach = (digamma(rank) - np.log(rare)) / np.sqrt(polygamma(1, rank))
+    return np.asarray(np.maximum(by_count, strengths.mean(axis=1) + reach * strengths.std(axis=1)))
+
+
+def _shuffled_neighbours(
     sample: Residuals, probes: Indices, rng: np.random.Generator
 ) -> NDArray[Any]:
+    """Each probe's RANK largest correlations, in rising order."""
     n, p = sample.reader.n_samples, len(sample.reader.genes)
     parts = bands(p, 1, min(_BAND_ENTRIES // n, _MOST_BAND_GENES))
     streams = rng.spawn(len(parts))
@@ -85,4 +112,4 @@ def _shuffled_strengths(
         right = shuffled(parts[number], streams[number])
         return largest_in_rows(left @ right.T, min(constants.RANK, len(right)))[1]
 
-    return np.sort(np.hstack(each(nearest, range(len(parts)))), axis=1)[:, -constants.RANK]
+    return np.sort(np.hstack(each(nearest, range(len(parts)))), axis=1)[:, -constants.RANK :]

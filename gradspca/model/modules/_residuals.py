@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
 from gradspca.data._reader import Reader, Standardised
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Array, Floats, Indices
 from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**19
@@ -56,6 +56,14 @@ class Residuals:
         values = sp.vstack(parts, format="csc") if sp.issparse(parts[0]) else np.concatenate(parts)
         reader = replace(reader, values=values, genes=np.arange(len(reader.genes)))
         return Residuals(reader, self.basis[rows], self.effects)
+
+    def without(self, genes: Indices, weights: Array, covariances: Array) -> "Residuals":
+        """Less a weighted sum of these genes, given its covariances at length 1 with all genes."""
+        parts = bands(len(genes), self.reader.n_samples, _BAND_ENTRIES)
+        score = sum(self.reader.block(genes[part]) @ weights[part] for part in parts)
+        score -= self.basis @ (self.effects[:, genes] @ weights)
+        basis = np.column_stack([self.basis, score / (covariances[genes] @ weights)])
+        return Residuals(self.reader, basis, np.vstack([self.effects, covariances]))
 
     def unit_rows(self, genes: Indices | slice) -> Floats:
         """These genes as rows, centred and of length 1, or 0 if constant."""

@@ -1,6 +1,6 @@
 """Each gene's strength, followed while scores are regressed out."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,34 @@ from numpy.typing import NDArray
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Floats
 from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._null import Null
+
+
+class Seed(NamedTuple):
+    """A gene, its strength, and what chance can give it."""
+
+    gene: int
+    strength: float
+    null_strength: float
+
+    @property
+    def passes(self) -> bool:
+        """Whether it beats its null."""
+        return self.strength > self.null_strength
+
+
+def best_seed(strengths: Floats, null: Null) -> Seed:
+    """The strongest that passes, or else the one that comes nearest."""
+    passing = np.flatnonzero(strengths > null.limits())
+    while len(passing):
+        place = strengths[passing].argmax()
+        gene = int(passing[place])
+        if (seed := Seed(gene, float(strengths[gene]), null.reviewed_limit(gene))).passes:
+            return seed
+        passing = np.delete(passing, place)
+    limits = null.limits()
+    gene = int(np.argmax(strengths - limits))
+    return Seed(gene, float(strengths[gene]), float(limits[gene]))
 
 
 class Neighbours:
