@@ -23,7 +23,7 @@ from .model.modules._discover import discover_modules as discover_modules
 from .plot._fit import plot_convergence as plot_convergence
 from .plot._fit import plot_loadings as plot_loadings
 from .plot._fit import plot_scores as plot_scores
-from .plot._modules import plot_heatmap as plot_heatmap
+from .plot._heatmap import plot_heatmap as plot_heatmap
 from .plot._modules import plot_module_scores as plot_module_scores
 from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation

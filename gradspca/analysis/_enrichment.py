@@ -10,9 +10,10 @@ from scipy import stats
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, warn
 from gradspca.analysis._gene_sets import as_gene_sets
-from gradspca.analysis._modules import require_modules
+from gradspca.analysis._members import as_members
 from gradspca.data._genes import as_gene_series
 from gradspca.results._fit import Fit
+from gradspca.results._modules import Modules
 
 
 def enrich(
@@ -27,11 +28,11 @@ def enrich(
     """One-sided hypergeometric tests, with Benjamini and Hochberg's correction in each module.
 
     Args:
-        genes_or_modules: The table from `find_modules`, a `Fit` (for its components), a list of
-            genes, or a mapping from names to such lists.
+        genes_or_modules: The result of `discover_modules` or of `find_modules`, a `Fit` (for its
+            components), a list of genes, or a mapping from names to such lists.
         gene_sets: The path of a GMT file, which may be gzipped, or a mapping from terms to genes.
-        background: The genes that could have been selected, as a list or a `Fit`. By default those
-            that entered the fit. Only genes in at least one set count.
+        background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
+            default those that were `fitted`. Only genes in at least one set count.
         rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
         min_size: Test only sets with at least this many genes in the background...
         max_size: ...and at most this many.
@@ -39,12 +40,14 @@ def enrich(
     Returns:
         A row for each `module` and `term`, by rising p within a module: `overlap`, `odds_ratio`,
         `p`, `q`, the sizes that were tested (`module_size`, `term_size`, `background_size`), the
-        overlapping `genes`, and the `background` in words.
+        overlapping `genes`, and the `background` in words. With no modules, it has no rows.
     """
     sets, (queries, fitted) = as_gene_sets(gene_sets), _queries(genes_or_modules)
     least = check_whole("min_size", min_size, 1)
     most = np.inf if max_size is None else check_whole("max_size", max_size, least)
     offered = fitted if background is None else _gene_list(background, "background")
+    if isinstance(genes_or_modules, Modules) and not queries:
+        return _test("", set(), {"": set()}, 1).assign(background="").iloc[:0]
     if rename is not None:
         every = pd.Index(
             [*(offered or []), *(gene for genes in queries.values() for gene in genes)]
@@ -73,10 +76,10 @@ def _queries(given: Any) -> tuple[dict[Any, list[Any]], list[Any] | None]:
     if isinstance(given, Fit):
         components = {name: genes.index.tolist() for name, genes in given.top_genes(None).items()}
         return components, _gene_list(given, "background")
-    if isinstance(given, pd.DataFrame):
-        require_modules(given)
-        groups = given.groupby("module", observed=True).groups
-        return {name: list(genes) for name, genes in groups.items()}, given.attrs.get("background")
+    if isinstance(given, pd.DataFrame | Modules):
+        members = as_members(given)
+        groups = members.groupby("module", observed=True).groups
+        return {name: list(x) for name, x in groups.items()}, members.attrs.get("background")
     lists = given if isinstance(given, Mapping) else {"genes": given}
     return {name: _gene_list(genes, "genes_or_modules") for name, genes in lists.items()}, None
 
@@ -84,6 +87,8 @@ def _queries(given: Any) -> tuple[dict[Any, list[Any]], list[Any] | None]:
 def _gene_list(genes: Any, argument: str) -> list[Any]:
     if isinstance(genes, Fit):
         return genes.loadings.index[genes.fitted].tolist()
+    if isinstance(genes, Modules):
+        return genes.weights.index[genes.fitted].tolist()
     if isinstance(genes, str | pd.DataFrame) or not isinstance(genes, Iterable):
         raise TypeError(f"{argument} must list genes, but it is a {type(genes).__name__}.")
     return list(genes)

@@ -10,9 +10,11 @@ from scipy.spatial.distance import squareform
 
 from gradspca._arguments import check_result, check_whole
 from gradspca._messages import counted
+from gradspca.analysis._members import AnyModules, as_members
 from gradspca.data._genes import as_gene_series
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit
+from gradspca.results._modules import Modules
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 _MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.
@@ -32,6 +34,11 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
         size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
     """
+    if isinstance(fit, Modules):
+        raise TypeError(
+            "find_modules groups the genes of a fit, and these are modules already. Use them as "
+            "they are, or their members for a table."
+        )
     check_result(fit, Fit, "gradspca.fit")
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
     modules = modules_of(fit.loadings, variances, n_modules)
@@ -60,30 +67,27 @@ def modules_of(loadings: pd.DataFrame, variances: Floats, n_modules: object) -> 
     return pd.concat(parts).astype({"module": pd.CategoricalDtype(names)})
 
 
-def hub_genes(modules: pd.DataFrame, n: int = 5) -> pd.DataFrame:
-    """The rows of each module's `n` genes of largest weight."""
-    require_modules(modules, "hub_rank")
-    return modules[modules["hub_rank"] <= check_whole("n", n, 1)]
+def hub_genes(modules: AnyModules, n: int = 5) -> pd.DataFrame:
+    """The rows of each module's `n` genes of largest weight.
+
+    `modules` is the result of `discover_modules` or of `find_modules`.
+    """
+    members = as_members(modules, "hub_rank")
+    return members[members["hub_rank"] <= check_whole("n", n, 1)]
 
 
-def cross_tabulate(modules: pd.DataFrame, labels: Any) -> pd.DataFrame:
+def cross_tabulate(modules: AnyModules, labels: Any) -> pd.DataFrame:
     """Count the genes by module (rows) and by an outside label (columns), such as WGCNA's.
 
-    `labels` is a Series or a mapping by gene. Genes that it lacks count as "unlabelled".
+    `labels` is a Series or a mapping by gene. Genes that it lacks count as "unlabelled". A gene
+    counts in each module that it is in.
     """
-    require_modules(modules)
-    labels = as_gene_series(labels, modules.index, "labels").astype(object).fillna("unlabelled")
-    return pd.crosstab(modules["module"].array, labels.to_numpy(), None, ["module"], ["label"])
-
-
-def require_modules(modules: object, *columns: str) -> None:
-    """Refuse what is not a table of modules, with these further columns."""
-    needed = ["module", *columns]
-    if not isinstance(modules, pd.DataFrame) or not set(needed) <= set(modules) or modules.empty:
-        raise TypeError(
-            f"modules must be a table with a row for each gene and the columns {needed}, but it is "
-            f"a {type(modules).__name__} without them. Pass the result of find_modules."
-        )
+    members = as_members(modules)
+    genes = members.index
+    if genes.empty:
+        return pd.DataFrame(0, pd.Index([], name="module"), pd.Index([], name="label"))
+    labels = as_gene_series(labels, genes, "labels").astype(object).fillna("unlabelled")
+    return pd.crosstab(members["module"].array, labels.to_numpy(), None, ["module"], ["label"])
 
 
 def _by_linkage(loadings: Floats, count: int) -> Indices:

@@ -6,23 +6,41 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gradspca.analysis._modules import require_modules
+from gradspca._messages import term
+from gradspca.analysis._members import AnyModules, as_members
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import find_genes
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_table, is_anndata
 from gradspca.linalg._arrays import Floats, Indices
+from gradspca.results._modules import Modules
 
 _ASSOCIATION = ["module", "trait", "n", "r", "highest", "p"]
 
 
-def module_scores(data: Any, modules: pd.DataFrame, *, layer: str | None = None) -> pd.DataFrame:
-    """Samples by modules: the weighted mean of each module's genes, standardised in this data.
+def module_scores(
+    data: Any, modules: AnyModules, *, layer: str | None = None, covariates: Any = None
+) -> pd.DataFrame:
+    """Samples by modules. Genes are matched by name.
 
-    Genes are matched by name. An AnnData is read from `layer`, or else from the one fitted.
+    For the result of `discover_modules`, this is its `transform`: scores on the scale of the
+    samples that it was found in. For a table, such as that of `find_modules`, it is the weighted
+    mean of each module's genes, standardised in this data.
+
+    Args:
+        data: Samples by genes, as for `fit`.
+        modules: The result of `discover_modules` or of `find_modules`.
+        layer: The AnnData layer to read. By default, the one that the modules were found in.
+        covariates: The samples' values of those that `discover_modules` removed. By default they
+            are the columns of those names in an AnnData's `obs`.
     """
-    require_modules(modules, "weight")
+    if isinstance(modules, Modules):
+        if layer is None:
+            return modules.transform(data, covariates=covariates)
+        return modules.transform(data, layer=layer, covariates=covariates)
+    modules = as_members(modules, "weight")
+    refuse_covariates(covariates)
     table, columns = module_columns(data, modules, layer)
     weights = pd.get_dummies(modules["module"], dtype=float)
     weights = weights.loc[:, weights.any()].mul(modules["weight"].to_numpy(), axis=0)
@@ -31,14 +49,14 @@ def module_scores(data: Any, modules: pd.DataFrame, *, layer: str | None = None)
     return pd.DataFrame(scores, table.samples, weights.columns.tolist())
 
 
-def associate_traits(scores: pd.DataFrame, traits: Any) -> pd.DataFrame:
+def associate_traits(scores: pd.DataFrame | Modules, traits: Any) -> pd.DataFrame:
     """Test each column of scores against each trait, taking the samples as independent.
 
     A number is tested by its correlation, and anything else by one-way analysis of variance.
     Samples that lack a trait are left out of its tests.
 
     Args:
-        scores: The result of `module_scores`, or the `scores` of a fit.
+        scores: The result of `discover_modules` or of `module_scores`, or the `scores` of a fit.
         traits: A table or vector with a row for each sample, such as `adata.obs[["age", "sex"]]`.
 
     Returns:
@@ -46,10 +64,12 @@ def associate_traits(scores: pd.DataFrame, traits: Any) -> pd.DataFrame:
         groups is the root of the share of variance between them; the group with the `highest` mean;
         and Benjamini and Hochberg's `q` over all rows. A test that cannot be made has no p.
     """
+    if isinstance(scores, Modules):
+        scores = scores.scores
     if not isinstance(scores, pd.DataFrame):
         raise TypeError(
             f"scores must be a table of samples by modules, not a {type(scores).__name__}. Pass "
-            "the result of module_scores, or the scores of a fit."
+            "the result of discover_modules or module_scores, or the scores of a fit."
         )
     require_finite(as_table(scores), np.arange(scores.shape[1]))
     frame = sample_frame(None, scores.index, traits, "traits", complete=False)
@@ -58,9 +78,18 @@ def associate_traits(scores: pd.DataFrame, traits: Any) -> pd.DataFrame:
         for name, trait in frame.replace([np.inf, -np.inf], np.nan).items()
         for module, score in scores.items()
     ]
-    result = pd.DataFrame(rows, columns=_ASSOCIATION).assign(q=np.nan)
+    result = pd.DataFrame(rows, columns=_ASSOCIATION).astype({"p": float}).assign(q=np.nan)
     result.loc[result["p"].notna(), "q"] = stats.false_discovery_control(result["p"].dropna())
     return result.sort_values("p", kind="stable", ignore_index=True)
+
+
+def refuse_covariates(covariates: Any) -> None:
+    """For modules that do not know the effects of any."""
+    if covariates is not None:
+        raise ValueError(
+            f"{term('covariates')} applies only to a result of discover_modules that removed some. "
+            "Leave it out, and regress them out of the data first."
+        )
 
 
 def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple[Table, Indices]:
@@ -70,7 +99,9 @@ def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple
     table = as_table(data, layer)
     if len(table.samples) < 2:
         raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
-    columns = find_genes(modules.index, table.genes, "the data")
+    # A gene may be in several modules, but a name twice in one must stand for two genes.
+    pairs = pd.DataFrame({"gene": modules.index.to_flat_index(), "in": modules["module"].array})
+    columns = find_genes(modules.index, table.genes, "the data", pairs.duplicated().to_numpy())
     require_finite(table, columns)
     return table, columns
 

@@ -1,4 +1,4 @@
-"""Figures of one fit."""
+"""Figures of one fit. Those of loadings and scores also take modules."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,52 +12,74 @@ from matplotlib.ticker import MaxNLocator
 from gradspca._arguments import check_result, check_whole
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Floats
+from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, positions_of, require_some
 from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
 from gradspca.results._fit import Fit
+from gradspca.results._modules import Modules
 
 _MARKERS = "os^Dv"
 
 
-def plot_loadings(fit: Fit, n: int = 15) -> Figure:
-    """Each component's `n` largest loadings, by gene."""
-    check_result(fit, Fit, "gradspca.fit")
-    components = fit.top_genes(check_whole("n", n, 1))
-    shown = max(map(len, components.values()))
-    width = 1.7 + 0.07 * max(len(str(gene)) for top in components.values() for gene in top.index)
-    figure, all_axes = panels(len(components), (width, 1.1 + 0.19 * shown))
-    for axes, (name, top), title in zip(all_axes, components.items(), _titles(fit), strict=True):
+def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Figure:
+    """Each component's `n` largest loadings, or each module's largest weights, by gene.
+
+    `select` names those to draw, or counts them from 1. By default they are all components, or
+    the first 20 modules.
+    """
+    loadings, titles = _columns(fit)
+    is_fit, n = isinstance(fit, Fit), check_whole("n", n, 1)
+    places = chosen(select, loadings.columns, None if is_fit else MOST_PANELS)
+    columns = [loadings.iloc[:, place] for place in places]
+    tops = [x[x != 0].sort_values(key=lambda x: -x.abs(), kind="stable").iloc[:n] for x in columns]
+    shown = max(map(len, tops))
+    width = 1.7 + 0.07 * max(len(str(gene)) for top in tops for gene in top.index)
+    figure, all_axes = panels(len(tops), (width, 1.1 + 0.19 * shown))
+    for axes, place, column, top in zip(all_axes, places, columns, tops, strict=True):
         axes.barh(range(len(top)), top, color=[BLUE if value > 0 else ORANGE for value in top])
         axes.set_yticks(range(len(top)), map(plain, top.index), fontsize=8)
-        axes.set(xlabel="Loading", ylim=(shown - 0.4, -0.6))
-        axes.set_title(f"{title}\n{len(top)} of {fit.loadings[name].ne(0).sum():,} genes", size=10)
+        axes.set(xlabel="Loading" if is_fit else "Weight", ylim=(shown - 0.4, -0.6))
+        axes.set_title(f"{titles[place]}\n{len(top)} of {column.ne(0).sum():,} genes", size=10)
+        if not is_fit:
+            # A large module has small weights, whose labels are long.
+            axes.locator_params("x", nbins=3)
+    note_the_rest(figure, select, len(places), len(titles))
     return figure
 
 
-def plot_scores(fit: Fit, groups: Any = None, *, components: tuple[int, int] = (1, 2)) -> Figure:
-    """The samples on two components, counted from 1, coloured by a label or number for each.
+def plot_scores(
+    fit: Fit | Modules, groups: Any = None, *, components: tuple[int | str, int | str] = (1, 2)
+) -> Figure:
+    """The samples on two components or modules, coloured by a label or number for each.
 
-    A fit of one component is drawn against the order of the samples.
+    `components` names the two, or counts them from 1. If there is only one, it is drawn against
+    the order of the samples.
     """
-    check_result(fit, Fit, "gradspca.fit")
+    titles = _columns(fit)[1]
     if fit.scores is None:
         raise ValueError("This fit has no scores, since it was not made from samples.")
-    scores, titles = fit.scores.to_numpy(), _titles(fit)
-    if fit.n_components == 1:
+    scores, names = fit.scores.to_numpy(), fit.scores.columns
+    if len(names) == 1:
         scores, titles = np.c_[np.arange(len(scores)) + 1, scores], ["Sample", *titles]
-    chosen = [check_whole("components", number, 1) - 1 for number in np.ravel(components)]
-    if len(chosen) != 2 or max(chosen) >= len(titles):
-        raise ValueError(f"components must be two of 1 to {fit.n_components}, not {components}.")
+        names = names.insert(0, "Sample")
+    pair = positions_of(components, names, "components")
+    if len(pair) != 2:
+        raise ValueError(f"components must be two of 1 to {len(names)}, not {components}.")
     figure, (axes,) = panels(size=(5.5, 4))
     labels = (
         None if groups is None else sample_labels(None, fit.scores.index, groups, "groups", False)
     )
-    _scatter(figure, axes, scores[:, chosen], labels)
-    axes.set(xlabel=titles[chosen[0]], ylabel=titles[chosen[1]])
+    _scatter(figure, axes, scores[:, pair], labels)
+    axes.set(xlabel=titles[pair[0]], ylabel=titles[pair[1]])
     return figure
 
 
 def plot_convergence(fit: Fit) -> Figure:
     """The two sides of the problem, and the gap between them, against the solver's steps."""
+    if isinstance(fit, Modules):
+        raise TypeError(
+            "Modules keep no steps to draw, as each core is a problem of its own. Their table has "
+            "each one's gap. Pass the result of gradspca.fit."
+        )
     check_result(fit, Fit, "gradspca.fit")
     if fit.history.empty:
         raise ValueError("This fit has a closed form, so there are no steps to draw.")
@@ -80,9 +102,15 @@ def plot_convergence(fit: Fit) -> Figure:
     return figure
 
 
-def _titles(fit: Fit) -> list[str]:
-    shares = zip(fit.loadings, fit.explained_variance_ratio, strict=True)
-    return [f"{name} ({percent(share)})" for name, share in shares]
+def _columns(result: Fit | Modules) -> tuple[pd.DataFrame, list[str]]:
+    """The loadings or weights, and a title for each column."""
+    if isinstance(result, Modules):
+        require_some(result)
+        columns, shares = result.weights, result.table["variance_explained"].to_numpy()
+    else:
+        check_result(result, Fit, "gradspca.fit or discover_modules")
+        columns, shares = result.loadings, result.explained_variance_ratio
+    return columns, [f"{name} ({percent(x)})" for name, x in zip(columns, shares, strict=True)]
 
 
 def _scatter(figure: Figure, axes: Axes, points: Floats, labels: pd.Series | None) -> None:

@@ -1,0 +1,151 @@
+"""The correlations between the genes of modules."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gradspca._messages import term, warn
+from gradspca.analysis._members import AnyModules, as_members
+from gradspca.analysis._scores import module_columns, refuse_covariates, unit_rows
+from gradspca.data._checks import require_finite
+from gradspca.data._covariates import design_of
+from gradspca.data._genes import present_genes
+from gradspca.data._matrix import gene_rows
+from gradspca.data._samples import group_rows, sample_frame, sample_labels
+from gradspca.data._table import Table, as_table, from_r, is_anndata
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.plot._choice import chosen, require_some
+from gradspca.plot._style import panels, plain
+from gradspca.results._modules import Modules, strongest_first
+
+_MOST_LABELS = 40
+_MOST_GENES, _FEWEST_EACH = 600, 5  # Of a `Modules`, whose members can be most of a genome.
+_SIDE, _MARGIN, _PER_MODULE = 4.6, 1.6, 0.13  # Inches.
+_THINNEST_LABELLED = 0.025  # Of all genes at the usual side; thinner modules' names would overlap.
+
+
+def plot_heatmap(
+    data: Any,
+    modules: AnyModules,
+    groups: Any = None,
+    *,
+    layer: str | None = None,
+    covariates: Any = None,
+    select: Any = None,
+) -> Figure:
+    """The correlations between genes in module order: a panel for each group, on one scale.
+
+    Up to 40 genes are all named. With more, each module is named with its first gene, its hub.
+
+    Args:
+        data: Samples by genes, as for `fit`.
+        modules: The result of `find_modules`, or of `discover_modules`. The latter's modules share
+            600 rows equally, but have at least 5 each, for their strongest genes in the data.
+        groups: A label for each sample, or the name of a column in an AnnData's `obs`.
+        layer: As for `module_scores`.
+        covariates: As for `module_scores`.
+        select: The modules to draw, by name or counted from 1. By default all.
+    """
+    require_some(modules)
+    data, note = from_r(data), ""
+    if isinstance(modules, Modules):
+        table, columns, names, note = _strongest(data, modules, layer, covariates, select)
+    else:
+        members = as_members(modules).sort_values("module", kind="stable")
+        refuse_covariates(covariates)
+        every = pd.Index(members["module"].unique())
+        members = members[members["module"].isin(every[chosen(select, every)])]
+        (table, columns), names = module_columns(data, members, layer), members["module"]
+    parts = {"": np.arange(len(table.samples))}
+    if groups is not None:
+        parts = group_rows(sample_labels(data, table.samples, groups, "groups"))
+    side = max(_SIDE, _MARGIN + _PER_MODULE * names.nunique())
+    figure, all_axes = panels(len(parts), (side + (len(parts) == 1), side), across=3)
+    for axes, (name, samples) in zip(all_axes, parts.items(), strict=True):
+        rows = unit_rows(table.of_samples(samples), columns)
+        image = axes.imshow(rows @ rows.T, cmap="RdBu_r", vmin=-1, vmax=1)
+        axes.set_title(f"{plain(name)} ({len(samples):,} samples)" if groups is not None else "")
+        _mark_modules(axes, names, side)
+    figure.colorbar(image, ax=all_axes, label="Correlation", shrink=0.7 * _SIDE / side)
+    if note:
+        figure.suptitle(note, size=10)
+    return figure
+
+
+def _strongest(
+    data: Any, modules: Modules, layer: str | None, covariates: Any, select: Any
+) -> tuple[Table, Indices, pd.Series, str]:
+    """A table of the genes to draw, their columns in it, their modules, and what was left out."""
+    table = as_table(data, modules.layer if layer is None and is_anndata(data) else layer)
+    if len(table.samples) < 2:
+        raise ValueError("Correlations take at least 2 samples. Pass more.")
+    weights = modules.weights.iloc[:, chosen(select, modules.weights.columns)]
+    members = np.flatnonzero(weights.to_numpy().any(axis=1))
+    present, columns = present_genes(weights.index, members, table.genes, "the data")
+    each = max(_MOST_GENES // weights.shape[1], _FEWEST_EACH)
+    parts = [strongest_first(column)[:each] for column in weights.to_numpy()[present].T]
+    drawn = np.concatenate(parts)
+    genes, columns = present[drawn], columns[drawn]
+    require_finite(table, columns)
+    values = gene_rows(table.values, columns)
+    if (design := _design(data, table, modules, covariates)) is not None:
+        values -= modules.effects[genes] @ design.T
+    names = pd.Series(weights.columns.repeat([len(x) for x in parts]), weights.index[genes])
+    notes = []
+    if np.count_nonzero(weights.to_numpy()[present], axis=0).max() > each:
+        notes.append(f"Up to {each} genes of each module, the strongest.")
+    if absent := len(members) - len(present):
+        notes.append(f"The data lacks {absent:,} of the {len(members):,} genes.")
+    drawn_table = Table(values.T, table.samples, names.index)
+    return drawn_table, np.arange(len(genes)), names, "\n".join(notes)
+
+
+def _design(data: Any, table: Table, modules: Modules, covariates: Any) -> Floats | None:
+    """The samples' values of the covariates that were removed, if they are known."""
+    names = modules.covariates
+    if not names:
+        refuse_covariates(covariates)
+        return None
+    if covariates is None and not (is_anndata(data) and set(names) <= set(data.obs)):
+        warn(
+            f"The modules were found after removing {', '.join(names)}, whose effects stay in "
+            f"these correlations. Pass the samples' values as {term('covariates')}."
+        )
+        return None
+    given = names if covariates is None else covariates
+    frame = sample_frame(data, table.samples, given, "covariates")
+    is_one_vector = len(names) == frame.shape[1] == 1
+    return design_of(frame.set_axis(names, axis=1) if is_one_vector else frame, modules.terms)
+
+
+def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
+    sizes = modules.groupby(modules.to_numpy(), sort=False).size()
+    ends, is_usual = sizes.cumsum().to_numpy(), side == _SIDE
+    for end in ends[:-1]:
+        axes.axhline(end - 0.5, color="black", linewidth=0.6 if is_usual else 0.2)
+        axes.axvline(end - 0.5, color="black", linewidth=0.6 if is_usual else 0.2)
+    middles = ends - sizes.to_numpy() / 2 - 0.5
+    room = _THINNEST_LABELLED * len(modules) * (_SIDE - _MARGIN) / (side - _MARGIN)
+    shown = _with_room(middles, sizes.to_numpy(), room)
+    middles, names = middles[shown], sizes.index[shown]
+    size = 8 if is_usual else 7
+    axes.set_xticks(middles, map(plain, names), fontsize=size, rotation=90)
+    if len(modules) <= _MOST_LABELS:
+        axes.set_yticks(range(len(modules)), map(plain, modules.index), fontsize=7)
+    else:
+        hubs = zip(names, modules.index[(ends - sizes.to_numpy())[shown]], strict=True)
+        axes.set_yticks(middles, [plain(f"{name} ({hub})") for name, hub in hubs], fontsize=size)
+    axes.spines[:].set_visible(True)
+    axes.tick_params(length=0)
+
+
+def _with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
+    """The modules to name: from the largest down, each that is clear of those before."""
+    named: list[int] = []
+    for module in np.argsort(-sizes, kind="stable").tolist():
+        if np.all(np.abs(middles[named] - middles[module]) >= room):
+            named.append(module)
+    return sorted(named)
