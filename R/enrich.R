@@ -3,13 +3,15 @@
 #' One-sided hypergeometric tests, with Benjamini and Hochberg's correction in
 #' each module.
 #'
-#' @param genes_or_modules The result of [find_modules()], a fit (for its
-#'   components), a vector of genes, or a named list of such vectors.
+#' @param genes_or_modules The result of [discover_modules()] or
+#'   [find_modules()], a fit (for its components), a vector of genes, or a named
+#'   list of such vectors.
 #' @param gene_sets The path of a GMT file, which may be gzipped, or a named
 #'   list of vectors of genes.
 #' @param ... Must be empty.
-#' @param background The genes that could have been selected, as a vector or a
-#'   fit. By default those that entered the fit. Only genes in a set count.
+#' @param background The genes that could have been selected, as a vector, a
+#'   fit or modules. By default those that were `fitted`. Only genes in a set
+#'   count.
 #' @param rename A vector of the sets' ids, such as symbols, named by the ids of
 #'   the data.
 #' @param min_size,max_size Test only sets with this many genes in the
@@ -38,9 +40,13 @@
 enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
                    rename = NULL, min_size = 1, max_size = NULL) {
   require_empty_dots(enrich, ...)
+  if (is_modules(genes_or_modules) && genes_or_modules$n_modules == 0) {
+    # One gene against itself has the columns.
+    return(enrich("gene", list(set = "gene"), background = "gene")[0, ])
+  }
   queries <- gene_queries(genes_or_modules)
   fitted <- fitted_genes(genes_or_modules)
-  if (inherits(background, "gradspca_fit")) {
+  if (inherits(background, c("gradspca_fit", "gradspca_modules"))) {
     background <- fitted_genes(background)
   }
   if (!is.null(rename)) {
@@ -70,14 +76,17 @@ gene_queries <- function(given) {
     loadings <- as.data.frame(given)
     return(split(loadings$gene, loadings$component))
   }
-  if (is.data.frame(given)) {
-    require_modules(given)
+  if (is.data.frame(given) || is_modules(given)) {
+    given <- as_members(given)
     return(split(given$gene, given$module, drop = TRUE))
   }
   if (is.list(given)) given else list(genes = given)
 }
 
 fitted_genes <- function(given) {
+  if (is_modules(given)) {
+    return(gene_labels(given$weights)[given$fitted])
+  }
   if (!inherits(given, "gradspca_fit")) {
     return(attr(given, "background"))
   }

@@ -9,6 +9,20 @@ is_experiment <- function(x) {
 # An object from an old release of Bioconductor cannot be subset as it is.
 up_to_date <- function(x) BiocGenerics::updateObject(x, check = FALSE)
 
+as_single_cell <- function(x, alternative) {
+  require_package("SingleCellExperiment")
+  if (!methods::is(x, "SummarizedExperiment")) {
+    abort(
+      "Expected a SingleCellExperiment, but got a ", class(x)[1], ". Use ",
+      alternative, "()."
+    )
+  }
+  if (methods::is(x, "SingleCellExperiment")) {
+    return(x)
+  }
+  methods::as(up_to_date(x), "SingleCellExperiment")
+}
+
 assay_of <- function(x, assay.type) {
   if (is_expression_set(x)) {
     return(Biobase::assayDataElement(x, assay.type))

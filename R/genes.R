@@ -47,6 +47,29 @@ match_genes <- function(wanted, offered, source, repeated = character()) {
   match(wanted, offered)
 }
 
+# Where some rows of a result's matrix stand in new values.
+known_rows <- function(result, rows, values, source) {
+  known <- rownames(result)
+  if (are_matched_by_name(result, values)) {
+    repeated <- known[duplicated(known)]
+    return(match_genes(known[rows], rownames(values), source, repeated))
+  }
+  if (nrow(values) != nrow(result)) {
+    abort(
+      "Expected ", counted(nrow(result), "gene"), ", but ", source, " has ",
+      nrow(values), ". Genes without names are matched by position, so pass ",
+      "all of them, as rows."
+    )
+  }
+  rows
+}
+
+are_matched_by_name <- function(result, values) {
+  known <- rownames(result)
+  offered <- rownames(values)
+  !is.null(known) && !is.null(offered) && !identical(known, offered)
+}
+
 # The values of a named vector for these genes, as text, NA where it has none.
 by_gene_name <- function(values, genes, argument) {
   pairs <- data.frame(

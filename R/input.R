@@ -25,8 +25,11 @@ expression_matrix <- function(x, assay.type = NULL, lazily = FALSE) {
 
 is_delayed <- function(x) methods::is(x, "DelayedMatrix")
 
-# What Python needs to read a block of samples at a time.
-block_reader <- function(x) {
+# For a delayed matrix, what Python needs to read a block of samples at a time.
+readable <- function(x) {
+  if (!is_delayed(x)) {
+    return(x)
+  }
   read <- function(first, last) expression_matrix(x[, first:last, drop = FALSE])
   list(dim = dim(x), read = read)
 }

@@ -1,14 +1,19 @@
 #' Modules in samples
 #'
-#' `module_scores()` takes the weighted mean of each module's genes,
-#' standardised in `x`. `associate_traits()` tests each score against each
-#' trait, taking the samples as independent: a number by its correlation, and
-#' anything else by one-way analysis of variance.
+#' For the result of [discover_modules()], `module_scores()` gives the scores of
+#' [predict.gradspca_modules()]. For that of [find_modules()], it takes the
+#' weighted mean of each module's genes, standardised in `x`.
+#' `associate_traits()` tests each score against each trait, taking the samples
+#' as independent: a number by its correlation, and anything else by one-way
+#' analysis of variance.
 #'
 #' @inheritParams fit
-#' @param modules The result of [find_modules()].
+#' @param modules The result of [discover_modules()] or [find_modules()].
 #' @param assay.type The assay. By default, the one that was fitted.
-#' @param scores The result of `module_scores()`, or the scores `x` of a fit.
+#' @param covariates The samples' values of those that `discover_modules()`
+#'   removed. By default they are the columns of those names in `colData`.
+#' @param scores The result of `discover_modules()` or `module_scores()`, or the
+#'   scores `x` of a fit.
 #' @param traits A data frame or vector with a row for each sample. Samples that
 #'   lack a trait are left out of its tests.
 #'
@@ -23,14 +28,25 @@
 #' scores <- module_scores(cells, find_modules(fit(cells, ncomponents = 3)))
 #' associate_traits(scores, SummarizedExperiment::colData(cells))
 #' @export
-module_scores <- function(x, modules, assay.type = NULL) {
-  require_modules(modules, "weight")
+module_scores <- function(x, modules, assay.type = NULL, covariates = NULL) {
+  if (is_modules(modules)) {
+    scores <- predict(modules, x,
+      covariates = covariates, assay.type = assay.type
+    )
+    return(structure(score_frame(scores), coverage = attr(scores, "coverage")))
+  }
+  modules <- as_members(modules, "weight")
+  refuse_covariates(covariates)
   values <- module_values(x, modules, assay.type)
   module <- factor(modules$module)
   scores <- call_python("_analysis:scores_from",
     values, as.array(as.integer(module)), as.array(modules$weight)
   )
   dimnames(scores) <- list(colnames(values), levels(module))
+  score_frame(scores)
+}
+
+score_frame <- function(scores) {
   if (anyDuplicated(rownames(scores))) rownames(scores) <- NULL
   as.data.frame(scores)
 }
@@ -38,6 +54,7 @@ module_scores <- function(x, modules, assay.type = NULL) {
 #' @rdname module_scores
 #' @export
 associate_traits <- function(scores, traits) {
+  if (is_modules(scores)) scores <- scores$scores
   values <- t(dense_matrix(scores))
   require_finite(values)
   frame <- sample_frame(samples_of(scores), traits, "traits", complete = FALSE)

@@ -1,12 +1,13 @@
 #' Group the selected genes into modules
 #'
-#' Several components that describe one module give one.
+#' Several components that describe one module give one. For all the modules of
+#' a data set, use [discover_modules()].
 #'
 #' @param fit The result of [fit()].
 #' @param n_modules With a number, the paper's clustering: complete linkage on
 #'   `max(P) - P`, where `P` projects on the loadings. By default the number
 #'   comes from the data, and is at most that of the components.
-#' @param modules The result of `find_modules()`.
+#' @param modules The result of [discover_modules()] or `find_modules()`.
 #' @param n The number of genes from each module.
 #' @param labels Outside labels, such as WGCNA's, as a vector named by gene.
 #'   Genes that it lacks count as "unlabelled".
@@ -15,7 +16,8 @@
 #'   `gene`, in module order. `module` is M1, M2, ... by falling size, `weight`
 #'   is the gene's signed loading on its module, and `hub_rank` is 1 for the
 #'   largest in size. `hub_genes()` gives the first rows of each module, and
-#'   `cross_tabulate()` a table of genes by module and label.
+#'   `cross_tabulate()` a table of genes by module and label, in which a gene
+#'   counts for each module that it is in.
 #'
 #' @examples
 #' modules <- find_modules(fit(myoblasts(), ncomponents = 3))
@@ -23,6 +25,12 @@
 #' cross_tabulate(modules, c(CDK1 = "cell cycle", MYH3 = "muscle"))
 #' @export
 find_modules <- function(fit, n_modules = NULL) {
+  if (is_modules(fit)) {
+    abort(
+      "find_modules() groups the genes of a fit, and these are modules ",
+      "already. Use them as they are, or as.data.frame() for a table."
+    )
+  }
   require_result(fit, "gradspca_fit", "fit")
   require_scalars(n_modules = n_modules)
   variances <- fit$sdev^2
@@ -44,7 +52,7 @@ find_modules <- function(fit, n_modules = NULL) {
 #' @rdname find_modules
 #' @export
 hub_genes <- function(modules, n = 5) {
-  require_modules(modules, "hub_rank")
+  modules <- as_members(modules, "hub_rank")
   require_count(n, "n")
   `rownames<-`(modules[modules$hub_rank <= n, ], NULL)
 }
@@ -52,19 +60,26 @@ hub_genes <- function(modules, n = 5) {
 #' @rdname find_modules
 #' @export
 cross_tabulate <- function(modules, labels) {
-  require_modules(modules)
-  label <- by_gene_name(labels, modules$gene, "labels")
+  modules <- as_members(modules)
+  label <- character()
+  if (nrow(modules) > 0) label <- by_gene_name(labels, modules$gene, "labels")
   label[is.na(label)] <- "unlabelled"
   table(module = modules$module, label = label)
 }
 
-require_modules <- function(modules, columns = NULL) {
+# A row for each gene of each module. Only discover_modules() can give none.
+as_members <- function(modules, columns = NULL) {
+  if (is_modules(modules)) {
+    return(as.data.frame(modules))
+  }
   needed <- c("gene", "module", columns)
   if (!is.data.frame(modules) || !all(needed %in% names(modules)) ||
         nrow(modules) == 0) {
     abort(
       "modules must be a data frame with a row for each gene and the columns ",
-      toString(needed), ". Pass the result of find_modules()."
+      toString(needed), ". Pass the result of discover_modules() or ",
+      "find_modules()."
     )
   }
+  modules
 }

@@ -2,12 +2,15 @@
 #'
 #' The largest loadings by gene, the samples on two components, and the gap
 #' against the solver's steps. `plot()` is `plot_loadings()`. None needs Python.
+#' The first two also draw the weights and scores of [discover_modules()].
 #'
-#' @param fit,x The result of [fit()].
+#' @param fit,x The result of [fit()], or of [discover_modules()].
 #' @param n The number of genes for each component.
+#' @param select Those to draw, by name or number. By default all components, or
+#'   the first 20 modules.
 #' @param groups A label or number for each sample, to colour by.
-#' @param components The two components to draw. A fit of one component is drawn
-#'   against the order of the samples.
+#' @param components The two to draw, by name or number. If there is only one,
+#'   it is drawn against the order of the samples.
 #' @param ... Passed to `plot_loadings()`.
 #'
 #' @return A ggplot.
@@ -19,13 +22,18 @@
 #' plot_scores(result, cells$hours)
 #' plot_convergence(result)
 #' @export
-plot_loadings <- function(fit, n = 15) {
-  require_result(fit, "gradspca_fit", "fit")
+plot_loadings <- function(fit, n = 15, select = NULL) {
+  columns <- drawn_columns(fit)
+  every <- colnames(columns$loadings)
+  places <- chosen(select, every, if (is_modules(fit)) most_panels else Inf)
   loadings <- as.data.frame(fit)
+  names(loadings)[2:3] <- c("component", "loading")
+  loadings$component <- factor(loadings$component, every[places])
+  loadings <- loadings[!is.na(loadings$component), ]
   top <- first_rows(loadings, loadings$component, n)
   top$row <- factor(seq_len(nrow(top)))
   levels(top$component) <- paste0(
-    component_titles(fit), "\n", table(top$component), " of ",
+    columns$titles[places], "\n", table(top$component), " of ",
     table(loadings$component), " genes"
   )
   figure(top, .data$loading, .data$row, fill = .data$loading > 0) +
@@ -36,7 +44,10 @@ plot_loadings <- function(fit, n = 15) {
     ) +
     ggplot2::scale_x_continuous(n.breaks = 3) +
     labelled_rows(top$gene) +
-    ggplot2::labs(x = "Loading", y = NULL)
+    ggplot2::labs(
+      x = if (is_modules(fit)) "Weight" else "Loading", y = NULL,
+      subtitle = the_rest(select, length(places), length(every))
+    )
 }
 
 #' @rdname plot_loadings
@@ -46,16 +57,22 @@ plot.gradspca_fit <- function(x, ...) plot_loadings(x, ...)
 #' @rdname plot_loadings
 #' @export
 plot_scores <- function(fit, groups = NULL, components = c(1, 2)) {
-  require_result(fit, "gradspca_fit", "fit")
-  scores <- fit[["x"]]
+  columns <- drawn_columns(fit)
+  scores <- columns$scores
   if (is.null(scores)) {
     abort("This fit has no scores, since it was not made from samples.")
   }
   labels <- sample_labels(samples_of(scores), groups, "groups", FALSE)
-  titles <- c(if (ncol(scores) == 1) "Sample", component_titles(fit))
-  if (ncol(scores) == 1) scores <- cbind(seq_along(scores), scores)
+  titles <- c(if (ncol(scores) == 1) "Sample", columns$titles)
+  if (ncol(scores) == 1) scores <- cbind(Sample = seq_along(scores), scores)
+  if (is.character(components)) {
+    components <- match(components, colnames(scores))
+  }
   if (length(components) != 2 || !all(components %in% seq_along(titles))) {
-    abort("components must be two of 1 to ", ncol(fit$rotation), ".")
+    abort(
+      "components must be two of 1 to ", ncol(columns$loadings),
+      ", or two names such as \"", colnames(columns$loadings)[1], "\"."
+    )
   }
   points <- data.frame(x = scores[, components[1]], y = scores[, components[2]])
   figure(points, .data$x, .data$y) +
@@ -82,6 +99,12 @@ coloured_points <- function(labels) {
 #' @rdname plot_loadings
 #' @export
 plot_convergence <- function(fit) {
+  if (is_modules(fit)) {
+    abort(
+      "Modules keep no steps to draw, as each core is a problem of its own. ",
+      "Their table has each one's gap. Pass the result of fit()."
+    )
+  }
   require_result(fit, "gradspca_fit", "fit")
   steps <- fit$history
   if (nrow(steps) == 0) abort("This fit has no steps to draw.")

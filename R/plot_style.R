@@ -31,10 +31,26 @@ labelled_rows <- function(labels) {
   )
 }
 
-component_titles <- function(fit) {
-  share <- 100 * fit$explained_variance_ratio
+# The weights and scores of modules, or the loadings and scores of a fit.
+drawn_columns <- function(result) {
+  if (is_modules(result)) {
+    require_some(result)
+    return(list(
+      loadings = result$weights, scores = result$scores,
+      titles = titled(result$weights, result$table$variance_explained)
+    ))
+  }
+  require_result(result, "gradspca_fit", "fit() or discover_modules")
+  list(
+    loadings = result$rotation, scores = result[["x"]],
+    titles = titled(result$rotation, result$explained_variance_ratio)
+  )
+}
+
+titled <- function(columns, shares) {
+  share <- 100 * shares
   text <- ifelse(share >= 1, sprintf("%.1f", share), sprintf("%.2g", share))
-  paste0(colnames(fit$rotation), " (", text, "%)")
+  paste0(colnames(columns), " (", text, "%)")
 }
 
 first_rows <- function(table, groups, n) {

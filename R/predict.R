@@ -25,14 +25,8 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   if (missing(newdata)) {
     return(object[["x"]])
   }
-  if (is.null(assay.type) && is_experiment(newdata)) {
-    assay.type <- object$assay.type
-  }
-  if (is.numeric(newdata) && is.null(dim(newdata))) {
-    newdata <- as.matrix(newdata)
-  }
-  values <- expression_matrix(newdata, assay.type, lazily = TRUE)
-  rows <- selected_rows(object, values)
+  values <- new_values(object, newdata, assay.type)
+  rows <- known_rows(object$rotation, which(object$support), values, "newdata")
   if (!is_delayed(values)) {
     return(project(object, values, rows))
   }
@@ -43,6 +37,16 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   ))
 }
 
+new_values <- function(object, newdata, assay.type) {
+  if (is.null(assay.type) && is_experiment(newdata)) {
+    assay.type <- object$assay.type
+  }
+  if (is.numeric(newdata) && is.null(dim(newdata))) {
+    newdata <- as.matrix(newdata)
+  }
+  expression_matrix(newdata, assay.type, lazily = TRUE)
+}
+
 # The scores of values in which the selected genes stand at `rows`.
 project <- function(object, values, rows) {
   used <- which(object$support)
@@ -51,22 +55,4 @@ project <- function(object, values, rows) {
   if (!is.null(object$center)) centred <- centred - object$center[used]
   if (!isFALSE(object$scale)) centred <- centred / object$scale[used]
   crossprod(centred, object$rotation[used, , drop = FALSE])
-}
-
-# Where the fit's selected genes stand in new values.
-selected_rows <- function(object, values) {
-  known <- rownames(object$rotation)
-  offered <- rownames(values)
-  if (!is.null(known) && !is.null(offered) && !identical(known, offered)) {
-    repeated <- known[duplicated(known)]
-    return(match_genes(object$selected, offered, "newdata", repeated))
-  }
-  if (nrow(values) != nrow(object$rotation)) {
-    abort(
-      "Expected ", counted(nrow(object$rotation), "gene"), ", but newdata has ",
-      nrow(values), ". Genes without names are matched by position, so pass ",
-      "all of them, as rows."
-    )
-  }
-  which(object$support)
 }

@@ -18,17 +18,9 @@
 #' @export
 runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
                          name = "SPCA") {
-  require_package("SingleCellExperiment")
   require_scalars(name = name)
-  if (!methods::is(x, "SummarizedExperiment")) {
-    abort(
-      "Expected a SingleCellExperiment, but got a ", class(x)[1], ". Use fit()."
-    )
-  }
+  x <- as_single_cell(x, "fit")
   result <- fit(x, ncomponents, ...)
-  if (!methods::is(x, "SingleCellExperiment")) {
-    x <- methods::as(up_to_date(x), "SingleCellExperiment")
-  }
   SingleCellExperiment::reducedDim(x, name) <-
     SingleCellExperiment::reduced.dim.matrix(result[["x"]],
       rotation = result$rotation, varExplained = result$sdev^2,

@@ -35,12 +35,15 @@ save_fit <- function(fit, path) {
 load_fit <- function(path) {
   require_scalars(path = path)
   saved <- call_python("_saved:load_fit", path.expand(path))
-  labels <- function(names) {
-    if (!is.null(names)) new_frame(list(names = names))$names
-  }
   new_fit(
-    saved, labels(saved$genes), labels(saved$samples), saved$record$assay.type
+    saved, text_vector(saved$genes), text_vector(saved$samples),
+    saved$record$assay.type
   )
+}
+
+# The inverse of text_list().
+text_vector <- function(text) {
+  if (!is.null(text)) new_frame(list(text = text))$text
 }
 
 # A list with NULL for NA, since the bridge would turn that into the text "NA".

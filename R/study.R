@@ -6,6 +6,10 @@ as_study <- function(x, given) {
   if (anyDuplicated(names(given))) {
     abort(names(given)[anyDuplicated(names(given))], " is given twice.")
   }
+  read_study(x, given)
+}
+
+read_study <- function(x, given) {
   for_python <- !names(given) %in% c("assay.type", "subset_row")
   options <- do.call(single_values, given[for_python], quote = TRUE)
   assay.type <- choose_assay(x, given[["assay.type"]])
@@ -17,9 +21,7 @@ as_study <- function(x, given) {
 
 # The further arguments go to the Python function of that name.
 call_study <- function(name, study, ...) {
-  values <- study$values
-  if (is_delayed(values)) values <- block_reader(values)
-  call_python("_fits:run_study", name, values,
+  call_python("_fits:run_study", name, readable(study$values),
     mask = as.array(study$mask), interactive = interactive(),
     options = c(study$options, ...)
   )

@@ -18,16 +18,18 @@ enrich(
 read_gene_sets(path)
 }
 \arguments{
-\item{genes_or_modules}{The result of \code{\link[=find_modules]{find_modules()}}, a fit (for its
-components), a vector of genes, or a named list of such vectors.}
+\item{genes_or_modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or
+\code{\link[=find_modules]{find_modules()}}, a fit (for its components), a vector of genes, or a named
+list of such vectors.}
 
 \item{gene_sets}{The path of a GMT file, which may be gzipped, or a named
 list of vectors of genes.}
 
 \item{...}{Must be empty.}
 
-\item{background}{The genes that could have been selected, as a vector or a
-fit. By default those that entered the fit. Only genes in a set count.}
+\item{background}{The genes that could have been selected, as a vector, a
+fit or modules. By default those that were \code{fitted}. Only genes in a set
+count.}
 
 \item{rename}{A vector of the sets' ids, such as symbols, named by the ids of
 the data.}

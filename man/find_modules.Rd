@@ -19,7 +19,7 @@ cross_tabulate(modules, labels)
 \code{max(P) - P}, where \code{P} projects on the loadings. By default the number
 comes from the data, and is at most that of the components.}
 
-\item{modules}{The result of \code{find_modules()}.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{find_modules()}.}
 
 \item{n}{The number of genes from each module.}
 
@@ -31,10 +31,12 @@ Genes that it lacks count as "unlabelled".}
 \code{gene}, in module order. \code{module} is M1, M2, ... by falling size, \code{weight}
 is the gene's signed loading on its module, and \code{hub_rank} is 1 for the
 largest in size. \code{hub_genes()} gives the first rows of each module, and
-\code{cross_tabulate()} a table of genes by module and label.
+\code{cross_tabulate()} a table of genes by module and label, in which a gene
+counts for each module that it is in.
 }
 \description{
-Several components that describe one module give one.
+Several components that describe one module give one. For all the modules of
+a data set, use \code{\link[=discover_modules]{discover_modules()}}.
 }
 \examples{
 modules <- find_modules(fit(myoblasts(), ncomponents = 3))

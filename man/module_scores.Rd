@@ -5,7 +5,7 @@
 \alias{associate_traits}
 \title{Modules in samples}
 \usage{
-module_scores(x, modules, assay.type = NULL)
+module_scores(x, modules, assay.type = NULL, covariates = NULL)
 
 associate_traits(scores, traits)
 }
@@ -14,11 +14,15 @@ associate_traits(scores, traits)
 delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
 read in blocks.}
 
-\item{modules}{The result of \code{\link[=find_modules]{find_modules()}}.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
 
 \item{assay.type}{The assay. By default, the one that was fitted.}
 
-\item{scores}{The result of \code{module_scores()}, or the scores \code{x} of a fit.}
+\item{covariates}{The samples' values of those that \code{discover_modules()}
+removed. By default they are the columns of those names in \code{colData}.}
+
+\item{scores}{The result of \code{discover_modules()} or \code{module_scores()}, or the
+scores \code{x} of a fit.}
 
 \item{traits}{A data frame or vector with a row for each sample. Samples that
 lack a trait are left out of its tests.}
@@ -31,10 +35,12 @@ of variance between them; the group with the \code{highest} mean; and Benjamini
 and Hochberg's \code{q}.
 }
 \description{
-\code{module_scores()} takes the weighted mean of each module's genes,
-standardised in \code{x}. \code{associate_traits()} tests each score against each
-trait, taking the samples as independent: a number by its correlation, and
-anything else by one-way analysis of variance.
+For the result of \code{\link[=discover_modules]{discover_modules()}}, \code{module_scores()} gives the scores of
+\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}. For that of \code{\link[=find_modules]{find_modules()}}, it takes the
+weighted mean of each module's genes, standardised in \code{x}.
+\code{associate_traits()} tests each score against each trait, taking the samples
+as independent: a number by its correlation, and anything else by one-way
+analysis of variance.
 }
 \examples{
 cells <- myoblasts()

@@ -7,7 +7,7 @@
 \alias{plot_convergence}
 \title{Figures of a fit}
 \usage{
-plot_loadings(fit, n = 15)
+plot_loadings(fit, n = 15, select = NULL)
 
 \method{plot}{gradspca_fit}(x, ...)
 
@@ -16,16 +16,19 @@ plot_scores(fit, groups = NULL, components = c(1, 2))
 plot_convergence(fit)
 }
 \arguments{
-\item{fit, x}{The result of \code{\link[=fit]{fit()}}.}
+\item{fit, x}{The result of \code{\link[=fit]{fit()}}, or of \code{\link[=discover_modules]{discover_modules()}}.}
 
 \item{n}{The number of genes for each component.}
+
+\item{select}{Those to draw, by name or number. By default all components, or
+the first 20 modules.}
 
 \item{...}{Passed to \code{plot_loadings()}.}
 
 \item{groups}{A label or number for each sample, to colour by.}
 
-\item{components}{The two components to draw. A fit of one component is drawn
-against the order of the samples.}
+\item{components}{The two to draw, by name or number. If there is only one,
+it is drawn against the order of the samples.}
 }
 \value{
 A ggplot.
@@ -33,6 +36,7 @@ A ggplot.
 \description{
 The largest loadings by gene, the samples on two components, and the gap
 against the solver's steps. \code{plot()} is \code{plot_loadings()}. None needs Python.
+The first two also draw the weights and scores of \code{\link[=discover_modules]{discover_modules()}}.
 }
 \examples{
 cells <- myoblasts()

@@ -1,4 +1,4 @@
-"""R's fits in the saved format."""
+"""R's results in the saved format."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca.data._table import has_names
+from gradspca.frontends.r._modules import modules_for_r, modules_from_r
 from gradspca.frontends.r._results import FIELDS_IN_R, fit_for_r, text_of
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._load import load
@@ -25,11 +26,27 @@ def save_fit(fit: dict[str, Any], path: str, genes: Any, samples: Any) -> None:
     from_record(Fit, record, labels).save(path)
 
 
+def save_modules(record: dict[str, Any], path: str, genes: Any, samples: Any) -> None:
+    """Write the fields of modules in R."""
+    modules_from_r(record, genes, samples).save(path)
+
+
 def load_fit(path: str) -> dict[str, Any]:
     """The record of a saved fit, and its names."""
     fit = load(path)
+    if not isinstance(fit, Fit):
+        raise ValueError(f"{path} holds modules, not a fit. Use load_modules().")
+    return fit_for_r(fit) | {"genes": _names(fit.loadings), "samples": _names(fit.scores)}
 
-    def names(table: pd.DataFrame | None) -> list[str | None] | None:
-        return text_of(table.index) if table is not None and has_names(table.index) else None
 
-    return fit_for_r(fit) | {"genes": names(fit.loadings), "samples": names(fit.scores)}
+def load_modules(path: str) -> dict[str, Any]:
+    """The record of saved modules, and their names."""
+    modules = load(path)
+    if isinstance(modules, Fit):
+        raise ValueError(f"{path} holds a fit, not modules. Use load_fit().")
+    names = {"genes": _names(modules.weights), "samples": _names(modules.scores)}
+    return modules_for_r(modules) | names
+
+
+def _names(table: pd.DataFrame | None) -> list[str | None] | None:
+    return text_of(table.index) if table is not None and has_names(table.index) else None

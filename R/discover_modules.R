@@ -1,0 +1,72 @@
+#' Every module of a data set
+#'
+#' Finds all the groups of five or more genes that rise and fall together. It
+#' takes the tightest group, regresses its score out of every gene, and goes on
+#' until no genes are more correlated than in shuffled data. Each group's core
+#' is a sparse component with a certificate. The members around it are chosen by
+#' regression, which no gap certifies.
+#'
+#' @inheritParams fit
+#' @param x Values on a log scale, such as those of [prepare_counts()]: a
+#'   SummarizedExperiment or ExpressionSet, or a dense, sparse or delayed matrix
+#'   with genes in rows.
+#' @param n_modules Keep at most so many. They are the first of those found
+#'   without a cap.
+#' @param covariates What to remove from every gene first, such as the batch:
+#'   names of columns in `colData`, or a data frame or vector with a row for
+#'   each sample. Numbers enter linearly; text and factors enter as groups.
+#'   Sparse data stays sparse.
+#' @param subset_row The genes to search, by name, position or logical. The
+#'   others keep their rows, and are in no module.
+#' @param tol The largest gap to accept for a core.
+#' @param max_memory_gb The memory that the genes' correlations may take, or the
+#'   samples of a delayed matrix.
+#' @param random_state Seeds the shuffles. R's own seed is not used.
+#'
+#' @return A plain list of class `gradspca_modules`. The modules are M1, M2 and
+#'   so on, the tightest first, and there may be none.
+#' * `genes`: each module's genes by falling weight, as names, or as positions
+#'   if rows have no names. A gene may be in several modules, or in none.
+#' * `scores`: samples by modules, with variance 1.
+#' * `weights`, `kme` and `cores`, each genes by modules: the weight in the
+#'   score, which is 0 outside the module; the correlation with the score; and
+#'   the unit loadings of the core.
+#' * `table`: a row for each module. `size` and `hubs` are its number of genes
+#'   and the first few. `strength` is its seed's partial correlation with the
+#'   fourth-nearest gene, and `null_strength` what shuffled data made it exceed.
+#'   `variance_explained` is the share of all standardised genes' variance that
+#'   the score adds to those before it, and `coherence` the share of its own
+#'   genes' that it explains. `lambda`, `objective`, `dual_bound` and `gap`
+#'   belong to the core's problem. `few_samples` is `TRUE` if at most three
+#'   samples hold over half of the score's variance, beyond chance.
+#' * `n_modules`, and `stopped`: why there are no more.
+#' * `certifies`, `tol` and `converged`: the problem that each gap belongs to,
+#'   the gap that was asked for, and whether all are within it.
+#' * `fitted`: for each gene, whether it was searched. If not, its `kme` is NaN.
+#' * `covariates`: the names of those that were removed. Their `terms` and
+#'   `effects`, with `center` and `scale`, serve [predict.gradspca_modules()].
+#' * `assay.type`: the assay that was read, if any.
+#'
+#' @seealso [plot_modules()], [enrich()], [hub_genes()], [associate_traits()],
+#'   [save_modules()] and [runModules()].
+#'
+#' @examples
+#' modules <- discover_modules(myoblasts()[1:600, ])
+#' modules
+#' head(modules$genes$M1)
+#' @export
+discover_modules <- function(x, n_modules = NULL, ..., covariates = NULL,
+                             assay.type = NULL, subset_row = NULL, tol = 1e-3,
+                             max_memory_gb = 4, device = "cpu", progress = NULL,
+                             random_state = 0) {
+  require_empty_dots(discover_modules, ...)
+  options <- setdiff(options_of(discover_modules), "covariates")
+  study <- read_study(x, mget(c("n_modules", options)))
+  answer <- call_python("_modules:discover", readable(study$values),
+    mask = as.array(study$mask), covariates = covariate_columns(x, covariates),
+    interactive = interactive(), options = study$options
+  )
+  new_modules(
+    answer, rownames(study$values), colnames(study$values), study$assay.type
+  )
+}

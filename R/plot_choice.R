@@ -1,0 +1,38 @@
+# Which modules or components a figure shows.
+
+most_panels <- 20
+
+require_some <- function(modules) {
+  if (is_modules(modules) && modules$n_modules == 0) {
+    abort("There are no modules to draw: ", modules$stopped, ".")
+  }
+}
+
+# The positions of those selected, or by default of the first `most`.
+chosen <- function(select, names, most = Inf) {
+  if (is.null(select)) {
+    return(seq_len(min(length(names), most)))
+  }
+  places <- if (is.numeric(select)) {
+    match(select, seq_along(names))
+  } else {
+    match(as.character(select), names)
+  }
+  if (length(places) == 0 || anyNA(places)) {
+    abort(
+      "select must hold numbers from 1 to ", length(names), ", or names such ",
+      "as \"", names[1], "\", but it is ",
+      toString(deparse1(select), width = 40), "."
+    )
+  }
+  unique(places)
+}
+
+# A note if modules were left out unasked.
+the_rest <- function(select, shown, count) {
+  if (is.null(select) && shown < count) {
+    sprintf(
+      "The first %d of %d modules. Choose others with select.", shown, count
+    )
+  }
+}

@@ -1,0 +1,105 @@
+#' Modules as text and tables
+#'
+#' `print()` shows the modules' sizes and hubs, why there are no more, and what
+#' needs care. None of these needs Python.
+#'
+#' @param x,object The result of [discover_modules()].
+#' @param n The number of modules to show, or `NULL` for all.
+#' @param row.names,optional,... Ignored.
+#'
+#' @return `print()` returns `x`, invisibly, and `summary()` its `table`.
+#'   `as.data.frame()` gives a row for each `gene` of each `module`, with its
+#'   `weight`, `hub_rank` and `kme`.
+#'
+#' @examples
+#' modules <- discover_modules(myoblasts()[1:600, ])
+#' print(modules, n = 3)
+#' summary(modules)[, c("size", "coherence", "gap")]
+#' head(as.data.frame(modules))
+#' @export
+print.gradspca_modules <- function(x, n = 30, ...) {
+  if (is.null(n) || identical(n, Inf)) n <- max(x$n_modules, 1)
+  require_count(n, "n")
+  searched <- paste0(
+    counted(sum(x$fitted), "gene"), " in ", counted(nrow(x$scores), "sample"),
+    if (length(x$covariates) > 0) ", after removing ", toString(x$covariates)
+  )
+  if (x$n_modules == 0) {
+    writeLines(wrapped("No modules among ", searched, ": ", x$stopped, "."))
+    return(invisible(x))
+  }
+  n_members <- sum(rowSums(x$weights != 0) > 0)
+  writeLines(c(
+    paste(
+      counted(x$n_modules, "module"), "with", format(n_members, big.mark = ","),
+      "of", searched
+    ),
+    "",
+    module_lines(x$table, n),
+    "",
+    wrapped("The list ends because ", x$stopped, "."),
+    gaps_note(x),
+    few_samples_note(x)
+  ))
+  invisible(x)
+}
+
+wrapped <- function(...) strwrap(paste0(...), min(getOption("width"), 96) + 1)
+
+module_lines <- function(table, n) {
+  shown <- utils::head(table, n)
+  c(
+    sprintf("%5s%6s  strength (null)  variance  hubs", "", "genes"),
+    sprintf(
+      "%-5s%6s  %8.2f (%.2f)  %7.2f%%  %s",
+      paste0(rownames(shown), ifelse(shown$few_samples, "*", "")),
+      format(shown$size, big.mark = ","), shown$strength, shown$null_strength,
+      100 * shown$variance_explained, shown$hubs
+    ),
+    if (n < nrow(table)) {
+      sprintf("... and %d more, in the table", nrow(table) - n)
+    }
+  )
+}
+
+gaps_note <- function(x) {
+  verdict <- "converged"
+  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
+  wrapped(
+    sprintf("The largest gap is %.1g (%s). ", max(x$table$gap), verdict),
+    "A gap certifies a module's core, not its list of genes."
+  )
+}
+
+few_samples_note <- function(x) {
+  flagged <- abs(x$scores[, x$table$few_samples, drop = FALSE])
+  if (ncol(flagged) > 0) {
+    samples <- gene_labels(flagged)[apply(flagged, 2, which.max)]
+    wrapped(
+      "* Rests on one to three samples, above all the one named: ",
+      toString(paste0(colnames(flagged), " (", samples, ")")), "."
+    )
+  }
+}
+
+#' @rdname print.gradspca_modules
+#' @export
+summary.gradspca_modules <- function(object, ...) object$table
+
+#' @rdname print.gradspca_modules
+#' @export
+as.data.frame.gradspca_modules <- function(x, row.names = NULL,
+                                           optional = FALSE, ...) {
+  rows <- member_rows(x$weights)
+  cells <- cbind(
+    as.integer(unlist(rows)), rep(seq_along(rows), lengths(rows))
+  )
+  labels <- gene_labels(x$weights)
+  members <- data.frame(
+    gene = labels[cells[, 1]],
+    module = factor(names(rows)[cells[, 2]], names(rows)),
+    weight = x$weights[cells], hub_rank = sequence(unname(lengths(rows))),
+    kme = x$kme[cells]
+  )
+  structure(members, background = labels[x$fitted], assay.type = x$assay.type)
+}

@@ -1,0 +1,41 @@
+#' Modules into a SingleCellExperiment
+#'
+#' Searches as [discover_modules()] does, and stores the result where
+#' `scater::plotReducedDim()` draws it and where subsetting keeps it in step.
+#'
+#' @inheritParams runSparsePCA
+#' @inheritParams discover_modules
+#' @param ... Options of [discover_modules()], such as `covariates`.
+#' @param name The name of the reduced dimension, and the prefix in `rowData`.
+#'
+#' @return The experiment.
+#' * `reducedDim(x, name)` holds the scores, with the attribute `percentVar`.
+#' * `rowData(x)` gains two matrices of genes by modules, by default
+#'   `Modules_weights` and `Modules_kme`.
+#' * `metadata(x)$gradspca[[name]]` is the whole result, for [enrich()] and the
+#'   rest.
+#'
+#' @examples
+#' cells <- runModules(myoblasts()[1:600, ], 3)
+#' head(SingleCellExperiment::reducedDim(cells, "Modules"))
+#' head(SummarizedExperiment::rowData(cells)$Modules_kme)
+#' @export
+runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
+                       name = "Modules") {
+  require_scalars(name = name)
+  x <- as_single_cell(x, "discover_modules")
+  modules <- discover_modules(x, n_modules, ...)
+  if (modules$n_modules == 0) {
+    warning("Found no modules: ", modules$stopped, ".", call. = FALSE)
+  }
+  SingleCellExperiment::reducedDim(x, name) <-
+    SingleCellExperiment::reduced.dim.matrix(modules$scores,
+      percentVar = 100 * modules$table$variance_explained
+    )
+  for (part in c("weights", "kme")) {
+    SummarizedExperiment::rowData(x)[[paste0(name, "_", part)]] <-
+      modules[[part]]
+  }
+  S4Vectors::metadata(x)$gradspca[[name]] <- modules
+  x
+}

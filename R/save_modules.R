@@ -1,0 +1,57 @@
+#' Save modules for R, Python and other tools
+#'
+#' `save_modules()` writes the versioned format of Python's `Modules.save` and
+#' `gradspca.load`, whole or not at all. Within R, [saveRDS()] works too.
+#' `write_gene_sets()` writes only the genes, as GMT in UTF-8, which
+#' [read_gene_sets()] and tools such as GSEA read.
+#'
+#' @param modules The result of [discover_modules()].
+#' @param gene_sets That result, or a named list of vectors of genes.
+#' @param path The file. A GMT file is gzipped if its name ends in `.gz`.
+#'
+#' @return `load_modules()` returns the modules, and the others `path`,
+#'   invisibly.
+#'
+#' @examples
+#' modules <- discover_modules(myoblasts()[1:600, ], 3)
+#' load_modules(save_modules(modules, tempfile(fileext = ".zip")))
+#' lengths(read_gene_sets(write_gene_sets(modules, tempfile(fileext = ".gmt"))))
+#' @export
+save_modules <- function(modules, path) {
+  require_result(modules, "gradspca_modules", "discover_modules")
+  require_scalars(path = path)
+  call_python("_saved:save_modules", modules_record(modules), path.expand(path),
+    genes = text_list(rownames(modules$weights)),
+    samples = text_list(rownames(modules$scores))
+  )
+  invisible(path)
+}
+
+#' @rdname save_modules
+#' @export
+load_modules <- function(path) {
+  require_scalars(path = path)
+  saved <- call_python("_saved:load_modules", path.expand(path))
+  new_modules(
+    saved, text_vector(saved$genes), text_vector(saved$samples),
+    saved$record$layer
+  )
+}
+
+#' @rdname save_modules
+#' @export
+write_gene_sets <- function(gene_sets, path) {
+  require_scalars(path = path)
+  description <- if (is_modules(gene_sets)) "gradspca module" else "gene set"
+  if (is_modules(gene_sets)) gene_sets <- gene_sets$genes
+  if (!is.list(gene_sets) || is.object(gene_sets)) {
+    abort(
+      "gene_sets must be the result of discover_modules() or a named list of ",
+      "vectors of genes, but it is a ", class(gene_sets)[1], "."
+    )
+  }
+  call_python("_modules:write_gene_sets",
+    gene_lists(gene_sets, "gene_sets"), path.expand(path), description
+  )
+  invisible(path)
+}
