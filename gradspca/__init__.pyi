@@ -25,6 +25,7 @@ from .plot._fit import plot_loadings as plot_loadings
 from .plot._fit import plot_scores as plot_scores
 from .plot._heatmap import plot_heatmap as plot_heatmap
 from .plot._modules import plot_module_scores as plot_module_scores
+from .plot._overview import plot_modules as plot_modules
 from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation
 from .plot._tuning import plot_cross_validation as plot_cross_validation

@@ -18,7 +18,7 @@ from gradspca.data._samples import group_rows, sample_frame, sample_labels
 from gradspca.data._table import Table, as_table, from_r, is_anndata
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import panels, plain
+from gradspca.plot._style import panels, plain, with_room
 from gradspca.results._modules import Modules, strongest_first
 
 _MOST_LABELS = 40
@@ -129,7 +129,7 @@ def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
         axes.axvline(end - 0.5, color="black", linewidth=0.6 if is_usual else 0.2)
     middles = ends - sizes.to_numpy() / 2 - 0.5
     room = _THINNEST_LABELLED * len(modules) * (_SIDE - _MARGIN) / (side - _MARGIN)
-    shown = _with_room(middles, sizes.to_numpy(), room)
+    shown = with_room(middles, sizes.to_numpy(), room)
     middles, names = middles[shown], sizes.index[shown]
     size = 8 if is_usual else 7
     axes.set_xticks(middles, map(plain, names), fontsize=size, rotation=90)
@@ -140,12 +140,3 @@ def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
         axes.set_yticks(middles, [plain(f"{name} ({hub})") for name, hub in hubs], fontsize=size)
     axes.spines[:].set_visible(True)
     axes.tick_params(length=0)
-
-
-def _with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
-    """The modules to name: from the largest down, each that is clear of those before."""
-    named: list[int] = []
-    for module in np.argsort(-sizes, kind="stable").tolist():
-        if np.all(np.abs(middles[named] - middles[module]) >= room):
-            named.append(module)
-    return sorted(named)

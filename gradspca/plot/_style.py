@@ -3,8 +3,11 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from gradspca.linalg._arrays import Floats, Indices
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
@@ -34,6 +37,15 @@ def panels(
 def plain(text: object) -> str:
     """A user's name for something, which must not be read as a formula."""
     return str(text).replace("$", r"\$")
+
+
+def with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
+    """The bands of an axis to name: from the largest down, each that is clear of those before."""
+    named: list[int] = []
+    for band in np.argsort(-sizes, kind="stable").tolist():
+        if np.all(np.abs(middles[named] - middles[band]) >= room):
+            named.append(band)
+    return sorted(named)
 
 
 def percent(share: float) -> str:

@@ -11,9 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
 from gradspca.analysis._comparison_result import GroupComparison
+from gradspca.plot._choice import MOST_PANELS, chosen
 from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
 
 _LEVEL = 0.05
+_TERMS_IN_A_PANEL = 5
 
 
 def plot_permutation(comparison: GroupComparison) -> Figure:
@@ -45,30 +47,54 @@ def _draw_null(axes: Axes, null: Any, bins: Any, observed: float) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
-def plot_enrichment(enrichment: pd.DataFrame, n: int = 5) -> Figure:
-    """Each module's `n` strongest terms, with their overlap. Those with q above 0.05 are grey."""
+def plot_enrichment(
+    enrichment: pd.DataFrame, n: int | None = None, *, select: Any = None
+) -> Figure:
+    """Each module's `n` strongest terms, with their overlap. Those with q above 0.05 are grey.
+
+    Up to 20 modules have a panel each, by default of 5 terms. More share one panel, by default
+    with one term each. `select` names the modules to draw, or counts them from 1.
+    """
     check_result(enrichment, pd.DataFrame, "enrich")
-    found = enrichment[enrichment["overlap"] > 0]
-    top = found.groupby("module", sort=False, observed=True).head(check_whole("n", n, 1))
+    if select is not None and len(enrichment):
+        names = pd.Index(enrichment["module"].unique())
+        enrichment = enrichment[enrichment["module"].isin(names[chosen(select, names)])]
+    found = enrichment[enrichment["overlap"] > 0].groupby("module", sort=False, observed=True)
+    is_shared = found.ngroups > MOST_PANELS
+    if n is None:
+        n = 1 if is_shared else _TERMS_IN_A_PANEL
+    top = found.head(check_whole("n", n, 1))
     if top.empty:
         raise ValueError("No term in this table overlaps a module, so there is nothing to draw.")
     modules = dict(list(top.groupby("module", sort=False, observed=True)))
-    heights = [len(terms) for terms in modules.values()]
-    size = (7.5, 0.3 + (0.6 + 0.22 * len(top)) / len(modules))
-    figure, all_axes = panels(len(modules), size, 1, sharex=True, height_ratios=heights)
-    for axes, (name, terms) in zip(all_axes, modules.items(), strict=True):
-        strengths = -np.log10(np.maximum(terms["q"], 1e-300))
-        colours = [BLUE if q <= _LEVEL else GREY for q in terms["q"]]
-        bars = axes.barh(range(len(terms)), strengths, color=colours)
-        counts = [f"{x} of {y}" for x, y in zip(terms["overlap"], terms["term_size"], strict=True)]
-        axes.bar_label(bars, counts, padding=3, fontsize=7)
-        labels = [
-            textwrap.shorten(plain(t).replace("_", " "), 60, placeholder="…") for t in terms["term"]
-        ]
-        axes.set_yticks(range(len(terms)), labels, fontsize=8)
-        axes.axvline(-np.log10(_LEVEL), color=ORANGE, linestyle="--", linewidth=1, zorder=0)
-        axes.set_title(plain(name), loc="left", size=10)
-        axes.margins(x=0.15)
-        axes.invert_yaxis()
+    if is_shared:
+        figure, all_axes = panels(size=(8.5, 0.7 + 0.17 * len(top)))
+        top = pd.concat(modules.values())
+        rows = zip(top["term"], top["module"], strict=True)
+        _draw_terms(all_axes[0], top, [f"{_shortened(x)}   {plain(name)}" for x, name in rows])
+        all_axes[0].set_ylim(len(top) - 0.4, -0.6)
+    else:
+        heights = [len(terms) for terms in modules.values()]
+        size = (7.5, 0.3 + (0.6 + 0.22 * len(top)) / len(modules))
+        figure, all_axes = panels(len(modules), size, 1, sharex=True, height_ratios=heights)
+        for axes, (name, terms) in zip(all_axes, modules.items(), strict=True):
+            _draw_terms(axes, terms, [_shortened(term) for term in terms["term"]])
+            axes.set_title(plain(name), loc="left", size=10)
     all_axes[-1].set_xlabel(f"-log10 q, against {top['background_size'].iloc[0]:,} genes")
     return figure
+
+
+def _shortened(term: object) -> str:
+    return textwrap.shorten(plain(term).replace("_", " "), 60, placeholder="…")
+
+
+def _draw_terms(axes: Axes, terms: pd.DataFrame, labels: list[str]) -> None:
+    strengths = -np.log10(np.maximum(terms["q"], 1e-300))
+    colours = [BLUE if q <= _LEVEL else GREY for q in terms["q"]]
+    bars = axes.barh(range(len(terms)), strengths, color=colours)
+    counts = [f"{x} of {y}" for x, y in zip(terms["overlap"], terms["term_size"], strict=True)]
+    axes.bar_label(bars, counts, padding=3, fontsize=7)
+    axes.set_yticks(range(len(terms)), labels, fontsize=8)
+    axes.axvline(-np.log10(_LEVEL), color=ORANGE, linestyle="--", linewidth=1, zorder=0)
+    axes.margins(x=0.15)
+    axes.invert_yaxis()
