@@ -1,24 +1,20 @@
-"""Results in the slots of an AnnData, as scanpy's tools leave them."""
+"""A fit in the slots of an AnnData, as scanpy's tools leave their results."""
 
 from dataclasses import replace
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from gradspca._options import Options
 from gradspca.data._table import require_anndata
+from gradspca.frontends import _scanpy_slots as slots
 from gradspca.model._fit import fit
-from gradspca.results._archive import FIT, pack
+from gradspca.results._archive import FIT
 from gradspca.results._fit import Fit
 from gradspca.results._record import single_values
-from gradspca.results._storage import archive_parts, read_result
 
 if TYPE_CHECKING:
     from anndata import AnnData
-
-_HIGHLY_VARIABLE: Any = object()
 
 
 def sparse_pca(
@@ -26,7 +22,7 @@ def sparse_pca(
     n_components: int = Options.n_components,
     *,
     layer: str | None = Options.layer,
-    mask_var: Any = _HIGHLY_VARIABLE,
+    mask_var: Any = slots.HIGHLY_VARIABLE,
     key_added: str | None = None,
     copy: bool = False,
     **options: Any,
@@ -47,25 +43,21 @@ def sparse_pca(
         copy: Return a changed copy, instead of changing `adata` and returning None.
         **options: Those of `gradspca.fit`, such as `lam` or `n_selected`.
     """
-    require_anndata(adata)
-    if mask_var is _HIGHLY_VARIABLE:
-        mask_var = "highly_variable" if "highly_variable" in adata.var else None
+    slots.check_call(adata, key_added, copy, options)
+    mask_var = slots.chosen_mask(adata, mask_var)
     result = fit(adata, n_components, layer=layer, mask=mask_var, **options)
     assert result.scores is not None
     if copy:
-        adata = adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+        adata = slots.copy_of(adata)
     params = {"n_components": n_components, "layer": layer, "mask_var": mask_var, **options}
-    saved = BytesIO()
-    pack(saved, FIT, *archive_parts(replace(result, scores=None)))
     adata.obsm[key_added or "X_gradspca"] = result.scores.to_numpy(copy=True)
     adata.varm[key_added or "gradspca"] = result.loadings.to_numpy(copy=True)
     adata.uns[key_added or "gradspca"] = {
-        "params": {name: value for name, value in params.items() if np.isscalar(value)},
+        "params": slots.storable(params),
         "variance": result.scores.var().to_numpy(),
         "variance_ratio": result.explained_variance_ratio,
         **single_values(result),
-        # In the saved format, which stays whole when genes are subset, and has a version.
-        "fit": np.frombuffer(saved.getvalue(), np.uint8),
+        "fit": slots.packed(replace(result, scores=None), FIT),
     }
     return adata if copy else None
 
@@ -79,7 +71,7 @@ def stored_fit(adata: "AnnData", key: str | None = None) -> Fit:
     slot = key or "gradspca"
     if "fit" not in adata.uns.get(slot, {}):
         raise KeyError(f"uns[{slot!r}] holds no fit. Run gradspca.tl.sparse_pca first.")
-    result = read_result(Fit, FIT, BytesIO(adata.uns[slot]["fit"].tobytes()))
+    result = slots.unpacked(Fit, FIT, adata.uns[slot]["fit"])
     scores = adata.obsm.get(key or "X_gradspca")
     if scores is None:
         return result
