@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,14 @@ from sklearn.base import clone
 
 import gradspca
 from gradspca._messages import from_r_terms
-from gradspca._options import Options
+from gradspca._options import ModuleOptions, Options
 from gradspca.cli import main
-from gradspca.frontends.shell._parser import PREPARING, READING, options_of
+from gradspca.frontends.shell._parser import COVARIATES, PREPARING, READING, options_of
 from gradspca.online._options import StreamOptions
 from tests.oracles import assert_identical
 
 DECLARED = {entry.name: entry.default for entry in fields(Options)}
+OF_MODULES = {entry.name: entry.default for entry in fields(ModuleOptions)}
 STREAM = {entry.name: entry.default for entry in fields(StreamOptions)}
 R_SOURCES = Path(__file__).resolve().parents[2] / "R"
 
@@ -59,6 +61,15 @@ def test_python():
     assert defaults(gradspca.fit_covariance) | of_samples == DECLARED
 
 
+def test_python_for_modules():
+    assert defaults(gradspca.discover_modules) == OF_MODULES
+    assert documented(gradspca.discover_modules) == {"data", *OF_MODULES}
+    own = defaults(gradspca.tl.discover_modules)
+    assert documented(gradspca.tl.discover_modules) == {"adata", *own}
+    assert own.keys() - OF_MODULES.keys() == {"mask_var", "key_added", "copy"}
+    assert all(own[name] == OF_MODULES[name] for name in own.keys() & OF_MODULES.keys())
+
+
 def test_scikit_learn():
     assert gradspca.FantopePCA().get_params() == DECLARED | {"n_components": None}
     assert gradspca.OnlineFantopePCA().get_params() == STREAM
@@ -80,17 +91,27 @@ def test_the_shells_other_flags_are_those_of_its_functions():
         return set(options_of(defaults(function), flags))
 
     assert names(READING, gradspca.read) == set(defaults(gradspca.read)) - {"backed"}
-    assert names(PREPARING, gradspca.prepare_counts) == {"covariates", "min_cpm", "min_share"}
+    assert names(PREPARING | COVARIATES, gradspca.prepare_counts) == {
+        "covariates",
+        "min_cpm",
+        "min_share",
+    }
 
 
-def through_scanpy(data, name, value):
-    gradspca.tl.sparse_pca(data, **{"mask_var" if name == "mask" else name: value})
+class ArrivedError(Exception):
+    pass
 
 
-def through_the_shell(data, name, value):
+def through_scanpy(data, name, value, tool=gradspca.tl.sparse_pca):
+    tool(data, **{"mask_var" if name == "mask" else name: value})
+
+
+def through_the_shell(data, name, value, command="fit"):
     data.write_h5ad("data.h5ad")
     flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-    main(["fit", "data.h5ad", "--out", "out", flag, *[str(value)] * (not isinstance(value, bool))])
+    main(
+        [command, "data.h5ad", "--out", "out", flag, *[str(value)] * (not isinstance(value, bool))]
+    )
 
 
 FRONT_ENDS = {
@@ -104,9 +125,6 @@ FRONT_ENDS = {
 @pytest.mark.parametrize("entry", fields(Options), ids=lambda entry: entry.name)
 @pytest.mark.parametrize("front_end", FRONT_ENDS)
 def test_an_option_arrives(frame, front_end, entry, monkeypatch, tmp_path):
-    class ArrivedError(Exception):
-        pass
-
     def stop(**given):
         raise ArrivedError(given)
 
@@ -116,6 +134,29 @@ def test_an_option_arrives(frame, front_end, entry, monkeypatch, tmp_path):
     with pytest.raises(ArrivedError) as arrival:
         FRONT_ENDS[front_end](data, entry.name, value)
     assert arrival.value.args[0] == DECLARED | {entry.name: value}
+
+
+MODULE_FRONT_ENDS = {
+    "scanpy": partial(through_scanpy, tool=gradspca.tl.discover_modules),
+    "shell": partial(through_the_shell, command="modules"),
+}
+
+
+@pytest.mark.parametrize("entry", fields(ModuleOptions), ids=lambda entry: entry.name)
+@pytest.mark.parametrize("front_end", MODULE_FRONT_ENDS)
+def test_an_option_of_modules_arrives(frame, front_end, entry, monkeypatch, tmp_path):
+    def stop(options):
+        raise ArrivedError(vars(options))
+
+    monkeypatch.setattr("gradspca.model.modules._discover.each_checked", stop)
+    monkeypatch.chdir(tmp_path)
+    data, value = AnnData(frame), other_value(entry)
+    data.obs["word"] = np.arange(60)
+    with pytest.raises(ArrivedError) as arrival:
+        MODULE_FRONT_ENDS[front_end](data, entry.name, value)
+    if (front_end, entry.name) == ("shell", "covariates"):
+        value = [value]
+    assert arrival.value.args[0] == OF_MODULES | {entry.name: value}
 
 
 def test_the_estimator_masks_genes(frame):

@@ -3,68 +3,83 @@
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
+from warnings import WarningMessage
 
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 import gradspca
-from gradspca.results._fit import Fit
-from gradspca.results._record import single_values
+from gradspca.frontends.shell._parser import COMMANDS
 
-_FILES = ("loadings.tsv", "scores.tsv", "fit.zip", "loadings.png", "summary.json")
+Writer: TypeAlias = Callable[[Path], object]
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def require_writable(folder: Path, source: Path) -> Path:
-    """Refuse before the fit what would fail after it. Returns the nearest folder that exists."""
+class Outcome(NamedTuple):
+    """What a command has to show: what writes each file, the facts for its JSON, lines to print."""
+
+    writers: dict[str, Writer]
+    facts: dict[str, Any]
+    lines: list[str]
+
+
+def require_writable(given: dict[str, Any]) -> Path:
+    """Refuse before the work what would fail after it. Returns the nearest folder that exists."""
+    folder: Path = given["out"]
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise ValueError(f"Cannot write into {nearest}. Choose another folder with --out.")
-    for target in (folder / name for name in _FILES):
-        if target.is_dir() or target.resolve() == source.resolve():
+    sources = [given[name].resolve() for name in ("input", "sample_sheet") if name in given]
+    for target in (folder / name for name in COMMANDS[given["command"]].files):
+        if target.is_dir() or target.resolve() in sources:
             raise ValueError(f"The results would replace {target}. Choose another --out.")
     return nearest
 
 
-def write_results(result: Fit, folder: Path, source: Path, warnings: list[str]) -> None:
+def write_results(outcome: Outcome, given: dict[str, Any], caught: list[WarningMessage]) -> None:
     """Write all files aside and then move them in, so that a failure leaves none."""
+    command, folder = COMMANDS[given["command"]], given["out"]
+    with tempfile.TemporaryDirectory(prefix=".gradspca-", dir=require_writable(given)) as aside:
+        for name, write in outcome.writers.items():
+            write(Path(aside, name))
+        summary = {
+            "gradspca": gradspca.__version__,
+            "input": str(given["input"]),
+            **outcome.facts,
+            "warnings": [str(item.message) for item in caught],
+        }
+        text = json.dumps(summary, indent=2, ensure_ascii=False)
+        Path(aside, command.json_file).write_text(f"{text}\n", "utf-8")
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in command.files:
+            if Path(aside, name).exists():
+                Path(aside, name).replace(folder / name)
+            else:
+                # One from an earlier run would pass for a result of this one.
+                (folder / name).unlink(missing_ok=True)
+
+
+def write_table(table: pd.DataFrame, heading: str, path: Path) -> None:
+    """With tabs, and `heading` above the names of the rows."""
+    words = {
+        name: table[name].map(_as_text) for name in table.columns if is_string_dtype(table[name])
+    }
+    table = table.assign(**words).set_axis([_as_text(name) for name in table.index])
+    table.to_csv(path, sep="\t", index_label=heading, lineterminator="\n")
+
+
+def write_figure(draw: Callable[[], Any], path: Path) -> None:
+    """Without needing a screen."""
     import matplotlib
 
     matplotlib.use("agg")
-    assert result.scores is not None
-    with tempfile.TemporaryDirectory(
-        prefix=".gradspca-", dir=require_writable(folder, source)
-    ) as aside:
-        loadings, scores, saved, figure, summary = (Path(aside, name) for name in _FILES)
-        _write_table(result.loadings, "gene", loadings)
-        _write_table(result.scores, "sample", scores)
-        result.save(saved)
-        gradspca.plot_loadings(result).savefig(figure, dpi=150)
-        text = json.dumps(_summary(result, source, warnings), indent=2, ensure_ascii=False)
-        summary.write_text(f"{text}\n", "utf-8")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in _FILES:
-            Path(aside, name).replace(folder / name)
+    draw().savefig(path, dpi=150)
 
 
-def _write_table(table: pd.DataFrame, heading: str, path: Path) -> None:
-    # The apostrophe keeps a spreadsheet from running a name as a formula.
-    names = [f"'{x}" if x.startswith(_FORMULA_STARTS) else x for x in map(str, table.index)]
-    table.set_axis(names).to_csv(path, sep="\t", index_label=heading, lineterminator="\n")
-
-
-def _summary(result: Fit, source: Path, warnings: list[str]) -> dict[str, Any]:
-    assert result.scores is not None
-    return {
-        "gradspca": gradspca.__version__,
-        "input": str(source),
-        "n_samples": len(result.scores),
-        "n_genes": len(result.loadings),
-        "n_selected": len(result.selected),
-        "n_components": result.n_components,
-        **single_values(result),
-        "explained_variance_ratio": result.explained_variance_ratio.tolist(),
-        "top_genes": {name: list(map(str, top.index)) for name, top in result.top_genes().items()},
-        "warnings": warnings,
-    }
+def _as_text(name: object) -> str:
+    """The apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{name}" if str(name).startswith(_FORMULA_STARTS) else str(name)

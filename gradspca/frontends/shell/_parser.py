@@ -1,14 +1,17 @@
 """The arguments."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any, NoReturn, get_args
+from typing import Any, NamedTuple, NoReturn, TypeAlias, get_args
 
 import gradspca
-from gradspca._options import Options, RecordedOptions
+from gradspca._options import ModuleOptions, Options, RecordedOptions
 
-READING: dict[str, dict[str, Any]] = {
+Flags: TypeAlias = dict[str, dict[str, Any]]
+
+READING: Flags = {
     "--samples-in-rows": {"dest": "genes_in_rows", "action": "store_false", "help": "not genes"},
     "--name": {"help": "the object to read, of several in an R file"},
     "--sep": {"metavar": "CHARACTER", "help": r"the separator; \t for a tab"},
@@ -20,11 +23,20 @@ READING: dict[str, dict[str, Any]] = {
     "--row-names": {"action": argparse.BooleanOptionalAction, "help": "the first column has names"},
     "--annotation": {"nargs": "+", "metavar": "COLUMN", "help": "columns that describe the rows"},
 }
-PREPARING: dict[str, dict[str, Any]] = {
+PREPARING: Flags = {
     "--prepare-counts": {"action": "store_true", "help": "filter raw counts and take log-CPM"},
-    "--covariates": {"nargs": "+", "metavar": "COLUMN", "help": "sample columns to regress out"},
     "--min-cpm": {"type": float, "help": "keep genes above this CPM... (default: 1)"},
     "--min-share": {"type": float, "help": "...in this share of the samples (default: 0.5)"},
+}
+_COLUMNS = {"nargs": "+", "metavar": "COLUMN"}
+COVARIATES: Flags = {
+    "--covariates": {**_COLUMNS, "help": "sample columns to regress out, such as the batch"},
+    "--sample-sheet": {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "a CSV or TSV with those columns and the samples' names, if the input lacks them",
+    },
+    "--categorical": {**_COLUMNS, "help": "covariates whose numbers name groups, as in batch 1, 2"},
 }
 
 
@@ -39,9 +51,48 @@ def _flag_for(option: Field[Any]) -> dict[str, Any]:
     return {"action": action, "help": summary}
 
 
+def _flags_for(options: Iterable[Field[Any]]) -> Flags:
+    return {f"--{option.name.replace('_', '-')}": _flag_for(option) for option in options}
+
+
 # Those that no fit records come first, as they are the ones most often given.
 _DECLARED = sorted(fields(Options), key=lambda option: hasattr(RecordedOptions, option.name))
-FITTING = {f"--{option.name.replace('_', '-')}": _flag_for(option) for option in _DECLARED}
+FITTING = _flags_for(_DECLARED)
+DISCOVERING = _flags_for(option for option in fields(ModuleOptions) if option.name != "covariates")
+
+
+class Command(NamedTuple):
+    """Its line of help, its flags by title, the files it writes, and the remedy for low memory."""
+
+    summary: str
+    groups: dict[str, Flags]
+    other_files: str
+    json_file: str
+    saves_memory: str
+
+    @property
+    def files(self) -> list[str]:
+        """The JSON comes last, so that a pipeline can wait for it."""
+        return [*self.other_files.split(), self.json_file]
+
+
+# No file name is in both, so that the two commands can share a folder.
+COMMANDS = {
+    "modules": Command(
+        "find every gene module of an expression matrix",
+        {"searching": DISCOVERING, "covariates": COVARIATES, "raw counts": PREPARING},
+        "modules.tsv members.tsv module_scores.tsv kme.tsv modules.gmt modules.zip modules.png",
+        "modules.json",
+        "Lower --max-memory-gb, or search fewer genes.",
+    ),
+    "fit": Command(
+        "fit a few sparse components to an expression matrix",
+        {"fitting": FITTING, "raw counts": PREPARING, "covariates, for raw counts": COVARIATES},
+        "loadings.tsv scores.tsv fit.zip loadings.png",
+        "summary.json",
+        "Raise --lam, or fit fewer genes.",
+    ),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -53,23 +104,26 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
     """Only the options that were given, so that the defaults stay those of the functions."""
     parser = _Parser(prog="gradspca", description=gradspca.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"gradspca {gradspca.__version__}")
-    command = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
-        "fit",
-        help="fit an expression matrix",
-        description="Writes loadings.tsv, scores.tsv, summary.json, fit.zip and loadings.png.",
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
-    )
-    command.add_argument("input", type=Path, help="CSV or TSV (or .gz), .h5ad, .rds or .Rdata")
-    command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the output folder")
-    for title, flags in (("fitting", FITTING), ("raw counts", PREPARING), ("reading", READING)):
-        group = command.add_argument_group(title)
-        for flag, settings in flags.items():
-            group.add_argument(flag, **settings)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    for name, command in COMMANDS.items():
+        *first, last = command.files
+        own = subparsers.add_parser(
+            name,
+            help=command.summary,
+            description=f"{command.summary.capitalize()}. Writes {', '.join(first)} and {last}.",
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        own.add_argument("input", type=Path, help="CSV or TSV (or .gz), .h5ad, .rds or .Rdata")
+        own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the output folder")
+        for title, flags in (command.groups | {"reading": READING}).items():
+            group = own.add_argument_group(title)
+            for flag, settings in flags.items():
+                group.add_argument(flag, **settings)
     return vars(parser.parse_args(arguments))
 
 
-def options_of(given: dict[str, Any], flags: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def options_of(given: dict[str, Any], flags: Flags) -> dict[str, Any]:
     """Those of the given options that belong to one group."""
     names = (settings.get("dest", flag[2:].replace("-", "_")) for flag, settings in flags.items())
     return {name: given[name] for name in names if name in given}

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradspca
 from gradspca._messages import speaking
-from gradspca.frontends.shell._parser import FITTING, PREPARING, READING, options_of, parse
+from gradspca.frontends.shell._parser import COMMANDS, parse
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -15,9 +15,9 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with speaking("shell"), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", gradspca.GradspcaWarning)
-            summary = _fit(given, caught)
+            summary = _run(given, caught)
     except (ImportError, MemoryError, OSError, RuntimeError, TypeError, ValueError) as error:
-        _say("error", str(error) or "Out of memory. Raise --lam, or fit fewer genes.")
+        _say("error", str(error) or f"Out of memory. {COMMANDS[given['command']].saves_memory}")
         return 1
     except KeyboardInterrupt:
         _say("error", "Interrupted.")
@@ -30,25 +30,16 @@ def main(arguments: list[str] | None = None) -> int:
     return 0
 
 
-def _fit(given: dict[str, Any], caught: list[warnings.WarningMessage]) -> str:
+def _run(given: dict[str, Any], caught: list[warnings.WarningMessage]) -> str:
+    # Imported here, so that --help and a wrong flag answer at once.
+    from gradspca.frontends.shell._fit import run_fit
+    from gradspca.frontends.shell._modules import run_modules
     from gradspca.frontends.shell._output import require_writable, write_results
 
-    require_writable(given["out"], given["input"])
-    preparing, fitting = options_of(given, PREPARING), options_of(given, FITTING)
-    is_raw, report = preparing.pop("prepare_counts", False), ""
-    if preparing and not is_raw:
-        raise ValueError(f"--{next(iter(preparing)).replace('_', '-')} needs --prepare-counts.")
-    data = gradspca.read(given["input"], backed=not is_raw, **options_of(given, READING))
-    if is_raw:
-        total, layer = (
-            data.n_vars,
-            fitting.pop("layer", "counts" if "counts" in data.layers else None),
-        )
-        data = gradspca.prepare_counts(data, layer=layer, verbose=False, **preparing)
-        report = f"Kept {data.n_vars:,} expressed genes of {total:,}.\n"
-    result = gradspca.fit(data, **fitting)
-    write_results(result, given["out"], given["input"], [str(item.message) for item in caught])
-    return report + result.summary()
+    require_writable(given)
+    outcome = {"fit": run_fit, "modules": run_modules}[given["command"]](given)
+    write_results(outcome, given, caught)
+    return "\n".join(outcome.lines)
 
 
 def _say(kind: str, message: str) -> None:

@@ -1,0 +1,78 @@
+"""From the files and flags that were given to the data that a command works on."""
+
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+import gradspca
+from gradspca._messages import counted, term, warn
+from gradspca.frontends.shell._parser import PREPARING, READING, options_of
+from gradspca.frontends.shell._sample_sheet import read_sample_sheet
+
+
+def read_input(given: dict[str, Any], regress: bool) -> tuple[AnnData, str | None, list[str]]:
+    """The data, the layer to read from it, and lines that say what was done.
+
+    With `regress`, preparing the counts removes the covariates. Without, the command does.
+    """
+    preparing, layer = options_of(given, PREPARING), given.get("layer")
+    is_raw = preparing.pop("prepare_counts", False)
+    if regress and "covariates" in given:
+        preparing["covariates"] = given["covariates"]
+    if preparing and not is_raw:
+        raise ValueError(f"{term(next(iter(preparing)))} needs --prepare-counts.")
+    data = gradspca.read(given["input"], backed=not is_raw, **options_of(given, READING))
+    _attach_covariates(data, given)
+    if not is_raw:
+        return data, layer, []
+    if layer is None and "counts" in data.layers:
+        layer = "counts"
+    prepared = gradspca.prepare_counts(data, layer=layer, verbose=False, **preparing)
+    return prepared, None, [f"Kept {prepared.n_vars:,} expressed genes of {data.n_vars:,}."]
+
+
+def describe_covariates(terms: pd.DataFrame) -> list[str]:
+    """A line on how each was taken, as a file does not show whether batch 2 is a number."""
+    kinds = [
+        f"{name} as {'a number' if own['is_number'].all() else counted(len(own), 'group')}"
+        for name, own in terms.groupby("covariate", sort=False)
+    ]
+    return [f"Took {', '.join(kinds)}."] if kinds else []
+
+
+def _attach_covariates(data: AnnData, given: dict[str, Any]) -> None:
+    """Make each a column of `obs`, of the type that was asked for."""
+    names, categorical = given.get("covariates", []), given.get("categorical", [])
+    columns = dict(data.obs.items())
+    if "sample_sheet" in given:
+        sheet = read_sample_sheet(given["sample_sheet"], data.obs_names)
+        columns |= dict(sheet.items())
+        for name in (name for name in names if name in sheet and name not in categorical):
+            _warn_of_stray_text(sheet[name])
+        if not names:
+            raise ValueError(
+                f"--sample-sheet needs --covariates, to say which of {list(columns)} to remove."
+            )
+    if unknown := [name for name in names if name not in columns]:
+        remedy = f"Choose from {list(columns)}, with spaces between them"
+        raise ValueError(
+            f"--covariates names {unknown[0]!r}, but the samples have no such column. "
+            f"{remedy if columns else 'Give a table that has it as --sample-sheet'}."
+        )
+    if unused := [name for name in categorical if name not in names]:
+        raise ValueError(f"--categorical names {unused[0]!r}. Name it in --covariates too.")
+    for name in names:
+        data.obs[name] = columns[name].astype("category") if name in categorical else columns[name]
+
+
+def _warn_of_stray_text(column: pd.Series) -> None:
+    """One "unknown" among the ages would make a group of every age."""
+    cells = column.dropna()
+    text = cells[pd.to_numeric(cells, errors="coerce").isna()]
+    if 0 < len(text) < len(cells) / 2:
+        warn(
+            f"Covariate {column.name!r} is mostly numbers, but {text.iloc[0]!r} for sample "
+            f"{text.index[0]!r} makes it {cells.nunique():,} groups. Mend the sheet, or confirm "
+            "that with --categorical."
+        )

@@ -1,0 +1,50 @@
+"""gradspca modules."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gradspca
+from gradspca._messages import warn
+from gradspca.frontends.shell._input import describe_covariates, read_input
+from gradspca.frontends.shell._output import Outcome, Writer, write_figure, write_table
+from gradspca.frontends.shell._parser import DISCOVERING, options_of
+from gradspca.results._modules import Modules
+from gradspca.results._record import single_values
+
+_KME_DECIMALS = 6  # The correlations come from float32, and this is by far the largest table.
+
+
+def run_modules(given: dict[str, Any]) -> Outcome:
+    """Find every module."""
+    # The search removes the covariates itself, so that its null and `transform` know of them.
+    data, layer, report = read_input(given, regress=False)
+    options = options_of(given | {"layer": layer}, DISCOVERING)
+    result = gradspca.discover_modules(data, covariates=given.get("covariates"), **options)
+    writers: dict[str, Writer] = {
+        "modules.tsv": partial(write_table, result.table, "module"),
+        "members.tsv": partial(write_table, result.members, "gene"),
+        "module_scores.tsv": partial(write_table, result.scores, "sample"),
+        "kme.tsv": partial(write_table, result.kme.round(_KME_DECIMALS), "gene"),
+        "modules.gmt": partial(_write_gmt, result),
+        "modules.zip": result.save,
+        "modules.png": partial(write_figure, lambda: gradspca.plot_modules(result)),
+    }
+    facts = {
+        "n_samples": len(result.scores),
+        "n_genes": len(result.weights),
+        "n_searched": int(result.fitted.sum()),
+        "n_modules": result.n_modules,
+        "covariates": result.covariates,
+        **single_values(result),
+        "modules": result.table.to_dict("index"),
+    }
+    return Outcome(writers, facts, [*report, *describe_covariates(result.terms), result.summary()])
+
+
+def _write_gmt(result: Modules, path: Path) -> None:
+    try:
+        result.to_gmt(path)
+    except ValueError as error:
+        # The other files can hold any name, so they are still worth having.
+        warn(f"{path.name} is left out. {error}")
