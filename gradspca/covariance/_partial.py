@@ -4,16 +4,15 @@ With L the covariances of the genes with an orthonormal basis of those scores, t
 scaled to a unit diagonal. The samples are never changed, so sparse ones stay sparse.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gradspca.covariance._nearest import Tiles, nearest
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import DenseCovariance
-from gradspca.data._matrix import ALL
 from gradspca.linalg._arrays import (
     Array,
     Floats,
@@ -25,10 +24,9 @@ from gradspca.linalg._arrays import (
     to_device,
     to_host,
 )
-from gradspca.linalg._largest import largest_in_rows
-from gradspca.linalg._threads import bands, each
 
 _LEAST_ROUNDINGS = 2000  # A gene with less variance left than so many is used up, and links none.
+_NO_NEIGHBOUR = -2.0  # Stays negative whatever is regressed out, since that moves it by at most 1.
 
 
 @dataclass(frozen=True)
@@ -82,45 +80,37 @@ class PartialCorrelations:
         np.fill_diagonal(block, 1)
         return np.asarray(((block + block.T) / 2).clip(-1, 1))
 
-    def nearest(self, genes: Indices, count: int) -> tuple[Indices, NDArray[Any]]:
-        """The others that correlate most with each of these, and their residuals' covariances."""
-        strip_of, scales = self._strips(), self.scales
-
-        def search(band: slice) -> tuple[Indices, NDArray[Any]]:
-            rows = genes[band]
-            strip = strip_of(rows)
-            strip[index_for(np.arange(len(rows)), strip), index_for(rows, strip)] = -1
-            return largest_in_rows(strip, count)
-
-        found = each(search, bands(len(genes), 1, self.covariance.tile_shape[0]))
-        near, values = (np.concatenate(part) for part in zip(*found, strict=True))
-        return near, values / np.where(scales > 0, scales, np.inf)[near]
+    def nearest(self, least: int, count: int) -> tuple[Indices, NDArray[Any]]:
+        """The others that correlate most with each gene, and their residuals' covariances."""
+        near, values = nearest(self._tiles(), len(self), least, count, self.covariance.tile_shape)
+        lengths = np.sqrt(self.variances.clip(0), dtype=self._precision)
+        return near, np.where(values > 0, values * lengths[:, None] * lengths[near], _NO_NEIGHBOUR)
 
     @property
     def _precision(self) -> Precision:
         return np.float32 if self.removed.dtype == np.float32 else np.float64
 
-    def _strips(self) -> Callable[[Indices], Array]:
-        """What gives some rows of S - L'L, with only its columns scaled."""
+    def _tiles(self) -> Tiles:
         covariance, precision = self.covariance, self._precision
         removed = to_device(np.ascontiguousarray(self.removed.T), covariance.device)
-        scales = to_device(self.scales, covariance.device)
+        scales = to_device(self.scales, covariance.device)[:, None]
         if isinstance(covariance, DenseCovariance):
             # One product, and no further pass over its result.
             xp, root = namespace(removed), covariance.root(precision)
-            right = xp.concat([root, removed], axis=1)
-            right *= scales[:, None]
+            left, right = (xp.concat([root, part], axis=1) for part in (removed, -removed))
+            left *= scales
+            right *= scales
+            return lambda rows, columns: left[index_for(rows, left)] @ right[columns].T
 
-            def from_root(rows: Indices) -> Array:
-                places = index_for(rows, root)
-                return xp.concat([root[places], -removed[places]], axis=1) @ right.T
+        def tile_of(rows: Indices | slice, columns: slice) -> Array:
+            tile, places = (
+                covariance.rough_block(rows, columns, precision),
+                index_for(rows, removed),
+            )
+            if len(self.removed):
+                tile -= removed[places] @ removed[columns].T
+                tile *= scales[places]
+                tile *= scales[columns].T
+            return tile
 
-            return from_root
-
-        def from_rows(rows: Indices) -> Array:
-            strip = covariance.rough_block(rows, ALL, precision)
-            strip -= removed[index_for(rows, removed)] @ removed.T
-            strip *= scales
-            return strip
-
-        return from_rows
+        return tile_of

@@ -20,7 +20,6 @@ from scipy.special import digamma, gammaincinv, polygamma
 
 from gradspca.data._matrix import ALL
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.linalg._largest import largest_in_rows
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
@@ -109,7 +108,8 @@ def _shuffled_neighbours(
     left = shuffled(probes, rng)
 
     def nearest(number: int) -> NDArray[Any]:
-        right = shuffled(parts[number], streams[number])
-        return largest_in_rows(left @ right.T, min(constants.RANK, len(right)))[1]
+        tile = left @ shuffled(parts[number], streams[number]).T
+        tile.partition(-min(constants.RANK, tile.shape[1]), axis=1)
+        return np.array(tile[:, -constants.RANK :])
 
     return np.sort(np.hstack(each(nearest, range(len(parts)))), axis=1)[:, -constants.RANK :]

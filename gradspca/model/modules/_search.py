@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gradspca._messages import counted
 from gradspca._progress import Report
 from gradspca.covariance._partial import PartialCorrelations

@@ -43,7 +43,7 @@ class Neighbours:
 
     def __init__(self, partial: PartialCorrelations) -> None:
         count = min(constants.NEIGHBOURS, len(partial) - 1)
-        self._near, self._covariances = partial.nearest(np.arange(len(partial)), count)
+        self._near, self._covariances = partial.nearest(constants.RANK, count)
         self.is_fresh = True
 
     def strengths(self, partial: PartialCorrelations) -> Floats:
@@ -51,7 +51,7 @@ class Neighbours:
         scales = partial.scales
         correlations = self._covariances * scales.take(self._near)
         correlations.sort(axis=1)
-        return np.asarray(np.minimum(correlations[:, -constants.RANK] * scales, 1), np.float64)
+        return np.asarray(correlations[:, -constants.RANK] * scales, np.float64).clip(0, 1) + 0.0
 
     def remove(self, covariances: NDArray[Any]) -> None:
         """Follow `PartialCorrelations.without`."""

@@ -1,0 +1,85 @@
+"""Each gene's most correlated others, from one pass over the upper half of the matrix.
+
+A few rows give every gene a floor that enough others reach. The pass keeps only what reaches it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca.linalg._arrays import Array, Indices, index_for, like, namespace, to_host
+from gradspca.linalg._threads import bands, each
+from gradspca.linalg._tiled import spans
+
+# From rows and columns to a fresh part of the matrix.
+Tiles: TypeAlias = Callable[[Indices | slice, slice], Array]
+Entries: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Values, rows and columns.
+
+_PILOT_SHARE = 1 / 8  # More rows cost products, and fewer leave more entries to sort.
+_GROUPS_PER_NEIGHBOUR = 2
+_ROUNDING = 1e-5  # Two products may give one entry differently.
+
+
+def nearest(
+    tiles: Tiles, size: int, least: int, count: int, tile_shape: tuple[int, int]
+) -> tuple[Indices, NDArray[Any]]:
+    """The columns and values of each row's largest positive entries off the diagonal.
+
+    A row has its `least` largest, and nearly always `count`, in no order. Zeros fill it up.
+    """
+    floors = _floors(tiles, size, least, tile_shape[1])
+
+    def scan_strip(rows: slice) -> list[Entries]:
+        columns = spans(rows.start, size, tile_shape[1])
+        return [_reaching(tiles(rows, part), rows, part, floors) for part in columns]
+
+    found = [part for strip in each(scan_strip, spans(0, size, tile_shape[0])) for part in strip]
+    values, rows, columns = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    values, rows, columns = np.tile(values, 2), np.append(rows, columns), np.append(columns, rows)
+    kept = np.flatnonzero(values >= floors[rows])
+    by_row = sp.csr_array((values[kept], (rows[kept], columns[kept])), (size, size))
+    parts = each(lambda band: _largest(by_row[band], count), spans(0, size, tile_shape[1]))
+    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+
+
+def _floors(tiles: Tiles, size: int, count: int, width: int) -> NDArray[Any]:
+    """The `count`-th largest of each column's peaks in some groups of rows."""
+    groups = _GROUPS_PER_NEIGHBOUR * count
+    depth = int(_PILOT_SHARE * size) // groups
+    if not depth:
+        return np.full(size, _ROUNDING)
+    pilot = np.sort(np.random.default_rng(0).choice(size, depth * groups, replace=False))
+
+    def floors_of(columns: slice) -> NDArray[Any]:
+        tile = tiles(pilot, columns)
+        own = np.flatnonzero((columns.start <= pilot) & (pilot < columns.stop))
+        tile[index_for(own, tile), index_for(pilot[own] - columns.start, tile)] = 0
+        peaks = to_host(namespace(tile).max(tile.reshape(depth, groups, -1), axis=0))
+        return np.sort(peaks.T, axis=1)[:, -count]
+
+    floors = np.concatenate(each(floors_of, bands(size, len(pilot), width**2)))
+    return np.asarray(np.maximum(floors - _ROUNDING, _ROUNDING))
+
+
+def _reaching(tile: Array, rows: slice, columns: slice, floors: NDArray[Any]) -> Entries:
+    """The entries above the diagonal that reach the floor of their row or of their column."""
+    xp = namespace(tile)
+    if rows.start == columns.start:
+        tile[:, : len(tile)] = xp.triu(tile[:, : len(tile)], k=1)
+    reaches = tile >= like(floors[rows, None], tile)
+    reaches |= tile >= like(floors[columns], tile)
+    (places,) = xp.nonzero(reaches.reshape(-1))
+    down, across = np.divmod(to_host(places).astype(np.int32), tile.shape[1])
+    return to_host(tile.reshape(-1)[places]), down + rows.start, across + columns.start
+
+
+def _largest(rows: sp.csr_array, count: int) -> tuple[Indices, NDArray[Any]]:
+    lengths = np.diff(rows.indptr)
+    is_filled = np.arange(max(lengths.max(), count)) < lengths[:, None]
+    values, columns = np.zeros(is_filled.shape, rows.dtype), np.zeros(is_filled.shape, np.int32)
+    values[is_filled], columns[is_filled] = rows.data, rows.indices
+    best = np.argpartition(-values, count - 1, axis=1)[:, :count]
+    return np.take_along_axis(columns, best, 1).astype(np.intp), np.take_along_axis(values, best, 1)
