@@ -58,6 +58,8 @@
 #' * `factor`: `tcrossprod(factor)` is the solution `X`.
 #' * `nearly_tied`: whether a direction that was left out has nearly the weight
 #'   of a component.
+#' * `piled`: the components that lie mostly on the same genes as another,
+#'   joined by commas, or `""`. [discover_modules()] gives distinct modules.
 #' * `assay.type`: the assay that was fitted, if any.
 #'
 #' @examples

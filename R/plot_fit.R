@@ -42,7 +42,9 @@ plot_loadings <- function(fit, n = 15, select = NULL) {
     ggplot2::scale_fill_manual(
       values = c("TRUE" = colours[["blue"]], "FALSE" = colours[["orange"]])
     ) +
-    ggplot2::scale_x_continuous(n.breaks = 3) +
+    ggplot2::scale_x_continuous(
+      n.breaks = 3, guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     labelled_rows(top$gene) +
     ggplot2::labs(
       x = if (is_modules(fit)) "Weight" else "Loading", y = NULL,

@@ -132,14 +132,3 @@ module_marks <- function(members, most_labels = 40, closest = 0.025) {
     if (is_crowded) ggplot2::theme(axis.text = ggplot2::element_text(size = 6))
   )
 }
-
-# The modules to name: from the largest down, each clear of those before.
-with_room <- function(middles, sizes, room) {
-  named <- integer()
-  for (module in order(-sizes)) {
-    if (all(abs(middles[named] - middles[module]) >= room)) {
-      named <- c(named, module)
-    }
-  }
-  sort(named)
-}

@@ -29,7 +29,7 @@ plot_module_scores <- function(scores, groups, select = NULL) {
     )
 }
 
-# Which samples get a dot. More than `most` are slow to draw, and hide the boxes.
+# Which samples get a dot. Over `most` are slow to draw, and hide the boxes.
 dotted <- function(labels, n_panels, most = 2e5) {
   if (length(labels) * n_panels <= most) {
     return(rep(TRUE, length(labels)))

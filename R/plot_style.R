@@ -57,3 +57,14 @@ first_rows <- function(table, groups, n) {
   require_count(n, "n")
   table[stats::ave(seq_along(groups), groups, FUN = seq_along) <= n, ]
 }
+
+# The runs to name on an axis: from the largest down, each clear of the others.
+with_room <- function(middles, sizes, room) {
+  named <- integer()
+  for (run in order(-sizes)) {
+    if (all(abs(middles[named] - middles[run]) >= room)) {
+      named <- c(named, run)
+    }
+  }
+  sort(named)
+}

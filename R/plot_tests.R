@@ -5,7 +5,10 @@
 #'
 #' @param comparison The result of [compare_groups()].
 #' @param enrichment The result of [enrich()].
-#' @param n The number of terms for each module.
+#' @param n The number of terms for each module. Up to 20 modules have a panel
+#'   each, by default of 5 terms. More share one panel, by default with one term
+#'   each.
+#' @param select The modules to draw, by name or number. By default all.
 #'
 #' @return A ggplot.
 #'
@@ -52,16 +55,24 @@ bin_width <- function(values) {
 
 #' @rdname plot_permutation
 #' @export
-plot_enrichment <- function(enrichment, n = 5) {
+plot_enrichment <- function(enrichment, n = NULL, select = NULL) {
   require_result(enrichment, "data.frame", "enrich")
+  if (nrow(enrichment) > 0) {
+    every <- unique(as.character(enrichment$module))
+    wanted <- every[chosen(select, every)]
+    enrichment <- enrichment[enrichment$module %in% wanted, ]
+  }
   found <- enrichment[enrichment$overlap > 0, ]
   if (nrow(found) == 0) {
     abort("No term in this table overlaps a module: there is nothing to draw.")
   }
+  is_shared <- length(unique(found$module)) > most_panels
+  if (is.null(n)) n <- if (is_shared) 1 else 5
   top <- first_rows(found, found$module, n)
   top$row <- factor(seq_len(nrow(top)))
   top$module <- in_order(top$module)
   terms <- vapply(chartr("_", " ", top$term), toString, "", width = 60)
+  if (is_shared) terms <- paste0(terms, "   ", top$module)
   figure(top, -log10(pmax(.data$q, 1e-300)), .data$row) +
     ggplot2::geom_vline(
       xintercept = -log10(0.05), colour = colours[["orange"]], linetype = 2
@@ -73,7 +84,9 @@ plot_enrichment <- function(enrichment, n = 5) {
       ggplot2::aes(label = paste(.data$overlap, "of", .data$term_size)),
       hjust = -0.1, size = 2.5
     ) +
-    ggplot2::facet_grid(module ~ ., scales = "free_y", space = "free_y") +
+    (if (!is_shared) {
+      ggplot2::facet_grid(module ~ ., scales = "free_y", space = "free_y")
+    }) +
     ggplot2::scale_fill_manual(
       values = c("TRUE" = colours[["blue"]], "FALSE" = "grey60")
     ) +

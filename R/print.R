@@ -27,7 +27,8 @@ print.gradspca_fit <- function(x, ...) {
       colnames(x$rotation), count(colSums(x$rotation != 0)),
       100 * x$explained_variance_ratio, apply(x$rotation, 2, top_genes)
     ),
-    if (x$nearly_tied) near_tie_note
+    if (x$nearly_tied) near_tie_note,
+    pile_note(x$piled)
   ))
   invisible(x)
 }
@@ -55,6 +56,17 @@ near_tie_note <- c(
   "One component is not well determined: a direction that was left out has",
   "nearly the same weight in the solution. Try one component more or fewer."
 )
+
+# A result that was saved by an earlier release has no `piled`.
+pile_note <- function(piled) {
+  if (isTRUE(nzchar(piled))) {
+    c("", strwrap(width = 81, paste(
+      piled, "pile up: each lies mostly on the same genes as another, so a",
+      "module is described more than once. For distinct modules, use",
+      "discover_modules()."
+    )))
+  }
+}
 
 top_genes <- function(loadings, shown = 6) {
   top <- order(-abs(loadings))[seq_len(min(shown, sum(loadings != 0)))]

@@ -100,6 +100,8 @@ problem; \code{solver}, \code{nonnegative}, \code{deflate} and \code{tighten} ar
 \item \code{factor}: \code{tcrossprod(factor)} is the solution \code{X}.
 \item \code{nearly_tied}: whether a direction that was left out has nearly the weight
 of a component.
+\item \code{piled}: the components that lie mostly on the same genes as another,
+joined by commas, or \code{""}. \code{\link[=discover_modules]{discover_modules()}} gives distinct modules.
 \item \code{assay.type}: the assay that was fitted, if any.
 }
 }

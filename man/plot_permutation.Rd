@@ -7,14 +7,18 @@
 \usage{
 plot_permutation(comparison)
 
-plot_enrichment(enrichment, n = 5)
+plot_enrichment(enrichment, n = NULL, select = NULL)
 }
 \arguments{
 \item{comparison}{The result of \code{\link[=compare_groups]{compare_groups()}}.}
 
 \item{enrichment}{The result of \code{\link[=enrich]{enrich()}}.}
 
-\item{n}{The number of terms for each module.}
+\item{n}{The number of terms for each module. Up to 20 modules have a panel
+each, by default of 5 terms. More share one panel, by default with one term
+each.}
+
+\item{select}{The modules to draw, by name or number. By default all.}
 }
 \value{
 A ggplot.

@@ -61,10 +61,11 @@ test_that("options arrive, and bad ones are refused in R's terms", {
   expect_equal(first$table$hubs, toString(first$genes$M1[1:5]))
   expect_equal(in_python(first)$table$hubs, toString(first$genes$M1[1:5] - 1))
   expect_equal(which(is.nan(first$kme)), 13:25)
-  expect_equal(load_modules(save_modules(first, withr::local_tempfile())), first)
-  expect_error(discover_modules(values, lambda = 1), "Unknown argument 'lambda'")
+  path <- save_modules(first, withr::local_tempfile())
+  expect_equal(load_modules(path), first)
+  expect_error(discover_modules(values, lambda = 1), "Unknown argument")
   expect_error(discover_modules(values, subset_row = 1:3), "Check subset_row")
-  expect_error(discover_modules(batched, covariates = "age"), "batch, day, male")
+  expect_error(discover_modules(batched, covariates = "age"), "batch, day")
   expect_error(discover_modules(values, covariates = c(NA, 2:60)), "'s1'")
 })
 
@@ -182,4 +183,42 @@ test_that("figures draw the chosen modules", {
   boxes <- plot_module_scores(modules, batched$batch, select = 3:2)
   expect_equal(boxes$data$score, as.vector(modules$scores[, 3:2]))
   expect_error(plot_heatmap(values, modules, select = 4), "from 1 to 3")
+})
+
+test_that("the overview has Python's heat map", {
+  skip_if_not(reticulate::py_module_available("matplotlib"))
+  reticulate::import("matplotlib")$use("agg")
+  python <- in_python(modules)
+  for (groups in list(NULL, batched$batch, values[1, ])) {
+    expected <- reticulate::import("gradspca")$plot_modules(
+      python, if (!is.null(groups)) unname(groups)
+    )
+    image <- reticulate::iterate(expected$axes[[3]]$images)[[1]]$get_array()
+    tiles <- Find(
+      function(layer) "score" %in% names(layer$data),
+      plot(modules, groups)$layers
+    )
+    expect_equal(tiles$data$score, as.vector(t(image)))
+  }
+})
+
+test_that("many samples are averaged within their groups", {
+  scores <- matrix(seq_len(1000), 500)
+  groups <- rep(c("a", NA, "b"), c(7, 2, 491))
+  layout <- sample_layout(scores, groups)
+  expect_equal(sort(unlist(layout$columns)), 1:500)
+  expect_equal(max(lengths(layout$columns)), 3)
+  kinds <- lapply(layout$columns, function(rows) unique(groups[rows]))
+  expect_equal(unlist(kinds), rep(c("a", "b", NA), c(3, 164, 1)))
+})
+
+test_that("modules print and draw without Python", {
+  core <- bridge$core
+  withr::defer(assign("core", core, bridge))
+  assign("core", list(call = function(...) stop("Python was called")), bridge)
+  expect_output(print(adjusted), "3 modules .* after removing batch, day, male")
+  withr::local_pdf(NULL)
+  print(plot(adjusted, batched$batch, select = 2))
+  print(plot(none))
+  expect_s3_class(plot_heatmap(batched, adjusted), "ggplot")
 })

@@ -91,3 +91,12 @@ test_that("the example is a SummarizedExperiment with symbols", {
   expect_equal(dim(cells), c(2500, 271))
   expect_true("CDK1" %in% fit(cells)$selected)
 })
+
+test_that("nonnegative keeps genes that move apart out of one component", {
+  values <- values[-(13:25), ]
+  values[1:4, ] <- -values[1:4, ]
+  expect_equal(fit(values, 1, lambda = 0.5)$selected, paste0("g", 1:12))
+  found <- fit(values, 1, lambda = 0.5, nonnegative = TRUE)
+  expect_equal(found$selected, paste0("g", 5:12))
+  expect_output(print(found), "with non-negative entries")
+})

@@ -16,9 +16,11 @@ test_that("print gives Python's summary", {
   tied <- reference
   tied$factor <- cbind(tied$factor[, 1:3], tied$factor[, 3][120:1])
   tied$nearly_tied <- TRUE
+  piled <- fit(values[c(1:12, 30:60), ], 3, lambda = 0.2)
+  expect_output(print(piled), "pile up")
   unsampled <- reference
   unsampled[c("x", "n_samples")] <- list(NULL, 0)
-  for (result in c(results, list(tied, unsampled))) {
+  for (result in c(results, list(tied, piled, unsampled))) {
     text <- sub("lam =", "lambda =", in_python(result)$summary())
     expect_equal(capture_output(print(result), width = 200), text)
   }
