@@ -1,6 +1,7 @@
 """The result of a fit."""
 
 import os
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gradspca._messages import term
 from gradspca._options import RecordedOptions
 from gradspca.data._table import as_rows, as_table, from_r, is_anndata
 from gradspca.results._archive import FIT, write_archive
@@ -19,6 +21,10 @@ from gradspca.results._storage import archive_parts
 _AS_FITTED: Any = object()
 _NEAR_TIE = 0.1
 _GENES_SHOWN = 6
+_PILED = 0.4  # The cosine between two components' loadings in size.
+_MINOR = 0.4  # What the lesser of a piled pair adds at most, against the other's variance.
+_DENSE = 0.5  # Components with a larger share of the fitted genes overlap whatever the data.
+_WIDTH = 80
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -63,7 +69,7 @@ class Fit(RecordedOptions):
     n_iter: int
     history: pd.DataFrame
 
-    _DERIVED = ("gap", "converged", "certifies")
+    _DERIVED = ("gap", "converged", "certifies", "piled")
 
     @property
     def n_components(self) -> int:
@@ -114,6 +120,16 @@ class Fit(RecordedOptions):
             problem += ", with non-negative entries"
         return f"{problem}, before the loadings were tightened" if self.tighten else problem
 
+    @property
+    def piled(self) -> str:
+        """The components that lie mostly on the same genes as another, joined by ", ", or ""."""
+        sizes = np.abs(self.loadings.to_numpy()[self.support])
+        sizes = sizes * (np.count_nonzero(sizes, axis=0) <= _DENSE * self.fitted.sum())
+        shares = self.explained_variance_ratio.clip(0)
+        # Two mixtures of two modules share their genes too, but both add much variance.
+        pairs = (sizes.T @ sizes >= _PILED) & (shares[:, None] < _MINOR * shares)
+        return ", ".join(map(str, self.loadings.columns[(pairs | pairs.T).any(axis=0)]))
+
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
         """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
         return {
@@ -158,6 +174,12 @@ class Fit(RecordedOptions):
                 "One component is not well determined: a direction that was left out has",
                 "nearly the same weight in the solution. Try one component more or fewer.",
             ]
+        if piled := self.piled:
+            note = (
+                f"{piled} pile up: each lies mostly on the same genes as another, so a module is "
+                f"described more than once. For distinct modules, use {term('discover_modules()')}."
+            )
+            lines += ["", textwrap.fill(note, _WIDTH)]
         return "\n".join(lines)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -6,6 +6,7 @@ import pytest
 import scipy.sparse as sp
 
 import gradspca
+from gradspca.results._record import record_of
 from tests.oracles import gene_sets
 from tests.synthetic import modules
 
@@ -62,6 +63,22 @@ def test_the_summary_gives_the_certificate_and_small_shares(reference):
 def test_the_summary_mentions_a_near_tie(reference):
     tied = dataclasses.replace(reference, factor=np.eye(120, 4) * np.sqrt([1, 1, 0.52, 0.48]))
     assert "not well determined" in tied.summary()
+
+
+def test_the_summary_names_components_that_pile_up():
+    fit = gradspca.fit(gradspca.datasets.myoblasts(), 3, lam=0.455)
+    first, _, third = gene_sets(fit)
+    assert len(first & third) > 0.9 * len(first | third)
+    assert record_of(fit)["piled"] == "SPC1, SPC3"
+    assert "SPC1, SPC3 pile up" in fit.summary()
+    assert "discover_modules" in fit.summary()
+
+
+def test_separate_or_dense_components_do_not_pile_up(frame, reference):
+    mixed = gradspca.fit(modules(100, 400, [40, 25, 15, 8], seed=1), 4, lam=0.1)
+    for fit in (reference, mixed, gradspca.fit(frame, 6, lam=0)):
+        assert fit.piled == ""
+        assert "discover_modules" not in fit.summary()
 
 
 def test_one_row_is_transformed_as_in_a_batch(frame, reference):
