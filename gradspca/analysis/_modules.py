@@ -17,6 +17,8 @@ from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
+# Modules whose scores correlate at 0.95 are one. The estimate of that runs a little low.
+_SAME_SCORES = 0.94
 _MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.
 
 
@@ -27,7 +29,8 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         fit: The result of `fit`.
         n_modules: With a number, the paper's clustering: complete linkage on `max(P) - P`, where P
             projects on the loadings. By default the number comes from the data, and is at most
-            that of the components.
+            that of the components. If the fit has scores, modules are merged where these show that
+            their own would correlate at about 0.95 or more in size.
 
     Returns:
         A row for each selected gene, in module order. `module` is M1, M2, ... by falling size.
@@ -41,13 +44,16 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         )
     check_result(fit, Fit, "gradspca.fit")
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
-    modules = modules_of(fit.loadings, variances, n_modules)
+    covariance = None if fit.scores is None else fit.scores.cov().to_numpy()
+    modules = modules_of(fit.loadings, variances, n_modules, covariance)
     modules.attrs = {"background": fit.loadings.index[fit.fitted].tolist(), "layer": fit.layer}
     return modules
 
 
-def modules_of(loadings: pd.DataFrame, variances: Floats, n_modules: object) -> pd.DataFrame:
-    """The table of modules, from loadings and the variances of their components."""
+def modules_of(
+    loadings: pd.DataFrame, variances: Floats, n_modules: object, covariance: Floats | None = None
+) -> pd.DataFrame:
+    """The table of modules, from loadings, their variances and the covariance of any scores."""
     selected = loadings[loadings.to_numpy().any(axis=1)]
     # Weighted by deviation, the cosine between two genes is near that of their fitted values.
     relative = np.nan_to_num(variances / (np.max(variances) or 1), nan=1.0)
@@ -56,10 +62,15 @@ def modules_of(loadings: pd.DataFrame, variances: Floats, n_modules: object) -> 
         labels = _by_direction(selected.to_numpy(), points)
     else:
         labels = _by_linkage(selected.to_numpy(), check_whole("n_modules", n_modules, 1))
+    signed = np.zeros(len(points))
+    for label in np.unique(labels):
+        signed[labels == label] = points[labels == label] @ _direction(points[labels == label])
+    if n_modules is None and covariance is not None:
+        labels, signed = _merged_by_scores(labels, signed, selected.to_numpy(), covariance)
     members = [np.flatnonzero(labels == label) for label in pd.unique(labels)]
     names, parts = [f"M{number + 1}" for number in range(len(members))], []
     for name, rows in zip(names, sorted(members, key=len, reverse=True), strict=True):
-        weights = points[rows] @ _direction(points[rows])
+        weights = signed[rows]
         order = np.argsort(-np.abs(weights).round(9), kind="stable")
         weights = weights[order] * np.sign(weights[order[0]]) / np.linalg.norm(weights)
         columns = {"module": name, "weight": weights + 0.0, "hub_rank": np.arange(len(rows)) + 1}
@@ -121,6 +132,29 @@ def _by_direction(loadings: Floats, points: Floats) -> Indices:
             return np.asarray(np.abs(points @ directions.T).argmax(axis=1))
         first, second = np.unravel_index(cosines.argmax(), cosines.shape)
         labels[labels == present[second]] = present[first]
+
+
+def _merged_by_scores(
+    labels: Indices, weights: Floats, loadings: Floats, covariance: Floats
+) -> tuple[Indices, Floats]:
+    """Labels and weights, after joining groups while two have nearly the same scores.
+
+    The data is not at hand, so a group's score is taken as the mix of the components' whose
+    loadings are nearest to its weights. Genes keep their weights, since two groups can lie on
+    different components, and then no one direction would weigh both.
+    """
+    while True:
+        present = np.unique(labels)
+        mixes = np.linalg.lstsq(loadings, weights[:, None] * (labels[:, None] == present), None)[0]
+        products = mixes.T @ covariance @ mixes
+        deviations = np.sqrt(np.maximum(products.diagonal(), np.finfo(float).tiny))
+        sizes = np.triu(np.abs(products / deviations / deviations[:, None]), 1)
+        if sizes.max() < _SAME_SCORES:
+            return labels, weights
+        first, second = np.unravel_index(sizes.argmax(), sizes.shape)
+        moved = labels == present[second]
+        weights = np.where(moved, weights * np.sign(products[first, second]), weights)
+        labels = np.where(moved, present[first], labels)
 
 
 def _direction(points: Floats) -> Floats:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,3 +52,31 @@ def test_scores_and_their_tests_match_scipy(frame, reference):
     assert tests.loc[("M1", "age"), ["n", "r", "p"]].tolist() == pytest.approx([59, *age])
     site = stats.f_oneway(*(scores["M3"].iloc[i::3] for i in range(3)))
     assert tests.loc[("M3", "site"), "p"] == pytest.approx(site.pvalue)
+
+
+def largest_correlation(data, found):
+    return np.triu(gradspca.module_scores(data, found).corr().abs(), 1).max()
+
+
+def test_a_module_is_not_split_in_two_with_the_same_scores(quiet):
+    pools = gradspca.datasets.myoblasts().to_df().groupby(np.arange(271) // 15).mean()
+    fit = gradspca.fit(pools, 4, lam=0.95)
+    # Without scores, only the directions of the loadings are known.
+    assert largest_correlation(pools, gradspca.find_modules(replace(fit, scores=None))) > 0.96
+    found = gradspca.find_modules(fit)
+    assert largest_correlation(pools, found) < 0.7
+    assert sorted(found.index) == sorted(fit.selected)
+    assert gradspca.find_modules(fit, n_modules=4)["module"].nunique() == 4
+
+
+def test_merged_components_keep_their_weights_and_opposite_signs():
+    rng = np.random.default_rng(0)
+    common, own = rng.normal(size=(300, 1)), rng.normal(size=(300, 2)).repeat(6, axis=1)
+    signs = np.repeat([1, -1], 6)
+    data = signs * (common + 0.17 * own) + 0.05 * rng.normal(size=(300, 12))
+    fit = gradspca.fit(data, 2, lam=0.98)
+    assert np.count_nonzero(fit.loadings, axis=0).tolist() == [6, 6]
+    found = gradspca.find_modules(fit).sort_index()
+    assert set(found["module"]) == {"M1"}
+    weights = found["weight"] * np.sign(found["weight"][0])
+    np.testing.assert_allclose(weights, signs / np.sqrt(12), atol=0.02)
