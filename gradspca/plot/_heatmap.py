@@ -24,7 +24,7 @@ from gradspca.results._modules import Modules, strongest_first
 _MOST_LABELS = 40
 _MOST_GENES, _FEWEST_EACH = 600, 5  # Of a `Modules`, whose members can be most of a genome.
 _SIDE, _MARGIN, _PER_MODULE = 4.6, 1.6, 0.13  # Inches.
-_THINNEST_LABELLED = 0.025  # Of all genes at the usual side; thinner modules' names would overlap.
+_POINT = 1 / 72  # Of an inch.
 
 
 def plot_heatmap(
@@ -72,6 +72,7 @@ def plot_heatmap(
     figure.colorbar(image, ax=all_axes, label="Correlation", shrink=0.7 * _SIDE / side)
     if note:
         figure.suptitle(note, size=10)
+        figure.set_layout_engine("compressed")
     return figure
 
 
@@ -128,10 +129,10 @@ def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
         axes.axhline(end - 0.5, color="black", linewidth=0.6 if is_usual else 0.2)
         axes.axvline(end - 0.5, color="black", linewidth=0.6 if is_usual else 0.2)
     middles = ends - sizes.to_numpy() / 2 - 0.5
-    room = _THINNEST_LABELLED * len(modules) * (_SIDE - _MARGIN) / (side - _MARGIN)
-    shown = with_room(middles, sizes.to_numpy(), room)
-    middles, names = middles[shown], sizes.index[shown]
     size = 8 if is_usual else 7
+    room = len(modules) * size * _POINT / (side - _MARGIN)
+    shown = with_room(middles, np.asarray(sizes, np.intp), room)
+    middles, names = middles[shown], sizes.index[shown]
     axes.set_xticks(middles, map(plain, names), fontsize=size, rotation=90)
     if len(modules) <= _MOST_LABELS:
         axes.set_yticks(range(len(modules)), map(plain, modules.index), fontsize=7)

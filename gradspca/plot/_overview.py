@@ -67,7 +67,12 @@ def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) ->
     sizes.set_yticks(range(len(table)), names)
     samples.yaxis.tick_right()
     samples.set_yticks(range(len(table)), map(plain, table.index), fontsize=7)
-    bar = {"shrink": min(1.6 / rows, 1), "anchor": (0, 1), "aspect": 12, "pad": 0.02}
+    bar: dict[str, Any] = {
+        "shrink": min(1.6 / rows, 1),
+        "anchor": (0, 1),
+        "aspect": 12,
+        "pad": 0.02,
+    }
     figure.colorbar(samples.images[0], label="Score", **bar).ax.tick_params(labelsize=8)
     figure.suptitle(_title(modules, table), size=10)
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=8)
