@@ -1,0 +1,116 @@
+"""What discover_modules does with noise, planted modules, halves of a study and many cells.
+
+Usage: module_checks.py [noise] [planted] [halves] [cells], by default all four.
+"""
+
+import sys
+import time
+import warnings
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+import gradspca
+
+from module_studies import BULK, CELLS, agreement, study
+from module_tools import COUNTS, ica
+from problems import Matrix
+from run_python import peak_kb
+from scale import alone
+
+NOISE_SETS, NOISE_SAMPLES, NOISE_GENES = 100, [12, 20, 30, 50, 100, 200, 500], [500, 2000, 5000]
+SIZES, PLANTED_GENES, PLANTED_SETS = [6, 8, 12, 25, 50, 100, 200, 400], 3000, 10
+N_CELLS, CELL_GENES, BLOCK, BATCHES = 100_000, 5000, 5000, 4
+
+
+def noise() -> None:
+    """How many sets give any module."""
+    cells = study("pbmc").to_numpy()
+
+    def make(kind: str, rng: np.random.Generator) -> Matrix:
+        shape = rng.choice(NOISE_SAMPLES), rng.choice(NOISE_GENES)
+        if kind == "Shuffled sparse counts":
+            rows, columns = (rng.choice(*x, False) for x in zip(cells.shape, shape, strict=True))
+            return np.asarray(rng.permuted(cells[np.ix_(rows, columns)], axis=0))
+        return rng.standard_normal(shape) if kind == "Gaussian" else rng.standard_t(3, shape)
+
+    print(f"| Noise | Sets of {NOISE_SETS} with any module |\n|---|--:|")
+    for kind in ("Gaussian", "Student's t, 3 degrees of freedom", "Shuffled sparse counts"):
+        sets = (make(kind, np.random.default_rng(seed)) for seed in range(NOISE_SETS))
+        print(f"| {kind} | {sum(len(gradspca.discover_modules(x)) > 0 for x in sets)} |")
+
+
+def planted() -> None:
+    """Each gene correlates with its module's factor at 0.7 to 0.9."""
+    truth = [set(genes) for genes in np.split(np.arange(sum(SIZES)), np.cumsum(SIZES)[:-1])]
+    print("| Samples | Noise | Found | Others | Mean Jaccard index |\n|--:|---|--:|--:|--:|")
+    for n, is_heavy in product((30, 60, 100, 500), (False, True)):
+        best, others = list[float](), 0
+        for rng in map(np.random.default_rng, range(PLANTED_SETS)):
+            shape = n, PLANTED_GENES
+            values = rng.standard_t(4, shape) / 2**0.5 if is_heavy else rng.standard_normal(shape)
+            for genes in map(list, truth):
+                shares = rng.uniform(0.7, 0.9, len(genes))
+                values[:, genes] *= np.sqrt(1 - shares**2)
+                values[:, genes] += np.outer(rng.standard_normal(n), shares)
+            found = list(map(set, gradspca.discover_modules(values).genes.values()))
+            jaccard = np.array([[len(a & b) / len(a | b) for b in found] for a in truth])
+            best += list(jaccard.max(axis=1))
+            others += len(found) - int((jaccard.max(axis=1) >= 0.5).sum())
+        row = [
+            n,
+            "t, 4" if is_heavy else "Gaussian",
+            f"{sum(x >= 0.5 for x in best)} of {len(best)}",
+        ]
+        print("|", " | ".join(map(str, [*row, others, f"{np.mean(best):.2f}"])), "|")
+
+
+def halves() -> None:
+    """The agreement between two halves of the samples, as a mean over three splits."""
+    print("| Study | gradspca | FastICA, best setting | FastICA, median |\n|---|--:|--:|--:|")
+    for name in BULK + CELLS:
+        data, ours, theirs = study(name), [], []
+        counts = tuple(count for count in COUNTS[:3] if count < len(data) // 2 - 1)
+        for seed in range(3):
+            shuffled = data.sample(frac=1, random_state=seed)
+            parts = shuffled.iloc[::2], shuffled.iloc[1::2]
+            ours.append(agreement(*(gradspca.discover_modules(x).genes.values() for x in parts)))
+            pairs = zip(*(ica(part, counts) for part in parts), strict=True)
+            theirs.append([agreement(one.modules, other.modules) for one, other in pairs])
+        means = np.mean(theirs, axis=0)
+        print(f"| {name} | {np.mean(ours):.2f} | {means.max():.2f} | {np.median(means):.2f} |")
+
+
+def cells() -> None:
+    """Sparse cells with planted programmes, without and with a batch to remove."""
+    print("| Cells | Modules found | Agreement | Seconds | Peak MB |\n|---|--:|--:|--:|--:|")
+    alone(_many_cells, False)
+    alone(_many_cells, True)
+
+
+def _many_cells(has_batches: bool) -> str:
+    rng, blocks = np.random.default_rng(0), []
+    truth = np.split(np.arange(sum(SIZES)), np.cumsum(SIZES)[:-1])
+    batch = np.arange(N_CELLS) // BLOCK % BATCHES
+    rates = 0.08 * rng.lognormal(0, 0.5 * has_batches, (BATCHES, CELL_GENES))
+    for start in range(0, N_CELLS, BLOCK):
+        means = np.tile(rates[batch[start]], (BLOCK, 1))
+        for genes in truth:
+            means[:, genes] += 2.0 * (rng.random((BLOCK, 1)) < 0.05)
+        blocks.append(sp.csr_array(np.log1p(rng.poisson(means), dtype=np.float32)))
+    values, began = sp.vstack(blocks, format="csr"), time.perf_counter()
+    covariates = pd.Categorical(batch) if has_batches else None
+    found = gradspca.discover_modules(values, covariates=covariates, progress=False)
+    seconds, name = time.perf_counter() - began, f"In {BATCHES} batches" if has_batches else "Plain"
+    figures = f"{len(found)} of {len(truth)} | {agreement(truth, found.genes.values()):.2f}"
+    return f"| {name} | {figures} | {seconds:.0f} | {peak_kb() / 1e3:,.0f} |"
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", gradspca.GradspcaWarning)
+    for check in (noise, planted, halves, cells):
+        if check.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            check()
+            print(flush=True)
