@@ -34,6 +34,7 @@ _SHELL_TERMS = {
     "row_names=True": "--row-names",
     "row_names=False": "--no-row-names",
     "gradspca.prepare_counts()": "--prepare-counts",
+    "discover_modules()": "gradspca modules",
 }
 _TERMS = {"python": {}, "r": _R_TERMS, "shell": _SHELL_TERMS}
 

@@ -56,6 +56,11 @@ def reference(frame):
 
 
 @pytest.fixture(scope="session")
+def found(frame):
+    return gradspca.discover_modules(frame)
+
+
+@pytest.fixture(scope="session")
 def cortex_folder():
     folder = Path(os.environ.get("GRADSPCA_DATA") or "missing") / "cortex"
     if not (folder / "counts.tsv.gz").exists():

@@ -46,3 +46,8 @@ def assert_identical(found, expected):
 def gene_sets(fit):
     """Each component's genes."""
     return [set(genes.index) for genes in fit.top_genes(None).values()]
+
+
+def module_sets(modules):
+    """Each module's genes, in no order."""
+    return set(map(frozenset, modules.genes.values()))

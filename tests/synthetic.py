@@ -15,6 +15,12 @@ def modules(n, p, sizes, seed, strength=(1.5, 2.5)):
     return pd.DataFrame(values, [f"s{i}" for i in range(n)], [f"g{j}" for j in range(p)])
 
 
+def planted_sets(sizes):
+    """The genes of each of those runs."""
+    runs = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    return {frozenset(f"g{j}" for j in run) for run in runs}
+
+
 def with_spectrum(values, seed):
     """A symmetric matrix with these eigenvalues."""
     basis = np.linalg.qr(np.random.default_rng(seed).standard_normal((len(values),) * 2)).Q

@@ -4,24 +4,22 @@ import numpy as np
 
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
-from gradspca.covariance._sampled import DenseCovariance
 from gradspca.linalg._arrays import Array, Precision, to_host
 from gradspca.linalg._threads import each
 from gradspca.linalg._tiled import spans
 
-_FEWEST_SAMPLES = 400  # With fewer, a strip is made from the samples about as fast as it is read.
-_SMALL_BYTES = 2**28
+# With fewer samples, or more genes for each, S takes much memory and saves little time.
+_FEWEST_SAMPLES, _MOST_GENES_PER_SAMPLE = 400, 20
 
 
 def held_if_it_pays(
     covariance: Covariance, n_samples: int, precision: Precision, max_bytes: float
 ) -> Covariance:
-    """S as a matrix if it fits, and if it is not larger than sparse samples made dense."""
+    """S as a matrix, if that takes at most half of the budget."""
     p = len(covariance)
-    size = p * p * np.dtype(precision).itemsize
-    is_dense = isinstance(covariance, DenseCovariance)
-    fits = 2 * size <= max_bytes and (is_dense or size <= max(_SMALL_BYTES, 8 * n_samples * p))
-    if isinstance(covariance, GivenCovariance) or n_samples < min(_FEWEST_SAMPLES, p) or not fits:
+    pays = n_samples >= max(min(_FEWEST_SAMPLES, p), p / _MOST_GENES_PER_SAMPLE)
+    fits = 2 * p * p * np.dtype(precision).itemsize <= max_bytes
+    if isinstance(covariance, GivenCovariance) or not (pays and fits):
         return covariance
     matrix: Array = np.empty((p, p), precision)
     covariance.prepare(precision)

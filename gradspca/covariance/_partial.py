@@ -61,6 +61,10 @@ class PartialCorrelations:
         is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self._precision)
         return np.asarray(np.where(is_left, self.variances, np.inf) ** -0.5, self._precision)
 
+    def only(self, kept: NDArray[np.bool_]) -> "PartialCorrelations":
+        """With all other genes as if used up."""
+        return replace(self, variances=self.variances * kept)
+
     def without(self, covariances: NDArray[Any]) -> "PartialCorrelations":
         """Less one more score of length 1, given by its covariance with each gene's residual."""
         removed = np.vstack([self.removed, covariances], dtype=self._precision)

@@ -49,6 +49,13 @@ class Reader:
         for span, rows in in_blocks(values).blocks():
             yield span, replace(self, values=rows, genes=genes)
 
+    def detections(self) -> Indices:
+        """For each gene, the number of samples in which it is not 0."""
+        counts = np.zeros(len(self.genes), np.intp)
+        for _, batch in self.batches():
+            counts += np.ravel((batch.values != 0).sum(axis=0))[batch.genes]
+        return counts
+
     def moments(self) -> Moments:
         """Those of all samples at once."""
         if self.is_remote:

@@ -7,16 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gradspca._messages import term, warn
 from gradspca.analysis._members import AnyModules, as_members
 from gradspca.analysis._scores import module_columns, refuse_covariates, unit_rows
 from gradspca.data._checks import require_finite
-from gradspca.data._covariates import design_of
+from gradspca.data._covariates import new_design
 from gradspca.data._genes import present_genes
 from gradspca.data._matrix import gene_rows
-from gradspca.data._samples import group_rows, sample_frame, sample_labels
+from gradspca.data._samples import group_rows, sample_labels
 from gradspca.data._table import Table, as_table, from_r, is_anndata
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Indices
 from gradspca.plot._choice import chosen, require_some
 from gradspca.plot._style import panels, plain, with_room
 from gradspca.results._modules import Modules, strongest_first
@@ -92,8 +91,7 @@ def _strongest(
     genes, columns = present[drawn], columns[drawn]
     require_finite(table, columns)
     values = gene_rows(table.values, columns)
-    if (design := _design(data, table, modules, covariates)) is not None:
-        values -= modules.effects[genes] @ design.T
+    values -= modules.effects[genes] @ new_design(modules.terms, data, table.samples, covariates).T
     names = pd.Series(weights.columns.repeat([len(x) for x in parts]), weights.index[genes])
     notes = []
     if np.count_nonzero(weights.to_numpy()[present], axis=0).max() > each:
@@ -102,24 +100,6 @@ def _strongest(
         notes.append(f"The data lacks {absent:,} of the {len(members):,} genes.")
     drawn_table = Table(values.T, table.samples, names.index)
     return drawn_table, np.arange(len(genes)), names, "\n".join(notes)
-
-
-def _design(data: Any, table: Table, modules: Modules, covariates: Any) -> Floats | None:
-    """The samples' values of the covariates that were removed, if they are known."""
-    names = modules.covariates
-    if not names:
-        refuse_covariates(covariates)
-        return None
-    if covariates is None and not (is_anndata(data) and set(names) <= set(data.obs)):
-        warn(
-            f"The modules were found after removing {', '.join(names)}, whose effects stay in "
-            f"these correlations. Pass the samples' values as {term('covariates')}."
-        )
-        return None
-    given = names if covariates is None else covariates
-    frame = sample_frame(data, table.samples, given, "covariates")
-    is_one_vector = len(names) == frame.shape[1] == 1
-    return design_of(frame.set_axis(names, axis=1) if is_one_vector else frame, modules.terms)
 
 
 def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:

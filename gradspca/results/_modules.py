@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, term, warn
-from gradspca.data._covariates import design_of
+from gradspca._messages import warn
+from gradspca.data._covariates import TERM_TYPES, new_design
 from gradspca.data._genes import present_genes
-from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_rows, as_table, from_r, is_anndata
 from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
@@ -40,7 +39,7 @@ TABLE_TYPES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modules:
-    """The gene modules of a data set: M1, M2 and so on, in the order found, the tightest first.
+    """The gene modules of a data set: M1, M2 and so on as found, so roughly tightest first.
 
     Made by `discover_modules` and `load`. The constructor is not public. Genes and scores are
     taken after any covariates are removed.
@@ -57,7 +56,7 @@ class Modules:
             `coherence` the share of its own genes' that it explains. `lam`, `objective`,
             `dual_bound` and `gap` belong to the core's problem. `few_samples` is true if at most
             three samples hold over half of the score's variance, beyond chance.
-        fitted: For each gene, whether it was searched: not masked, constant or all covariates.
+        fitted: For each gene, whether it is neither masked, constant nor all covariates.
         center: What `transform` subtracts from each gene.
         scale: What it divides each gene by.
         terms: The covariates that were removed: a row for each number, and for each level of any
@@ -89,6 +88,7 @@ class Modules:
     def __post_init__(self) -> None:
         # A record keeps neither the name of the rows nor the types of an empty table.
         object.__setattr__(self, "table", self.table.astype(TABLE_TYPES).rename_axis("module"))
+        object.__setattr__(self, "terms", self.terms.astype(TERM_TYPES))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -152,7 +152,9 @@ class Modules:
         shares = self._shares(genes)
         weights = self.weights.to_numpy()[genes] / self.scale[genes, None]
         scores = weighted_sums(new, columns, self.center[genes], weights)
-        scores -= self._design(data, new, covariates) @ (self.effects[genes].T @ weights)
+        scores -= new_design(self.terms, data, new.samples, covariates) @ (
+            self.effects[genes].T @ weights
+        )
         scores /= np.where(shares > 0, shares, np.nan)
         if absent := np.count_nonzero(self.weights.to_numpy().any(axis=1)) - len(genes):
             warn(
@@ -203,26 +205,6 @@ class Modules:
         absent = np.delete(parts, genes, axis=0).sum(axis=0)
         present = parts[genes].sum(axis=0)
         return pd.Series(present / (present + absent), self.table.index)
-
-    def _design(self, data: Any, new: Table, covariates: Any) -> Floats:
-        names = self.covariates
-        if covariates is not None and not names:
-            raise ValueError(
-                f"The modules were found without covariates, so leave {term('covariates')} out."
-            )
-        if covariates is None and is_anndata(data) and set(names) <= set(data.obs):
-            covariates = names
-        if names and covariates is None:
-            warn(
-                f"The modules were found after removing {counted(len(names), 'covariate')} "
-                f"({', '.join(names)}), whose effects stay in these scores. Pass the new samples' "
-                f"values as {term('covariates')}."
-            )
-        if not names or covariates is None:
-            return np.zeros((len(new.samples), len(self.terms)))
-        frame = sample_frame(data, new.samples, covariates, "covariates")
-        is_one_vector = len(names) == frame.shape[1] == 1
-        return design_of(frame.set_axis(names, axis=1) if is_one_vector else frame, self.terms)
 
 
 def module_names(count: int) -> list[str]:

@@ -28,11 +28,11 @@ _CERTIFIES = (
 
 
 def assemble(
-    study: Study, cores: list[Core], scores: Scores, stopped: str, options: Options
+    study: Study, cores: list[Core], members: Floats, stopped: str, options: Options
 ) -> Modules:
     """The result, with a warning if a gap is open."""
     inputs, residuals, names = study.inputs, study.residuals, module_names(len(cores))
-    table, scales = inputs.table, study.partial.scales
+    table, scales, scores = inputs.table, study.partial.scales, Scores.of(members, study.partial)
     assert inputs.center is not None
     assert inputs.scale is not None
 

@@ -3,6 +3,10 @@
 One set serves all data. `benchmarks/module_constants.py` shows what each does to the scores.
 """
 
+# 0. A gene is searched if it is not 0 in this share of the samples, within these two counts. Rarer
+# ones make a module of every cell, and raise the null of all others.
+LEAST_DETECTED, DETECTED_RANGE = 0.005, (3, 20)
+
 # 1. The null.
 FALSE_SEEDS = 0.05  # How many genes of shuffled data are expected to pass it.
 NULL_SAMPLES = 5000  # At most. Fewer samples than the data has only make the null stricter.
@@ -32,6 +36,7 @@ MOST_CORES = 250  # ...or at this many cores, or one for every two samples.
 
 # 5. Members.
 PENALTY = 2.0  # The lasso's, in standard errors of a correlation.
+MOST_PENALTY = 0.2  # With few samples, more would leave nothing of any coefficient.
 NEGATIVE_PENALTY = 0.3  # Of that. Negative coefficients make no members, and need not be few.
 RIDGE = 0.1  # So that related factors share a gene, rather than one taking it by chance.
 LASSO_STEPS = 50

@@ -1,5 +1,6 @@
 """Every module of a data set.
 
+    0. Remove the covariates, and set aside genes that hardly any sample has.          _study.py
     1. Shuffle the genes, to learn how strong a seed can be by chance.                _null.py
     repeat, on the partial correlations given the covariates and the factors so far   _search.py
         2. Take the strongest gene that beats its null as the seed, or stop.          _seeds.py
@@ -17,16 +18,18 @@ import numpy as np
 
 from gradspca._arguments import Seed
 from gradspca._messages import term
-from gradspca._options import ModuleOptions, each_checked, most_steps
-from gradspca._progress import progress_bar
+from gradspca._options import ModuleOptions, Options, each_checked, most_steps
+from gradspca._progress import Report, progress_bar
+from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import options_for
 from gradspca.model.modules._assemble import assemble
 from gradspca.model.modules._constants import SMALLEST
+from gradspca.model.modules._cores import Core
 from gradspca.model.modules._members import modules_of
 from gradspca.model.modules._null import Null
 from gradspca.model.modules._search import search_factors
-from gradspca.model.modules._study import read_study
+from gradspca.model.modules._study import Study, read_study
 from gradspca.results._modules import Modules
 from gradspca.solvers._problem import Settings
 
@@ -74,15 +77,24 @@ def discover_modules(
     options = options_for(data, n_components=1, nonnegative=True, **shared)
     with threaded_bands(), progress_bar(options.progress) as report:
         study = read_study(data, covariates, options, report)
-        report("Shuffling", 0)
-        null = Null(study.residuals, np.random.default_rng(options.random_state))
-        settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-        factors, stopped = search_factors(study.partial, null, settings, report)
-        report("Choosing members", 1)
-        cores, scores = modules_of(factors, study.partial, study.n_free)
-        if factors and not cores:
-            stopped = f"no group of correlated genes has {SMALLEST} clear members"
+        cores, weights, stopped = _find(study, options, report)
         if n_modules is not None and n_modules < len(cores):
             stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(cores)}"
-            cores, scores = cores[:n_modules], scores.only(np.arange(n_modules))
-        return assemble(study, cores, scores, stopped, options)
+        return assemble(study, cores[:n_modules], weights[:n_modules], stopped, options)
+
+
+def _find(study: Study, options: Options, report: Report) -> tuple[list[Core], Floats, str]:
+    """The cores, a row of their members' weights for each, and why there are no more."""
+    if study.searched.sum() < SMALLEST:
+        stopped = f"fewer than {SMALLEST} genes vary in enough samples, apart from any covariates"
+        return [], np.zeros((0, len(study.searched))), stopped
+    report("Shuffling", 0)
+    null = Null(study.residuals.only(study.searched), np.random.default_rng(options.random_state))
+    partial = study.partial.only(study.searched)
+    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
+    factors, stopped = search_factors(partial, null, settings, report)
+    report("Choosing members", 1)
+    cores, weights = modules_of(factors, partial, study.n_free)
+    if factors and not cores:
+        stopped = f"no group of correlated genes has {SMALLEST} clear members"
+    return cores, weights, stopped

@@ -30,6 +30,8 @@ class Scores(NamedTuple):
     @classmethod
     def of(cls, weights: Floats, partial: PartialCorrelations) -> "Scores":
         """From weights of any length."""
+        if not len(weights):
+            return cls(weights, weights)
         genes, scales = np.flatnonzero(weights.any(axis=0)), partial.scales
         covariances = partial.covariances(genes, weights[:, genes] * scales[genes]) * scales
         lengths = np.sqrt((covariances * weights).sum(axis=1, keepdims=True))
@@ -46,11 +48,11 @@ class Scores(NamedTuple):
 
 def modules_of(
     factors: list[Factor], partial: PartialCorrelations, n_free: int
-) -> tuple[list[Core], Scores]:
-    """Step 5: the cores that have enough members, and the scores of those members."""
+) -> tuple[list[Core], Floats]:
+    """Step 5: the cores that have enough members, and a row of weights for each."""
     weights, cores = np.zeros((len(factors), len(partial))), [factor.core for factor in factors]
     if not factors:
-        return [], Scores(weights, weights)
+        return [], weights
     for row, factor in zip(weights, factors, strict=True):
         row[factor.genes] = factor.weights / partial.scales[factor.genes]
     regressors, kept = Scores.of(weights, partial), np.arange(len(factors))
@@ -58,11 +60,11 @@ def modules_of(
         members = _member_weights(regressors.only(kept), n_free)
         found = members.any(axis=1)
         if not found.any():
-            return [], regressors.only(kept[found])
+            return [], members[found]
         scores = Scores.of(members[found], partial)
         is_twin = np.tril(np.abs(scores.among_themselves()) > constants.MOST_ALIKE, -1).any(axis=1)
         if not is_twin.any():
-            return [cores[number] for number in kept[found]], scores
+            return [cores[number] for number in kept[found]], members[found]
         kept = np.setdiff1d(kept, kept[found][is_twin])
 
 
@@ -72,7 +74,8 @@ def _member_weights(factors: Scores, n_free: int) -> Floats:
     explained = (np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count)) @ cross * cross).sum(axis=0)
     # A gene that is part of a factor correlates with it through its own noise too.
     cross = cross - factors.weights * (1 - explained).clip(0) * n_free / (n_free - count)
-    coefficients = _elastic_net(gram, cross, constants.PENALTY / n_free**0.5)
+    penalty = min(constants.PENALTY / n_free**0.5, constants.MOST_PENALTY)
+    coefficients = _elastic_net(gram, cross, penalty)
     noise = 1 + (coefficients * (gram @ coefficients - 2 * cross)).sum(axis=0)
     coefficients *= 1 + constants.RIDGE
     ratios = coefficients / np.sqrt(noise.clip(_LEAST_NOISE))

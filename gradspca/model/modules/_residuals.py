@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
@@ -31,6 +32,11 @@ class Residuals:
         if len(effects):
             effects = sum(_by_samples(reader, lambda rows, block: basis[rows].T @ block), effects)
         return cls(reader, basis, effects)
+
+    def only(self, kept: NDArray[np.bool_]) -> "Residuals":
+        """With all other genes as 0."""
+        reader = replace(self.reader, weights=self.reader.weights * kept)
+        return Residuals(reader, self.basis, self.effects * kept)
 
     def tails(self) -> Floats:
         """Each gene's sum of fourth powers at length 1: about 1 over the samples that carry it."""

@@ -51,7 +51,9 @@ class Neighbours:
         scales = partial.scales
         correlations = self._covariances * scales.take(self._near)
         correlations.sort(axis=1)
-        return np.asarray(correlations[:, -constants.RANK] * scales, np.float64).clip(0, 1) + 0.0
+        return np.asarray(
+            np.abs((correlations[:, -constants.RANK] * scales).clip(0, 1)), np.float64
+        )
 
     def remove(self, covariances: NDArray[Any]) -> None:
         """Follow `PartialCorrelations.without`."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gradspca._messages import counted, term
 from gradspca._options import Options
@@ -17,7 +18,7 @@ from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_table, from_r
 from gradspca.linalg._arrays import Floats, Precision, keeps_float32
 from gradspca.model._inputs import Inputs, read_samples
-from gradspca.model.modules._constants import SMALLEST
+from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
 
 _FEWEST_SAMPLES = 8
@@ -34,6 +35,7 @@ class Study:
         inputs: The genes as they came.
         terms: The covariates' columns.
         to_basis: What turns those columns into the basis of the residuals.
+        searched: For each gene, whether enough samples have it, and the covariates leave any of it.
     """
 
     inputs: Inputs
@@ -41,6 +43,7 @@ class Study:
     to_basis: Floats
     residuals: Residuals
     partial: PartialCorrelations
+    searched: NDArray[np.bool_]
 
     @property
     def n_free(self) -> int:
@@ -70,7 +73,10 @@ def read_study(data: Any, covariates: Any, options: Options, report: Report) -> 
     report("Correlating", 0)
     covariance = held_if_it_pays(inputs.covariance, len(basis), precision, max_bytes)
     partial = PartialCorrelations.given(covariance, residuals.effects, precision)
-    return Study(replace(inputs, covariance=covariance), terms, to_basis, residuals, partial)
+    fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
+    searched = (inputs.root.detections() >= fewest) & (partial.scales > 0)
+    inputs = replace(inputs, covariance=covariance)
+    return Study(inputs, terms, to_basis, residuals, partial, searched)
 
 
 def _gathered_if_wide(table: Table, max_bytes: float) -> Table:
@@ -97,8 +103,8 @@ def _require_samples(table: Table, n_terms: int) -> None:
 
 
 def _require_genes(_: Options, n_genes: int) -> None:
-    if n_genes < SMALLEST:
+    if n_genes < constants.SMALLEST:
         raise ValueError(
-            f"A module has at least {SMALLEST} genes, but the data has {n_genes}, leaving out "
-            f"masked and constant ones. Check {term('mask')}, and that it is not transposed."
+            f"A module has at least {constants.SMALLEST} genes, but the data has {n_genes}, apart "
+            f"from masked and constant ones. Check {term('mask')}, and that it is not transposed."
         )

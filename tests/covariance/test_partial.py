@@ -1,0 +1,57 @@
+"""Partial correlations and nearest neighbours, against least squares and a full sort."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gradspca.covariance._held import held_if_it_pays
+from gradspca.covariance._nearest import nearest
+from gradspca.covariance._partial import PartialCorrelations
+from gradspca.covariance._sampled import sampled_covariance
+from gradspca.data._reader import Reader
+from tests.synthetic import modules
+
+
+@pytest.mark.parametrize("kind", ["dense", "sparse", "held"])
+def test_they_are_the_correlations_of_residuals(kind):
+    values = modules(450, 300, [20, 10], seed=0).to_numpy().clip(0)
+    unit = (values - values.mean(axis=0)) / values.std(axis=0) / len(values) ** 0.5
+    basis = np.linalg.qr(unit[:, [0, 25]]).Q
+    residuals = unit - basis @ (basis.T @ unit)
+    left = np.setdiff1d(np.arange(300), [0, 25])
+    expected = np.corrcoef(residuals[:, left].T)
+
+    reader = Reader(sp.csc_array(values) if kind == "sparse" else values, np.arange(300))
+    covariance = sampled_covariance(reader.standardised(scale=True), None)
+    if kind == "held":
+        covariance = held_if_it_pays(covariance, len(values), np.float32, 1e9)
+        assert covariance.matrix.dtype == np.float32
+    first, second = basis.T @ unit
+    partial = PartialCorrelations.given(covariance, first[None], np.float32).without(second)
+
+    assert not partial.scales[[0, 25]].any()
+    np.testing.assert_allclose(partial.block(left), expected, atol=1e-5)
+    weights = np.array([[1.0, 2.0], [0.0, 1.0]])
+    np.testing.assert_allclose(
+        partial.covariances(np.array([3, 40]), weights),
+        weights @ residuals[:, [3, 40]].T @ residuals,
+        atol=1e-5,
+    )
+    near, covariances = partial.nearest(4, 20)
+    found = np.sort(covariances * partial.scales[:, None] * partial.scales[near])[left, -4:]
+    np.testing.assert_allclose(found, np.sort(expected)[:, -5:-1], atol=1e-5)
+
+
+@settings(max_examples=25)
+@given(st.integers(5, 400), st.sampled_from([1, 2, 6]), st.integers(0, 99))
+def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed):
+    matrix = np.random.default_rng(seed).uniform(-0.5, 0.5, (size, size)).round(digits)
+    matrix = matrix + matrix.T + np.eye(size)
+    near, values = nearest(lambda *at: matrix[at].copy(), size, 4, min(9, size - 1), (32, 48))
+    rows = np.arange(size)[:, None]
+    np.testing.assert_array_equal(matrix[rows, near][values > 0], values[values > 0])
+    assert not np.any((near == rows) & (values > 0))
+    np.fill_diagonal(matrix, 0)
+    np.testing.assert_allclose(np.sort(values)[:, -4:], np.sort(matrix.clip(0))[:, -4:], atol=1e-5)
