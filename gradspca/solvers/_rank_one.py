@@ -13,8 +13,8 @@ from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers._solve import solve
 
 _MOST_STEPS = 300
-_SHIFT = 0.3  # Of lam, on the diagonal, which keeps the steps from swinging between two sets.
-_SETTLED = 1e-4
+_SHIFT = 0.3  # Of lam, on the diagonal at first.
+_SETTLED, _ROUNDING = 1e-4, 1e-12
 _ATTEMPTS = 2
 
 
@@ -36,14 +36,18 @@ def solve_from(problem: Problem, start: Floats, settings: Settings) -> Solution:
 
 def _climb(excess: Floats, vector: Floats, shift: float) -> Floats:
     """A local maximum of v' excess v over unit v >= 0."""
-    excess[np.diag_indices(len(excess))] += shift - excess.diagonal().min()
+    excess[np.diag_indices(len(excess))] -= excess.diagonal().min()
     vector = vector / np.linalg.norm(vector)
+    pull = excess @ vector
     for _ in range(_MOST_STEPS):
-        image = np.maximum(excess @ vector, 0)
-        if not (length := (image @ image) ** 0.5):
-            return np.asarray(np.eye(len(vector))[vector.argmax()])
-        image /= length
-        step, vector = image - vector, image
+        moved = np.maximum(pull + shift * vector, 0)
+        moved /= (moved @ moved) ** 0.5 or 1
+        moved_pull = excess @ moved
+        if not moved.any() or moved @ moved_pull < vector @ pull - _ROUNDING:
+            # A larger shift is a shorter step, and one that is short enough cannot lose.
+            shift *= 2
+            continue
+        step, vector, pull = moved - vector, moved, moved_pull
         if step @ step < _SETTLED**2:
             break
     return vector
