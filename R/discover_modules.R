@@ -24,7 +24,7 @@
 #' @param random_state Seeds the shuffles. R's own seed is not used.
 #'
 #' @return A plain list of class `gradspca_modules`. The modules are M1, M2 and
-#'   so on, the tightest first, and there may be none.
+#'   so on, roughly the tightest first, and there may be none.
 #' * `genes`: each module's genes by falling weight, as names, or as positions
 #'   if rows have no names. A gene may be in several modules, or in none.
 #' * `scores`: samples by modules, with variance 1.
@@ -42,7 +42,8 @@
 #' * `n_modules`, and `stopped`: why there are no more.
 #' * `certifies`, `tol` and `converged`: the problem that each gap belongs to,
 #'   the gap that was asked for, and whether all are within it.
-#' * `fitted`: for each gene, whether it was searched. If not, its `kme` is NaN.
+#' * `fitted`: for each gene, whether it is neither masked, constant nor all
+#'   covariates. Otherwise its `kme` is NaN.
 #' * `covariates`: the names of those that were removed. Their `terms` and
 #'   `effects`, with `center` and `scale`, serve [predict.gradspca_modules()].
 #' * `assay.type`: the assay that was read, if any.

@@ -53,7 +53,7 @@ one.}
 }
 \value{
 A plain list of class \code{gradspca_modules}. The modules are M1, M2 and
-so on, the tightest first, and there may be none.
+so on, roughly the tightest first, and there may be none.
 \itemize{
 \item \code{genes}: each module's genes by falling weight, as names, or as positions
 if rows have no names. A gene may be in several modules, or in none.
@@ -72,7 +72,8 @@ samples hold over half of the score's variance, beyond chance.
 \item \code{n_modules}, and \code{stopped}: why there are no more.
 \item \code{certifies}, \code{tol} and \code{converged}: the problem that each gap belongs to,
 the gap that was asked for, and whether all are within it.
-\item \code{fitted}: for each gene, whether it was searched. If not, its \code{kme} is NaN.
+\item \code{fitted}: for each gene, whether it is neither masked, constant nor all
+covariates. Otherwise its \code{kme} is NaN.
 \item \code{covariates}: the names of those that were removed. Their \code{terms} and
 \code{effects}, with \code{center} and \code{scale}, serve \code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}.
 \item \code{assay.type}: the assay that was read, if any.

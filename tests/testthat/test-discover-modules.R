@@ -84,7 +84,7 @@ test_that("covariates are removed as lm removes them", {
     as.matrix(module_scores(values + shift, adjusted, covariates = traits)),
     adjusted$scores
   )
-  expect_warning(predict(adjusted, values), "effects stay in these scores")
+  expect_warning(predict(adjusted, values), "whose effects stay")
   expect_equal(
     plot_heatmap(batched, adjusted)$data$r,
     c(cor(left[, unlist(adjusted$genes)]))

@@ -16,7 +16,7 @@ test_that("print gives Python's summary", {
   tied <- reference
   tied$factor <- cbind(tied$factor[, 1:3], tied$factor[, 3][120:1])
   tied$nearly_tied <- TRUE
-  piled <- fit(values[c(1:12, 30:60), ], 3, lambda = 0.2)
+  piled <- suppressWarnings(fit(values[1:25, ], 5, lambda = 0.3))
   expect_output(print(piled), "pile up")
   unsampled <- reference
   unsampled[c("x", "n_samples")] <- list(NULL, 0)

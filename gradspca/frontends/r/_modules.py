@@ -16,9 +16,6 @@ from gradspca.model.modules._discover import discover_modules
 from gradspca.results._modules import Modules, module_names
 from gradspca.results._record import Record, axes_of, from_record, record_of
 
-# Without covariates the table is empty, and has no types of its own.
-_TERM_TYPES = {"covariate": object, "level": object, "is_number": bool, "mean": float}
-
 
 def discover(
     values: Any, mask: Any, covariates: Any, interactive: bool, options: dict[str, Any]
@@ -53,7 +50,7 @@ def modules_for_r(modules: Modules) -> dict[str, Record]:
     """Their record, and the axes of its arrays."""
     record = record_of(modules) | {
         "table": columns_of(modules.table),
-        "terms": columns_of(modules.terms.astype(_TERM_TYPES)),
+        "terms": columns_of(modules.terms),
         "certifies": re.sub(r"\blam\b", term("lam"), modules.certifies),
     }
     return {"record": record, "axes": dict(axes_of(modules))}
