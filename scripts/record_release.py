@@ -23,6 +23,7 @@ result <- gradspca::fit(values, 2, lambda = 0.5, tighten = TRUE, tol = 1e-4)
 stream <- gradspca::OnlineFantopePCA(2, lambda = 0.5)
 saveRDS(list(
   values = values, result = result, modules = gradspca::find_modules(result),
+  discovered = gradspca::discover_modules(values),
   stream = gradspca::partial_fit(stream, values[, 1:40])
 ), paths[2])
 """
@@ -46,6 +47,8 @@ def main(name: str) -> None:
     gradspca.fit(data, 2, lam=0.5, tighten=True, tol=1e-4).save(folder / "fit.zip")
     cells = anndata.AnnData(data, layers={"logcounts": data})
     gradspca.tl.sparse_pca(cells, 2, lam=0.5, tighten=True, tol=1e-4, layer="logcounts")
+    gradspca.tl.discover_modules(cells, layer="logcounts")
+    gradspca.discover_modules(data).save(folder / "modules.zip")
     cells.write_h5ad(folder / "cells.h5ad")
     streams = {}
     for solver in ("auto", "subgradient", "mirror"):

@@ -75,8 +75,8 @@ def test_remotes_installs_an_r_package_that_gives_the_same_loadings(repository, 
     np.testing.assert_allclose(loadings, expected.loadings, atol=1e-6)
 
 
-def test_the_demo_prints_components_and_saves_a_figure(tmp_path):
+def test_the_demo_prints_modules_and_saves_a_figure(tmp_path):
     output = run(sys.executable, ROOT / "examples" / "demo.py", tmp_path / "demo.png")
-    assert "SPC5" in output
+    assert "HMGCS1" in output
     assert "(converged)" in output
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
