@@ -35,8 +35,10 @@ find_modules <- function(fit, n_modules = NULL) {
   require_scalars(n_modules = n_modules)
   variances <- fit$sdev^2
   if (length(variances) == 0) variances <- fit$explained_variance_ratio
+  covariance <- if (length(fit$x) > 0) unname(stats::cov(fit$x))
   found <- new_frame(call_python(
-    "_analysis:modules_from", fit$rotation, as.array(variances), n_modules
+    "_analysis:modules_from", fit$rotation, as.array(variances), n_modules,
+    covariance
   ))
   genes <- gene_labels(fit$rotation)
   modules <- data.frame(

@@ -68,19 +68,34 @@ def planted() -> None:
 
 
 def halves() -> None:
-    """The agreement between two halves of the samples, as a mean over three splits."""
-    print("| Study | gradspca | FastICA, best setting | FastICA, median |\n|---|--:|--:|--:|")
+    """The agreement between two halves of the samples, as a mean over three splits.
+
+    Fewer modules agree more easily, so FastICA is run with our number and with its usual ones.
+    Either way its scaling and cut are those that agree best.
+    """
+    print("| Study | Modules | gradspca | FastICA with as many | FastICA at its best | With |")
+    print("|---|--:|--:|--:|--:|---|")
     for name in BULK + CELLS:
-        data, ours, theirs = study(name), [], []
+        data, ours, numbers, alike, usual = study(name), [], [], [], []
         counts = tuple(count for count in COUNTS[:3] if count < len(data) // 2 - 1)
         for seed in range(3):
             shuffled = data.sample(frac=1, random_state=seed)
-            parts = shuffled.iloc[::2], shuffled.iloc[1::2]
-            ours.append(agreement(*(gradspca.discover_modules(x).genes.values() for x in parts)))
-            pairs = zip(*(ica(part, counts) for part in parts), strict=True)
-            theirs.append([agreement(one.modules, other.modules) for one, other in pairs])
-        means = np.mean(theirs, axis=0)
-        print(f"| {name} | {np.mean(ours):.2f} | {means.max():.2f} | {np.median(means):.2f} |")
+            parts = [shuffled.iloc[::2], shuffled.iloc[1::2]]
+            found = [gradspca.discover_modules(part).genes.values() for part in parts]
+            ours.append(agreement(*found))
+            numbers.append(sum(map(len, found)) // 2)
+            alike.append(list(_ica_agreements(parts, (numbers[-1],)).values()))
+            usual.append(_ica_agreements(parts, counts))
+        means = pd.DataFrame(usual).mean()
+        figures = " | ".join(
+            f"{x:.2f}" for x in (np.mean(ours), np.mean(alike, 0).max(), means.max())
+        )
+        print(f"| {name} | {np.mean(numbers):.0f} | {figures} | {means.idxmax()} |")
+
+
+def _ica_agreements(parts: list[pd.DataFrame], counts: tuple[int, ...]) -> dict[str, float]:
+    pairs = zip(*(ica(part, counts) for part in parts), strict=True)
+    return {one.setting: agreement(one.modules, other.modules) for one, other in pairs}
 
 
 def cells() -> None:

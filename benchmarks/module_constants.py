@@ -15,8 +15,6 @@ from module_studies import BULK, CELLS, score, study
 
 OTHER_VALUES: dict[str, list[float]] = {
     "FALSE_SEEDS": [0.01, 0.25],
-    "NEIGHBOURS": [10, 40],
-    "FIRST_RESCAN": [2, 12],
     "CANDIDATES": [75, 300],
     "LAM_SHARE": [0.75, 0.92],
     "CAP_SHARE": [1.1, 100],

@@ -28,3 +28,16 @@ def test_y_and_myelin_genes_are_separate_components(cortex_folder):
     assert len(sex) == 12
     assert myelin >= MYELIN_GENES
     assert not sex & myelin
+
+
+def test_cell_types_and_sex_are_separate_modules(cortex_folder):
+    counts = pd.read_table(cortex_folder / "counts.tsv.gz", index_col=0).T
+    samples = pd.read_table(cortex_folder / "samples.tsv", index_col=0)
+    symbols = pd.read_table(cortex_folder / "genes.tsv.gz", index_col=0).iloc[:, 0].dropna()
+    values = gradspca.prepare_counts(counts, verbose=False).rename(columns=symbols.to_dict())
+    found = gradspca.discover_modules(values, covariates=samples["region"])
+    markers = [{"PLP1", "MOG", "MAG"}, {"AQP4", "GJA1", "SLC1A3"}, {"C1QB", "CD74", "C3"}, Y_GENES]
+    holders = [{x for x, genes in found.genes.items() if each <= set(genes)} for each in markers]
+    assert all(holders)
+    assert len(set.union(*holders)) == sum(map(len, holders))
+    assert np.triu(found.scores.corr().abs(), 1).max() <= 0.95

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 import gradspca
-from gradspca.model.modules import _constants
+from gradspca.model.modules import _constants, _null
 from tests.oracles import assert_identical, module_sets
 from tests.solvers.test_nonnegative import nonnegative_optimum
 from tests.synthetic import modules, planted_sets
@@ -202,3 +202,31 @@ def test_genes_of_one_cell_make_no_module_and_still_have_a_kme():
 
 def test_data_with_only_such_genes_gives_an_empty_result():
     assert "vary in enough samples" in gradspca.discover_modules(np.eye(20) / 2).stopped
+
+
+def test_a_search_that_goes_on_among_faint_factors_stays_sound(monkeypatch):
+    monkeypatch.setattr(_constants, "LEAST_VARIANCE", 0)
+    monkeypatch.setattr(_null, "_ROUNDING", -0.05)
+    found = gradspca.discover_modules(modules(2000, 150, [40], seed=0, strength=(0.5, 1)))
+    assert np.isfinite(found.scores).all(axis=None)
+    assert set(found.genes["M1"]) <= {f"g{j}" for j in range(40)}
+
+
+@pytest.mark.parametrize("correlation", [-0.9, 0.8])
+def test_modules_with_related_factors_keep_their_own_genes(correlation):
+    rng = np.random.default_rng(0)
+    factors = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 100)
+    values = modules(100, 400, [], seed=0)
+    values.iloc[:, :120] += 2 * factors.repeat(60, axis=1)
+    found = module_sets(gradspca.discover_modules(values))
+    assert len(found) == 2
+    for genes in planted_sets([60, 60]):
+        assert max(len(genes & other) / len(genes | other) for other in found) > 0.9
+
+
+def test_data_without_noise_gives_its_factors_and_no_rounding():
+    rng = np.random.default_rng(0)
+    mixing = np.eye(20).repeat(8, axis=1) + 0.1 * rng.standard_normal((20, 160))
+    found = gradspca.discover_modules(rng.standard_normal((200, 20)) @ mixing)
+    assert found.converged
+    assert len(found) == 20

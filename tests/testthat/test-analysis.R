@@ -67,3 +67,12 @@ test_that("every figure draws the numbers that it is given", {
   expect_equal(nrow(drawn(plot_enrichment(terms), 2)), sum(terms$overlap > 0))
   expect_equal(drawn(plot_convergence(reference))$yintercept, -3)
 })
+
+test_that("two components with nearly the same scores give one module", {
+  set.seed(1)
+  own <- matrix(rnorm(600), 2)[rep(1:2, each = 6), ]
+  values <- rep(rnorm(300), each = 12) + 0.17 * own + 0.05 * rnorm(3600)
+  result <- fit(values, 2, lambda = 0.98)
+  expect_equal(unname(colSums(result$rotation != 0)), c(6, 6))
+  expect_equal(levels(find_modules(result)$module), "M1")
+})

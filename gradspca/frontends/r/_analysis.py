@@ -12,9 +12,11 @@ from gradspca.analysis._scores import associate_traits, module_scores
 from gradspca.frontends.r._results import columns_of
 
 
-def modules_from(rotation: Any, variances: Any, n_modules: object) -> dict[str, Any]:
+def modules_from(
+    rotation: Any, variances: Any, n_modules: object, covariance: Any
+) -> dict[str, Any]:
     """The table of modules, with each gene's `row`, from 0."""
-    modules = modules_of(pd.DataFrame(rotation), variances, n_modules)
+    modules = modules_of(pd.DataFrame(rotation), variances, n_modules, covariance)
     return columns_of(modules.reset_index(names="row"))
 
 

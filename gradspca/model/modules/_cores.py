@@ -47,6 +47,12 @@ class Factor:
     covariances: NDArray[Any]
     variance: float
 
+    @property
+    def shares(self) -> NDArray[Any]:
+        """Each of its genes' part of its variance."""
+        parts = self.weights * self.covariances[self.genes]
+        return np.asarray(parts / parts.sum())
+
 
 def solve_core(partial: PartialCorrelations, seed: Seed, settings: Settings) -> Core:
     """The non-negative component of the capped partial correlations among the seed's nearest."""
@@ -93,6 +99,6 @@ def _factor(core: Core, partial: PartialCorrelations, genes: Indices, loadings: 
     scales = partial.scales[genes]
     weights = loadings * scales
     covariances = partial.covariances(genes, weights)
-    covariances /= np.sqrt(covariances[genes] @ weights)
+    covariances /= np.sqrt(abs(covariances[genes] @ weights))
     variance = float(np.square(covariances[genes] * scales).sum())
     return Factor(core, genes, weights, covariances, variance)

@@ -96,7 +96,9 @@ def _elastic_net(gram: Floats, cross: Floats, penalty: float) -> Floats:
     step = 1 / (np.linalg.eigvalsh(gram)[-1] + constants.RIDGE)
     decay = (identity - step * (gram + constants.RIDGE * identity)).astype(np.float32)
     above = np.float32(step * penalty)
-    below = -constants.NEGATIVE_PENALTY * above
+    # A factor that mirrors another must not take its genes by a cheaper negative coefficient.
+    shares = np.maximum(-gram.min(axis=1, keepdims=True), constants.NEGATIVE_PENALTY)
+    below = (-shares * above).astype(np.float32)
 
     def solve(genes: slice) -> Array:
         pull = (step * cross[:, genes]).astype(np.float32)
@@ -104,7 +106,7 @@ def _elastic_net(gram: Floats, cross: Floats, penalty: float) -> Floats:
         for count in range(constants.LASSO_STEPS):
             moved = decay @ ahead
             moved += pull
-            moved -= moved.clip(below, above)
+            moved -= np.maximum(np.minimum(moved, above), below)
             ahead, current = moved + count / (count + 3) * (moved - current), moved
         return current
 

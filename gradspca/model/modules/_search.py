@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gradspca._messages import counted
 from gradspca._progress import Report
 from gradspca.covariance._partial import PartialCorrelations
@@ -10,6 +12,8 @@ from gradspca.model.modules._cores import Factor, factor_of, solve_core
 from gradspca.model.modules._null import Null
 from gradspca.model.modules._seeds import Neighbours, Seed, best_seed
 from gradspca.solvers._problem import Settings
+
+_IMPOSSIBLE = 1.5  # As a correlation. A gene that is nearly used up can pass 1 by its own rounding.
 
 
 class Search(NamedTuple):
@@ -26,6 +30,7 @@ def search_factors(
     factors, n_faint, most = list[Factor](), 0, min(null.n_left // 2, constants.MOST_CORES)
     report("Finding neighbours", 0)
     neighbours, next_scan = Neighbours(partial), constants.FIRST_RESCAN
+    uses = np.zeros(len(partial))
     for count in range(most):
         if count == next_scan:
             neighbours, next_scan = Neighbours(partial), constants.RESCAN_GROWTH * count
@@ -37,11 +42,14 @@ def search_factors(
             return Search(factors, _none_left(count, seed))
         report(f"Core {count + 1}", max(count / most, seed.null_strength / seed.strength))
         factor = factor_of(solve_core(partial, seed, settings), partial, null.n_left)
+        if np.abs(factor.covariances * partial.scales).max() > _IMPOSSIBLE:
+            return Search(factors, "what is left of the genes is lost in rounding")
         if factor.variance > constants.LEAST_VARIANCE:
             factors, n_faint = [*factors, factor], 0
         elif (n_faint := n_faint + 1) == constants.PATIENCE:
             return Search(factors, "what is left is so faint that its scores are mostly noise")
-        partial = partial.without(factor.covariances)
+        uses[factor.genes] += factor.shares
+        partial = partial.without(factor.covariances).only(uses < constants.MOST_USE)
         neighbours.remove(factor.covariances)
         null.remove(factor.genes, factor.weights, factor.covariances)
     if most == constants.MOST_CORES:
