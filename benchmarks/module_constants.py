@@ -15,12 +15,10 @@ from module_studies import BULK, CELLS, score, study
 
 OTHER_VALUES: dict[str, list[float]] = {
     "FALSE_SEEDS": [0.01, 0.25],
-    "CANDIDATES": [75, 300],
     "LAM_SHARE": [0.75, 0.92],
-    "CAP_SHARE": [1.1, 100],
+    "CAP_SHARE": [100],
     "WIDENINGS": [0, 2],
-    "WIDENING_SHARE": [0.6, 1],
-    "LEAST_VARIANCE": [1, 2.5],
+    "LEAST_VARIANCE": [1.5, 2.5],
     "PENALTY": [1.5, 2.5],
     "NEGATIVE_PENALTY": [0, 1],
     "RIDGE": [0.02, 0.3],
