@@ -16,6 +16,7 @@ from scale import alone
 
 WGCNA_DEFAULT_BLOCK = 5000
 TOOLS = ["gradspca", "WGCNA", "WGCNA in blocks", "FastICA", "NMF"]
+ONLY_ON = {"WGCNA in blocks": ["cortex"], "NMF": CELLS}
 
 
 def row(name: str, tool: str, limit: float) -> str:
@@ -51,7 +52,7 @@ def main() -> None:
     print("|---|---|--:|--:|--:|--:|---|", flush=True)
     for name in arguments.studies:
         for tool in arguments.tools:
-            if name in CELLS or tool != "NMF":
+            if name in ONLY_ON.get(tool, BULK + CELLS):
                 alone(row, name, tool, arguments.limit)
 
 

@@ -1,6 +1,6 @@
 """Every number that steers the search for modules, by the steps in `_discover.py`.
 
-One set serves all data. `benchmarks/module_constants.py` shows what each does to the scores.
+One set serves all data. `benchmarks/module_constants.py` shows what the main ones do.
 """
 
 # 0. A gene is searched if it is not 0 in this share of the samples, within these two counts. Rarer
