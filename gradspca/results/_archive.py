@@ -85,7 +85,7 @@ def read_archive(
             "another kind of file. Copy it again, or save it again."
         ) from error
     if found not in kinds:
-        raise ValueError(f"{label} is a {found.noun}, not a {noun}. Use {found.reader}.")
+        raise ValueError(f"{label} is a {found.noun}, not a {kinds[0].noun}. Use {found.reader}.")
     raise ValueError(
         f"{label} has format version {header['version']}, and this gradspca reads up to "
         f"{found.version}. Upgrade gradspca to open it."
