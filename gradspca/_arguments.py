@@ -1,8 +1,10 @@
 """Checks on single arguments."""
 
 import math
+import os
 from collections.abc import Callable, Collection
 from numbers import Real
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -57,6 +59,14 @@ def check_number(name: str, value: object, wanted: str, accepts: Callable[[float
     if not (math.isfinite(number) and accepts(number)):
         raise ValueError(f"{term(name)} must be {wanted}, but it is {number:g}.")
     return number
+
+
+def check_save_path(path: str | os.PathLike[str]) -> Path:
+    """A file to write, in a folder that exists."""
+    path = Path(path).expanduser()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {path}: create the folder {path.parent} first.")
+    return path
 
 
 def check_result(value: object, kind: type, maker: str) -> None:

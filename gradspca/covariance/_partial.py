@@ -5,6 +5,7 @@ scaled to a unit diagonal. The samples are never changed, so sparse ones stay sp
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class PartialCorrelations:
     def __len__(self) -> int:
         return len(self.variances)
 
-    @property
+    @cached_property
     def scales(self) -> NDArray[Any]:
         """What brings each gene's residual to length 1, or 0 if it is used up."""
         is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self._precision)

@@ -40,12 +40,6 @@ class Screen:
         self.largest = np.nan  # The largest size off the diagonal, known after any scan.
         self._pairs: Pairs | None = None
 
-    def with_box(self, box: Box) -> "Screen":
-        """This screen if it has that box, and otherwise a fresh one."""
-        return (
-            self if box == self.box else Screen(self.covariance, self.max_bytes, self.report, box)
-        )
-
     def graph(self, d: int, lam: float) -> Graph | None:
         """The graph at lam, or None if no entry off the diagonal exceeds lam."""
         precision = self._precision(lam)

@@ -14,7 +14,7 @@ from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Floats
 from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, positions_of, require_some
 from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
-from gradspca.results._fit import Fit
+from gradspca.results._fit import Fit, largest_in_size
 from gradspca.results._modules import Modules
 
 _MARKERS = "os^Dv"
@@ -30,7 +30,7 @@ def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Fig
     is_fit, n = isinstance(fit, Fit), check_whole("n", n, 1)
     places = chosen(select, loadings.columns, None if is_fit else MOST_PANELS)
     columns = [loadings.iloc[:, place] for place in places]
-    tops = [x[x != 0].sort_values(key=lambda x: -x.abs(), kind="stable").iloc[:n] for x in columns]
+    tops = [largest_in_size(column, n) for column in columns]
     shown = max(map(len, tops))
     width = 1.7 + 0.07 * max(len(str(gene)) for top in tops for gene in top.index)
     figure, all_axes = panels(len(tops), (width, 1.1 + 0.19 * shown))

@@ -14,6 +14,8 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gradspca._arguments import check_save_path
+
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -38,9 +40,7 @@ CHECKPOINT = Format("gradspca-online", 1, "checkpoint", "OnlineFantopePCA.load",
 
 def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], arrays: Arrays) -> None:
     """Write beside `path` and then rename, so that a failure leaves any older file whole."""
-    path = Path(path).expanduser()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {path}: create the folder {path.parent} first.")
+    path = check_save_path(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:

@@ -132,12 +132,7 @@ class Fit(RecordedOptions):
 
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
         """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
-        return {
-            str(name): column[column != 0]
-            .sort_values(key=lambda x: -x.abs(), kind="stable")
-            .iloc[:n]
-            for name, column in self.loadings.items()
-        }
+        return {str(name): largest_in_size(column, n) for name, column in self.loadings.items()}
 
     def transform(self, data: Any, *, layer: str | None = _AS_FITTED) -> pd.DataFrame:
         """Scores of new samples, centred and scaled as the fitted ones were.
@@ -193,6 +188,11 @@ class Fit(RecordedOptions):
 def component_names(count: int) -> list[str]:
     """SPC1, SPC2 and so on."""
     return [f"SPC{number + 1}" for number in range(count)]
+
+
+def largest_in_size(loadings: pd.Series, n: int | None) -> pd.Series:
+    """The first `n` of those that are not zero, or all of them for None."""
+    return loadings[loadings != 0].sort_values(key=lambda x: -x.abs(), kind="stable").iloc[:n]
 
 
 def is_nearly_tied(fit: Fit) -> bool:

@@ -70,7 +70,7 @@ class Settings(Options):
     @property
     def is_default(self) -> bool:
         """Whether these are for the default solver."""
-        return self.solver in ("auto", "ppg") and self.mu is None
+        return self.solver == "ppg" and self.mu is None
 
 
 class Round(NamedTuple):

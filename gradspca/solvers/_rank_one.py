@@ -31,7 +31,8 @@ def solve_from(problem: Problem, start: Floats, settings: Settings) -> Solution:
             support = np.flatnonzero(vector)
             return Solution(support, vector[support, None], objective, bound)
         start = np.abs(np.linalg.eigh(slack).eigenvectors[:, -1])
-    return solve(problem, Screen(problem.covariance, settings.max_memory_gb * 1e9), settings)
+    screen = Screen(problem.covariance, settings.max_memory_gb * 1e9, box=problem.box)
+    return solve(problem, screen, settings)
 
 
 def _climb(excess: Floats, vector: Floats, shift: float) -> Floats:

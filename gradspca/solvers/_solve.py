@@ -1,10 +1,7 @@
 """Solving at one lam."""
 
-from dataclasses import replace
-
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import import_torch
-from gradspca.linalg._box import Box
 from gradspca.solvers._budget import require_room
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
 from gradspca.solvers._problem import Problem, Settings, Solution
@@ -16,13 +13,8 @@ from gradspca.solvers.paper._whole import MakeMethod, WholeRun
 
 
 def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
-    """By a closed form where there is one, and otherwise on what screening leaves.
-
-    Either the problem or the settings may ask for a non-negative X.
-    """
-    if settings.nonnegative:
-        problem = replace(problem, box=Box(nonnegative=True))
-    screen = screen.with_box(problem.box)
+    """By a closed form where there is one, and otherwise on what screening leaves."""
+    assert screen.box == problem.box, "A screen serves only problems with its own box."
     if problem.is_pca:
         return solve_unpenalised(problem)
     require_room(screen, problem.d, problem.lam)

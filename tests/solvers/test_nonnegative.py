@@ -23,6 +23,7 @@ from tests.oracles import assert_in_fantope, assert_same_fit, gene_sets, sdp_opt
 from tests.synthetic import modules
 
 pytestmark = pytest.mark.usefixtures("quiet")
+BOX = Box(nonnegative=True)
 
 
 def nonnegative_optimum(S, d, lam):
@@ -99,12 +100,12 @@ def test_a_fit_that_is_cut_short_is_feasible_and_its_bound_holds(max_iter):
     assert_brackets(fit, S, optimum)
 
 
-def test_the_settings_alone_ask_for_it_and_the_matrix_may_be_indefinite():
+def test_the_matrix_may_be_indefinite():
     upper = np.triu(np.random.default_rng(0).uniform(-1, 1, (12, 12)), 1)
     S = upper + upper.T
     covariance = GivenCovariance(S, unit=1.0)
-    asked = Settings(nonnegative=True, max_iter=2000, tol=1e-5)
-    found = solve(Problem(covariance, 1, 0.1), Screen(covariance, 1e9), asked)
+    asked = Settings(solver="ppg", max_iter=2000, tol=1e-5)
+    found = solve(Problem(covariance, 1, 0.1, BOX), Screen(covariance, 1e9, box=BOX), asked)
     assert_feasible(found, S[np.ix_(found.features, found.features)], 1, 0.1)
     optimum = nonnegative_optimum(S, 1, 0.1)
     assert found.objective - 1e-7 <= optimum <= found.dual_bound + 1e-7
@@ -118,8 +119,8 @@ def test_the_bound_on_many_genes_belongs_to_a_feasible_dual_point(d, lam, monkey
         _solver, "DualMatrix", lambda w: matrices.append(DualMatrix(w)) or matrices[-1]
     )
     covariance, S = operator(values), np.corrcoef(values.T)
-    asked = Settings(nonnegative=True, max_iter=2000)
-    found = solve(Problem(covariance, d, lam), Screen(covariance, 1e9), asked)
+    asked = Settings(solver="ppg", max_iter=2000)
+    found = solve(Problem(covariance, d, lam, BOX), Screen(covariance, 1e9, box=BOX), asked)
 
     matrix = matrices[-1]
     assert len(matrix.graph) > len(matrix.members)

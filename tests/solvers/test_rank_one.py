@@ -15,7 +15,7 @@ from tests.solvers.test_nonnegative import nonnegative_optimum, opposed
 
 def solved(S, lam, first):
     problem = Problem(GivenCovariance(S.copy(), unit=1.0), 1, lam, Box(nonnegative=True))
-    return solve_from(problem, np.eye(len(S))[first], Settings(nonnegative=True, max_iter=5000))
+    return solve_from(problem, np.eye(len(S))[first], Settings(solver="ppg", max_iter=5000))
 
 
 @settings(max_examples=20)

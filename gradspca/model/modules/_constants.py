@@ -31,11 +31,11 @@ WIDENING_SHARE, WIDENING_ERRORS = 0.8, 4
 LEAST_NOISE = 0.02  # Added to a gene's own share of noise, so that none takes all the weight.
 # In genes' variances. With less, the factor is more than half noise, however significant it is.
 LEAST_VARIANCE = 2.0
+PATIENCE = 4  # The search ends after so many such faint factors in a row...
+MOST_CORES = 250  # ...or at this many cores, or one for every two samples.
 # A gene leaves the search once its shares of the factors add up to this. What is left of it is
 # then mostly the other genes' noise, which would seed one false core after another.
 MOST_USE = 1.0
-PATIENCE = 4  # The search ends after so many such faint factors in a row...
-MOST_CORES = 250  # ...or at this many cores, or one for every two samples.
 
 # 5. Members.
 PENALTY = 2.0  # The lasso's, in standard errors of a correlation.

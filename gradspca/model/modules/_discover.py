@@ -74,7 +74,7 @@ def discover_modules(
     given = {name: value for name, value in locals().items() if name != "data"}
     shared = dict(vars(each_checked(ModuleOptions(**given))))
     n_modules, covariates = shared.pop("n_modules"), shared.pop("covariates")
-    options = options_for(data, n_components=1, nonnegative=True, **shared)
+    options = options_for(data, n_components=1, **shared)
     with threaded_bands(), progress_bar(options.progress) as report:
         study = read_study(data, covariates, options, report)
         cores, weights, stopped = _find(study, options, report)
@@ -94,7 +94,7 @@ def _find(study: Study, options: Options, report: Report) -> tuple[list[Core], F
     settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
     factors, stopped = search_factors(partial, null, settings, report)
     report("Choosing members", 1)
-    cores, weights = modules_of(factors, partial, study.n_free)
+    cores, weights = modules_of(factors, partial, study.residuals.n_free)
     if factors and not cores:
         stopped = f"no group of correlated genes has {SMALLEST} clear members"
     return cores, weights, stopped

@@ -39,16 +39,15 @@ class Null:
 
     def __init__(self, residuals: Residuals, rng: np.random.Generator) -> None:
         """Shuffle the genes, in some of the samples if there are very many."""
-        n, self._tails = residuals.reader.n_samples, residuals.tails()
-        self.n_left = n - len(residuals.effects)
+        n, tails, self.n_left = residuals.reader.n_samples, residuals.tails(), residuals.n_free
         self._sample = residuals.of_samples(np.sort(rng.permutation(n)[: constants.NULL_SAMPLES]))
-        sample_tails = self._tails if n <= constants.NULL_SAMPLES else self._sample.tails()
+        sample_tails = tails if n <= constants.NULL_SAMPLES else self._sample.tails()
         # A subsample can make a rare gene look rarer, so it only tells by how much tails change.
-        self._to_whole = self._tails / np.where(sample_tails > 0, sample_tails, np.inf)
+        self._to_whole = tails / np.where(sample_tails > 0, sample_tails, np.inf)
         strata = _strata(sample_tails)
         self._floors = np.array([sample_tails[genes[-1]] for genes in strata[:-1]])
         self._by_stratum = _levels(self._sample, strata, rng)
-        self._levels = self._level_of(self._tails)
+        self._levels = self._level_of(tails)
 
     def limits(self, genes: int | slice = ALL) -> Floats:
         """For some genes or all."""

@@ -33,6 +33,11 @@ class Residuals:
             effects = sum(_by_samples(reader, lambda rows, block: basis[rows].T @ block), effects)
         return cls(reader, basis, effects)
 
+    @property
+    def n_free(self) -> int:
+        """The samples, less one for each column of the basis."""
+        return self.reader.n_samples - len(self.effects)
+
     def only(self, kept: NDArray[np.bool_]) -> "Residuals":
         """With all other genes as 0."""
         reader = replace(self.reader, weights=self.reader.weights * kept)

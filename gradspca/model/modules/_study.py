@@ -45,11 +45,6 @@ class Study:
     partial: PartialCorrelations
     searched: NDArray[np.bool_]
 
-    @property
-    def n_free(self) -> int:
-        """The samples, less one for each independent term."""
-        return len(self.residuals.basis) - len(self.residuals.effects)
-
 
 def read_study(data: Any, covariates: Any, options: Options, report: Report) -> Study:
     """Check the covariates first, since reading the samples may take long."""
