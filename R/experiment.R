@@ -1,9 +1,28 @@
-# The parts of a SummarizedExperiment or an ExpressionSet.
+# What every function asks of a container: its assays and its sample table.
 
 is_expression_set <- function(x) methods::is(x, "ExpressionSet")
 
 is_experiment <- function(x) {
-  methods::is(x, "SummarizedExperiment") || is_expression_set(x)
+  methods::is(x, "SummarizedExperiment") || is_expression_set(x) || has_parts(x)
+}
+
+# A DGEList, an EList or a Seurat object as a SummarizedExperiment. Anything
+# else stays as it is.
+as_experiment <- function(x) {
+  if (!has_parts(x)) {
+    return(x)
+  }
+  require_package("SummarizedExperiment")
+  parts <- parts_of(x)
+  names <- dimnames(parts$assays[[1]])
+  SummarizedExperiment::SummarizedExperiment(parts$assays,
+    rowData = named_rows(parts$genes, names[[1]]),
+    colData = named_rows(parts$samples, names[[2]])
+  )
+}
+
+named_rows <- function(table, names) {
+  `rownames<-`(S4Vectors::DataFrame(table, check.names = FALSE), names)
 }
 
 # An object from an old release of Bioconductor cannot be subset as it is.
@@ -27,6 +46,9 @@ assay_of <- function(x, assay.type) {
   if (is_expression_set(x)) {
     return(Biobase::assayDataElement(x, assay.type))
   }
+  if (has_parts(x)) {
+    return(parts_of(x)$assays[[if (is.null(assay.type)) 1 else assay.type]])
+  }
   SummarizedExperiment::assay(x, assay.type)
 }
 
@@ -35,6 +57,9 @@ assay_names <- function(x) {
   if (is_expression_set(x)) {
     return(union("exprs", Biobase::assayDataElementNames(x)))
   }
+  if (has_parts(x)) {
+    return(names(parts_of(x)$assays))
+  }
   assays <- SummarizedExperiment::assays(x, withDimnames = FALSE)
   if (is.null(names(assays))) character(length(assays)) else names(assays)
 }
@@ -42,6 +67,8 @@ assay_names <- function(x) {
 sample_columns <- function(x) {
   if (is_expression_set(x)) {
     as.list(Biobase::pData(x))
+  } else if (has_parts(x)) {
+    as.list(parts_of(x)$samples)
   } else if (is_experiment(x)) {
     as.list(SummarizedExperiment::colData(x))
   }
@@ -53,6 +80,11 @@ choose_assay <- function(x, assay.type, preferred = "logcounts") {
     return(assay.type)
   }
   names <- assay_names(x)
+  # As with a matrix, an EList's values stand for any assay of log values, so a
+  # result neither notes their name nor looks for its own among them.
+  if (is_elist(x) && !any(assay.type %in% c("counts", names[-1]))) {
+    return(NULL)
+  }
   if (is.null(assay.type)) {
     assay.type <- if (preferred %in% names) preferred else 1
   }

@@ -1,0 +1,91 @@
+# The parts of edgeR's, limma's and Seurat's objects: `assays`, the first being
+# the default, and the tables `samples` and `genes`. Reading them does not take
+# SummarizedExperiment, which their users may lack.
+
+is_elist <- function(x) inherits(x, c("EList", "EListRaw"))
+
+is_seurat <- function(x) inherits(x, "Seurat")
+
+has_parts <- function(x) inherits(x, "DGEList") || is_elist(x) || is_seurat(x)
+
+parts_of <- function(x) {
+  if (is_seurat(x)) {
+    seurat_parts(x)
+  } else if (is_elist(x)) {
+    list_parts(x, c("E", "weights"), "targets")
+  } else {
+    list_parts(x, c("counts", "offset", "weights"), "samples")
+  }
+}
+
+list_parts <- function(x, assays, samples) {
+  values <- as.matrix(x[[assays[1]]])
+  others <- lapply(stats::setNames(nm = assays[-1]), function(name) {
+    if (!is.null(x[[name]])) in_full(x[[name]], values)
+  })
+  list(
+    assays = c(stats::setNames(list(values), assays[1]), Filter(length, others)),
+    samples = table_of(x[[samples]], ncol(values)),
+    genes = table_of(x[["genes"]], nrow(values))
+  )
+}
+
+# One number for each sample may stand for its column, as in a CompressedMatrix.
+in_full <- function(part, values) {
+  if (is.matrix(part)) {
+    part <- as.matrix(part)
+  } else if (length(part) %in% c(1, ncol(values))) {
+    part <- matrix(part, nrow(values), ncol(values), byrow = TRUE)
+  }
+  if (identical(dim(part), dim(values))) `dimnames<-`(part, dimnames(values))
+}
+
+table_of <- function(table, count) {
+  if (NROW(table) == count) as.data.frame(table) else list2DF(nrow = count)
+}
+
+seurat_parts <- function(x) {
+  assay <- x@assays[[x@active.assay]]
+  is_layered <- !is.null(attr(assay, "layers"))
+  assays <- if (is_layered) joined_layers(assay) else
+    list(data = assay@data, counts = assay@counts)
+  # An integrated assay has no counts, and a layer may hold only some genes.
+  assays <- Filter(function(values) prod(dim(values)) > 0, assays)
+  if (length(assays) == 0) {
+    abort(
+      "The Seurat assay '", x@active.assay, "' has neither data nor counts. ",
+      "Choose another with DefaultAssay()."
+    )
+  }
+  names <- dimnames(assays[[1]])
+  genes <- attr(assay, if (is_layered) "meta.data" else "meta.features")
+  if (!identical(names[[2]], rownames(x@meta.data))) {
+    abort(
+      "The Seurat assay '", x@active.assay, "' does not hold the object's ",
+      "cells, in their order. Keep those that it has with subset()."
+    )
+  }
+  list(
+    assays = Filter(function(values) identical(dimnames(values), names), assays),
+    samples = x@meta.data, genes = table_of(genes, length(names[[1]]))
+  )
+}
+
+# Seurat 5 keeps the names apart, in logical matrices with a column for a layer.
+joined_layers <- function(assay) {
+  layers <- assay@layers
+  kinds <- c("data", "counts")
+  kinds <- kinds[kinds %in% sub("[.].*", "", names(layers))]
+  if (length(kinds) > 0 && !kinds[1] %in% names(layers)) {
+    abort(
+      "This Seurat object is split into the layers ", toString(names(layers)),
+      ". Join them with JoinLayers()."
+    )
+  }
+  lapply(stats::setNames(nm = intersect(kinds, names(layers))), function(name) {
+    `dimnames<-`(layers[[name]], lapply(
+      list(assay@features, assay@cells),
+      function(map) rownames(map)[map@.Data[, match(name, colnames(map))]]
+    ))
+  })
+}
