@@ -1,6 +1,7 @@
 """ZIP archives of a JSON header and arrays, as docs/formats.md specifies."""
 
 import json
+import lzma
 import os
 import uuid
 import zipfile
@@ -20,7 +21,12 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _HEADER = "header.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError)
+_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError)
+# A changed flag or offset makes zipfile try a password, another compression or an impossible seek.
+_UNREADABLE = (zlib.error, lzma.LZMAError, EOFError, OSError, OverflowError, RuntimeError)
+# The record that ends a ZIP file: its mark, its count of members, and its most bytes from the end.
+_END_MARK, _END_COUNT, _END_REACH = b"PK\x05\x06", slice(10, 12), 22 + 0xFFFF
+_BLOCK = 1 << 20
 
 
 class Format(NamedTuple):
@@ -68,10 +74,10 @@ def read_archive(
 ) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The header and the arrays. A part that the caller finds missing counts as damage too."""
     noun = " or ".join(kind.noun for kind in kinds)
-    source = path if isinstance(path, BytesIO) else Path(path).expanduser()
+    source = path if isinstance(path, BytesIO) else Path(path).expanduser().open("rb")
     label = "What is stored" if isinstance(path, BytesIO) else path
     try:
-        with zipfile.ZipFile(source) as archive:
+        with source, _verified(source) as archive:
             header = json.loads(archive.read(_HEADER))
             found = {known.name: known for known in (FIT, MODULES, CHECKPOINT)}[header["format"]]
             if found in kinds and header["version"] <= found.version:
@@ -81,7 +87,7 @@ def read_archive(
                 return
     except _DAMAGE as error:
         raise ValueError(
-            f"{label} is not a whole gradspca {noun} ({error}). It may be truncated, or "
+            f"{label} is not a whole gradspca {noun} ({error}). It is damaged or truncated, or "
             "another kind of file. Copy it again, or save it again."
         ) from error
     if found not in kinds:
@@ -90,3 +96,23 @@ def read_archive(
         f"{label} has format version {header['version']}, and this gradspca reads up to "
         f"{found.version}. Upgrade gradspca to open it."
     )
+
+
+def _verified(file: BinaryIO) -> zipfile.ZipFile:
+    """The archive, once every member is known to be there and to match its checksum."""
+    try:
+        archive = zipfile.ZipFile(file)
+        # zipfile checks a name on opening and a checksum at the end, so NumPy would parse first.
+        for member in archive.infolist():
+            with archive.open(member) as content:
+                while content.read(_BLOCK):
+                    pass
+    except _UNREADABLE as error:
+        raise zipfile.BadZipFile(error) from error
+    # A changed length in the directory hides the members after it, and zipfile does not count.
+    file.seek(max(file.seek(0, os.SEEK_END) - _END_REACH, 0))
+    tail = file.read()
+    written = int.from_bytes(tail[tail.rfind(_END_MARK, 0, -18) :][_END_COUNT], "little")
+    if written != len(archive.infolist()):
+        raise zipfile.BadZipFile(f"it lists {len(archive.infolist())} of its {written} parts")
+    return archive
