@@ -123,4 +123,4 @@ def scan_dense(
             xp.subtract(entries, box.clip(entries, threshold, out), out=out)
         return excess
 
-    return TiledMatrix(each(scan_strip, range(len(strips)))), max(extremes)
+    return TiledMatrix(each(scan_strip, range(len(strips)), covariance.device)), max(extremes)

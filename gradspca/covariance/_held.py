@@ -28,6 +28,6 @@ def held_if_it_pays(
         strip = to_host(covariance.rough_block(rows, slice(rows.start, p), precision))
         matrix[rows.start :, rows], matrix[rows, rows.start :] = strip.T, strip
 
-    each(fill, spans(0, p, covariance.tile_shape[0]))
+    each(fill, spans(0, p, covariance.tile_shape[0]), covariance.device)
     np.fill_diagonal(matrix, covariance.variances)
     return GivenCovariance(matrix, covariance.device, covariance.unit)

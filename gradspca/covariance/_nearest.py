@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Array, Indices, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import Array, Device, Indices, index_for, like, namespace, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans
 
@@ -24,19 +24,25 @@ _ROUNDING = 1e-5  # Two products may give one entry differently.
 
 
 def nearest(
-    tiles: Tiles, size: int, least: int, count: int, tile_shape: tuple[int, int]
+    tiles: Tiles,
+    size: int,
+    least: int,
+    count: int,
+    tile_shape: tuple[int, int],
+    device: Device = None,
 ) -> tuple[Indices, NDArray[Any]]:
     """The columns and values of each row's largest positive entries off the diagonal.
 
     A row has its `least` largest, and nearly always `count`, in no order. Zeros fill it up.
     """
-    floors = _floors(tiles, size, least, tile_shape[1])
+    floors = _floors(tiles, size, least, tile_shape[1], device)
 
     def scan_strip(rows: slice) -> list[Entries]:
         columns = spans(rows.start, size, tile_shape[1])
         return [_reaching(tiles(rows, part), rows, part, floors) for part in columns]
 
-    found = [part for strip in each(scan_strip, spans(0, size, tile_shape[0])) for part in strip]
+    strips = each(scan_strip, spans(0, size, tile_shape[0]), device)
+    found = [part for strip in strips for part in strip]
     values, rows, columns = (np.concatenate(parts) for parts in zip(*found, strict=True))
     values, rows, columns = np.tile(values, 2), np.append(rows, columns), np.append(columns, rows)
     kept = np.flatnonzero(values >= floors[rows])
@@ -45,7 +51,7 @@ def nearest(
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _floors(tiles: Tiles, size: int, count: int, width: int) -> NDArray[Any]:
+def _floors(tiles: Tiles, size: int, count: int, width: int, device: Device) -> NDArray[Any]:
     """The `count`-th largest of each column's peaks in some groups of rows."""
     groups = _GROUPS_PER_NEIGHBOUR * count
     depth = int(_PILOT_SHARE * size) // groups
@@ -60,7 +66,7 @@ def _floors(tiles: Tiles, size: int, count: int, width: int) -> NDArray[Any]:
         peaks = to_host(namespace(tile).max(tile.reshape(depth, groups, -1), axis=0))
         return np.sort(peaks.T, axis=1)[:, -count]
 
-    floors = np.concatenate(each(floors_of, bands(size, len(pilot), width**2)))
+    floors = np.concatenate(each(floors_of, bands(size, len(pilot), width**2), device))
     return np.asarray(np.maximum(floors - _ROUNDING, _ROUNDING))
 
 

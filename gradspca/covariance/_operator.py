@@ -59,7 +59,7 @@ class Covariance(ABC):
                 tile = self.rough_block(rows, columns, scan.precision)
                 yield pairs_in_tile(tile, rows.start, columns.start, scan.floor, scan.box)
 
-        return gather(scan_strip, spans(0, p, height), scan)
+        return gather(scan_strip, spans(0, p, height), scan, self.device)
 
     @abstractmethod
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:

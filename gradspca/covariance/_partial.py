@@ -87,7 +87,8 @@ class PartialCorrelations:
 
     def nearest(self, least: int, count: int) -> tuple[Indices, NDArray[Any]]:
         """The others that correlate most with each gene, and their residuals' covariances."""
-        near, values = nearest(self._tiles(), len(self), least, count, self.covariance.tile_shape)
+        shape, device = self.covariance.tile_shape, self.covariance.device
+        near, values = nearest(self._tiles(), len(self), least, count, shape, device)
         lengths = np.sqrt(self.variances.clip(0), dtype=self._precision)
         return near, np.where(values > 0, values * lengths[:, None] * lengths[near], _NO_NEIGHBOUR)
 

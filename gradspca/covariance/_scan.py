@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradspca._progress import Report
-from gradspca.linalg._arrays import Array, Precision, namespace, to_host
+from gradspca.linalg._arrays import Array, Device, Precision, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each
 
@@ -56,7 +56,9 @@ class Pairs:
         return Pairs(rows, columns, self.values, self.floor, self.largest)
 
 
-def gather(work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: Scan) -> Pairs:
+def gather(
+    work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: Scan, device: Device = None
+) -> Pairs:
     """The pairs that `work` finds in each strip, unless they grow too many."""
     counts: list[int] = []
 
@@ -70,7 +72,7 @@ def gather(work: Callable[[slice], Iterable[Pairs]], strips: list[slice], scan: 
         counts.append(sum(len(pairs.values) for pairs in found))
         return Pairs.joined(found)
 
-    parts = each(collect, strips)
+    parts = each(collect, strips, device)
     if sum(counts) > scan.most:
         raise TooManyPairsError
     return Pairs.joined(parts)

@@ -79,6 +79,11 @@ def cast(array: Array, precision: Precision) -> Array:
     return array.float() if precision is np.float32 else array.double()
 
 
+def widened(array: Array, other: Array) -> Array:
+    """The array in float64 if the other is, since torch multiplies no two precisions."""
+    return cast(array, np.float64) if precision_of(other) is np.float64 else array
+
+
 def like(host: NDArray[Any], template: Array) -> Array:
     """Numbers from the host, in the template's precision and on its device."""
     return to_device(np.asarray(host, precision_of(template)), device_of(template))

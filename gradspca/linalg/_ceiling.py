@@ -5,6 +5,9 @@ Split the space into Ritz vectors V and the rest, so that M = [[H, R'], [R, B]].
     M <= [[H + R'R / c, 0], [0, B + c I]].
 
 H and R are known, so a level above the eigenvalues of B gives a bound, however rough V is.
+
+All products are taken in float64, also where M is held in float32. The roundings of equal entries
+add up rather than cancel, and the worst case in float32 would be most of the allowed gap.
 """
 
 from collections.abc import Callable
@@ -18,7 +21,6 @@ from gradspca.linalg._arrays import (
     cast,
     index_for,
     like,
-    precision_of,
     roundoff,
     to_host,
 )
@@ -39,9 +41,9 @@ class Ceiling(NamedTuple):
 
 
 def rounding_allowance(ritz: Ritz) -> float:
-    """A generous measure of what rounding in the operator's products does to one eigenvalue."""
+    """What two products do to one eigenvalue if all roundings in their sums go one way."""
     norm = max(abs(ritz.values[0]), abs(ritz.lowest), np.finfo(np.float32).eps)
-    share = np.sqrt(len(ritz.vectors)) * roundoff(precision_of(ritz.vectors))
+    share = 2 * len(ritz.vectors) * roundoff(np.float64)
     return float(max(share, _LEAST_ROUNDING) * norm)
 
 
@@ -56,15 +58,15 @@ def prove_ceiling(
 ) -> Ceiling:
     """Bound the sum. It stops once `aim` is met or out of reach, and without one does its best.
 
-    If `is_patient`, a failure is followed by a much longer attempt with only the good vectors.
+    `times` must keep the precision of the vectors that it is given. If `is_patient`, a failure is
+    followed by a much longer attempt with only the good vectors.
     """
     size, rounding = len(ritz.vectors), rounding_allowance(ritz)
-    if size <= max(_EXACT_SIZE, ritz.vectors.shape[1] + STARTS):
-        matrix = times(like(np.eye(size), ritz.vectors))
-        exact = eigenpairs(cast(matrix, np.float64), d)
-        bound = exact.values.sum() + 4 * d * rounding
-        return Ceiling(float(bound), cast(exact.vectors, precision_of(matrix)))
-    known = orthonormal_in_order(ritz.vectors)
+    vectors = cast(ritz.vectors, np.float64)
+    if size <= max(_EXACT_SIZE, vectors.shape[1] + STARTS):
+        exact = eigenpairs(times(like(np.eye(size), vectors)), d)
+        return Ceiling(float(exact.values.sum() + 4 * d * rounding), exact.vectors)
+    known = orthonormal_in_order(vectors)
     images, level = times(known), float(ritz.values[d - 1])
 
     def attempt(known: Array, images: Array) -> Ceiling:
@@ -105,7 +107,6 @@ def _bounds_by_level(
     known: Array, images: Array, d: int, centre: float, rounding: float
 ) -> tuple[Floats, Floats]:
     """Levels for B, dense near the centre, and the bound that each would give."""
-    known, images = cast(known, np.float64), cast(images, np.float64)
     inner = known.T @ images
     residuals = images - known @ inner
     inner, spill = to_host(inner), to_host(residuals.T @ residuals)

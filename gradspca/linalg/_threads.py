@@ -5,18 +5,15 @@ one thread and its cores take whole bands. The bands do not depend on the number
 neither does the result.
 """
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
-
-from gradspca.linalg._arrays import Array, device_of, namespace
+from gradspca.linalg._arrays import Array, Device, device_of, namespace, widened
+from gradspca.linalg._blas import hold_blas, limit_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,11 +39,17 @@ def bands_of(matrix: Array) -> list[slice]:
     return bands(*matrix.shape) if device_of(matrix) is None else [slice(0, matrix.shape[0])]
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on every item, in order. The calling thread takes part, so Ctrl-C reaches it."""
+def each(
+    work: Callable[[Item], Result], items: Sequence[Item], device: Device = None
+) -> list[Result]:
+    """`work` on every item, in order. The calling thread takes part, so Ctrl-C reaches it.
+
+    Work on a torch `device` stays in that thread, as torch's modes and streams are per thread.
+    """
     helpers = _HELPERS.get()
-    if helpers is None or len(items) < _FEWEST_SHARED:
+    if helpers is None or device is not None or len(items) < _FEWEST_SHARED:
         return [work(item) for item in items]
+    limit_blas()  # An overlapping fit may have ended, and given BLAS its threads back.
     pool, count = helpers
     queue, results = deque(enumerate(items)), dict[int, Result]()
 
@@ -76,10 +79,11 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
 
 
 def each_if_large(
-    work: Callable[[Item], Result], items: Sequence[Item], entries: int
+    work: Callable[[Item], Result], items: Sequence[Item], entries: int, device: Device = None
 ) -> list[Result]:
     """`work` on every part of a matrix, shared only if it has many entries."""
-    return each(work, items) if entries > _FEWEST_SHARED_ENTRIES else list(map(work, items))
+    is_large = entries > _FEWEST_SHARED_ENTRIES
+    return each(work, items, device) if is_large else list(map(work, items))
 
 
 def each_band(work: Callable[[slice], Result], matrix: Array) -> list[Result]:
@@ -88,45 +92,20 @@ def each_band(work: Callable[[slice], Result], matrix: Array) -> list[Result]:
 
 
 def product(matrix: Array, other: Array) -> Array:
-    """`matrix @ other`, a band at a time if it is large."""
+    """`matrix @ other`, a band at a time if it is large, and in float64 if `other` is."""
     if matrix.shape[0] * matrix.shape[1] * (other.shape[1] + 8) < _LEAST_SHARED_PRODUCT:
-        return matrix @ other
-    return namespace(other).concat(each(lambda band: matrix[band] @ other, bands_of(matrix)))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _BlasHold:
-    """Holds BLAS to one thread until the last of any concurrent fits has ended."""
-
-    def __init__(self) -> None:
-        self.lock, self.holders, self.threads, self.undo = threading.Lock(), 0, 1, ExitStack()
-
-    def __enter__(self) -> int:
-        with self.lock:
-            if not self.holders:
-                self.threads = min((lib["num_threads"] for lib in _blas().info()), default=1)
-                self.undo.enter_context(_blas().limit(limits=1))
-            self.holders += 1
-            return self.threads
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.holders -= 1
-            if not self.holders:
-                self.undo.close()
-
-
-_BLAS_HOLD = _BlasHold()
+        return widened(matrix, other) @ other
+    parts = each(lambda band: widened(matrix[band], other) @ other, bands_of(matrix))
+    return namespace(other).concat(parts)
 
 
 @contextmanager
 def threaded_bands() -> Iterator[None]:
     """Let `each` use as many threads as BLAS was allowed."""
-    with _BLAS_HOLD as threads, ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+    with (
+        hold_blas() as threads,
+        ThreadPoolExecutor(max(threads - 1, 1), initializer=limit_blas) as pool,
+    ):
         token = _HELPERS.set((pool, threads - 1) if threads > 1 else None)
         try:
             yield

@@ -74,7 +74,8 @@ class TiledMatrix:
             return strip @ vectors[columns], strip[:, len(strip) :].T @ vectors[rows]
 
         total = zeros(vectors.shape, vectors)
-        images = each_if_large(strip_times, range(len(self.strips)), self._entries)
+        numbers = range(len(self.strips))
+        images = each_if_large(strip_times, numbers, self._entries, device_of(vectors))
         for (rows, columns), (own, mirrored) in zip(self.places, images, strict=True):
             total[rows] += own
             total[rows.stop : columns.stop] += mirrored

@@ -33,4 +33,6 @@ def _choose_device(data: Any, device: Any) -> Device:
             f'{torch.cuda.device_count()} CUDA devices. Use device="cpu", or check the driver '
             f"with nvidia-smi and get a CUDA build of torch with: {term(GPU_EXTRA)}"
         )
-    return torch.device(device)
+    # Each thread has its own current GPU, and joblib's threads and processes would take the first.
+    is_current = kind == "cuda" and not colon
+    return torch.device(f"cuda:{torch.cuda.current_device()}" if is_current else device)

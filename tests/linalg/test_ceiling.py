@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz
+from gradspca.linalg._threads import product
 from tests.synthetic import with_spectrum
 
 SIZE = 260  # Above the size that is decomposed in full.
@@ -14,7 +17,8 @@ def ceiling(matrix, vectors, d, backend=lambda array: array):
     vectors = np.linalg.qr(vectors).Q
     values, rotation = np.linalg.eigh(vectors.T @ matrix @ vectors)
     ritz = Ritz(values[::-1], backend((vectors @ rotation[:, ::-1]).astype(matrix.dtype)), -1.0)
-    return prove_ceiling(backend(matrix).__matmul__, ritz, d, None, np.random.default_rng(0)).bound
+    times = partial(product, backend(matrix))
+    return prove_ceiling(times, ritz, d, None, np.random.default_rng(0)).bound
 
 
 @given(st.integers(0, 10**6), st.integers(1, 5), st.sampled_from([0, 1e-4, 1e-2, 1]), st.booleans())

@@ -18,13 +18,16 @@ _SPARE_LENGTH = 0.1  # A column of zeros has no gradient.
 class Adam:
     """The rate falls geometrically over `max_iter` steps."""
 
+    @torch.inference_mode(False)
     def __init__(self, whole: Whole) -> None:
         self.whole, size = whole, len(whole.block)
         self.device = device_of(whole.block) or torch.device("cpu")
         self.block = torch.as_tensor(whole.block, device=self.device)
+        if self.block.is_inference():
+            self.block = self.block.clone()  # Autograd takes none that was made in that mode.
         lengths = np.where(np.arange(whole.start.shape[1]) < whole.d, 1, _SPARE_LENGTH)
         start = whole.start * like(lengths, whole.start)
-        self.factor = torch.as_tensor(start, device=self.device).requires_grad_()
+        self.factor = torch.as_tensor(start, device=self.device).clone().requires_grad_()
         self.weights = penalty_weights(whole.mu, size, whole.d)
         rate = whole.settings.step or _FIRST_RATE / math.sqrt(size)
         self.optimiser = torch.optim.Adam([self.factor], lr=rate)
@@ -35,7 +38,7 @@ class Adam:
         """Take this many steps."""
         whole = self.whole
         # The optimiser makes its counters on the default device, and the caller may forbid grads.
-        with torch.device("cpu"), torch.enable_grad():
+        with torch.device("cpu"), torch.inference_mode(False), torch.enable_grad():
             for _ in range(steps):
                 self.optimiser.zero_grad()
                 factored_loss(self.factor, self.block, whole.d, whole.lam, self.weights).backward()
