@@ -1,142 +1,188 @@
 """From raw counts to values that are fit for a correlation."""
 
 import sys
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._arguments import check_flag, check_non_negative, check_number, check_positive
-from gradspca._messages import counted, warn
-from gradspca.analysis._log_cpm import is_expressed, library_sizes, log_cpm, regress_out
+from gradspca._arguments import check_flag
+from gradspca.analysis._library_sizes import library_sizes
+from gradspca.analysis._preparation import Prepared, describe_preparation, kept_genes, prepare
+from gradspca.analysis._raw_counts import LOG_ASSAYS, Container, RawCounts, read_counts
+from gradspca.analysis._recipe import Recipe, check_recipe
+from gradspca.data._matrix import Matrix, as_dense
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, from_r, is_anndata
-from gradspca.linalg._arrays import Floats
+from gradspca.data._table import as_table, from_r, is_anndata
 
-_LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
+_REPORT = "prepare_counts"
 
 
 def prepare_counts(
     counts: Any,
     *,
+    recipe: str = "bulk",
+    normalisation: str | None = None,
+    size_factors: Any = None,
     covariates: Any = None,
-    min_cpm: float = 1.0,
-    min_share: float = 0.5,
-    prior_count: float = 2.0,
+    protect: Any = None,
+    min_cpm: float | None = None,
+    min_share: float | None = None,
+    prior_count: float | None = None,
+    min_cells: int | None = None,
+    target_sum: float | None = None,
     layer: str | None = None,
     verbose: bool = True,
 ) -> Any:
-    """Keep the expressed genes, take log2 counts per million, and regress out covariates.
+    """Keep the expressed genes, normalise, take logarithms, and regress out covariates.
 
-    Library sizes are totals over all genes, and the logarithm is that of `edgeR::cpm`.
+    Library sizes and TMM factors come from all genes, before the filter. The tallies of HTSeq and
+    STAR, such as `__no_feature`, are left out of everything.
 
     Args:
         counts: Samples by genes: an array, DataFrame, sparse matrix or AnnData. Or an rpy2
-            experiment, which gives a SummarizedExperiment.
+            experiment or DGEList, which gives a SummarizedExperiment.
+        recipe: "bulk" takes log2 counts per million, as `edgeR::cpm` does. "umi" is for cells: it
+            takes the natural log1p of scaled counts, and a sparse matrix stays sparse.
+        normalisation: "tmm" for the factors of `edgeR::calcNormFactors`, or "total" for each
+            sample's total. By default that of a DGEList, DESeqDataSet or SingleCellExperiment,
+            from its sample table and its offsets, and otherwise totals.
+        size_factors: What to divide the samples by instead, on any scale: the name of a column in
+            `obs`, or a value for each sample. A Series is matched by name.
         covariates: What to regress out: names of columns in an AnnData's `obs`, or a table or
             vector with a row for each sample. Numbers enter linearly; text and categories enter
-            as groups. Each gene keeps its mean.
-        min_cpm: A gene is kept if its counts per million exceed this...
-        min_share: ...in at least this share of the samples. 0 keeps every gene.
-        prior_count: What is added to a count, on average, before the logarithm.
+            as groups. Each gene keeps its mean. For cells, give them to `discover_modules`.
+        protect: What must stay while the covariates go, such as the disease, in the same forms.
+            The values are then those of `limma::removeBatchEffect` with that `design`.
+        min_cpm: For "bulk", a gene is kept if its counts per million exceed this (1)...
+        min_share: ...in at least this share of the samples (0.5). 0 keeps every gene. For "umi",
+            the least share of the cells that must have a count of it (0.02).
+        prior_count: For "bulk", what is added to a count, on average, before the logarithm (2).
+        min_cells: For "umi", the least number of cells that must have a count of a gene (20).
+        target_sum: For "umi", what a cell's library size is scaled to. By default 10,000 for
+            totals. Size factors are by default scaled to a mean of 1, as in scuttle.
         layer: The AnnData layer that holds the counts, instead of `X`.
-        verbose: Whether to say on standard error what was kept.
+        verbose: Whether to say on standard error what was done.
 
     Returns:
-        A new, dense container of the kind that was given. An AnnData has the kept genes' counts
-        in `layers["counts"]`. The report, with the dropped genes, is under "prepare_counts" in its
-        `uns` or in a DataFrame's `attrs`. For an array, `expressed_genes` tells which were kept.
+        A new container of the kind that was given, which "bulk" makes dense. An AnnData has the
+        kept genes' counts in `layers["counts"]`. The report, with the dropped genes, the settings
+        and the effective `library_sizes`, is under "prepare_counts" in its `uns` or in a
+        DataFrame's `attrs`. For an array, `expressed_genes` tells which genes were kept.
     """
-    given, counts = counts, from_r(counts)
-    if counts is not given and layer is None and "counts" in counts.layers:
-        layer = "counts"
-    verbose, table = check_flag("verbose", verbose), as_table(counts, layer)
-    frame = sample_frame(
-        counts, table.samples, [] if covariates is None else covariates, "covariates"
+    verbose = check_flag("verbose", verbose)
+    steps = check_recipe(
+        recipe,
+        normalisation,
+        min_cpm=min_cpm,
+        min_share=min_share,
+        prior_count=prior_count,
+        min_cells=min_cells,
+        target_sum=target_sum,
     )
-    design = pd.get_dummies(frame.apply(_as_regressor)).to_numpy(float) if frame.size else None
-    values, kept = prepared_values(table, design, min_cpm, min_share, prior_count)
-    names = [str(name) for name in frame]
-    report = {
-        "dropped": table.genes[~kept].tolist(),
-        "covariates": names,
-        "min_cpm": min_cpm,
-        "min_share": min_share,
-        "prior_count": prior_count,
-    }
+    data, raw = _read(counts, layer, steps)
+    frames = (
+        sample_frame(data, raw.table.samples, [] if values is None else values, name)
+        for name, values in (("covariates", covariates), ("protect", protect))
+    )
+    prepared = prepare(raw, steps, _factor_frame(data, raw, size_factors), *frames)
+    kept = prepared.kept
+    report = {"dropped": raw.table.genes[~kept].tolist(), **prepared.report}
     if verbose:
-        print(describe_preparation(kept, min_cpm, min_share, names), file=sys.stderr)
-    if is_anndata(counts):
-        result = counts[:, kept].copy()
-        if layer in (None, result.uns.get("X_name")) and "counts" not in result.layers:
-            result.layers["counts"] = result.X
-        if "X_name" in result.uns:
-            result.uns["X_name"] = "logcounts"
-        result.X = None  # Assigned over integer or sparse values, the new ones could be cast.
-        result.X, result.uns["prepare_counts"] = np.ascontiguousarray(values), report
-        return result if counts is given else _back_in_r(result)
-    if isinstance(counts, pd.DataFrame):
-        result = pd.DataFrame(values, table.samples, table.genes[kept])
-        result.attrs["prepare_counts"] = report
-        return result
+        print(describe_preparation(report, kept), file=sys.stderr)
+    if is_anndata(data):
+        result = _as_anndata(data, raw.container.layer, prepared, report)
+        return result if data is counts else _back_in_r(result)
+    values = _stored_like(data, prepared.values)
+    if isinstance(data, pd.DataFrame):
+        values = pd.DataFrame(values, raw.table.samples, raw.table.genes[kept])
+        values.attrs[_REPORT] = report
     return values
 
 
 def expressed_genes(
-    counts: Any, *, min_cpm: float = 1.0, min_share: float = 0.5, layer: str | None = None
+    counts: Any,
+    *,
+    recipe: str = "bulk",
+    normalisation: str | None = None,
+    size_factors: Any = None,
+    min_cpm: float | None = None,
+    min_share: float | None = None,
+    min_cells: int | None = None,
+    layer: str | None = None,
 ) -> NDArray[np.bool_]:
-    """For each gene, whether `prepare_counts` keeps it."""
-    table = as_table(counts, layer)
-    return is_expressed(table, library_sizes(table), *_check_filter(min_cpm, min_share))
-
-
-def prepared_values(
-    table: Table, design: Floats | None, min_cpm: float, min_share: float, prior_count: float
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """The prepared matrix, and which genes it holds."""
-    min_cpm, min_share = _check_filter(min_cpm, min_share)
-    prior_count = check_positive("prior_count", prior_count)
-    sizes = library_sizes(table)
-    kept = is_expressed(table, sizes, min_cpm, min_share)
-    if not kept.any():
-        raise ValueError(
-            f"No gene has a CPM above min_cpm = {min_cpm:g} in min_share = {min_share:g} of the "
-            f"{counted(len(sizes), 'sample')}. Lower them, as single cells need."
-        )
-    if table.values.max() < _LEAST_PLAUSIBLE_PEAK and np.any(np.abs(sizes - sizes.round()) > 1e-6):
-        warn("The values are small and not whole, like logarithms. Prepare raw counts only.")
-    values = log_cpm(table, np.flatnonzero(kept), sizes, prior_count)
-    if design is not None:
-        regress_out(values, design)
-    return values, kept
-
-
-def describe_preparation(
-    kept: NDArray[np.bool_], min_cpm: float, min_share: float, covariates: list[str]
-) -> str:
-    """What was kept and what was taken out, in a line."""
-    removed = f" Regressed out: {', '.join(covariates)}." if covariates else ""
-    return (
-        f"Kept {kept.sum():,} of {counted(len(kept), 'gene')}, with a CPM above {min_cpm:g} in at "
-        f"least {100 * min_share:g}% of the samples; dropped {(~kept).sum():,}.{removed}"
+    """For each gene, whether `prepare_counts` keeps it, given the same arguments."""
+    steps = check_recipe(
+        recipe, normalisation, min_cpm=min_cpm, min_share=min_share, min_cells=min_cells
     )
+    data, raw = _read(counts, layer, steps)
+    return kept_genes(raw, steps, library_sizes(raw, steps, _factor_frame(data, raw, size_factors)))
+
+
+def _read(counts: Any, layer: str | None, recipe: Recipe) -> tuple[Any, RawCounts]:
+    """The data as Python holds it, and its counts."""
+    data = from_r(counts)
+    # An experiment from R has its logarithms in X, if it has any.
+    is_from_r = is_anndata(data) and (data is not counts or data.uns.get("X_name") in LOG_ASSAYS)
+    if layer is None and is_from_r and "counts" in data.layers:
+        layer = "counts"
+    table = as_table(data, layer, lazily=recipe.is_umi)
+    return data, read_counts(table, _container_of(data, layer), table.genes)
+
+
+def _container_of(data: Any, layer: str | None) -> Container:
+    notes = data.uns if is_anndata(data) else data.attrs if isinstance(data, pd.DataFrame) else {}
+    n_dropped = len(notes[_REPORT].get("dropped", ())) if _REPORT in notes else None
+    if not is_anndata(data):
+        return Container(n_dropped=n_dropped)
+    names = [name for name in (notes.get("X_name"), *data.layers) if name is not None]
+    layers = {name: partial(_layer_values, data, name) for name in names}
+    return Container(data.obs, layers, layer or notes.get("X_name"), n_dropped)
+
+
+def _layer_values(adata: Any, layer: str) -> Matrix:
+    return as_table(adata, layer).values
+
+
+def _factor_frame(data: Any, raw: RawCounts, size_factors: Any) -> pd.DataFrame | None:
+    if size_factors is None:
+        return None
+    if isinstance(size_factors, Mapping):
+        size_factors = pd.Series(size_factors)
+    return sample_frame(data, raw.table.samples, size_factors, "size_factors")
+
+
+def _stored_like(counts: Any, values: Matrix) -> Matrix:
+    """Sparse values in the class of the counts. Those read from a file are CSR."""
+    if not sp.issparse(values):
+        return values
+    if sp.issparse(counts):
+        return type(counts)(values)
+    return (
+        as_dense(values) if isinstance(counts, np.ndarray | pd.DataFrame) else sp.csr_matrix(values)
+    )
+
+
+def _as_anndata(adata: Any, layer: str | None, prepared: Prepared, report: dict[str, Any]) -> Any:
+    result = adata[:, prepared.kept]
+    result = result.to_memory() if result.isbacked else result.copy()
+    is_in_x = layer in (None, result.uns.get("X_name"))
+    values = _stored_like(result.X if is_in_x else result.layers[layer], prepared.values)
+    if is_in_x and "counts" not in result.layers:
+        result.layers["counts"] = result.X
+    if "X_name" in result.uns:
+        result.uns["X_name"] = "logcounts"
+    result.X = None  # Assigned over integer or sparse values, the new ones could be cast.
+    result.X = values if sp.issparse(values) else np.ascontiguousarray(values)
+    result.uns[_REPORT] = report
+    return result
 
 
 def _back_in_r(adata: Any) -> Any:
     from gradspca.io._to_r import to_experiment
 
     return to_experiment(adata)[0]
-
-
-def _check_filter(min_cpm: object, min_share: object) -> tuple[float, float]:
-    return (
-        check_non_negative("min_cpm", min_cpm),
-        check_number("min_share", min_share, "a number from 0 to 1", lambda x: 0 <= x <= 1),
-    )
-
-
-def _as_regressor(column: pd.Series) -> pd.Series:
-    if column.dtype.kind in "mM":
-        return pd.Series((column - column.min()).dt.total_seconds())
-    return column

@@ -15,7 +15,7 @@ _MOST_TERMS = 1000
 _NEGLIGIBLE = 1e-9  # Of the largest singular value: such a direction repeats the others.
 
 
-def terms_of(covariates: pd.DataFrame) -> pd.DataFrame:
+def terms_of(covariates: pd.DataFrame, most_levels: int = _MOST_TERMS) -> pd.DataFrame:
     """A row for each covariate that is a number or a date, and for each level of any other."""
     if covariates.columns.astype(str).has_duplicates:
         raise ValueError(f"{term('covariates')} has two columns of one name. Keep or rename one.")
@@ -25,9 +25,9 @@ def terms_of(covariates: pd.DataFrame) -> pd.DataFrame:
             rows.append((str(name), "", True, float(_as_numbers(column).mean())))
             continue
         shares = _as_levels(column).value_counts(normalize=True).sort_index()
-        if len(shares) > _MOST_TERMS:
+        if len(shares) > most_levels:
             raise ValueError(
-                f"Covariate {name!r} has {len(shares):,} levels, and at most {_MOST_TERMS:,} can "
+                f"Covariate {name!r} has {len(shares):,} levels, and at most {most_levels:,} can "
                 "be removed. Leave it out, or convert it if it holds numbers as text."
             )
         rows += [(str(name), str(level), False, share) for level, share in shares.items()]
@@ -80,13 +80,13 @@ def new_design(terms: pd.DataFrame, data: Any, samples: pd.Index, covariates: An
     return design_of(frame.set_axis(names, axis=1) if is_one_vector else frame, terms)
 
 
-def orthonormal_basis(design: Floats) -> tuple[Floats, Floats]:
+def orthonormal_basis(design: Floats, negligible: float = _NEGLIGIBLE) -> tuple[Floats, Floats]:
     """A basis B of a design's columns, and the matrix M with `design @ M == B`."""
     lengths = np.linalg.norm(design, axis=0)
     # A constant column is only the rounding of its mean.
     lengths[np.ptp(design, axis=0) == 0] = np.inf
     left, values, right = np.linalg.svd(design / lengths, full_matrices=False)
-    kept = values > _NEGLIGIBLE * values.max(initial=0)
+    kept = values > negligible * values.max(initial=0)
     return left[:, kept], right[kept].T / values[kept] / lengths[:, None]
 
 

@@ -1,20 +1,51 @@
 """Prepared counts for R."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from gradspca.analysis._counts import describe_preparation, prepared_values
+import pandas as pd
+import scipy.sparse as sp
+
+from gradspca.analysis._preparation import describe_preparation, prepare
+from gradspca.analysis._raw_counts import Container, read_counts
+from gradspca.analysis._recipe import check_recipe
+from gradspca.data._matrix import as_dense
 from gradspca.data._table import as_table
 
 
 def prepare_counts(
     counts: Any,
-    design: Any,
-    covariates: list[str],
-    min_cpm: float,
-    min_share: float,
-    prior_count: float,
+    genes: list[str | None] | None,
+    container: dict[str, Any],
+    columns: dict[str, dict[str, Any] | None],
+    settings: dict[str, Any],
 ) -> dict[str, Any]:
-    """Log-CPM of the kept genes, and the report."""
-    values, kept = prepared_values(as_table(counts.T), design, min_cpm, min_share, prior_count)
-    report = describe_preparation(kept, min_cpm, min_share, covariates)
-    return {"values": values.T, "kept": kept, "report": report}
+    """The values of the kept genes, the report, and its line.
+
+    `columns` holds those of the size factors, the covariates and the design to protect.
+    """
+    recipe = check_recipe(**settings)
+    table = as_table(counts.T, lazily=recipe.is_umi)
+    names = table.genes if genes is None else pd.Index(genes)
+    factors, covariates, protect = (
+        pd.DataFrame(columns[name]) for name in ("size_factors", "covariates", "protect")
+    )
+    raw = read_counts(table, _container(**container), names)
+    prepared = prepare(raw, recipe, factors if factors.size else None, covariates, protect)
+    values, kept = prepared.values.T, prepared.kept
+    if sp.issparse(values):
+        values = sp.csc_matrix(values) if sp.issparse(counts) else as_dense(values)
+    line = describe_preparation(prepared.report, kept)
+    return {"values": values, "kept": kept, "report": prepared.report, "line": line}
+
+
+def _container(
+    columns: dict[str, Any],
+    assays: list[str],
+    read: Callable[[str], Any],
+    assay: str | None,
+    n_dropped: int | None,
+) -> Container:
+    layers = {name: partial(lambda name: read(name).T, name) for name in assays}
+    return Container(pd.DataFrame(columns), layers, assay, n_dropped)

@@ -12,7 +12,7 @@ from gradspca.results._record import single_values
 
 def run_fit(given: dict[str, Any]) -> Outcome:
     """Fit sparse components."""
-    data, layer, report = read_input(given, regress=True)
+    data, layer, preparation, report = read_input(given, regress=True)
     result = gradspca.fit(data, **options_of(given | {"layer": layer}, FITTING))
     assert result.scores is not None
     writers: dict[str, Writer] = {
@@ -26,6 +26,7 @@ def run_fit(given: dict[str, Any]) -> Outcome:
         "n_genes": len(result.loadings),
         "n_selected": len(result.selected),
         "n_components": result.n_components,
+        **preparation,
         **single_values(result),
         "explained_variance_ratio": result.explained_variance_ratio.tolist(),
         "top_genes": {name: list(map(str, top.index)) for name, top in result.top_genes().items()},

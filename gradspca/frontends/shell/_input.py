@@ -1,21 +1,31 @@
 """From the files and flags that were given to the data that a command works on."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from anndata import AnnData
 
 import gradspca
 from gradspca._messages import counted, term, warn
+from gradspca.analysis._preparation import describe_values
+from gradspca.data._covariates import terms_of
 from gradspca.frontends.shell._parser import PREPARING, READING, options_of
 from gradspca.frontends.shell._sample_sheet import read_sample_sheet
 
+_TOO_LONG = ("dropped", "library_sizes")  # For the JSON.
 
-def read_input(given: dict[str, Any], regress: bool) -> tuple[AnnData, str | None, list[str]]:
-    """The data, the layer to read from it, and lines that say what was done.
 
-    With `regress`, preparing the counts removes the covariates. Without, the command does.
-    """
+class Input(NamedTuple):
+    """The data, the layer to read from it, and what was done to it, for the JSON and to print."""
+
+    data: AnnData
+    layer: str | None
+    facts: dict[str, Any]
+    lines: list[str]
+
+
+def read_input(given: dict[str, Any], regress: bool) -> Input:
+    """With `regress`, preparing the counts removes the covariates. Without, the command does."""
     preparing, layer = options_of(given, PREPARING), given.get("layer")
     is_raw = preparing.pop("prepare_counts", False)
     if regress and "covariates" in given:
@@ -23,13 +33,21 @@ def read_input(given: dict[str, Any], regress: bool) -> tuple[AnnData, str | Non
     if preparing and not is_raw:
         raise ValueError(f"{term(next(iter(preparing)))} needs --prepare-counts.")
     data = gradspca.read(given["input"], backed=not is_raw, **options_of(given, READING))
-    _attach_covariates(data, given)
+    _attach_columns(data, given)
     if not is_raw:
-        return data, layer, []
+        return Input(data, layer, {}, [])
     if layer is None and "counts" in data.layers:
         layer = "counts"
     prepared = gradspca.prepare_counts(data, layer=layer, verbose=False, **preparing)
-    return prepared, None, [f"Kept {prepared.n_vars:,} expressed genes of {data.n_vars:,}."]
+    report = prepared.uns["prepare_counts"]
+    design = data.obs[list(dict.fromkeys(report["covariates"] + report["protect"]))]
+    lines = [
+        f"Kept {prepared.n_vars:,} expressed genes of {data.n_vars:,}.",
+        describe_values(report),
+        *describe_covariates(terms_of(design, most_levels=len(design))),
+    ]
+    settings = {name: value for name, value in report.items() if name not in _TOO_LONG}
+    return Input(prepared, None, {"prepare_counts": settings}, lines)
 
 
 def describe_covariates(terms: pd.DataFrame) -> list[str]:
@@ -41,28 +59,33 @@ def describe_covariates(terms: pd.DataFrame) -> list[str]:
     return [f"Took {', '.join(kinds)}."] if kinds else []
 
 
-def _attach_covariates(data: AnnData, given: dict[str, Any]) -> None:
-    """Make each a column of `obs`, of the type that was asked for."""
-    names, categorical = given.get("covariates", []), given.get("categorical", [])
+def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
+    """Make each one that a flag names a column of `obs`, of the type that was asked for."""
+    categorical = given.get("categorical", [])
+    design = {name: flag for flag in ("protect", "covariates") for name in given.get(flag, [])}
+    flags = design | ({given["size_factors"]: "size_factors"} if "size_factors" in given else {})
     columns = dict(data.obs.items())
     if "sample_sheet" in given:
         sheet = read_sample_sheet(given["sample_sheet"], data.obs_names)
         columns |= dict(sheet.items())
-        for name in (name for name in names if name in sheet and name not in categorical):
+        for name in (name for name in design if name in sheet and name not in categorical):
             _warn_of_stray_text(sheet[name])
-        if not names:
+        if not flags:
             raise ValueError(
-                f"--sample-sheet needs --covariates, to say which of {list(columns)} to remove."
+                f"--sample-sheet needs --covariates, to say which of {list(columns)} to remove, "
+                "or --size-factors."
             )
-    if unknown := [name for name in names if name not in columns]:
+    if unknown := [name for name in flags if name not in columns]:
         remedy = f"Choose from {list(columns)}, with spaces between them"
         raise ValueError(
-            f"--covariates names {unknown[0]!r}, but the samples have no such column. "
+            f"{term(flags[unknown[0]])} names {unknown[0]!r}, but the samples have no such column. "
             f"{remedy if columns else 'Give a table that has it as --sample-sheet'}."
         )
-    if unused := [name for name in categorical if name not in names]:
-        raise ValueError(f"--categorical names {unused[0]!r}. Name it in --covariates too.")
-    for name in names:
+    if unused := [name for name in categorical if name not in design]:
+        raise ValueError(
+            f"--categorical names {unused[0]!r}. Name it in --covariates too, or in --protect."
+        )
+    for name in flags:
         data.obs[name] = columns[name].astype("category") if name in categorical else columns[name]
 
 

@@ -18,9 +18,12 @@ _KME_DECIMALS = 6  # The correlations come from float32, and this is by far the 
 def run_modules(given: dict[str, Any]) -> Outcome:
     """Find every module."""
     # The search removes the covariates itself, so that its null and `transform` know of them.
-    data, layer, report = read_input(given, regress=False)
+    # But it cannot protect a design.
+    regress = "protect" in given
+    data, layer, preparation, report = read_input(given, regress)
+    covariates = None if regress else given.get("covariates")
     options = options_of(given | {"layer": layer}, DISCOVERING)
-    result = gradspca.discover_modules(data, covariates=given.get("covariates"), **options)
+    result = gradspca.discover_modules(data, covariates=covariates, **options)
     writers: dict[str, Writer] = {
         "modules.tsv": partial(write_table, result.table, "module"),
         "members.tsv": partial(write_table, result.members, "gene"),
@@ -36,6 +39,7 @@ def run_modules(given: dict[str, Any]) -> Outcome:
         "n_searched": int(result.fitted.sum()),
         "n_modules": result.n_modules,
         "covariates": result.covariates,
+        **preparation,
         **single_values(result),
         "modules": result.table.to_dict("index"),
     }

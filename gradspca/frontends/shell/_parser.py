@@ -11,6 +11,10 @@ from gradspca._options import ModuleOptions, Options, RecordedOptions
 
 Flags: TypeAlias = dict[str, dict[str, Any]]
 
+_INPUTS = (
+    "a CSV, TSV, GCT, BED or GEO series matrix (or .gz), .xlsx, a 10x folder or .h5, .h5ad, .zarr, "
+    ".rds or .Rdata"
+)
 READING: Flags = {
     "--samples-in-rows": {"dest": "genes_in_rows", "action": "store_false", "help": "not genes"},
     "--name": {"help": "the object to read, of several in an R file"},
@@ -23,12 +27,19 @@ READING: Flags = {
     "--row-names": {"action": argparse.BooleanOptionalAction, "help": "the first column has names"},
     "--annotation": {"nargs": "+", "metavar": "COLUMN", "help": "columns that describe the rows"},
 }
-PREPARING: Flags = {
-    "--prepare-counts": {"action": "store_true", "help": "filter raw counts and take log-CPM"},
-    "--min-cpm": {"type": float, "help": "keep genes above this CPM... (default: 1)"},
-    "--min-share": {"type": float, "help": "...in this share of the samples (default: 0.5)"},
-}
 _COLUMNS = {"nargs": "+", "metavar": "COLUMN"}
+PREPARING: Flags = {
+    "--prepare-counts": {"action": "store_true", "help": "filter and normalise raw counts"},
+    "--recipe": {"help": "bulk for log-CPM, or umi for cells, which stay sparse (default: bulk)"},
+    "--normalisation": {"help": "tmm or total (default: the input's own factors, or else total)"},
+    "--size-factors": {"metavar": "COLUMN", "help": "a sample column to normalise by instead"},
+    "--protect": {**_COLUMNS, "help": "sample columns whose effects stay while covariates go"},
+    "--min-cpm": {"type": float, "help": "bulk: keep genes above this CPM... (default: 1)"},
+    "--min-share": {"type": float, "help": "...in this share of samples (default: 0.5; umi: 0.02)"},
+    "--prior-count": {"type": float, "help": "bulk: added before the logarithm (default: 2)"},
+    "--min-cells": {"type": int, "help": "umi: keep genes found in so many cells (default: 20)"},
+    "--target-sum": {"type": float, "help": "umi: a cell's scaled total (default: 10000)"},
+}
 COVARIATES: Flags = {
     "--covariates": {**_COLUMNS, "help": "sample columns to regress out, such as the batch"},
     "--sample-sheet": {
@@ -114,7 +125,7 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
-        own.add_argument("input", type=Path, help="CSV or TSV (or .gz), .h5ad, .rds or .Rdata")
+        own.add_argument("input", type=Path, help=_INPUTS)
         own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the output folder")
         for title, flags in (command.groups | {"reading": READING}).items():
             group = own.add_argument_group(title)

@@ -1,0 +1,117 @@
+"""Counts with what their container says of them, and one pass that checks and sums them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca._messages import counted, term, warn
+from gradspca.data._checks import require_finite
+from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._table import Table, describe
+from gradspca.io._counters import is_counter
+from gradspca.linalg._arrays import Floats
+
+LOG_ASSAYS = ("logcounts", "data", "E")  # As Bioconductor, Seurat and limma name them.
+_LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
+
+
+@dataclass(frozen=True)
+class Container:
+    """What stands beside the counts.
+
+    Attributes:
+        columns: The sample table.
+        layers: What reads each layer or assay, as samples by genes.
+        layer: The name of the one that is being prepared, if it has a name.
+        n_dropped: How many genes an earlier preparation dropped, if there was one.
+    """
+
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    layers: Mapping[str, Callable[[], Matrix]] = field(default_factory=dict)
+    layer: str | None = None
+    n_dropped: int | None = None
+
+
+@dataclass(frozen=True)
+class RawCounts:
+    """Samples by genes, known to be finite and not negative.
+
+    Attributes:
+        is_gene: False for the tallies that a read counter adds, such as `__no_feature`.
+        totals: Each sample's sum over the genes.
+        tallies: Its sum over the rest.
+        detections: For each gene, the number of samples that have it. 0 for a tally.
+    """
+
+    table: Table
+    container: Container
+    is_gene: NDArray[np.bool_]
+    totals: Floats
+    tallies: Floats
+    detections: NDArray[np.int64]
+
+
+def read_counts(table: Table, container: Container, names: pd.Index) -> RawCounts:
+    """`names` are those of the genes, which a table from R lacks."""
+    require_finite(table, np.arange(len(table.genes)))
+    is_gene, peak = ~is_counter(names), 0.0
+    sums, detections = [np.empty((0, 2))], np.zeros(len(table.genes), np.int64)
+    for batch in table.batches():
+        rows = sparse_rows(batch.values) if sp.issparse(batch.values) else as_dense(batch.values)
+        _refuse_negative(rows, batch, sum(map(len, sums)), table.samples)
+        sums.append(rows @ np.column_stack([is_gene, ~is_gene]))
+        detections += (rows > 0).sum(axis=0)
+        peak = max(peak, rows.max() if rows.size else 0)
+    totals, tallies = np.concatenate(sums).T
+    _require_counts(totals, table.samples)
+    if peak < _LEAST_PLAUSIBLE_PEAK and np.any(np.abs(totals - totals.round()) > 1e-6):
+        _object_to_logarithms(container)
+    if not is_gene.all():
+        warn(
+            f"Left {', '.join(names[~is_gene])} out of the genes and the library sizes: a read "
+            "counter adds such tallies of the reads that it gave to no gene."
+        )
+    return RawCounts(table, container, is_gene, totals, tallies, detections * is_gene)
+
+
+def sparse_rows(values: Matrix) -> Matrix:
+    """A fresh CSR array of float64, with one entry for each value that is not 0."""
+    if not sp.issparse(values):
+        return sp.csr_array(as_dense(values))
+    rows = sp.csr_array(values, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def _refuse_negative(rows: Matrix, batch: Table, passed: int, samples: pd.Index) -> None:
+    if rows.size and rows.min() < 0:
+        sample, gene = (int(places[0]) for places in (rows < 0).nonzero())
+        raise ValueError(
+            f"Counts cannot be negative, but gene {describe(batch.genes, gene)}, sample "
+            f"{describe(samples, passed + sample)} has {rows[sample, gene]:g}. If the values are "
+            "already normalised, fit them as they are."
+        )
+
+
+def _require_counts(totals: Floats, samples: pd.Index) -> None:
+    if not len(totals):
+        raise ValueError("The counts have no samples. Check the filter that chose them.")
+    if not totals.all():
+        raise ValueError(
+            f"Found {counted(int((totals == 0).sum()), 'sample')} without any count; the first is "
+            f"{describe(samples, int(totals.argmin()))}. Leave those out."
+        )
+
+
+def _object_to_logarithms(container: Container) -> None:
+    if container.n_dropped is not None or container.layer in LOG_ASSAYS:
+        raise ValueError(
+            "These values are logarithms already. Fit them as they are, or prepare the raw "
+            f"counts; {term('layer')} chooses among those of a container."
+        )
+    warn("The values are small and not whole, like logarithms. Prepare raw counts only.")

@@ -1,0 +1,83 @@
+"""The settings of `prepare_counts`, checked and with each recipe's defaults filled in."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from gradspca._arguments import (
+    check_choice,
+    check_non_negative,
+    check_number,
+    check_positive,
+    check_whole,
+)
+from gradspca._messages import caller, term
+from gradspca._options import Check
+
+# docs/analysis.md has the measurements behind the filter of the second.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "bulk": {"min_cpm": 1.0, "min_share": 0.5, "prior_count": 2.0},
+    "umi": {"min_cells": 20, "min_share": 0.02, "target_sum": None},
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A setting that belongs to the other recipe has a value that does nothing."""
+
+    name: str
+    normalisation: str | None
+    min_share: float
+    min_cpm: float = 0.0
+    prior_count: float = 0.0
+    min_cells: int = 0
+    target_sum: float | None = None
+
+    @property
+    def is_umi(self) -> bool:
+        """Whether zeros stay zeros."""
+        return self.name == "umi"
+
+    def own_settings(self) -> dict[str, Any]:
+        """Those that act."""
+        return {name: getattr(self, name) for name in _DEFAULTS[self.name]}
+
+    def fewest_cells(self, n_cells: int) -> int:
+        """In how many cells the recipe for UMI counts must see a gene."""
+        return max(self.min_cells, math.ceil(round(self.min_share * n_cells, 6)))
+
+
+def check_recipe(recipe: str = "bulk", normalisation: str | None = None, **given: Any) -> Recipe:
+    """None stands for a setting's default."""
+    defaults = _DEFAULTS[check_choice("recipe", recipe, _DEFAULTS)]
+    if normalisation is not None:
+        # edgeR's users write "TMM".
+        spelled = normalisation.lower() if isinstance(normalisation, str) else normalisation
+        normalisation = check_choice("normalisation", spelled, ["tmm", "total"])
+    given = {name: _CHECKS[name](name, x) for name, x in given.items() if x is not None}
+    if misplaced := [name for name in given if name not in defaults]:
+        raise ValueError(
+            f"{term(misplaced[0])} does not apply to {setting('recipe', recipe)}, which takes "
+            f"{', '.join(map(term, defaults))}. Leave it out, or change {term('recipe')}."
+        )
+    return Recipe(recipe, normalisation, **(defaults | given))
+
+
+def setting(name: str, value: str) -> str:
+    """An argument with its value, as the caller would write it."""
+    forms = {"python": '{}="{}"', "r": '{} = "{}"', "shell": "{} {}"}
+    return forms[caller()].format(term(name), value)
+
+
+def _check_share(name: str, value: object) -> float:
+    return check_number(name, value, "a number from 0 to 1", lambda x: 0 <= x <= 1)
+
+
+_CHECKS: dict[str, Check] = {
+    "min_cpm": check_non_negative,
+    "min_share": _check_share,
+    "prior_count": check_positive,
+    "min_cells": partial(check_whole, least=0),
+    "target_sum": check_positive,
+}
