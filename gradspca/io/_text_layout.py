@@ -1,143 +1,150 @@
-"""How a text table is laid out, judged from its first lines. What is ambiguous is refused."""
+"""Where a table's header and values are, judged from its first rows. Doubt leads to a refusal."""
 
-import csv
-import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from gradspca._messages import term
+from gradspca.io import _headings as known
+from gradspca.io._text_numbers import Kind, kind_of
+from gradspca.io._text_rows import Row
 
-MISSING = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL"]
-_SEPARATORS = "\t;, |"
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_NAMES_HEADING = re.compile(
-    r"|\D*(gene|entrez|probe|feature|transcript|name|symbol|index|id\b)\D*|sample|cell", re.I
-)
+_TYPICAL_ROWS = 20
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the values start, what separates them, and the headings above them."""
+    """The headings, the first row of values, and what a format says beyond them."""
 
-    sep: str
-    first_line: int
-    headings: list[str] | None
-    has_row_names: bool
-    decimal: str
-
-
-def judge_layout(
-    lines: list[str],
-    sep: str | None,
-    header: bool | None,
-    row_names: bool | None,
-    decimal: str | None,
-    thousands: str | None,
-) -> Layout:
-    """Settle whatever was not given."""
-    sep = sep or _separator(lines)
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    numbered = [(reader.line_num, row) for row in map(_trimmed, reader) if row]
-    width = Counter(len(row) for _, row in numbered[-20:]).most_common(1)[0][0] if numbered else 0
-    start = 0
-    while numbered and _is_comment(numbered, width):
-        start = numbered.pop(0)[0]
-    rows = [row for _, row in numbered]
-    if len(rows) < 2:
-        raise ValueError("it has fewer than two rows. Check that it is the right file.")
-    if header is not False:
-        _refuse_title(rows[0], max(map(len, rows[1:])), numbered[0][0])
-    is_short = _is_short(rows[0], rows[1:])
-    header = (is_short or _has_header(rows[0])) if header is None else header
-    headings, body = ([""] * is_short + rows[0], rows[1:]) if header else (None, rows)
-    if row_names is None:
-        row_names = _has_row_names(headings[0] if headings else None, [row[0] for row in body])
-    cells = [cell for row in body for cell in row[row_names:] if _NUMBER.fullmatch(cell)]
-    decimal = decimal or {",": ".", ".": ","}.get(thousands or "") or _decimal(cells, sep)
-    return Layout(sep, numbered[0][0] if header else start, headings, row_names, decimal)
+    headings: Row | None
+    start: int
+    # Rows that describe the columns, under their labels, with a cell for each heading.
+    traits: dict[str, Row] = field(default_factory=dict)
+    # Where a format fixes them: how many columns of names and annotation come first, how many
+    # rows of values there are, and the row that follows the last.
+    n_leading: int | None = None
+    n_rows: int | None = None
+    end: str | None = None
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    fields = [field.strip() for field in row]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
+def usual_width(rows: list[Row]) -> int:
+    """That of most of the last rows, which are not titles."""
+    widths = Counter(len(row) for row in rows[-_TYPICAL_ROWS:])
+    return max(widths, key=lambda width: (widths[width], width))
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that splits most lines into the same number of fields, or one fewer."""
-    sample = [line for line in lines if line.strip() and not line.startswith("#")][:30]
-
-    def agreement(sep: str) -> int:
-        widths = Counter(map(len, csv.reader(sample, delimiter=sep, skipinitialspace=True)))
-        return max((widths[n] + widths[n - 1] * (n > 2) for n in widths if n > 1), default=0)
-
-    scores = {sep: agreement(sep) for sep in _SEPARATORS}
-    # Titles are words, so spaces must not win by the few lines above the header.
-    scores[" "] = min(scores[" "], len(sample) // 2)
-    if sample and not max(scores.values()):
-        raise ValueError(
-            f"its lines do not split into columns. Name the separator with {term('sep')}."
-        )
-    return max(scores, key=scores.__getitem__)
-
-
-def _is_comment(numbered: list[tuple[int, list[str]]], width: int) -> bool:
-    """A line that starts with #, unless it is a header, with numbers straight below it."""
-    row, below = numbered[0][1], numbered[1][1] if numbered[1:] else []
-    is_header = len(row) >= width and len(below) > 1 and _NUMBER.fullmatch(below[-1])
-    return row[0].startswith("#") and not is_header
-
-
-def _refuse_title(row: list[str], width: int, line: int) -> None:
-    if len(row) < width - 1 or (len(row) == 1 and width > 1):
-        raise ValueError(
-            f"its header would be {' '.join(row)[:50]!r}, which does not name its {width} columns. "
-            f"If that is a title, skip the lines above the header, {line} or more, with "
-            f"{term('skip_rows')}."
-        )
-
-
-def _is_short(first: list[str], body: list[list[str]]) -> bool:
+def _is_short(first: Row, body: list[Row]) -> bool:
     """Whether it lacks a heading for the names, as in R. A few overlong rows do not show that."""
     widths = [len(row) for row in body]
     return max(widths) == len(first) + 1 and widths.count(max(widths)) > len(body) / 2
 
 
-def _has_header(row: list[str]) -> bool:
-    is_numbers = _NUMBER.fullmatch(row[-1]) and sum(not _is_value(cell) for cell in row[1:]) == 0
-    if is_numbers and not _NAMES_HEADING.fullmatch(row[0]):
-        raise ValueError(
-            f"its first row, {row[:4]}, could be numbered columns or values. Say which with "
-            f"{term('header=True')} or {term('header=False')}."
+def judge_layout(head: list[Row], header: bool | None, annotation: Sequence[str]) -> Layout:
+    """Pass over comments and titles, and pick the header among the rows of words."""
+    if len(head) < 2:
+        raise ValueError("it has fewer than two rows. Check that it is the right file.")
+    shape = _Shape(head)
+    top = len(list(takewhile(shape.is_comment, range(len(head) - 1))))
+    if header is False:
+        return Layout(None, top)
+    first = shape.below_titles(top)
+    words = list(takewhile(lambda i: shape.is_words(head[i]), range(first, len(head) - 1)))
+    place = max(words, key=lambda i: shape.merit(head[i]), default=first)
+    row, body = head[place], head[place + 1 :]
+    if not body:
+        raise ValueError("it has no rows below its header. Check that it is the right file.")
+    if _is_short(row, body):
+        row = ["", *row]
+    elif header is None and place == top and shape.has_numbers(row) and known.is_gene_name(row[0]):
+        return Layout(None, top)
+    elif (header is None or place > top) and not shape.is_header(row, annotation):
+        raise ValueError(_explain_numbers(row, head[top] if place > top else None))
+    below = list(takewhile(lambda x: shape.is_trait(x, annotation), body[:-1]))
+    traits = [x for x in head[first:place] + below if shape.is_complete(x)]
+    labelled = {x[0] or f"row {i + 1}": x for i, x in enumerate(traits)}
+    return Layout(row, place + 1 + len(below), labelled)
+
+
+def _explain_numbers(row: Row, title: Row | None) -> str:
+    if title:
+        return (
+            f"its header would be {' '.join(title)[:50]!r}, which does not name its {len(row)} "
+            f"columns. If that is a title, skip the lines above the table with {term('skip_rows')}."
         )
-    return True
+    return (
+        f"its first row, {row[:4]}, could be numbered columns or values. Say which with "
+        f"{term('header=True')} or {term('header=False')}."
+    )
 
 
-def _has_row_names(heading: str | None, cells: list[str]) -> bool:
-    is_named = heading is not None and _NAMES_HEADING.fullmatch(heading)
-    if not is_named and all(map(_is_value, cells)):
-        raise ValueError(
-            f"its first column, {cells[:3]}, could be numeric ids or values. Say which with "
-            f"{term('row_names=True')} or {term('row_names=False')}."
+class _Shape:
+    """The width of the rows of values and the columns that hold numbers, to hold other rows to."""
+
+    def __init__(self, head: list[Row]) -> None:
+        numeric = [row for row in head if Kind.NUMBER in map(kind_of, row[1:])]
+        typical = (numeric or head)[-_TYPICAL_ROWS:]
+        self.head, self.width = head, usual_width(typical)
+        counts = Counter(
+            i for row in typical for i, cell in enumerate(row) if kind_of(cell) is Kind.NUMBER
         )
-    return True
+        self.places = [i for i in range(1, self.width) if counts[i] >= len(typical) / 2]
 
+    def cells(self, row: Row) -> Row:
+        return [row[i] for i in self.places if i < len(row)]
 
-def _is_value(cell: str) -> bool:
-    return cell in MISSING or bool(_NUMBER.fullmatch(cell))
+    def has_numbers(self, row: Row) -> bool:
+        return Kind.NUMBER in map(kind_of, self.cells(row))
 
+    def is_words(self, row: Row) -> bool:
+        """Words where the values have numbers, or anything under a plain heading of names."""
+        kinds = set(map(kind_of, self.cells(row)))
+        return (Kind.WORD in kinds and Kind.NUMBER not in kinds) or _is_corner(row[0])
 
-def _decimal(cells: list[str], sep: str) -> str:
-    """The usual mark for this separator, unless only the other occurs and it cannot be grouping."""
-    usual, other = ",." if sep == ";" else ".,"
-    marked = [cell for cell in cells if other in cell]
-    if not marked:
-        return usual
-    grouped = re.compile(rf"[-+]?[1-9]\d?\d?([{other}]\d\d\d)+([{usual}]\d+)?")
-    if all(map(grouped.fullmatch, marked)):
-        raise ValueError(
-            f"in {marked[0]!r}, {other!r} could mark decimals or thousands. Say which, by giving "
-            f"it as {term('decimal')} or as {term('thousands')}."
+    def is_comment(self, place: int) -> bool:
+        """A row that starts with #, unless it is a header, with values straight below it."""
+        row, below = self.head[place : place + 2]
+        is_last = not below[0].startswith("#") and self.has_numbers(below)
+        is_header = len(row) >= self.width and is_last and not self.is_words(below)
+        return row[0].startswith("#") and not is_header
+
+    def below_titles(self, top: int) -> int:
+        """Titles are narrower than the table. So is R's header, but values follow that."""
+        rows = self.head[top:]
+        full = next((i for i, row in enumerate(rows) if len(row) >= self.width), 0)
+        if self.is_words(rows[full]):
+            return top + full - (full > 0 and self.is_words(rows[full - 1]))
+        return top + next((i for i, row in enumerate(rows) if len(row) >= self.width - 1), 0)
+
+    def merit(self, row: Row) -> tuple[int, bool, bool]:
+        """A header tells the samples apart, as a row of groups or units does not."""
+        is_full = len(row) >= self.width
+        names = set(self.cells(row if is_full else ["", *row])) - {""}
+        return len(names), is_full, bool(row[0] and known.NAMES_HEADING.fullmatch(row[0]))
+
+    def is_header(self, row: Row, annotation: Sequence[str]) -> bool:
+        return (
+            not self.has_numbers(row)
+            or Kind.WORD in map(kind_of, self.cells(row))
+            or bool(known.NAMES_HEADING.fullmatch(row[0]))
+            or known.is_a(known.SAMPLE_IDS, row[0])
+            or any(x in annotation or known.is_a(known.IDS, x) for x in row)
+            or any(known.is_a(known.SYMBOLS, x) for x in row)
         )
-    return other
+
+    def is_trait(self, row: Row, annotation: Sequence[str]) -> bool:
+        """A row of groups or units. Under any other label, its words are bad values of a gene."""
+        label = row[0]
+        is_known = known.is_a(known.SAMPLE_FACTS, label) or known.is_a(known.SAMPLE_IDS, label)
+        if not label:
+            return not self.has_numbers(row) and any(self.cells(row))
+        return label in annotation or _is_corner(label) or (is_known and self.is_words(row))
+
+    def is_complete(self, row: Row) -> bool:
+        return len(row) >= self.width and all(self.cells(row))
+
+
+def _is_corner(cell: str) -> bool:
+    is_name = known.is_a(known.IDS, cell) or known.is_a(known.SYMBOLS, cell)
+    # Shorter ones, such as PID and tx, are genes too.
+    return is_name and known.key(cell).startswith(("gene", "probe", "symbol", "ensembl", "id"))

@@ -1,139 +1,144 @@
-"""Expression tables in text files."""
+"""Expression tables in text files and workbooks.
 
-import csv
-import gzip
-import io
-import warnings
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+The first rows give the layout and a plan for the columns. The rest are then read once, in blocks.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gradspca._messages import term
-from gradspca.io._text_layout import MISSING, Layout, judge_layout
+from gradspca._messages import warn
+from gradspca.io import _headings as known
+from gradspca.io._counters import is_counter
+from gradspca.io._other_tables import refuse_one_sample, refuse_summary, warn_of_mixed_measures
+from gradspca.io._text_extras import (
+    check_guessed,
+    is_total,
+    warn_of_counters,
+    warn_of_dates,
+    without_notes,
+)
+from gradspca.io._text_formats import declared_layout
+from gradspca.io._text_layout import Layout, judge_layout
+from gradspca.io._text_numbers import Marks, given_decimal, typed
+from gradspca.io._text_plan import Plan, plan_reading
+from gradspca.io._text_plan import TextOptions as TextOptions
+from gradspca.io._text_rows import Row, Rows, TextRows, first_rows, naming
+from gradspca.io._text_values import Body
+from gradspca.io._workbook import is_workbook, read_sheets, sheet_of_values
 
-_FEATURE_COUNTS = {"chr", "start", "end", "strand", "length"}
-_TOTALS = {"total", "totals", "sum", "grand total"}
-_SAMPLED_LINES, _SAMPLED_CHARACTERS = 30, 1_000_000
+
+class Table(NamedTuple):
+    """Samples by genes, and what describes each."""
+
+    values: NDArray[np.float64]
+    samples: pd.DataFrame
+    genes: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True)
-class TextOptions:
-    """What `read` takes for a text table."""
-
-    genes_in_rows: bool = True
-    sep: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
-    encoding: str = "utf-8"
-    skip_rows: int = 0
-    header: bool | None = None
-    row_names: bool | None = None
-    annotation: Sequence[str] = ()
+def read_table(path: Path, options: TextOptions, max_bytes: float = math.inf) -> Table:
+    """Read a text file, or a sheet of a workbook."""
+    with naming(path):
+        rows = _rows_of(path, options)
+        head = first_rows(rows)
+        refuse_one_sample(head, options.annotation)
+        layout = declared_layout(head) or judge_layout(head, options.header, options.annotation)
+        # Footnotes say nothing about the columns.
+        sample = first_rows(rows, layout.start)
+        sample = [row for row in sample if sum(map(bool, row)) > 1] or sample
+        plan = plan_reading(rows, sample, layout, options, max_bytes)
+        body = Body(plan, rows.hides_errors)
+        body.read(_body_of(rows, layout))
+        return _assemble(body, plan, layout)
 
 
 def read_text(path: Path, options: TextOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The numbers as the file lays them out, and the columns that describe its rows."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding=options.encoding
-        ) as file:
-            lines = file.read().removeprefix("\ufeff").split("\n")[options.skip_rows :]
-    except (UnicodeError, LookupError) as error:
+    """Genes by samples, and the columns that describe the genes."""
+    values, samples, genes = read_table(path, options)
+    return pd.DataFrame(values.T, genes.index, samples.index), genes
+
+
+def _rows_of(path: Path, options: TextOptions) -> Rows:
+    if not is_workbook(path):
+        return TextRows(path, options.sep, options.encoding, options.skip_rows)
+    decimal = given_decimal(options.decimal, options.thousands) or "."
+    return sheet_of_values(read_sheets(path, options.sheet, options.skip_rows, decimal))
+
+
+def _body_of(rows: Rows, layout: Layout) -> Iterator[Row]:
+    """Where a format says how its table ends, a file that was cut short shows."""
+    count = 0
+    for row in islice(rows, layout.start, None):
+        if row[0] == layout.end:
+            return
+        count += 1
+        yield row
+    if layout.end:
+        raise ValueError(f"it stops before {layout.end}, so it was cut short. Download it again.")
+    if layout.n_rows not in (None, count):
         raise ValueError(
-            f"{path} is not text in {options.encoding} ({error}). Name its encoding, such as "
-            f"cp1252 or utf-16, with {term('encoding')}, or save it as a CSV in UTF-8."
-        ) from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
-    try:
-        return _parse(lines, options)
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"Cannot read {path}: {str(error).strip()}") from error
-
-
-def _parse(lines: list[str], options: TextOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if "\0" in lines[0]:
-        raise ValueError(f"it holds zero bytes. If it is UTF-16, say so with {term('encoding')}.")
-    count = max(_SAMPLED_LINES, _SAMPLED_CHARACTERS // (len(lines[len(lines) // 2]) + 1))
-    given = (options.sep, options.header, options.row_names, options.decimal, options.thousands)
-    layout = judge_layout(lines[:count], *given)
-    frame = _labelled(_cells(lines, layout, options), layout)
-    if unknown := [name for name in options.annotation if name not in frame]:
-        raise ValueError(f"it has no column {unknown[0]!r}, only {frame.columns[:8].tolist()}...")
-    is_annotation = frame.columns.isin(options.annotation)
-    if options.genes_in_rows:
-        is_annotation |= frame.columns.str.lower().isin(_FEATURE_COUNTS)
-    values = frame.loc[:, ~is_annotation]
-    _require_numbers(values, layout)
-    return values.astype(np.float64), frame.loc[:, is_annotation]
-
-
-def _cells(lines: list[str], layout: Layout, options: TextOptions) -> pd.DataFrame:
-    body = lines[layout.first_line :]
-    # An upper bound, so that pandas takes rows of any length and never guesses at an index.
-    width = max(max(line.count(layout.sep) for line in body) + 1, len(layout.headings or []))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        return pd.read_csv(
-            io.BytesIO("\n".join(body).encode()),
-            sep=layout.sep,
-            names=list(map(str, range(width))),
-            dtype={"0": str} if layout.has_row_names else None,
-            keep_default_na=False,
-            na_values={str(place): MISSING for place in range(layout.has_row_names, width)},
-            decimal=layout.decimal,
-            thousands=options.thousands,
-            skipinitialspace=True,
-            float_precision="round_trip",
+            f"its second line announces {layout.n_rows:,} genes, but it has {count:,}. Copy it "
+            "again, or mend that line."
         )
 
 
-def _labelled(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Without blank rows and columns, and with names."""
-    names = cells.pop("0").fillna("").str.strip() if layout.has_row_names else None
-    filled = cells.notna().any(axis=1) | (names is not None and names.ne(""))
-    headings = {str(place): text for place, text in enumerate(layout.headings or []) if text}
-    cells = cells.loc[filled, cells.notna().any().to_numpy() | cells.columns.isin(headings)]
-    if headings and (unnamed := [place for place in cells.columns if place not in headings]):
-        line = cells[unnamed[0]].first_valid_index()
-        raise ValueError(
-            f"column {int(unnamed[0]) + 1} has no heading, but has a value in row "
-            f"{line if names is None else names[line]!r}. Name the column, or mend that row."
-        )
-    numbered = [str(number + 1) for number in range(max(cells.shape))]
-    cells.index = pd.Index(numbered[: len(cells)] if names is None else names[filled].tolist())
-    cells.columns = pd.Index(
-        [headings[x] for x in cells.columns] if headings else numbered[: cells.shape[1]]
-    )
-    return cells
+def _assemble(body: Body, plan: Plan, layout: Layout) -> Table:
+    check_guessed(body)
+    rows, columns = _describe_rows(body, plan), _describe_columns(plan, layout)
+    kept = without_notes(body)
+    counters = [x.heading for x in plan.counters]
+    end = int(np.flatnonzero(kept)[-1]) + 1 if kept.any() else 1
+    kept[end - 1] &= not is_total("row", body.names[end - 1], body.values[:end])
+    n_columns = len(columns) - is_total("column", columns.index[-1], body.values[:end].T)
+    if plan.genes_in_rows:
+        is_tally = is_counter(rows.index)
+        counters, kept = rows.index[is_tally].tolist(), kept & ~is_tally
+    else:
+        for row, name in enumerate(body.names):
+            if known.is_a(known.GENE_MEASURES, name) and known.key(name) != "gc":
+                columns[name], kept[row] = body.values[row].copy(), False
+    if not kept.any():
+        refuse_summary(counters)
+        raise ValueError("it has no rows of values. Check that it is the right file.")
+    warn_of_counters(counters)
+    values, rows, columns = body.matrix(kept, n_columns), rows[kept], columns[:n_columns]
+    table = Table(values, columns, rows) if plan.genes_in_rows else Table(values, rows, columns)
+    warn_of_mixed_measures(table.samples.index.tolist())
+    if not any(body.names):
+        warn("The rows have no names, as their column is empty. Check the file.")
+    warn_of_dates(table.genes.index)
+    return table
 
 
-def _require_numbers(values: pd.DataFrame, layout: Layout) -> None:
-    if values.empty:
-        raise ValueError("it has no columns of values. Check that it is the right file.")
-    for kind, names in (("row", values.index), ("column", values.columns)):
-        if names[-1].lower().rstrip(":") in _TOTALS:
-            raise ValueError(f"its last {kind}, {names[-1]!r}, looks like a total. Delete it.")
-    for name, column in values.items():
-        if column.dtype.kind not in "iuf":
-            raise ValueError(_explain_text(str(name), column.dropna().astype(str), layout))
-    if (empty := values.isna().all(axis=1)).any() and values.index[-1] == empty.idxmax():
-        raise ValueError(f"its last row, {values.index[-1]!r}, has no values. Delete it.")
+def _describe_rows(body: Body, plan: Plan) -> pd.DataFrame:
+    described = {}
+    for column in plan.annotation:
+        label = column.heading or f"column {column.place + 1}"
+        label = f"{label} {column.place + 1}" if label in described else label
+        described[label] = body.annotation[column.place]
+    return _frame(described, body.names, plan.marks)
 
 
-def _explain_text(name: str, cells: pd.Series, layout: Layout) -> str:
-    marks = str.maketrans(",.", ".,") if layout.decimal == "," else {}
-    bad = cells[pd.to_numeric(cells.str.translate(marks), errors="coerce").isna()]
-    bad = cells if bad.empty else bad
-    remedy = (
-        f"Mend it, or name the marks in numbers with {term('decimal')} and {term('thousands')}."
-    )
-    if len(bad) > len(cells) / 2:
-        remedy = f"If the column describes the rows, name it with {term('annotation')}."
-    elif bad.index[0] == cells.index[0]:
-        remedy = f"If that row is the header, skip the lines above it with {term('skip_rows')}."
-    return f"{bad.iloc[0]!r} in row {bad.index[0]!r}, column {name!r} is not a number. {remedy}"
+def _describe_columns(plan: Plan, layout: Layout) -> pd.DataFrame:
+    described = {
+        label: [row[x.place] if x.place < len(row) else "" for x in plan.values]
+        for label, row in layout.traits.items()
+    }
+    return _frame(described, [x.heading for x in plan.values], plan.marks)
+
+
+def _frame(columns: dict[str, Row], names: Row, marks: Marks) -> pd.DataFrame:
+    frame = pd.DataFrame({label: _flags(typed(cells, marks)) for label, cells in columns.items()})
+    return frame.set_axis(names) if columns else pd.DataFrame(index=pd.Index(names))
+
+
+def _flags(column: pd.Series) -> pd.Series:
+    truths = ["True", "TRUE", "true"]
+    is_flags = column.isin([*truths, "False", "FALSE", "false"]).all()
+    return column.isin(truths) if is_flags else column

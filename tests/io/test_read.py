@@ -36,6 +36,20 @@ AS_SAVED = {
     "R's short header": TABS.removeprefix("gene\t"),
     "blank corner": CLEAN.removeprefix("gene"),
     "featureCounts": FEATURE_COUNTS,
+    "title": "My study\n" + CLEAN,
+    "title from a spreadsheet": "My study,,,\n,,,\n" + CLEAN,
+    "details of the export": "Exported by,me\nYear,of,2020\n\n" + CLEAN,
+    "title above R's header": "My study\n" + TABS.removeprefix("gene\t"),
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "groups above the header": ",sick,,well\n" + CLEAN,
+    "groups below the header": CLEAN.replace("s3\n", "s3\nGroup,sick,sick,well\n"),
+    "units": CLEAN.replace("s3\n", "s3\n,-,-,-\n"),
+    "pandas' two rows of headings": "group,a,a,b\n" + CLEAN.replace("s3\n", "s3\ngene,,,\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "comments below": CLEAN + "# the end\n* see the methods\n",
+    "typographic minus": CLEAN.replace("-9", "\u22129"),
+    "text column": CLEAN.replace("\n", ",text\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
 }
 
 
@@ -54,11 +68,9 @@ def test_a_table_as_saved_gives_the_clean_result(tmp_path, kind):
 @pytest.mark.parametrize(
     ("content", "option", "value"),
     [
-        ("My study\n" + CLEAN, "skip_rows", 1),
-        ("My study,,,\n" + CLEAN, "skip_rows", 1),
         (CLEAN.encode("utf-16"), "encoding", "utf-16"),
         (CLEAN.replace("gene", "gène").encode("cp1252"), "encoding", "cp1252"),
-        (CLEAN.replace("\n", ",text\n"), "annotation", "text"),
+        (CLEAN.replace("\n", ",5%\n"), "annotation", "5%"),
     ],
 )
 def test_an_ambiguous_table_names_the_option_that_mends_it(tmp_path, content, option, value):
@@ -76,6 +88,19 @@ def test_marks_that_could_be_thousands_are_not_guessed(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "row", ["1,234,567\t1,000", "1.234.567\t1.000,0", "1\xa0234\xa0567\t1 000"]
+)
+def test_marks_that_can_only_be_thousands_are_read(tmp_path, row):
+    assert read(tmp_path, f"gene\ta\tb\nx\t{row}\ny\t3\t4\n")["x"].tolist() == [1234567, 1000]
+
+
+def test_a_true_total_is_left_out(tmp_path):
+    with pytest.warns(UserWarning, match="last row, 'Total'"):
+        found = read(tmp_path, CLEAN + "Total,13.5,15.25,10.991\n")
+    pd.testing.assert_frame_equal(found, EXPECTED)
+
+
+@pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
         ("", "a.csv", "fewer than two rows"),
@@ -86,7 +111,13 @@ def test_marks_that_could_be_thousands_are_not_guessed(tmp_path):
         (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "whole gzip"),
         (CLEAN, "a.h5ad", "whole AnnData"),
         (CLEAN, "a.rds", "R data file"),
-        (CLEAN, "a.xlsx", "Save .* as CSV"),
+        (CLEAN, "a.xlsx", "not a whole workbook"),
+        (CLEAN, "a.loom", "Save .* as CSV"),
+        (CLEAN, "a.tar.gz", "Unpack it"),
+        ("gene,s1\n" + CLEAN.partition("\n")[2], "a.csv", "skip_rows"),
+        (CLEAN.replace("NaN", '"NaN').replace("007", '"007'), "a.csv", "line 3 .* unclosed quote"),
+        (CLEAN.replace("5.25", "5_25"), "a.csv", "'5_25' in row 'NaN'"),
+        (CLEAN.replace(",", ";").replace("1.5", "1,5").replace("7;", "7,5;"), "a.csv", "'5.25'"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, name, cause):
@@ -102,7 +133,9 @@ def test_any_names_survive(tmp_path_factory, genes, marks):
     values = np.random.default_rng(0).normal(size=(len(genes), 3))
     table = pd.DataFrame(values, genes, ["x", "y", "z"])
     text = table.to_csv(sep=marks[0], decimal=marks[1])
-    pd.testing.assert_frame_equal(read(tmp_path_factory.mktemp("names"), text), table.T)
+    pd.testing.assert_frame_equal(
+        read(tmp_path_factory.mktemp("names"), text), table.T, check_exact=True
+    )
 
 
 def test_samples_in_rows_and_h5ad(tmp_path, frame):

@@ -1,60 +1,66 @@
-"""A text table that describes the samples, lined up with them by name."""
+"""A table that describes the samples, lined up with them by name."""
 
-import csv
-import gzip
-import io
-import zlib
+import unicodedata
+from collections.abc import Iterable
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 import pandas as pd
 
 from gradspca._messages import counted
-from gradspca.io._text_layout import MISSING
-
-_SEPARATORS = "\t;,"
+from gradspca.io._text_layout import usual_width
+from gradspca.io._text_numbers import Kind, Marks, judge_marks, kind_of, typed
+from gradspca.io._text_rows import Row, Rows, TextRows, naming, trimmed
+from gradspca.io._workbook import is_workbook, read_sheets
 
 
 def read_sample_sheet(path: Path, samples: pd.Index) -> pd.DataFrame:
     """Its columns, with a row for each of these samples. It may list others too, in any order."""
-    text = _text_of(path)
-    header = text.lstrip().partition("\n")[0]
-    sep = max(_SEPARATORS, key=header.count)
-    cells = _cells(text, sep if sep in header else " ", path)
-    names = pd.Index(cells.pop(_column_of_names(cells, samples, path)))
-    if len(repeated := names[names.duplicated() & names.isin(samples)]):
-        raise ValueError(f"Sample {repeated[0]!r} has several rows in {path}. Keep one.")
-    cells = cells.set_axis(names)[names.isin(samples)].loc[samples]
-    return pd.DataFrame({name: _typed(column, sep) for name, column in cells.items()}, samples)
-
-
-def _text_of(path: Path) -> str:
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}. Check the path of --sample-sheet.")
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            return str(file.read())
-    except (UnicodeError, gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(
-            f"Cannot read {path} as text ({error}). Save the sample sheet as a CSV in UTF-8."
-        ) from error
+    wanted = pd.Index(_composed(samples))
+    with naming(path):
+        rows, decimal = _rows_of(path, set(wanted))
+    cells = _cells(rows, set(wanted), path)
+    names = pd.Index(cells.pop(_column_of_names(cells, wanted, path)))
+    if len(repeated := names[names.duplicated() & names.isin(wanted)]):
+        raise ValueError(f"Sample {repeated[0]!r} has several rows in {path}. Keep one.")
+    cells = cells.set_axis(names)[names.isin(wanted)].loc[wanted]
+    columns = {name: _typed(column.tolist(), decimal).array for name, column in cells.items()}
+    return pd.DataFrame(columns, samples)
 
 
-def _cells(text: str, sep: str, path: Path) -> pd.DataFrame:
-    """All as text, so that a sample called 007 or NA keeps its name."""
+def _composed(texts: Iterable[str]) -> Row:
+    """An accent is one character or two, depending on the system that wrote it."""
+    return [unicodedata.normalize("NFC", text) for text in texts]
+
+
+def _rows_of(path: Path, samples: set[str]) -> tuple[list[Row], str]:
+    """All as text, so that 007 keeps its name. Of a workbook, the sheet that names the samples."""
     try:
-        read = list(csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True))
-    except csv.Error as error:
-        raise ValueError(f"Cannot read {path} ({error}). Look for an unclosed quote.") from error
-    rows = [[cell.strip() for cell in row] for row in read if "".join(row).strip()]
+        sheets: dict[str, Rows] = (
+            {**read_sheets(path)} if is_workbook(path) else {"": TextRows(path)}
+        )
+        rows = {name: [_composed(trimmed(row)) for row in x] for name, x in sheets.items()}
+    except UnicodeError as error:
+        raise ValueError("it is not text in UTF-8. Save it as a CSV in UTF-8, or .xlsx.") from error
+    columns = {name: zip_longest(*rows[name]) for name in rows}
+    counts = {x: max((len(samples & set(y)) for y in columns[x]), default=0) for x in rows}
+    best = [name for name in rows if counts[name] == max(counts.values())]
+    if len(best) > 1 and counts[best[0]]:
+        raise ValueError(f"the sheets {best} all list the samples. Save one as a file of its own.")
+    return rows[best[0]], sheets[best[0]].usual_decimal
+
+
+def _cells(rows: list[Row], samples: set[str], path: Path) -> pd.DataFrame:
     if len(rows) < 2:
         raise ValueError(f"{path} needs a header and a row for each sample. Check the file.")
-    headings, cells = rows[0], pd.DataFrame(rows[1:]).fillna("")
+    headings, *body = rows[_place_of_header(rows, samples) :]
     # R writes no heading above the names of the rows.
-    if all(len(row) == len(headings) + 1 for row in rows[1:]) and any(cells.iloc[:, -1]):
+    widths = [len(row) - len(headings) for row in body if len(row) > 1]
+    if widths and max(widths) == 1 and widths.count(1) > len(widths) / 2:
         headings = ["", *headings]
-    if overlong := [row for row in rows[1:] if any(row[len(headings) :])]:
+    if overlong := [row for row in body if len(row) > len(headings)]:
         raise ValueError(
             f"In {path}, the row of {overlong[0][0]!r} has more cells than the header, "
             f"{headings[:6]}. Mend that row, or delete any lines above the header."
@@ -62,7 +68,27 @@ def _cells(text: str, sep: str, path: Path) -> pd.DataFrame:
     names = pd.Index([heading or f"column {i + 1}" for i, heading in enumerate(headings)])
     if names.has_duplicates:
         raise ValueError(f"{path} has two columns {names[names.duplicated()][0]!r}. Rename one.")
-    return cells.reindex(columns=range(len(names)), fill_value="").set_axis(names, axis=1)
+    return pd.DataFrame([row + [""] * (len(names) - len(row)) for row in body], columns=names)
+
+
+def _place_of_header(rows: list[Row], samples: set[str]) -> int:
+    """Above the first sample, the first row of distinct words that is as wide as the table."""
+    above = list(takewhile(samples.isdisjoint, rows[:-1]))
+    width = usual_width([row for row in rows if not samples.isdisjoint(row)] or rows)
+    wide = [i for i, row in enumerate(above) if len(row) >= max(width - 1, 2)]
+    n_columns = sum(map(bool, rows[len(above)]))
+    for place in wide:
+        row = rows[place]
+        is_full = len(row) >= width and len(set(row) - {""}) >= n_columns - (not row[0])
+        if is_full and (place == 0 or _could_head(row, rows[place + 1 :])):
+            return place
+    return wide[0] if wide else 0
+
+
+def _could_head(row: Row, below: list[Row]) -> bool:
+    """A row for a sample that is not in the data has numbers, or shares a cell with others."""
+    cells = {pair for other in below for pair in enumerate(other) if pair[1]}
+    return Kind.NUMBER not in map(kind_of, row) and cells.isdisjoint(enumerate(row))
 
 
 def _column_of_names(cells: pd.DataFrame, samples: pd.Index, path: Path) -> str:
@@ -82,9 +108,13 @@ def _column_of_names(cells: pd.DataFrame, samples: pd.Index, path: Path) -> str:
     return name
 
 
-def _typed(column: pd.Series, sep: str) -> pd.Series:
-    """Numbers if all its cells are. A semicolon between cells goes with decimal commas."""
-    is_missing = column.isin(MISSING)
-    spelled = column.str.replace(",", ".") if sep == ";" else column
-    numbers = pd.to_numeric(spelled.mask(is_missing), errors="coerce")
-    return numbers if (numbers.notna() | is_missing).all() else column.mask(is_missing)
+def _typed(cells: Row, usual_decimal: str) -> pd.Series:
+    """Each column has its own marks, since sheets are pasted together."""
+    if usual_decimal == ",":
+        cells_with_points = [cell.replace(",", ".") for cell in cells]
+        if (column := typed(cells_with_points, Marks())).dtype.kind in "if":
+            return column
+    try:
+        return typed(cells, judge_marks(cells, usual_decimal))
+    except ValueError:  # 1,234 could be either number, and as text it is reported as a group.
+        return typed(cells, Marks())

@@ -1,0 +1,98 @@
+"""What the headings and names in expression tables mean."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gradspca.io._counters import is_counter
+
+
+def key(heading: str) -> str:
+    """Without case, punctuation or a unit in brackets, as the patterns below take it."""
+    return re.sub(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]", "", heading.lower())
+
+
+def is_a(pattern: re.Pattern[str], heading: str) -> bool:
+    """Whether the heading is one that the pattern describes."""
+    return bool(pattern.fullmatch(key(heading)))
+
+
+_THING = "(gene|transcript|tx|feature|probe|probeset|protein|exon|target|phenotype|peak|locus)"
+_SOURCE = "(ensembl|ensg|entrez|ncbi|refseq|uniprot|hgnc|mgi|hugo|gencode|external|official)"
+_SAMPLE = "(sample|cell|barcode|patient|donor|subject|individual|specimen|library|run|spot|case)"
+
+IDS = re.compile(
+    rf"{_SOURCE}?{_THING}?(stable)?(ids?|identifier|accession)(version)?|{_SOURCE}{_THING}?"
+    r"|idref|probe(set)?|trackingid|pid|gid"
+)
+SYMBOLS = re.compile(rf"{_SOURCE}?{_THING}?(short)?(symbol|name)s?|{_THING}s?")
+CHROMOSOME = re.compile(rf"{_THING}?(chr|chrom|chromosome|seqnames?)(name)?")
+START = re.compile(rf"({_THING}|chrom|chr|cds)?start(pos|position)?")
+END = re.compile(rf"({_THING}|chrom|chr|cds)?(end|stop)(pos|position)?")
+GENE_MEASURES = re.compile(
+    rf"(mean|median|avg|average|total|max|merged|union)?(eff|effective)?({_THING}|exonic|cds|coding)?"
+    r"(eff|effective)?(lengths?|len|widths?)(bp|kb|nt)?"
+    rf"|{_THING}size|basepairs|(n|num|numberof)(exons|transcripts)|(exon|transcript)count"
+    rf"|(percent|percentage|pct|perc|mean)?{_THING}?gc(content|percent|pct|perc|fraction|frac|ratio)?"
+    r"|entrez(gene)?(id)?"
+)
+GENE_FACTS = re.compile(
+    rf"{_SOURCE}?{_THING}?(description|desc|title|(bio)?type|strand|version|location"
+    r"|coordinates|alias(es)?|synonyms?|annotation|notes?|comments?)"
+    r"|ncbigeneformerly\w+|tax(on|onomy)?id|cytoband|gweight|gorder"
+)
+POSITION = re.compile(r"pos|position|tss|tes")  # Only beside a chromosome: Pos may be a control.
+SUMMARIES = re.compile(
+    r"(row)?(mean|average|avg|median|variance|stdev|stddev)(expr|expression|counts?|tpm|cpm|fpkm)?"
+    r"|basemean\w*|aveexpr|logcpm|lfcse|rowsums?"
+)
+# Not Pvalb, a type of neuron, or FDR1, a first-degree relative.
+P_VALUES = re.compile(
+    r"\w*([pq]value|padj|pvals?adj)\w*|\w*[pq]vals?\d*|adjp|fdr|(pval|fdr)\w+vs\w+|\w+vs\w+fdr"
+)
+FOLD_CHANGES = re.compile(r"\w*(log2?fc|foldchange|log2ratio)\w*|lfc")
+STATISTICS = re.compile(r"fc|stat|teststat|t|b|f|z|lr|se|seb|pct[12]|scores?|cil|cir|value[12]")
+
+SAMPLE_IDS = re.compile(
+    rf"(tumou?r|bio)?{_SAMPLE}{{1,2}}s?(id|name|accession|identifier|label|no|number)?s?"
+    r"|sampid|subjid|geoaccession|gsm|cellline|obsnames?|(depmap|model)id"
+)
+SAMPLE_FACTS = re.compile(
+    r"age|sex|gender|batch|group|condition|class|label|replicate|time(point)?|days?|hours?|dose"
+    r"|cluster|treatment|tissue|genotype|diagnosis|disease|status|(cell|sample)?type|units?"
+    r"|lib(rary)?size|sizefactors?|n(count|feature)rna|ncounts|ngenes|totalcounts|percentmt|eweight"
+)
+UNNAMED = re.compile(r"|x|unnamed0")  # As R and pandas write an empty heading back.
+# Looser than the above, for a corner cell that stands among numbers.
+NAMES_HEADING = re.compile(
+    r"|\D*(gene|entrez|probe|feature|transcript|name|symbol|index|id\b)\D*|sample|cell", re.I
+)
+
+# Ids of databases, and families of symbols that every mammalian table has.
+_GENE_NAME = re.compile(
+    r"ENS[A-Z]*[GT]\d{11}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[WC].*|[NX][MR]_\d+.*"
+    r"|\w+_at|ILMN_\d+|(?i:RP[LS]\d+[AL]?|(ZNF|ZFP|TMEM|LINC|CCDC|KRT|CXCL|MYH)\d+|C\d+orf\d+"
+    r"|(SLC|COL)\d+A\d+|MT-(ND|CO|ATP)\d|NDUF[ABSV]\d+|ABC[A-G]\d+|ACT[ABCG]\d?|GAPDH|A1BG|A2M|AAAS)"
+)
+_SAMPLE_NAME = re.compile(
+    r"(.*[^ACGT])?[ACGT]{12,18}([^ACGT].*)?|(GSM|[SED]R[RXS])\d{4}.*|(TCGA|GTEX)[-._].*"
+)
+_TELLING_NAMES = 3
+
+
+def is_gene_name(name: str) -> bool:
+    """Whether it can hardly be anything else."""
+    return bool(_GENE_NAME.fullmatch(name) or is_counter(pd.Index([name]))[0])
+
+
+def look_like_genes(names: Sequence[str]) -> bool:
+    """Whether several are names that only genes have, or one is a counter's."""
+    known = sum(bool(_GENE_NAME.fullmatch(name)) for name in names)
+    counters = is_counter(pd.Index([name for name in names if "_" in name]))
+    return known >= _TELLING_NAMES or bool(counters.any())
+
+
+def look_like_samples(names: Sequence[str]) -> bool:
+    """Whether most are barcodes of cells, or accessions of samples."""
+    return sum(bool(_SAMPLE_NAME.fullmatch(name)) for name in names) > len(names) / 2

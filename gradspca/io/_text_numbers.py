@@ -1,0 +1,123 @@
+"""Cells of text as numbers: how a file spells them, and what stands for a missing one."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._messages import term
+
+MISSING = frozenset(["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null"])
+# Among numbers these plainly mean missing too. Among words they could be a group's name.
+_MISSING_NUMBERS = frozenset(["", "na", "n/a", "n.a.", "nan", "-nan", "#n/a", "null", "<na>"])
+_MINUS, _SPACES = "\N{MINUS SIGN}", " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_NUMBER = re.compile(
+    rf"[-+{_MINUS}]?((\d([\d.,]|[{_SPACES}]\d\d\d)*|[.,]\d+)(e[-+{_MINUS}]?\d+)?|inf(inity)?)", re.I
+)
+# A letter, or digits that are joined as in a date, a range or a list.
+_WORD = re.compile(r"[^\W\d_]|\d[-:/;|_]\d")
+_SHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|Err:\d+")
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+class Kind(Enum):
+    """What a cell holds. FLAWED is what may once have been a number, such as #DIV/0! or (1.5)."""
+
+    NUMBER = auto()
+    MISSING = auto()
+    WORD = auto()
+    FLAWED = auto()
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> Kind:
+    """Whatever its marks for decimals and thousands."""
+    if _NUMBER.fullmatch(cell := cell.strip()):
+        return Kind.NUMBER
+    if cell.lower() in _MISSING_NUMBERS:
+        return Kind.MISSING
+    return Kind.WORD if _WORD.search(cell) and not _SHEET_ERROR.fullmatch(cell) else Kind.FLAWED
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Those of decimals and thousands. A mark that was not given counts only before 3 digits."""
+
+    decimal: str = "."
+    thousands: str | None = None
+    likely_thousands: str = ""
+
+    def to_floats(self, cells: Sequence[str]) -> NDArray[np.float64]:
+        """The nearest float to each, and NaN for what is not a number."""
+        text = "\0".join(cells)
+        if (plain := self._plain(text)) != text:
+            parts = plain.split("\0")
+            cells = parts if len(parts) == len(cells) else [self._plain(cell) for cell in cells]
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), np.float64, len(cells))
+        return np.fromiter(map(_float_or_nan, cells), np.float64, len(cells))
+
+    def _plain(self, text: str) -> str:
+        """As Python spells numbers. What it would wrongly take, such as 1_0, is spoiled."""
+        if self.thousands:
+            text = text.replace(self.thousands, "")
+        if marks := "".join(mark for mark in _SPACES + self.likely_thousands if mark in text):
+            text = re.sub(rf"(?<=\d)[{marks}](?=\d\d\d(?!\d))", "", text)
+        if self.decimal != ".":
+            text = text.replace(".", "?").replace(self.decimal, ".")
+        return text.replace(_MINUS, "-").replace("_", "?")
+
+
+def _float_or_nan(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def given_decimal(decimal: str | None, thousands: str | None) -> str | None:
+    """Either mark settles the other."""
+    return decimal or _OTHER_MARK.get(thousands or "")
+
+
+def judge_marks(cells: Iterable[str], usual: str) -> Marks:
+    """From what the cells show. A lone 1,234 shows nothing, unless commas are the usual mark."""
+    numbers = [x for x in cells if ("," in x or "." in x) and kind_of(x) is Kind.NUMBER]
+    other, votes = _OTHER_MARK[usual], Counter(map(_decimal_shown, numbers))
+    if not (marked := [x for x in numbers if other in x]) and not votes[other]:
+        return Marks(usual)
+    decimal = other if votes[other] > votes[usual] else usual
+    grouping = _OTHER_MARK[decimal]
+    if any(x.count(grouping) > 1 or (grouping in x and decimal in x) for x in numbers):
+        return Marks(decimal, likely_thousands=grouping)
+    if not votes[other]:
+        raise ValueError(
+            f"in {marked[0]!r}, {other!r} could mark decimals or thousands. Say which, by giving "
+            f"it as {term('decimal')} or as {term('thousands')}."
+        )
+    return Marks(decimal)
+
+
+def _decimal_shown(number: str) -> str | None:
+    last = max(".,", key=number.rfind)
+    if number.count(last) > 1:
+        return _OTHER_MARK[last]
+    return None if re.fullmatch(rf"[-+{_MINUS}]?[1-9]\d?\d?[.,]\d\d\d", number) else last
+
+
+def typed(cells: Sequence[str], marks: Marks) -> pd.Series:
+    """A column that describes genes or samples: numbers if all its cells are, and else text."""
+    column = pd.Series([cell.strip() for cell in cells], dtype=object)
+    numbers = pd.Series(marks.to_floats(cells))
+    if any(kind_of(cell) is not Kind.MISSING for cell in column[numbers.isna()]):
+        return column.mask(column.isin(MISSING))
+    is_whole = numbers.abs().lt(2**53).all() and numbers.eq(numbers.round()).all()
+    return numbers.astype(np.int64) if is_whole else numbers
