@@ -90,12 +90,11 @@ def test_the_shells_other_flags_are_those_of_its_functions():
     def names(flags, function):
         return set(options_of(defaults(function), flags))
 
-    assert names(READING, gradspca.read) == set(defaults(gradspca.read)) - {"backed"}
-    assert names(PREPARING | COVARIATES, gradspca.prepare_counts) == {
-        "covariates",
-        "min_cpm",
-        "min_share",
-    }
+    # The budget and the layer are flags of the fit, which the earlier steps share.
+    reading = set(defaults(gradspca.read)) - {"backed", "max_memory_gb"}
+    preparing = set(defaults(gradspca.prepare_counts)) - {"layer", "verbose"}
+    assert names(READING, gradspca.read) == reading
+    assert names(PREPARING | COVARIATES, gradspca.prepare_counts) == preparing
 
 
 class ArrivedError(Exception):

@@ -105,7 +105,7 @@ test_that("DESeq2's normalised counts are under the logarithm", {
   lengths <- matrix(runif(length(counts), 0.5, 2), 300)
   for (study in list(
     DESeq2::estimateSizeFactors(study),
-    DESeq2::estimateSizeFactors(study, normMatrix = lengths)
+    DESeq2::estimateSizeFactors(study, normMatrix = lengths, quiet = TRUE)
   )) {
     found <- prepared(study, prior_count = 1e-12)
     normalised <- DESeq2::counts(found, normalized = TRUE)

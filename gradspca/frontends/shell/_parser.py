@@ -17,7 +17,9 @@ _INPUTS = (
 )
 READING: Flags = {
     "--samples-in-rows": {"dest": "genes_in_rows", "action": "store_false", "help": "not genes"},
-    "--name": {"help": "the object to read, of several in an R file"},
+    "--genes-in-rows": {"action": "store_true", "help": "even if the names suggest samples"},
+    "--name": {"help": "the object to read, of several in an R file, or 10x's type of feature"},
+    "--sheet": {"metavar": "NAME", "help": "the sheet to read, of several in a workbook"},
     "--sep": {"metavar": "CHARACTER", "help": r"the separator; \t for a tab"},
     "--decimal": {"metavar": "CHARACTER", "help": "the decimal mark"},
     "--thousands": {"metavar": "CHARACTER", "help": "the mark between thousands"},
@@ -45,7 +47,7 @@ COVARIATES: Flags = {
     "--sample-sheet": {
         "type": Path,
         "metavar": "FILE",
-        "help": "a CSV or TSV with those columns and the samples' names, if the input lacks them",
+        "help": "a table with those columns and the samples' names, if the input lacks them",
     },
     "--categorical": {**_COLUMNS, "help": "covariates whose numbers name groups, as in batch 1, 2"},
 }
