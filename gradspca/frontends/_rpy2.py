@@ -16,6 +16,9 @@ def to_anndata(obj: Any) -> "AnnData":
     are layers. `colData`, `rowData`, `reducedDims` and `metadata` become `obs`, `var`, `obsm` and
     `uns`. An integer or logical assay with NA becomes float64. Genomic ranges and alternative
     experiments are not copied, and a warning names any annotation that has no counterpart.
+
+    A DGEList gives its `counts` and `samples`, an EList its `E` and `targets`, and a Seurat object
+    its `meta.data` and its default assay, with `data` as `X` and `counts` as a layer.
     """
     from gradspca.io._r_live import read_live
 

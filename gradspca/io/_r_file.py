@@ -10,6 +10,7 @@ from rdata.conversion._conversion import convert_char
 from rdata.parser import RObjectType, parse_file
 
 from gradspca._messages import term
+from gradspca.io._r_containers import container_parts, is_container
 from gradspca.io._r_experiment import RExperiment
 from gradspca.io._r_values import NA_INTEGER, RValue, dimension_names, quiet_nans
 
@@ -66,7 +67,7 @@ def read_r_file(path: Path, name: str | None) -> RExperiment:
             "whole, load it in R and save the experiment alone with saveRDS."
         ) from error
     top = _pairs(root.node) if root.kind == "LIST" else {"": root}
-    found = dict(item for label, value in top.items() for item in _candidates(label, value))
+    found = dict(item for label, value in top.items() for item in _candidates(label, value, name))
     if name is None and (experiments := [x for x in found if _is_experiment(found[x])]):
         found = {label: found[label] for label in experiments}
     if name is None and len(found) == 1:
@@ -75,8 +76,9 @@ def read_r_file(path: Path, name: str | None) -> RExperiment:
         return _experiment(found[name])
     if not found:
         raise ValueError(
-            f"{path} holds no SummarizedExperiment, ExpressionSet, matrix or data frame, but "
-            f"{', '.join(value.classes[0] for value in top.values())}. Save one of those from R."
+            f"{path} holds no SummarizedExperiment, ExpressionSet, DGEList, EList, Seurat object, "
+            f"matrix or data frame, but {', '.join(value.classes[0] for value in top.values())}. "
+            "Save one of those from R."
         )
     raise ValueError(f"{path} holds {list(found)}. Choose one with {term('name')}.")
 
@@ -101,21 +103,26 @@ def _is_experiment(value: RValue) -> bool:
     )
 
 
-def _candidates(label: str, value: RValue) -> Iterator[tuple[str, RValue]]:
+def _candidates(label: str, value: RValue, wanted: str | None) -> Iterator[tuple[str, RValue]]:
     is_matrix = value.attribute("Dim") or (value.attribute("dim") and len(value.plain("dim")) == 2)
-    if _is_experiment(value) or is_matrix or "data.frame" in value.classes:
+    is_whole = _is_experiment(value) or is_matrix or "data.frame" in value.classes
+    if is_whole or is_container(value):
         yield label, value
-    elif (members := value.attribute("listData") or value).kind == "list":
+    # A part of a container, such as y$counts, is read only if it is asked for.
+    if is_whole or (is_container(value) and wanted is None):
+        return
+    if (members := value.attribute("listData") or value).kind == "list":
         for name, member in members.items().items():
-            yield from _candidates(f"{label}${name}" if label else name, member)
+            yield from _candidates(f"{label}${name}" if label else name, member, wanted)
 
 
 def _members(value: RValue | None, *path: str) -> dict[str, RValue]:
-    found = value and value.slot(*path)
-    return found.items() if found else {}
+    return value.members(*path) if value else {}
 
 
 def _experiment(value: RValue) -> RExperiment:
+    if is_container(value):
+        return container_parts(value)
     if not _is_experiment(value):
         return RExperiment.of_matrix(value)
     if assays := _members(value, "assayData"):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gradspca.io._r_containers import container_parts, is_container
 from gradspca.io._r_experiment import RExperiment
 from gradspca.io._r_values import RValue, quiet_nans
 
@@ -57,12 +58,14 @@ def read_live(obj: Any) -> RExperiment:
     """The parts of an experiment or a matrix, as R's own accessors give them."""
     if not isinstance(obj, rinterface.Sexp):
         raise TypeError(f"Expected an R object from rpy2, but got a {type(obj).__name__}.")
+    if is_container(Live(obj)):
+        return container_parts(Live(obj))
     parts = Live(call_r("take_apart", obj)).items()
     if "matrix" in parts:
         return RExperiment.of_matrix(parts["matrix"])
     if "refused" in parts:
         raise TypeError(
-            "Expected a SummarizedExperiment or a matrix, but got an R "
+            "Expected a SummarizedExperiment, DGEList, EList, Seurat object or matrix, but got an R "
             f"{parts['refused'].values()[0]}. If it holds one, take that out first."
         )
     lists = ("assays", "gene_columns", "sample_columns", "reduced", "metadata")

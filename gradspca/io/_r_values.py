@@ -40,6 +40,11 @@ class RValue(ABC):
         found = self.slot(*path)
         return found and found.values()
 
+    def members(self, *path: str) -> dict[str, "RValue"]:
+        """The members of such an attribute, or none."""
+        found = self.slot(*path)
+        return found.items() if found else {}
+
     @property
     def classes(self) -> list[str]:
         """The class, or else the type."""
