@@ -4,7 +4,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gradspca.data._table import require_anndata
 from gradspca.results._archive import Format, pack
@@ -67,6 +67,6 @@ def packed(result: Any, layout: Format) -> NDArray[np.uint8]:
     return np.frombuffer(saved.getvalue(), np.uint8)
 
 
-def unpacked(kind: type[Result], layout: Format, saved: NDArray[np.uint8]) -> Result:
-    """The inverse of `packed`."""
-    return read_result(kind, layout, BytesIO(saved.tobytes()))
+def unpacked(kind: type[Result], layout: Format, saved: ArrayLike) -> Result:
+    """The inverse of `packed`. Bytes that have been to R come back as wider numbers."""
+    return read_result(kind, layout, BytesIO(np.asarray(saved).astype(np.uint8).tobytes()))
