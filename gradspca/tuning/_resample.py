@@ -1,11 +1,12 @@
 """Many fits of one study, on any number of processes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from gradspca._arguments import check_number
 from gradspca._messages import ConvergenceWarning, caller, counted, speaking, warn
@@ -14,6 +15,7 @@ from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.tuning._study import Study
+from gradspca.tuning._workers import answers_to
 
 Draw = TypeVar("Draw")
 Result = TypeVar("Result")
@@ -50,8 +52,12 @@ def resample(
     """
     tasks = (delayed(_run)(work, study, draw, caller()) for draw in draws)
     answers: list[tuple[Result, bool]] = []
-    with progress_bar(study.options.progress) as report:
-        for answer in Parallel(n_jobs, return_as="generator")(tasks):
+    # Closing stops the workers at once if the caller is interrupted.
+    with (
+        closing(answers_to(tasks, n_jobs)) as arriving,
+        progress_bar(study.options.progress) as report,
+    ):
+        for answer in arriving:
             answers.append(answer)
             report(f"{noun.capitalize()} {len(answers)} of {len(draws)}", len(answers) / len(draws))
     if missed := sum(not converged for _, converged in answers):
