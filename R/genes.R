@@ -33,6 +33,9 @@ match_genes <- function(wanted, offered, source, repeated = character()) {
     abort(
       "Gene '", missing[1], "' is missing from rownames(", source, ") (",
       counted(length(missing), "needed gene"), " in all). ",
+      if (tolower(missing[1]) %in% tolower(offered)) {
+        "It is there in another letter case, as mouse and human symbols are. "
+      },
       "Add it, under the same name."
     )
   }
@@ -51,6 +54,7 @@ match_genes <- function(wanted, offered, source, repeated = character()) {
 known_rows <- function(result, rows, values, source) {
   known <- rownames(result)
   if (are_matched_by_name(result, values)) {
+    require_same_ids(result, rows, rownames(values), source)
     repeated <- known[duplicated(known)]
     return(match_genes(known[rows], rownames(values), source, repeated))
   }
@@ -67,7 +71,20 @@ known_rows <- function(result, rows, values, source) {
 are_matched_by_name <- function(result, values) {
   known <- rownames(result)
   offered <- rownames(values)
-  !is.null(known) && !is.null(offered) && !identical(known, offered)
+  !is.null(known) && !is.null(offered) && !is_same_text(known, offered)
+}
+
+is_same_text <- function(a, b) identical(as.character(a), as.character(b))
+
+# If most genes were passed over as absent, the rest may match only by chance.
+require_same_ids <- function(result, rows, offered, source) {
+  needed <- rownames(result)[rowSums(result != 0) > 0]
+  if (all(rownames(result)[rows] %in% offered) &&
+        length(needed) > 2 * sum(needed %in% offered)) {
+    call_python("_analysis:check_ids",
+      gene_list(needed), gene_list(offered), source
+    )
+  }
 }
 
 # The values of a named vector for these genes, as text, NA where it has none.

@@ -26,18 +26,13 @@ row_labels <- function(table) {
   }
 }
 
-# One row for each sample, from names in colData or from the values.
+# One row for each sample, from names in colData or from the values. A table is
+# matched by its row names or by its column of ids, which is then left out.
 sample_frame <- function(x, values, argument, complete = TRUE) {
   if (is.null(values)) {
     return(data.frame(row.names = seq_len(ncol(x))))
   }
   frame <- as_sample_frame(x, values, argument)
-  if (nrow(frame) != ncol(x)) {
-    abort(
-      argument, " has ", counted(nrow(frame), "row"), ", but the data has ",
-      counted(ncol(x), "sample"), ". Pass one for each sample."
-    )
-  }
   for (name in if (complete) names(frame)) {
     blank <- which(is.na(frame[[name]]) | is.infinite(frame[[name]]))
     if (length(blank) > 0) {
@@ -63,9 +58,10 @@ as_sample_frame <- function(x, values, argument) {
     frame <- stats::setNames(data.frame(unname(values)), argument)
   } else {
     frame <- as.data.frame(values)
-    labels <- row_labels(frame)
+    # Integers are ids if read.csv() made them, and row numbers after sorting.
+    labels <- if (.row_names_info(frame) > 0) attr(frame, "row.names")
   }
-  by_sample_name(frame, labels, colnames(x), argument)
+  by_sample_name(frame, labels, x, argument)
 }
 
 # The columns of colData, or NULL if the text is one value for each sample.
@@ -83,17 +79,48 @@ named_columns <- function(x, text, argument) {
   }
 }
 
-by_sample_name <- function(frame, labels, samples, argument) {
-  if (is.null(labels) || is.null(samples) || identical(labels, samples)) {
-    return(frame)
+# Python does the matching, but a figure does without it for plain labels.
+by_sample_name <- function(frame, labels, x, argument) {
+  samples <- colnames(x)
+  if (length(frame) == 1 || !any(vapply(frame, could_be_ids, NA, ncol(x)))) {
+    if (nrow(frame) == ncol(x) && is_in_order(labels, samples)) {
+      return(frame)
+    }
+    if (names_each_once(labels, samples)) {
+      return(frame[match(samples, labels), , drop = FALSE])
+    }
   }
-  unmatched <- setdiff(samples, setdiff(labels, labels[duplicated(labels)]))
-  if (length(unmatched) > 0) {
-    abort(
-      "Sample '", unmatched[1], "' is missing from the names of ", argument,
-      ", or stands there twice. Name its rows by sample, or remove the names ",
-      "to match by position."
-    )
+  found <- call_python("_analysis:sheet_match",
+    unname(lapply(frame, id_column, nrow(frame))), gene_list(names(frame)),
+    labels = if (is.null(labels)) nrow(frame) else id_column(labels),
+    samples = if (is.null(samples)) ncol(x) else text_list(samples),
+    argument = argument
+  )
+  kept <- as.vector(found$columns)
+  frame <- stats::setNames(frame[kept], names(frame)[kept])
+  frame[as.vector(found$rows), , drop = FALSE]
+}
+
+is_in_order <- function(labels, samples) {
+  is.null(labels) || is.null(samples) || identical(labels, samples) ||
+    is.integer(labels) && !any(grepl("^X?[0-9]+$", samples))
+}
+
+names_each_once <- function(labels, samples) {
+  is.character(labels) && !is.null(samples) && !anyDuplicated(labels) &&
+    all(samples %in% labels)
+}
+
+# Any that has too many values for the labels of groups.
+could_be_ids <- function(column, n_samples) {
+  2 * length(unique(column)) > min(n_samples, sum(!is.na(column)))
+}
+
+# Dates, matrices and the like hold no ids, so they cross as blanks.
+id_column <- function(column, n_rows) {
+  if (is.null(dim(column)) && (is.character(column) || is.factor(column))) {
+    return(text_list(column))
   }
-  frame[match(samples, labels), , drop = FALSE]
+  is_number <- is.null(dim(column)) && is.numeric(column)
+  as.array(if (is_number) as.double(column) else rep(NaN, n_rows))
 }

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
+from gradspca.data._gene_ids import mismatch
 from gradspca.data._table import Table, describe, from_r, has_names, is_anndata
 
 
@@ -67,14 +68,25 @@ def present_genes(
     """Those of the `wanted` genes that are offered, if any is, and where they stand."""
     if len(wanted) and _are_matched_by_name(known, offered):
         is_present = known[wanted].isin(offered)
-        if not is_present.any():
-            raise ValueError(
-                f"None of the needed genes is in {source}. They look like "
-                f"{known[wanted[:3]].tolist()}, and its genes like {offered[:3].tolist()}. Use the "
-                "same kind of id, and check that it is not transposed."
-            )
+        require_same_ids(known[wanted], offered, source)
         wanted = wanted[is_present]
     return wanted, match_genes(known, wanted, offered, source)
+
+
+def require_same_ids(needed: pd.Index, offered: pd.Index, source: str) -> None:
+    """Refuse names of another kind or species, of which a few may match by chance."""
+    is_present = needed.isin(offered)
+    if is_present.mean() >= 0.5:
+        return
+    cause = mismatch(needed, offered)
+    if cause or not is_present.any():
+        count = f"Only {is_present.sum():,}" if is_present.any() else "None"
+        raise ValueError(
+            f"{count} of the needed genes {'are' if is_present.sum() > 1 else 'is'} in {source}. "
+            f"They look like {needed[:3].tolist()}, and its genes like {offered[:3].tolist()}. "
+            f"{cause}Use the same kind of id, or rename its genes, and check that it is not "
+            "transposed."
+        )
 
 
 def _are_matched_by_name(known: pd.Index, offered: pd.Index) -> bool:
@@ -90,7 +102,8 @@ def find_genes(
     if missing:
         raise ValueError(
             f"Gene {missing[0]!r} is missing from {source} "
-            f"({counted(len(missing), 'needed gene')} in all). Add it, under the same name."
+            f"({counted(len(missing), 'needed gene')} in all). {mismatch(names, offered)}Add it, "
+            "under the same name."
         )
     repeated = names.duplicated() if repeated is None else repeated
     unclear = repeated | names.isin(offered[offered.duplicated()]) | names.to_flat_index().isna()

@@ -7,14 +7,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted
-from gradspca.data._table import describe, from_r, has_names, is_anndata
+from gradspca.data._sheet import sheet_rows
+from gradspca.data._table import describe, from_r, is_anndata
 
 
 def sample_frame(
     data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
 ) -> pd.DataFrame:
-    """One row for each sample, from names of `obs` columns or from the values."""
-    frame = _aligned(_as_frame(data, samples, values, argument), samples, argument)
+    """One row for each sample, from names of `obs` columns or from the values.
+
+    A table is matched by its index or by its column of sample names, which is then left out.
+    """
+    frame = _as_frame(data, samples, values, argument)
     blank = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()
     if complete and blank.any():
         sample, column = np.argwhere(blank)[0]
@@ -75,24 +79,6 @@ def _as_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.Da
             f"{argument}={values!r} must name columns of an AnnData's .obs, which here are "
             f"{list(obs)}. Otherwise pass the values, one for each of the {len(samples):,} samples."
         )
-    return pd.DataFrame(values).infer_objects()
-
-
-def _aligned(frame: pd.DataFrame, samples: pd.Index, argument: str) -> pd.DataFrame:
-    if frame.index.equals(samples):
-        return frame
-    if has_names(samples) and has_names(frame.index):
-        unmatched = ~samples.isin(frame.index[~frame.index.duplicated(keep=False)])
-        if unmatched.any():
-            raise ValueError(
-                f"Sample {describe(samples, int(unmatched.argmax()))} is missing from the index of "
-                f"{argument}, or stands there twice. Index it by sample name, or match by position "
-                "with reset_index(drop=True)."
-            )
-        return frame.loc[samples]
-    if len(frame) != len(samples):
-        raise ValueError(
-            f"{argument} has {counted(len(frame), 'row')}, but the data has "
-            f"{counted(len(samples), 'sample')}. Pass one for each sample."
-        )
-    return frame.set_axis(samples)
+    frame = pd.DataFrame(values).infer_objects()
+    rows, columns = sheet_rows(frame, samples, argument)
+    return frame.iloc[rows, columns].set_axis(samples).infer_objects()

@@ -9,6 +9,8 @@ from gradspca.analysis._enrichment import enrich
 from gradspca.analysis._gene_sets import read_gene_sets as read_gene_sets
 from gradspca.analysis._modules import modules_of
 from gradspca.analysis._scores import associate_traits, module_scores
+from gradspca.data._genes import require_same_ids
+from gradspca.data._sheet import sheet_rows
 from gradspca.frontends.r._results import columns_of
 
 
@@ -28,6 +30,26 @@ def scores_from(values: Any, module: Any, weight: Any) -> Any:
 def associations_from(values: Any, names: list[str], traits: dict[str, Any]) -> dict[str, Any]:
     """The tests of scores, which arrive as modules by samples."""
     return columns_of(associate_traits(pd.DataFrame(values.T, columns=names), pd.DataFrame(traits)))
+
+
+def sheet_match(
+    columns: list[Any], headings: list[str], labels: Any, samples: Any, argument: str
+) -> dict[str, Any]:
+    """Each sample's row of a sheet and the columns that are not ids, from 1.
+
+    `labels` and `samples` are lists of names, an array of row numbers, or only how many there are.
+    """
+    rows, names = (
+        pd.RangeIndex(x) if isinstance(x, int) else pd.Index(x) for x in (labels, samples)
+    )
+    frame = pd.DataFrame(dict(enumerate(columns)), rows).set_axis(headings, axis=1)
+    found, kept = sheet_rows(frame, names, argument, isinstance(labels, np.ndarray))
+    return {"rows": found + 1.0, "columns": np.array(kept) + 1.0}
+
+
+def check_ids(needed: list[str], offered: list[str], source: str) -> None:
+    """Refuse gene names of another kind or species."""
+    require_same_ids(pd.Index(needed), pd.Index(offered), source)
 
 
 def enrichment_from(
