@@ -6,8 +6,8 @@
 #' @param genes_or_modules The result of [discover_modules()] or
 #'   [find_modules()], a fit (for its components), a vector of genes, or a named
 #'   list of such vectors.
-#' @param gene_sets The path of a GMT file, which may be gzipped, or a named
-#'   list of vectors of genes.
+#' @param gene_sets The path of a GMT or GMX file, which may be gzipped, or a
+#'   named list of vectors of genes.
 #' @param ... Must be empty.
 #' @param background The genes that could have been selected, as a vector, a
 #'   fit or modules. By default those that were `fitted`. Only genes in a set
@@ -16,7 +16,12 @@
 #'   the data.
 #' @param min_size,max_size Test only sets with this many genes in the
 #'   background.
-#' @param path A GMT file in UTF-8.
+#' @param path A GMT file, or a GMX file with a set in each column. Enrichr's
+#'   weights, as in `TP53,1.0`, are dropped.
+#' @param descriptions Whether a description follows each set's name. By default
+#'   one does, and a file that seems to have genes there is refused.
+#' @param encoding Such as `"cp1252"` or `"utf-16"`, for what a spreadsheet has
+#'   saved.
 #'
 #' @return `enrich()` gives a row for each `module` and `term`, by rising `p`
 #'   within a module: `overlap`, `odds_ratio`, `p`, `q`, the sizes that were
@@ -46,6 +51,9 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
   }
   queries <- gene_queries(genes_or_modules)
   fitted <- fitted_genes(genes_or_modules)
+  if (is.data.frame(genes_or_modules) && is.null(background)) {
+    require_background(genes_or_modules)
+  }
   if (inherits(background, c("gradspca_fit", "gradspca_modules"))) {
     background <- fitted_genes(background)
   }
@@ -65,9 +73,11 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
 
 #' @rdname enrich
 #' @export
-read_gene_sets <- function(path) {
-  require_scalars(path = path)
-  sets <- call_python("_analysis:read_gene_sets", path.expand(path))
+read_gene_sets <- function(path, descriptions = NULL, encoding = "utf-8") {
+  require_scalars(path = path, descriptions = descriptions, encoding = encoding)
+  sets <- call_python("_analysis:read_gene_sets", path.expand(path),
+    descriptions = descriptions, encoding = encoding
+  )
   lapply(sets, as.character)
 }
 

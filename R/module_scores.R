@@ -14,8 +14,9 @@
 #'   removed. By default they are the columns of those names in `colData`.
 #' @param scores The result of `discover_modules()` or `module_scores()`, or the
 #'   scores `x` of a fit.
-#' @param traits A data frame or vector with a row for each sample. Samples that
-#'   lack a trait are left out of its tests.
+#' @param traits A data frame or vector with a row for each sample. Rows are
+#'   matched by their names, or by a column that holds the samples' names.
+#'   Samples that lack a trait are left out of its tests.
 #'
 #' @return `module_scores()` gives a data frame of samples by modules.
 #'   `associate_traits()` gives a row for each `module` and `trait`, by rising
@@ -35,7 +36,7 @@ module_scores <- function(x, modules, assay.type = NULL, covariates = NULL) {
     )
     return(structure(score_frame(scores), coverage = attr(scores, "coverage")))
   }
-  modules <- as_members(modules, "weight")
+  modules <- each_once(as_members(modules, "weight"))
   refuse_covariates(covariates)
   values <- module_values(x, modules, assay.type)
   module <- factor(modules$module)
@@ -69,10 +70,10 @@ associate_traits <- function(scores, traits) {
 # The rows of the modules' genes, as a dense matrix.
 module_values <- function(x, modules, assay.type) {
   if (is.null(assay.type) && is_experiment(x)) {
-    assay.type <- attr(modules, "assay.type")
+    assay.type <- recorded_assay(x, modules)
   }
   values <- expression_matrix(x, assay.type)
-  rows <- match_genes(modules$gene, gene_labels(values), "x")
+  rows <- member_rows_in(modules, gene_labels(values))
   require_finite(values, rows)
   as.matrix(values[rows, , drop = FALSE])
 }

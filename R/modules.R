@@ -19,6 +19,10 @@
 #'   `cross_tabulate()` a table of genes by module and label, in which a gene
 #'   counts for each module that it is in.
 #'
+#'   The data frame remembers the assay and the genes that were fitted. After
+#'   [merge()], [subset()] or a file it no longer does, and the functions that
+#'   need them ask for `assay.type` or `background`.
+#'
 #' @examples
 #' modules <- find_modules(fit(myoblasts(), ncomponents = 3))
 #' hub_genes(modules, 2)
@@ -40,15 +44,13 @@ find_modules <- function(fit, n_modules = NULL) {
     "_analysis:modules_from", fit$rotation, as.array(variances), n_modules,
     covariance
   ))
-  genes <- gene_labels(fit$rotation)
+  rows <- found$row + 1
   modules <- data.frame(
-    gene = genes[found$row + 1],
+    gene = gene_labels(fit$rotation)[rows],
     module = factor(found$module, unique(found$module)),
     weight = found$weight, hub_rank = as.integer(found$hub_rank)
   )
-  structure(
-    modules, background = genes[fit$fitted], assay.type = fit$assay.type
-  )
+  with_origin(modules, rows, gene_labels(fit$rotation), fit)
 }
 
 #' @rdname find_modules
@@ -62,26 +64,12 @@ hub_genes <- function(modules, n = 5) {
 #' @rdname find_modules
 #' @export
 cross_tabulate <- function(modules, labels) {
-  modules <- as_members(modules)
-  label <- character()
-  if (nrow(modules) > 0) label <- by_gene_name(labels, modules$gene, "labels")
+  modules <- each_once(as_members(modules))
+  rows <- recorded_rows(modules, names(labels))
+  label <- as.character(labels[rows])
+  if (is.null(rows) && nrow(modules) > 0) {
+    label <- by_gene_name(labels, modules$gene, "labels")
+  }
   label[is.na(label)] <- "unlabelled"
   table(module = modules$module, label = label)
-}
-
-# A row for each gene of each module. Only discover_modules() can give none.
-as_members <- function(modules, columns = NULL) {
-  if (is_modules(modules)) {
-    return(as.data.frame(modules))
-  }
-  needed <- c("gene", "module", columns)
-  if (!is.data.frame(modules) || !all(needed %in% names(modules)) ||
-        nrow(modules) == 0) {
-    abort(
-      "modules must be a data frame with a row for each gene and the columns ",
-      toString(needed), ". Pass the result of discover_modules() or ",
-      "find_modules()."
-    )
-  }
-  modules
 }

@@ -50,8 +50,12 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
 }
 
 listed_genes <- function(x, modules, assay.type, covariates, select) {
-  members <- as_members(modules)
+  members <- each_once(as_members(modules))
   refuse_covariates(covariates)
+  # merge() sorts the genes by name, and each module's hub is to come first.
+  if (!has_origin(members) && "hub_rank" %in% names(members)) {
+    members <- members[order(members$hub_rank), ]
+  }
   members <- members[order(members$module), ]
   every <- unique(as.character(members$module))
   members <- members[members$module %in% every[chosen(select, every)], ]

@@ -101,5 +101,5 @@ as.data.frame.gradspca_modules <- function(x, row.names = NULL,
     weight = x$weights[cells], hub_rank = sequence(unname(lengths(rows))),
     kme = x$kme[cells]
   )
-  structure(members, background = labels[x$fitted], assay.type = x$assay.type)
+  with_origin(members, cells[, 1], labels, x)
 }

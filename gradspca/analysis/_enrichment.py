@@ -10,10 +10,14 @@ from scipy import stats
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, warn
 from gradspca.analysis._gene_sets import as_gene_sets
-from gradspca.analysis._members import as_members
+from gradspca.analysis._members import as_members, by_gene
+from gradspca.data._gene_ids import mismatch
 from gradspca.data._genes import as_gene_series
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
+
+# Of the background or of the sets' genes, whichever are fewer. Below it, matches are chance.
+_LEAST_SHARED = 0.02
 
 
 def enrich(
@@ -30,9 +34,11 @@ def enrich(
     Args:
         genes_or_modules: The result of `discover_modules` or of `find_modules`, a `Fit` (for its
             components), a list of genes, or a mapping from names to such lists.
-        gene_sets: The path of a GMT file, which may be gzipped, or a mapping from terms to genes.
+        gene_sets: The path of a GMT or GMX file, which may be gzipped, or a mapping from terms to
+            genes.
         background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
-            default those that were `fitted`. Only genes in at least one set count.
+            default those that were `fitted`. Only genes in at least one set count. A table of
+            modules that has been through a join or a file no longer knows them.
         rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
         min_size: Test only sets with at least this many genes in the background...
         max_size: ...and at most this many.
@@ -42,10 +48,11 @@ def enrich(
         `p`, `q`, the sizes that were tested (`module_size`, `term_size`, `background_size`), the
         overlapping `genes`, and the `background` in words. With no modules, it has no rows.
     """
-    sets, (queries, fitted) = as_gene_sets(gene_sets), _queries(genes_or_modules)
+    sets = as_gene_sets(gene_sets)
+    offered = None if background is None else _gene_list(background, "background")
+    queries, offered = _queries(genes_or_modules, offered, sets)
     least = check_whole("min_size", min_size, 1)
     most = np.inf if max_size is None else check_whole("max_size", max_size, least)
-    offered = fitted if background is None else _gene_list(background, "background")
     if isinstance(genes_or_modules, Modules) and not queries:
         return _test("", set(), {"": set()}, 1).assign(background="").iloc[:0]
     if rename is not None:
@@ -55,9 +62,11 @@ def enrich(
         rename = as_gene_series(rename, every.unique(), "rename").dropna().to_dict()
     named = {module: _renamed(genes, rename) for module, genes in queries.items()}
     annotated = set[str]().union(*sets.values())
-    _require_match(set[str]().union(*named.values()), annotated)
-    universe = annotated if offered is None else annotated & _renamed(offered, rename)
-    _check_background(set[str]().union(*named.values()) & annotated, universe, offered is None)
+    tested = set[str]().union(*named.values())
+    possible = set() if offered is None else _renamed(offered, rename)
+    _require_match(tested, annotated, possible)
+    universe = annotated if offered is None else _universe(possible, annotated)
+    _check_background(tested & annotated, universe, offered is None)
     sets = {term: genes & universe for term, genes in sets.items()}
     sets = {term: genes for term, genes in sets.items() if least <= len(genes) <= most}
     if not sets:
@@ -71,17 +80,27 @@ def enrich(
     return pd.concat(tests, ignore_index=True).assign(background=words)
 
 
-def _queries(given: Any) -> tuple[dict[Any, list[Any]], list[Any] | None]:
-    """The lists to test, and the genes of the fit that they came from, if that is known."""
+def _queries(
+    given: Any, background: list[Any] | None, sets: dict[Any, set[str]]
+) -> tuple[dict[Any, list[Any]], list[Any] | None]:
+    """The lists to test, and the background: by default the genes of their fit, if it is known."""
     if isinstance(given, Fit):
         components = {name: genes.index.tolist() for name, genes in given.top_genes(None).items()}
-        return components, _gene_list(given, "background")
+        return components, _gene_list(given, "background") if background is None else background
     if isinstance(given, pd.DataFrame | Modules):
         members = as_members(given)
+        if background is None:
+            background = members.attrs.get("background")
+        if background is None and "hub_rank" in members:
+            raise ValueError(
+                "This table of modules has lost the list of genes that were fitted, as happens in "
+                "a join, a merge or a file. Pass the fit, or its genes, as background."
+            )
+        members = by_gene(members, background or set[str]().union(*sets.values()))
         groups = members.groupby("module", observed=True).groups
-        return {name: list(x) for name, x in groups.items()}, members.attrs.get("background")
+        return {name: list(x) for name, x in groups.items()}, background
     lists = given if isinstance(given, Mapping) else {"genes": given}
-    return {name: _gene_list(genes, "genes_or_modules") for name, genes in lists.items()}, None
+    return {name: _gene_list(x, "genes_or_modules") for name, x in lists.items()}, background
 
 
 def _gene_list(genes: Any, argument: str) -> list[Any]:
@@ -98,15 +117,37 @@ def _renamed(genes: list[Any], rename: dict[Any, Any] | None) -> set[str]:
     return {str(rename.get(gene, gene) if rename else gene) for gene in genes}
 
 
-def _require_match(genes: set[str], annotated: set[str]) -> None:
+def _require_match(genes: set[str], annotated: set[str], background: set[str]) -> None:
     if not genes:
         raise ValueError("There are no genes to test. Pass at least one.")
-    if not genes & annotated:
-        raise ValueError(
-            f"None of the {counted(len(genes), 'gene')} is in any set. The genes look like "
-            f"{sorted(genes)[:3]}, and the sets' like {sorted(annotated)[:3]}. Use sets with the "
-            "same kind of id, or translate the ids with rename."
-        )
+    # A background that holds the genes is the better witness of their kind.
+    if not genes & annotated or (not genes <= background and mismatch(genes, annotated)):
+        _refuse_ids(genes, annotated, "gene")
+
+
+def _universe(background: set[str], annotated: set[str]) -> set[str]:
+    """The genes of the background that are in a set, unless they are there only by chance."""
+    shared = background & annotated
+    is_tiny = len(shared) < _LEAST_SHARED * min(len(background), len(annotated))
+    if background and (is_tiny or mismatch(background, annotated)):
+        _refuse_ids(background, annotated, "background gene")
+    return shared
+
+
+def _refuse_ids(genes: set[str], annotated: set[str], noun: str) -> None:
+    shared = len(genes & annotated)
+    raise ValueError(
+        f"{f'Only {shared:,}' if shared else 'None'} of the {counted(len(genes), noun)} "
+        f"{'are' if shared > 1 else 'is'} in any set. The genes look like "
+        f"{_examples(genes - annotated)}, and the sets' like {_examples(annotated)}. "
+        f"{mismatch(genes, annotated)}Use sets with the same kind of id and species, or translate "
+        "the ids with rename."
+    )
+
+
+def _examples(genes: set[str]) -> list[str]:
+    """From across the alphabet, since the oddest names sort first."""
+    return sorted(genes)[:: max(len(genes) // 3, 1)][:3]
 
 
 def _check_background(genes: set[str], universe: set[str], is_assumed: bool) -> None:

@@ -1,5 +1,6 @@
 """Grouping the selected genes into modules."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy.spatial.distance import squareform
 
 from gradspca._arguments import check_result, check_whole
 from gradspca._messages import counted
-from gradspca.analysis._members import AnyModules, as_members
+from gradspca.analysis._members import AnyModules, as_members, by_gene
 from gradspca.data._genes import as_gene_series
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
+from gradspca.results._origin import recorded_positions, with_origin
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 # Modules whose scores correlate at 0.95 are one. The estimate of that runs a little low.
@@ -36,6 +38,7 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         A row for each selected gene, in module order. `module` is M1, M2, ... by falling size.
         `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
         size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
+        A join, a merge or a file loses those, and the functions that need them then ask for them.
     """
     if isinstance(fit, Modules):
         raise TypeError(
@@ -45,9 +48,8 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
     check_result(fit, Fit, "gradspca.fit")
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
     covariance = None if fit.scores is None else fit.scores.cov().to_numpy()
-    modules = modules_of(fit.loadings, variances, n_modules, covariance)
-    modules.attrs = {"background": fit.loadings.index[fit.fitted].tolist(), "layer": fit.layer}
-    return modules
+    modules = modules_of(fit.loadings.reset_index(drop=True), variances, n_modules, covariance)
+    return with_origin(modules, fit.loadings.index, fit.fitted, fit.layer)
 
 
 def modules_of(
@@ -94,11 +96,13 @@ def cross_tabulate(modules: AnyModules, labels: Any) -> pd.DataFrame:
     counts in each module that it is in.
     """
     members = as_members(modules)
-    genes = members.index
-    if genes.empty:
+    if members.empty:
         return pd.DataFrame(0, pd.Index([], name="module"), pd.Index([], name="label"))
-    labels = as_gene_series(labels, genes, "labels").astype(object).fillna("unlabelled")
-    return pd.crosstab(members["module"].array, labels.to_numpy(), None, ["module"], ["label"])
+    members = by_gene(members, labels.keys() if isinstance(labels, pd.Series | Mapping) else [])
+    rows = recorded_positions(members, labels.index) if isinstance(labels, pd.Series) else None
+    labels = as_gene_series(labels, members.index, "labels") if rows is None else labels.iloc[rows]
+    labels = np.where(labels.isna(), "unlabelled", labels.astype(object))
+    return pd.crosstab(members["module"].array, labels, None, ["module"], ["label"])
 
 
 def _by_linkage(loadings: Floats, count: int) -> Indices:

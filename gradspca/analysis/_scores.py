@@ -7,14 +7,15 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._messages import term
-from gradspca.analysis._members import AnyModules, as_members
+from gradspca.analysis._members import AnyModules, as_members, by_gene, layer_to_read
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import find_genes
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, is_anndata
+from gradspca.data._table import Table, as_table, from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._modules import Modules
+from gradspca.results._origin import recorded_positions, repeated_names
 
 _ASSOCIATION = ["module", "trait", "n", "r", "highest", "p"]
 
@@ -31,17 +32,19 @@ def module_scores(
     Args:
         data: Samples by genes, as for `fit`.
         modules: The result of `discover_modules` or of `find_modules`.
-        layer: The AnnData layer to read. By default, the one that the modules were found in.
+        layer: The AnnData layer to read. By default, the one that the modules were found in. A
+            table that has lost that in a join or a file needs it named, as "X" for `.X`.
         covariates: The samples' values of those that `discover_modules` removed. By default they
             are the columns of those names in an AnnData's `obs`.
     """
+    data = from_r(data)
     if isinstance(modules, Modules):
-        if layer is None:
-            return modules.transform(data, covariates=covariates)
-        return modules.transform(data, layer=layer, covariates=covariates)
+        return modules.transform(
+            data, layer=layer_to_read(data, modules, layer), covariates=covariates
+        )
     modules = as_members(modules, "weight")
     refuse_covariates(covariates)
-    table, columns = module_columns(data, modules, layer)
+    table, columns, modules = module_columns(data, modules, layer)
     weights = pd.get_dummies(modules["module"], dtype=float)
     weights = weights.loc[:, weights.any()].mul(modules["weight"].to_numpy(), axis=0)
     rows = unit_rows(table, columns) * np.sqrt(len(table.samples) - 1)
@@ -58,6 +61,7 @@ def associate_traits(scores: pd.DataFrame | Modules, traits: Any) -> pd.DataFram
     Args:
         scores: The result of `discover_modules` or of `module_scores`, or the `scores` of a fit.
         traits: A table or vector with a row for each sample, such as `adata.obs[["age", "sex"]]`.
+            Rows are matched by the index, or by a column that holds the samples' names.
 
     Returns:
         A row for each `module` and `trait`, by rising `p`: the `n` samples used; `r`, which for
@@ -92,18 +96,20 @@ def refuse_covariates(covariates: Any) -> None:
         )
 
 
-def module_columns(data: Any, modules: pd.DataFrame, layer: str | None) -> tuple[Table, Indices]:
-    """The data, and where the genes of the modules stand in it."""
-    if layer is None and is_anndata(data):
-        layer = modules.attrs.get("layer")
-    table = as_table(data, layer)
+def module_columns(
+    data: Any, members: pd.DataFrame, layer: str | None
+) -> tuple[Table, Indices, pd.DataFrame]:
+    """The data, where the genes of the modules stand in it, and their table indexed by gene."""
+    table = as_table(data, layer_to_read(data, members, layer))
     if len(table.samples) < 2:
         raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
-    # A gene may be in several modules, but a name twice in one must stand for two genes.
-    pairs = pd.DataFrame({"gene": modules.index.to_flat_index(), "in": modules["module"].array})
-    columns = find_genes(modules.index, table.genes, "the data", pairs.duplicated().to_numpy())
+    members = by_gene(members, table.genes)
+    columns = recorded_positions(members, table.genes)
+    if columns is None:
+        _require_origin(members, table.genes)
+        columns = find_genes(members.index, table.genes, "the data", repeated_names(members))
     require_finite(table, columns)
-    return table, columns
+    return table, columns, members
 
 
 def unit_rows(table: Table, genes: Indices) -> Floats:
@@ -118,6 +124,16 @@ def mean_correlation(table: Table, genes: Indices) -> float:
     rows = unit_rows(table, genes)
     sizes = np.abs(rows @ rows.T)
     return float((sizes.sum() - sizes.trace()) / (len(genes) * (len(genes) - 1)))
+
+
+def _require_origin(members: pd.DataFrame, genes: pd.Index) -> None:
+    repeated = members.index[members.index.isin(genes[genes.duplicated()])].tolist()
+    if repeated and "background" not in members.attrs:
+        raise ValueError(
+            f"The gene name {repeated[0]!r} is ambiguous, as the data repeats it, and after a "
+            "join, a merge or a file the table no longer knows which is meant. Pass the modules as "
+            "they were returned, or make the names unique before the fit."
+        )
 
 
 def _associate(score: Floats, trait: pd.Series) -> tuple[int, float, Any, float]:

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gradspca.analysis._members import AnyModules, as_members
+from gradspca.analysis._members import AnyModules, as_members, layer_to_read
 from gradspca.analysis._scores import module_columns, refuse_covariates, unit_rows
 from gradspca.data._checks import require_finite
 from gradspca.data._covariates import new_design
 from gradspca.data._genes import present_genes
 from gradspca.data._matrix import gene_rows
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.data._table import Table, as_table, from_r, is_anndata
+from gradspca.data._table import Table, as_table, from_r
 from gradspca.linalg._arrays import Indices
 from gradspca.plot._choice import chosen, require_some
 from gradspca.plot._style import panels, plain, with_room
@@ -53,11 +53,17 @@ def plot_heatmap(
     if isinstance(modules, Modules):
         table, columns, names, note = _strongest(data, modules, layer, covariates, select)
     else:
-        members = as_members(modules).sort_values("module", kind="stable")
+        members = as_members(modules)
+        # A merge may have sorted the genes by name, and each module's hub is to come first.
+        by_rank = "hub_rank" in members and "background" not in members.attrs
+        members = members.sort_values(
+            ["module", "hub_rank"] if by_rank else "module", kind="stable"
+        )
         refuse_covariates(covariates)
         every = pd.Index(members["module"].unique())
         members = members[members["module"].isin(every[chosen(select, every)])]
-        (table, columns), names = module_columns(data, members, layer), members["module"]
+        table, columns, members = module_columns(data, members, layer)
+        names = members["module"]
     parts = {"": np.arange(len(table.samples))}
     if groups is not None:
         parts = group_rows(sample_labels(data, table.samples, groups, "groups"))
@@ -79,7 +85,7 @@ def _strongest(
     data: Any, modules: Modules, layer: str | None, covariates: Any, select: Any
 ) -> tuple[Table, Indices, pd.Series, str]:
     """A table of the genes to draw, their columns in it, their modules, and what was left out."""
-    table = as_table(data, modules.layer if layer is None and is_anndata(data) else layer)
+    table = as_table(data, layer_to_read(data, modules, layer))
     if len(table.samples) < 2:
         raise ValueError("Correlations take at least 2 samples. Pass more.")
     weights = modules.weights.iloc[:, chosen(select, modules.weights.columns)]

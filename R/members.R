@@ -1,0 +1,127 @@
+# Tables of modules, and what they remember of the data that was fitted.
+
+# A row for each gene of each module. Only discover_modules() can give none.
+as_members <- function(modules, columns = NULL) {
+  if (is_modules(modules)) {
+    return(as.data.frame(modules))
+  }
+  needed <- c("gene", "module", columns)
+  if (!is.data.frame(modules) || !all(needed %in% names(modules)) ||
+        all(is.na(modules$module))) {
+    abort(
+      "modules must be a data frame with a row for each gene and the columns ",
+      toString(needed), ". Pass the result of discover_modules() or ",
+      "find_modules(). If a merge has added a suffix to those, rename them."
+    )
+  }
+  # An outer join brings in genes without a module.
+  if (anyNA(modules$module)) modules <- modules[!is.na(modules$module), ]
+  if (is.factor(modules$gene)) modules$gene <- as.character(modules$gene)
+  names <- unique(modules$module)
+  if (is.character(names) && all(grepl("^M[0-9]+$", names))) {
+    # As text, M10 would come before M2.
+    modules$module <- factor(modules$module, names[order(nchar(names), names)])
+  }
+  modules
+}
+
+# A join repeats a row for each of its matches.
+each_once <- function(members) {
+  if (!"hub_rank" %in% names(members)) {
+    return(members)
+  }
+  members[!duplicated(paste(member_keys(members), members[["weight"]])), ]
+}
+
+member_keys <- function(members) {
+  paste(members$module, members[["hub_rank"]], members$gene)
+}
+
+# The members stand at `rows` among the `genes` of a fit or of modules.
+with_origin <- function(members, rows, genes, result) {
+  is_unclear <- members$gene %in% c(genes[duplicated(genes)], NA, "")
+  unclear <- stats::setNames(rows, member_keys(members))[is_unclear]
+  structure(members,
+    background = genes[result$fitted], assay.type = result$assay.type,
+    own_weights = members$weight,
+    unclear = if (any(is_unclear)) list(genes = genes, rows = unclear)
+  )
+}
+
+has_origin <- function(members) !is.null(attr(members, "background"))
+
+lost_origin <- function(what) {
+  paste0(
+    "This table of modules does not say ", what, ", as happens after merge(), ",
+    "subset() or a file. "
+  )
+}
+
+# rbind() keeps the attributes of its first table for the rows of all.
+warn_if_bound <- function(members, argument) {
+  is_own <- members[["weight"]] %in% attr(members, "own_weights")
+  if (any(is_own) && !all(is_own)) {
+    warning(
+      "This table of modules has rows that were added or changed, and they ",
+      "get the ", argument, " of the others. Pass ", argument, " to be sure.",
+      call. = FALSE
+    )
+  }
+}
+
+require_background <- function(members) {
+  if (!has_origin(members) && "hub_rank" %in% names(members)) {
+    abort(
+      lost_origin("which genes were fitted"),
+      "Pass the fit, or its genes, as background."
+    )
+  }
+  warn_if_bound(members, "background")
+}
+
+recorded_assay <- function(x, members) {
+  assays <- assay_names(x)
+  if (length(assays) > 1) warn_if_bound(members, "assay.type")
+  if (has_origin(members) || length(assays) < 2) {
+    return(attr(members, "assay.type"))
+  }
+  message <- paste0(
+    lost_origin("which assay they were found in"), "Pass assay.type, one of: ",
+    toString(assays), "."
+  )
+  # Modules are hardly ever found in raw counts.
+  if (!setequal(assays, c("counts", "logcounts"))) abort(message)
+  warning(message, " Meanwhile logcounts is read.", call. = FALSE)
+  "logcounts"
+}
+
+# Where the members stand among the very genes that were fitted, if their names
+# cannot tell.
+recorded_rows <- function(members, genes) {
+  record <- attr(members, "unclear")
+  if (!is.null(record) && is_same_text(record$genes, genes)) {
+    rows <- unname(record$rows[member_keys(members)])
+    is_clear <- !members$gene %in% c(genes[duplicated(genes)], NA, "")
+    rows[is_clear] <- match(members$gene[is_clear], genes)
+    if (!anyNA(rows)) rows
+  }
+}
+
+member_rows_in <- function(members, genes) {
+  rows <- recorded_rows(members, genes)
+  if (!is.null(rows)) {
+    return(rows)
+  }
+  twice <- intersect(members$gene, genes[duplicated(genes)])
+  if (length(twice) > 0 && !has_origin(members)) {
+    abort(
+      "The gene name '", twice[1], "' is ambiguous, as x repeats it. ",
+      lost_origin("which is meant"), "Pass the modules as they were returned, ",
+      "or make the names unique before the fit."
+    )
+  }
+  # A gene may be in several modules, but a name twice in one is two genes.
+  is_repeated <- duplicated(data.frame(members$gene, members$module)) |
+    member_keys(members) %in% names(attr(members, "unclear")$rows)
+  match_genes(members$gene, genes, "x", members$gene[is_repeated])
+}

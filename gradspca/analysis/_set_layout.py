@@ -1,0 +1,74 @@
+"""Telling genes from descriptions in a file of gene sets, and so how it is laid out."""
+
+import re
+from collections import Counter
+from itertools import zip_longest
+
+from gradspca.io._gmt import Lines
+
+# Nothing, a placeholder, the name of a source, or several words or an address.
+_PLAIN = re.compile(
+    r"|[-.?]|n/?a|nan|null|none|desc|description|custom|go|kegg|reactome|msigdb|.*[\s:].*",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[A-Za-z][a-z]{6,}")  # Longer than a symbol without a digit.
+
+
+def is_by_column(lines: Lines) -> bool:
+    """Whether it is GMX: a line of names, one of descriptions, and then genes."""
+    rows = [cells for cells in lines.values() if cells]
+    if len(rows) < 3 or len(rows[0]) < max(map(len, rows)) or len(rows[1]) != len(rows[0]):
+        return False
+    is_described = all(x == name or _PLAIN.fullmatch(x) for name, x in zip(*rows[:2], strict=True))
+    # In GMT the lines below would go on with descriptions, or with names that are words.
+    below = [cell for cells in rows[2:] for cell in cells[:2] if cell]
+    rest = [cell for cells in rows[2:] for cell in cells[2:] if cell]
+    return is_described and all(
+        4 * sum(bool(_PLAIN.fullmatch(cell)) for cell in cells) <= len(cells)
+        for cells in (below, rest)
+    )
+
+
+def transposed(lines: Lines) -> Lines:
+    """The cells of each column, by its number. A blank line of descriptions keeps its place."""
+    rows = list(lines.values())
+    first = next((number for number, cells in enumerate(rows) if cells), 0)
+    columns = zip_longest(*rows[first:], fillvalue="")
+    return {number: list(cells) for number, cells in enumerate(columns, 1) if any(cells)}
+
+
+def misplaced_genes(lines: Lines) -> tuple[list[int], bool]:
+    """The lines whose description looks like a gene, and whether most descriptions do."""
+    genes = {gene for cells in lines.values() for gene in cells[2:] if gene}
+    given = {number: cells[1] for number, cells in lines.items() if cells[1:] and cells[1]}
+    # A set of a factor's targets may have the factor as its description.
+    doubtful = {
+        number: text
+        for number, text in given.items()
+        if not _PLAIN.fullmatch(text)
+        and text.casefold() not in lines[number][0].casefold()
+        and text != str(len(lines[number]) - 2)
+    }
+    styles, stems = set(map(_style, genes)), set(map(_stem, genes))
+    own_stems = Counter(map(_stem, doubtful.values()))
+
+    def is_like_genes(text: str) -> bool:
+        if not genes or text in genes or _stem(text) in stems:
+            return True
+        # One label for all sets, or a database's own numbers, such as hsa04110.
+        is_common = own_stems[_stem(text)] > max(len(given) / 2, 1) or re.search(r"\d{4}", text)
+        return not (is_common or _WORD.fullmatch(text)) and _style(text) in styles
+
+    alike = [number for number, text in doubtful.items() if is_like_genes(text)]
+    if 2 * len(alike) > len(given):
+        return alike, True
+    return [number for number in alike if given[number] in genes], False
+
+
+def _stem(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
+def _style(text: str) -> tuple[bool, ...]:
+    """Which tells TP53, Trp53, dnaA and 7157 apart."""
+    return text.isupper(), text[0].isupper(), text.islower(), text.isdigit(), "_" in text
