@@ -23,8 +23,9 @@ list_parts <- function(x, assays, samples) {
   others <- lapply(stats::setNames(nm = assays[-1]), function(name) {
     if (!is.null(x[[name]])) in_full(x[[name]], values)
   })
+  main <- stats::setNames(list(values), assays[1])
   list(
-    assays = c(stats::setNames(list(values), assays[1]), Filter(length, others)),
+    assays = c(main, Filter(length, others)),
     samples = table_of(x[[samples]], ncol(values)),
     genes = table_of(x[["genes"]], nrow(values))
   )
@@ -66,7 +67,7 @@ seurat_parts <- function(x) {
     )
   }
   list(
-    assays = Filter(function(values) identical(dimnames(values), names), assays),
+    assays = Filter(function(layer) identical(dimnames(layer), names), assays),
     samples = x@meta.data, genes = table_of(genes, length(names[[1]]))
   )
 }
@@ -88,4 +89,20 @@ joined_layers <- function(assay) {
       function(map) rownames(map)[map@.Data[, match(name, colnames(map))]]
     ))
   })
+}
+
+# A fit or modules where Seurat's DimPlot() and FindNeighbors() look for them.
+with_reduction <- function(x, name, result) {
+  x@misc$gradspca[[name]] <- result
+  if (ncol(result$scores) == 0) {
+    x@reductions[[name]] <- NULL
+    return(x)
+  }
+  key <- paste0(gsub("[^[:alnum:]]", "", name), "_")
+  keyed <- function(part) `colnames<-`(part, paste0(key, seq_len(ncol(part))))
+  x[[name]] <- SeuratObject::CreateDimReducObject(
+    keyed(result$scores), keyed(result$loadings),
+    assay = x@active.assay, stdev = unname(score_sdev(result)), key = key
+  )
+  x
 }

@@ -30,10 +30,11 @@ up_to_date <- function(x) BiocGenerics::updateObject(x, check = FALSE)
 
 as_single_cell <- function(x, alternative) {
   require_package("SingleCellExperiment")
+  x <- as_experiment(x)
   if (!methods::is(x, "SummarizedExperiment")) {
     abort(
-      "Expected a SingleCellExperiment, but got a ", class(x)[1], ". Use ",
-      alternative, "()."
+      "Expected a SingleCellExperiment or a Seurat object, but got a ",
+      class(x)[1], ". Use ", alternative, "()."
     )
   }
   if (methods::is(x, "SingleCellExperiment")) {

@@ -1,4 +1,4 @@
-#' Modules into a SingleCellExperiment
+#' Modules into a SingleCellExperiment or a Seurat object
 #'
 #' Searches as [discover_modules()] does, and stores the result where
 #' `scater::plotReducedDim()` draws it and where subsetting keeps it in step.
@@ -15,6 +15,9 @@
 #' * `metadata(x)$gradspca[[name]]` is the whole result, for [enrich()] and the
 #'   rest.
 #'
+#' A Seurat object gets the reduction `x[[name]]`, with the weights as its
+#' loadings, and the whole result in `Misc(x, "gradspca")[[name]]`.
+#'
 #' @examples
 #' cells <- runModules(myoblasts()[1:600, ], 3)
 #' head(SingleCellExperiment::reducedDim(cells, "Modules"))
@@ -23,10 +26,13 @@
 runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
                        name = "Modules") {
   require_scalars(name = name)
-  x <- as_single_cell(x, "discover_modules")
+  if (!is_seurat(x)) x <- as_single_cell(x, "discover_modules")
   modules <- discover_modules(x, n_modules, ...)
   if (modules$n_modules == 0) {
     warning("Found no modules: ", modules$stopped, ".", call. = FALSE)
+  }
+  if (is_seurat(x)) {
+    return(with_reduction(x, name, modules))
   }
   SingleCellExperiment::reducedDim(x, name) <-
     SingleCellExperiment::reduced.dim.matrix(modules$scores,

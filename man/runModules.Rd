@@ -2,12 +2,13 @@
 % Please edit documentation in R/run_modules.R
 \name{runModules}
 \alias{runModules}
-\title{Modules into a SingleCellExperiment}
+\title{Modules into a SingleCellExperiment or a Seurat object}
 \usage{
 runModules(x, n_modules = NULL, ..., name = "Modules")
 }
 \arguments{
-\item{x}{A SingleCellExperiment, or a SummarizedExperiment to become one.}
+\item{x}{A Seurat object or a SingleCellExperiment, or else a
+SummarizedExperiment, DGEList or EList to become the latter.}
 
 \item{n_modules}{Keep at most so many. They are the first of those found
 without a cap.}
@@ -25,6 +26,9 @@ The experiment.
 \item \code{metadata(x)$gradspca[[name]]} is the whole result, for \code{\link[=enrich]{enrich()}} and the
 rest.
 }
+
+A Seurat object gets the reduction \code{x[[name]]}, with the weights as its
+loadings, and the whole result in \code{Misc(x, "gradspca")[[name]]}.
 }
 \description{
 Searches as \code{\link[=discover_modules]{discover_modules()}} does, and stores the result where

@@ -2,12 +2,13 @@
 % Please edit documentation in R/run_sparse_pca.R
 \name{runSparsePCA}
 \alias{runSparsePCA}
-\title{Sparse PCA into a SingleCellExperiment}
+\title{Sparse PCA into a SingleCellExperiment or a Seurat object}
 \usage{
 runSparsePCA(x, ncomponents = 5, ..., name = "SPCA")
 }
 \arguments{
-\item{x}{A SingleCellExperiment, or a SummarizedExperiment to become one.}
+\item{x}{A Seurat object or a SingleCellExperiment, or else a
+SummarizedExperiment, DGEList or EList to become the latter.}
 
 \item{ncomponents}{The number of components.}
 
@@ -18,7 +19,9 @@ runSparsePCA(x, ncomponents = 5, ..., name = "SPCA")
 \value{
 The experiment. \code{reducedDim(x, name)} holds the scores, with the
 attributes \code{rotation}, \code{varExplained} and \code{percentVar}, which survive
-subsetting. The whole fit is \code{metadata(x)$gradspca[[name]]}.
+subsetting. The whole fit is \code{metadata(x)$gradspca[[name]]}. A Seurat
+object gets the reduction \code{x[[name]]}, with loadings, and the whole fit in
+\code{Misc(x, "gradspca")[[name]]}.
 }
 \description{
 Fits as \code{\link[=fit]{fit()}} does, and stores the result as \code{scater::runPCA()} stores its

@@ -2,7 +2,7 @@
 
 needed <- c(
   "BiocCheck", "edgeR", "ggplot2", "HDF5Array", "IRkernel", "knitr", "lintr",
-  "Matrix", "remotes", "reticulate", "rmarkdown", "scater",
+  "Matrix", "remotes", "reticulate", "rmarkdown", "scater", "SeuratObject",
   "SingleCellExperiment", "testthat"
 )
 is_usable <- function(package) {

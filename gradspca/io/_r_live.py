@@ -65,8 +65,8 @@ def read_live(obj: Any) -> RExperiment:
         return RExperiment.of_matrix(parts["matrix"])
     if "refused" in parts:
         raise TypeError(
-            "Expected a SummarizedExperiment, DGEList, EList, Seurat object or matrix, but got an R "
-            f"{parts['refused'].values()[0]}. If it holds one, take that out first."
+            "Expected a SummarizedExperiment, DGEList, EList, Seurat object or matrix, but got "
+            f"an R {parts['refused'].values()[0]}. If it holds one, take that out first."
         )
     lists = ("assays", "gene_columns", "sample_columns", "reduced", "metadata")
     fields: dict[str, Any] = {name: parts[name].items() for name in lists}
