@@ -43,7 +43,6 @@ with_origin <- function(members, rows, genes, result) {
   unclear <- stats::setNames(rows, member_keys(members))[is_unclear]
   structure(members,
     background = genes[result$fitted], assay.type = result$assay.type,
-    own_weights = members$weight,
     unclear = if (any(is_unclear)) list(genes = genes, rows = unclear)
   )
 }
@@ -59,14 +58,23 @@ lost_origin <- function(what) {
 
 # rbind() keeps the attributes of its first table for the rows of all.
 warn_if_bound <- function(members, argument) {
-  is_own <- members[["weight"]] %in% attr(members, "own_weights")
-  if (any(is_own) && !all(is_own)) {
+  if (has_origin(members) && is_bound(each_once(members))) {
     warning(
-      "This table of modules has rows that were added or changed, and they ",
-      "get the ", argument, " of the others. Pass ", argument, " to be sure.",
-      call. = FALSE
+      "This table seems to hold the modules of several fits, and all get the ",
+      argument, " of the first. Pass ", argument, " to be sure.", call. = FALSE
     )
   }
+}
+
+# One fit gives each rank of a module to one gene, and each gene to one module.
+# Only discover_modules(), which adds kme, puts a gene in several.
+is_bound <- function(members) {
+  ranks <- if ("hub_rank" %in% names(members)) {
+    paste(members$module, members$hub_rank)
+  }
+  is_single <- !"kme" %in% names(members) && is.null(attr(members, "unclear"))
+  anyDuplicated(ranks) > 0 || is_single && anyDuplicated(members$gene) > 0 ||
+    !all(members$gene %in% attr(members, "background"))
 }
 
 require_background <- function(members) {

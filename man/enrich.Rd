@@ -15,15 +15,15 @@ enrich(
   max_size = NULL
 )
 
-read_gene_sets(path)
+read_gene_sets(path, descriptions = NULL, encoding = "utf-8")
 }
 \arguments{
 \item{genes_or_modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or
 \code{\link[=find_modules]{find_modules()}}, a fit (for its components), a vector of genes, or a named
 list of such vectors.}
 
-\item{gene_sets}{The path of a GMT file, which may be gzipped, or a named
-list of vectors of genes.}
+\item{gene_sets}{The path of a GMT or GMX file, which may be gzipped, or a
+named list of vectors of genes.}
 
 \item{...}{Must be empty.}
 
@@ -37,7 +37,14 @@ the data.}
 \item{min_size, max_size}{Test only sets with this many genes in the
 background.}
 
-\item{path}{A GMT file in UTF-8.}
+\item{path}{A GMT file, or a GMX file with a set in each column. Enrichr's
+weights, as in \verb{TP53,1.0}, are dropped.}
+
+\item{descriptions}{Whether a description follows each set's name. By default
+one does, and a file that seems to have genes there is refused.}
+
+\item{encoding}{Such as \code{"cp1252"} or \code{"utf-16"}, for what a spreadsheet has
+saved.}
 }
 \value{
 \code{enrich()} gives a row for each \code{module} and \code{term}, by rising \code{p}

@@ -24,8 +24,9 @@ removed. By default they are the columns of those names in \code{colData}.}
 \item{scores}{The result of \code{discover_modules()} or \code{module_scores()}, or the
 scores \code{x} of a fit.}
 
-\item{traits}{A data frame or vector with a row for each sample. Samples that
-lack a trait are left out of its tests.}
+\item{traits}{A data frame or vector with a row for each sample. Rows are
+matched by their names, or by a column that holds the samples' names.
+Samples that lack a trait are left out of its tests.}
 }
 \value{
 \code{module_scores()} gives a data frame of samples by modules.

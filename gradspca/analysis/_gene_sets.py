@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,10 @@ def read_gene_sets(
     start = 2 if descriptions is None or check_flag("descriptions", descriptions) else 1
     sets: dict[str, list[str]] = {}
     for number, cells in lines.items():
+        if not cells[0]:
+            raise ValueError(
+                f"{unit} {number} of {path} starts with a blank cell. Put the set's name there."
+            )
         genes = [gene for gene in cells[start:] if gene]
         if set(sets.setdefault(cells[0], genes)) != set(genes):
             raise ValueError(
@@ -48,7 +53,8 @@ def read_gene_sets(
 
 
 def _without_header(lines: Lines) -> Lines:
-    """A spreadsheet may name its columns."""
+    """A spreadsheet may have a title, and may name its columns."""
+    lines = dict(dropwhile(lambda line: len(line[1]) == 1, lines.items()))
     first = [cell.lower() for cell in next(iter(lines.values()), [])[:2]]
     if len(first) == 2 and first[0] in _NAME_HEADINGS and first[1] == "description":
         return dict(list(lines.items())[1:])

@@ -12,6 +12,8 @@ _PLAIN = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Za-z][a-z]{6,}")  # Longer than a symbol without a digit.
+_NUMBERED_SYMBOL = re.compile(r"[A-Z]{2}[A-Z]+\d{1,2}[A-Z]?\d?")
+_FEW_SETS = 10
 
 
 def is_by_column(lines: Lines) -> bool:
@@ -52,15 +54,22 @@ def misplaced_genes(lines: Lines) -> tuple[list[int], bool]:
     styles, stems = set(map(_style, genes)), set(map(_stem, genes))
     own_stems = Counter(map(_stem, doubtful.values()))
 
-    def is_like_genes(text: str) -> bool:
+    def is_like_genes(text: str, own: list[str]) -> bool:
         if not genes or text in genes or _stem(text) in stems:
             return True
         # One label for all sets, or a database's own numbers, such as hsa04110.
-        is_common = own_stems[_stem(text)] > max(len(given) / 2, 1) or re.search(r"\d{4}", text)
+        is_shared = own_stems[_stem(text)] > max(len(given) / 2, 1)
+        is_common = is_shared or bool(re.search(r"\d{4}", text))
+        # But a few sets may all start with one gene, or with the genes of a family.
+        is_few = len(given) <= _FEW_SETS
+        if is_few and (any(x[:3] == text[:3] for x in own) or _NUMBERED_SYMBOL.fullmatch(text)):
+            is_common = False
         return not (is_common or _WORD.fullmatch(text)) and _style(text) in styles
 
-    alike = [number for number, text in doubtful.items() if is_like_genes(text)]
-    if 2 * len(alike) > len(given):
+    alike = [n for n, text in doubtful.items() if is_like_genes(text, lines[n][2:])]
+    # A first line with no gene at all would be GMX's names.
+    is_headed = all(_PLAIN.fullmatch(cell) for cell in next(iter(lines.values()), []))
+    if 2 * len(alike) > len(given) or is_headed:
         return alike, True
     return [number for number in alike if given[number] in genes], False
 

@@ -55,14 +55,15 @@ def _text_of(path: Path, encoding: str) -> str:
     saved = path.read_bytes()
     try:
         # All at once, so that damage is found before it can pass for another encoding.
-        saved = gzip.decompress(saved) if path.suffix.lower() == ".gz" else saved
+        if path.suffix.lower() == ".gz":
+            if not saved:
+                raise EOFError("it is empty")
+            saved = gzip.decompress(saved)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(
             f"{path} is damaged or truncated ({error}). Copy it again, and end its name in .gz "
             "only if it is gzipped."
         ) from error
-    if not saved:
-        raise ValueError(f"{path} is empty, so it may be damaged or truncated. Copy it again.")
     try:
         text = saved.decode(encoding).removeprefix("\ufeff")
         if "\0" in text:

@@ -52,6 +52,7 @@ def read(tmp_path):
         text_of(rows_of("", gene="{},1.0")),
         text_of(rows_of("", gene="{},1")),
         text_of([["Name", "Description", "Genes"], *rows_of("na")]),
+        text_of([["My sets", "", ""], *rows_of("na")]),
         text_of(rows_of("na")).replace("\n", "\r"),
     ],
 )
@@ -73,6 +74,8 @@ def test_what_is_ambiguous_is_refused_with_the_option_that_settles_it(read):
     with pytest.raises(ValueError, match="encoding"):
         read(spreadsheet("\t").encode("utf-16"))
     assert read(spreadsheet("\t"), encoding="utf-16") == SETS
+    with pytest.raises(ValueError, match="'HTR3A' where a description"):
+        read("first\tHTR3A\tHTR3B\nsecond\tHTR3A\tHTR3C\n")
     with pytest.raises(ValueError, match="in one cell"):
         read("mitosis\tna\tCDK1, CCNB1\n")
 
@@ -90,7 +93,7 @@ def test_a_damaged_gzip_says_so(read):
             assert read(saved, "sets.gmt.gz") == SETS
         except ValueError as error:
             refusals.append(str(error))
-    assert all("is damaged" in text or "be damaged" in text for text in refusals)
+    assert all("is damaged" in text for text in refusals)
 
 
 HUMAN = [f"GENE{j}" for j in range(120)]

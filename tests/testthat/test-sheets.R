@@ -81,7 +81,8 @@ test_that("a handled table gives the same, or asks for what it lost", {
       enrich(table, sets, background = result)$p, enrich(modules, sets)$p
     )
   }
-  other <- transform(find_modules(fit(study, 1, lambda = 0.6)), module = "B")
+  other <- find_modules(fit(study, 1, lambda = 0.6))
+  other$module <- "B"
   expect_warning(module_scores(study, rbind(modules, other)), "assay.type")
   expect_warning(enrich(rbind(modules, other), sets), "background")
 })
