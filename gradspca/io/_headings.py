@@ -7,10 +7,12 @@ import pandas as pd
 
 from gradspca.io._counters import is_counter
 
+_NOISE = re.compile(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]")
+
 
 def key(heading: str) -> str:
     """Without case, punctuation or a unit in brackets, as the patterns below take it."""
-    return re.sub(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]", "", heading.lower())
+    return _NOISE.sub("", heading.lower())
 
 
 def is_a(pattern: re.Pattern[str], heading: str) -> bool:
@@ -31,8 +33,8 @@ CHROMOSOME = re.compile(rf"{_THING}?(chr|chrom|chromosome|seqnames?)(name)?")
 START = re.compile(rf"({_THING}|chrom|chr|cds)?start(pos|position)?")
 END = re.compile(rf"({_THING}|chrom|chr|cds)?(end|stop)(pos|position)?")
 GENE_MEASURES = re.compile(
-    rf"(mean|median|avg|average|total|max|merged|union)?(eff|effective)?({_THING}|exonic|cds|coding)?"
-    r"(eff|effective)?(lengths?|len|widths?)(bp|kb|nt)?"
+    # "Full length" is a construct, and so a sample.
+    rf"(?!full)\w*length(s|bp|kb|nt|inbp|including\w+)?|(eff|{_THING})?(len|width)(bp|kb|nt)?"
     rf"|{_THING}size|basepairs|(n|num|numberof)(exons|transcripts)|(exon|transcript)count"
     rf"|(percent|percentage|pct|perc|mean)?{_THING}?gc(content|percent|pct|perc|fraction|frac|ratio)?"
     r"|entrez(gene)?(id)?"
@@ -61,7 +63,8 @@ SAMPLE_IDS = re.compile(
 SAMPLE_FACTS = re.compile(
     r"age|sex|gender|batch|group|condition|class|label|replicate|time(point)?|days?|hours?|dose"
     r"|cluster|treatment|tissue|genotype|diagnosis|disease|status|(cell|sample)?type|units?"
-    r"|lib(rary)?size|sizefactors?|n(count|feature)rna|ncounts|ngenes|totalcounts|percentmt|eweight"
+    r"|lib(rary)?size|sizefactors?|n(count|feature)rna|ncounts|ngenes|totalcounts|percentmt"
+    r"|eweight|compositeelementref"
 )
 UNNAMED = re.compile(r"|x|unnamed0")  # As R and pandas write an empty heading back.
 # Looser than the above, for a corner cell that stands among numbers.

@@ -19,7 +19,7 @@ _QUANTIFIERS = {
 _MEASURES = r"(?:raw|read|expected|est|normali[sz]ed)?_?(count|tpm|fpkm|rpkm|cpm)s?"
 _MEASURE = re.compile(rf"{_MEASURES}|(num)?reads|scaledestimate|unstranded|forward|reverse")
 _MEASURE_IN_NAME = re.compile(rf"(?:^|[\W_]){_MEASURES}(?:$|[\W_])", re.I)
-_FEWEST_SAMPLES, _HEADER_ROWS = 3, 10
+_FEWEST_SAMPLES, _HEADER_ROWS, _MOST_MEASURES = 3, 10, 30
 
 
 def refuse_one_sample(head: list[Row], annotation: tuple[str, ...]) -> None:
@@ -28,7 +28,7 @@ def refuse_one_sample(head: list[Row], annotation: tuple[str, ...]) -> None:
     # STAR repeats the count of unmapped reads for each way of reading the strand.
     if len(first) == 4 and first[0] == "N_unmapped" and len(set(first[1:])) == 1:
         raise _one_sample("STAR", "the column that suits the library's strand")
-    for row in head[:_HEADER_ROWS]:
+    for row in (x for x in head[:_HEADER_ROWS] if len(x) <= _MOST_MEASURES):
         keys = {known.key(cell) for cell in row if cell not in annotation}
         for tool, (telling, column) in _QUANTIFIERS.items():
             if telling <= keys:

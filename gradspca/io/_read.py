@@ -32,8 +32,8 @@ _APPLYING = {
     "workbook": _OF_TABLES - {"sep", "encoding"},
     "text": _OF_TABLES - {"sheet"},
 }
-# A call without a budget is refused only what would take more than this share of the machine.
-_SHARE_OF_MEMORY = 1 / 3
+# Earlier releases had no budget, but took over four times the matrix. What they read still reads.
+_SHARE_OF_MEMORY = 1 / 4
 
 
 def read(
@@ -78,7 +78,7 @@ def read(
             text and those with headings such as gene_length, without being named.
         backed: Leave the values of a .h5ad or .zarr on disk, for a fit to read in blocks.
         max_memory_gb: The memory that the values of a table or of 10x may take. By default that
-            of `fit`, or a third of the machine's memory if that is more.
+            of `fit`, or a quarter of the machine's memory if that is more.
     """
     path = Path(path).expanduser()
     options = TextOptions(

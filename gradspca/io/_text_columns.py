@@ -1,7 +1,6 @@
 """Which columns hold names, annotation and values."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,8 +27,8 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Mostly words. The whole column is checked once it has been read."""
-        kinds = Counter(map(kind_of, self.cells))
-        return kinds[Kind.WORD] > kinds[Kind.NUMBER] + kinds[Kind.FLAWED]
+        kinds = list(map(kind_of, self.cells))
+        return kinds.count(Kind.WORD) > kinds.count(Kind.NUMBER) + kinds.count(Kind.FLAWED)
 
     @property
     def counts_rows(self) -> bool:
@@ -98,10 +97,11 @@ def known_annotation(columns: list[Column], genes_in_rows: bool) -> list[Column]
             patterns.append(known.STATISTICS)
     elif sum(x.is_a(known.FOLD_CHANGES) for x in columns) == 1:
         patterns.append(known.FOLD_CHANGES)
+    any_of = re.compile("|".join(pattern.pattern for pattern in patterns))
     return [
         x
         for x in columns
-        if (x.is_a(*patterns) and not _is_a_sample_called_gc(x))
+        if (x.is_a(any_of) and not _is_a_sample_called_gc(x))
         or (x.is_a(known.SYMBOLS) and any(kind_of(cell) is not Kind.NUMBER for cell in x.cells))
     ]
 

@@ -12,6 +12,7 @@ from gradspca.io._text_rows import Row
 from gradspca.io._text_values import Body
 
 _TOTALS = {"total", "totals", "sum", "grand total"}
+_MEANS = {"mean", "average"}
 _TOTAL_TOLERANCE = 1e-3  # Totals are often those of values with more digits.
 _NOTE = re.compile(r"^\W|^$|\s")
 _DATE = re.compile(
@@ -34,26 +35,31 @@ def without_notes(body: Body) -> NDArray[np.bool_]:
 
 
 def is_total(kind: str, name: str, values: NDArray[np.float64]) -> bool:
-    """Whether the last of these rows is the sum of the others. One only named so is refused."""
-    if name.lower().rstrip(":") not in _TOTALS:
+    """Whether the last of these rows sums up the others. One only named a total is refused."""
+    label, others = name.lower().rstrip(":"), values[:-1]
+    if label not in {*_TOTALS, *_MEANS, ""} or len(others) < 2:
         return False
-    others = values[:-1]
-    sums = others.sum(axis=0, where=~np.isnan(others))
-    scale = np.abs(sums).max() if len(others) else 0
-    if not np.allclose(values[-1], sums, rtol=0, atol=_TOTAL_TOLERANCE * scale):
+    present = ~np.isnan(others)
+    expected, what = others.sum(axis=0, where=present), "mean" if label in _MEANS else "sum"
+    if what == "mean":
+        expected /= np.maximum(present.sum(axis=0), 1)
+    margin = _TOTAL_TOLERANCE * np.abs(expected).max()
+    if np.allclose(values[-1], expected, rtol=0, atol=margin):
+        warn(f"Left out the last {kind}, {name!r}, which is the {what} of the others.")
+        return True
+    if label in _TOTALS:
         raise ValueError(
             f"its last {kind}, {name!r}, looks like a total, but is not the sum of the others. "
             "Delete it, or rename it."
         )
-    warn(f"Left out the last {kind}, {name!r}, which is the sum of the others.")
-    return True
+    return False
 
 
 def warn_of_counters(names: Row) -> None:
     """Say that these were left out."""
     if names:
         listed = ", ".join(names[:5]) + (", ..." if names[5:] else "")
-        warn(f"Left out what counts the reads outside genes: {listed}.")
+        warn(f"Left out the read counter's own tallies, which are not genes: {listed}.")
 
 
 def check_guessed(body: Body) -> None:

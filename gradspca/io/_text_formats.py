@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 from gradspca.io._text_layout import Layout
-from gradspca.io._text_rows import Row
+from gradspca.io._text_rows import Row, Rows, trimmed
 
 _GCT_VERSIONS = ("#1.2", "#1.3")
 _GCT_MISSING = ("na", "-666")
@@ -14,16 +15,16 @@ _GEO_FIELD = re.compile(
 )
 
 
-def declared_layout(head: list[Row]) -> Layout | None:
+def declared_layout(rows: Rows, head: list[Row]) -> Layout | None:
     """The layout, if the rows are in one of these formats."""
     if len(head) > 2 and head[0][0] in _GCT_VERSIONS and head[1][0].isdigit():
-        return _gct(head)
+        return _gct(rows, head)
     if head and head[0][0].lower().startswith(("!series_", "!sample_")):
         return _series_matrix(head)
     return None
 
 
-def _gct(head: list[Row]) -> Layout:
+def _gct(rows: Rows, head: list[Row]) -> Layout:
     """The second row counts genes and samples, and in version 1.3 the fields of each."""
     counts, headings = " ".join(head[1]).split(), head[2]
     if len(counts) not in (2, 4) or not all(map(str.isdigit, counts)):
@@ -35,7 +36,8 @@ def _gct(head: list[Row]) -> Layout:
             "Mend that line."
         )
     start = 3 + n_sample_fields
-    traits = {row[0]: ["" if x in _GCT_MISSING else x for x in row] for row in head[3:start]}
+    fields = map(trimmed, islice(rows, 3, start))
+    traits = {row[0]: ["" if x in _GCT_MISSING else x for x in row] for row in fields}
     return Layout(headings, start, traits, n_leading=1 + n_gene_fields, n_rows=n_genes)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from gradspca._messages import term
 from gradspca.io import _headings as known
@@ -45,9 +45,9 @@ def judge_layout(head: list[Row], header: bool | None, annotation: Sequence[str]
     if len(head) < 2:
         raise ValueError("it has fewer than two rows. Check that it is the right file.")
     shape = _Shape(head)
-    top = len(list(takewhile(shape.is_comment, range(len(head) - 1))))
     if header is False:
-        return Layout(None, top)
+        return Layout(None, len(list(takewhile(lambda row: row[0].startswith("#"), head))))
+    top = len(list(takewhile(shape.is_comment, range(len(head) - 1))))
     first = shape.below_titles(top)
     words = list(takewhile(lambda i: shape.is_words(head[i]), range(first, len(head) - 1)))
     place = max(words, key=lambda i: shape.merit(head[i]), default=first)
@@ -56,7 +56,7 @@ def judge_layout(head: list[Row], header: bool | None, annotation: Sequence[str]
         raise ValueError("it has no rows below its header. Check that it is the right file.")
     if _is_short(row, body):
         row = ["", *row]
-    elif header is None and place == top and shape.has_numbers(row) and known.is_gene_name(row[0]):
+    elif header is None and place == top and shape.is_values(row, annotation):
         return Layout(None, top)
     elif (header is None or place > top) and not shape.is_header(row, annotation):
         raise ValueError(_explain_numbers(row, head[top] if place > top else None))
@@ -85,10 +85,8 @@ class _Shape:
         numeric = [row for row in head if Kind.NUMBER in map(kind_of, row[1:])]
         typical = (numeric or head)[-_TYPICAL_ROWS:]
         self.head, self.width = head, usual_width(typical)
-        counts = Counter(
-            i for row in typical for i, cell in enumerate(row) if kind_of(cell) is Kind.NUMBER
-        )
-        self.places = [i for i in range(1, self.width) if counts[i] >= len(typical) / 2]
+        columns = enumerate(zip_longest(*typical, fillvalue=""))
+        self.places = [i for i, cells in columns if 0 < i < self.width and _is_numeric(cells)]
 
     def cells(self, row: Row) -> Row:
         return [row[i] for i in self.places if i < len(row)]
@@ -132,6 +130,11 @@ class _Shape:
             or any(known.is_a(known.SYMBOLS, x) for x in row)
         )
 
+    def is_values(self, row: Row, annotation: Sequence[str]) -> bool:
+        """A gene's id before numbers, or the name and count that HTSeq writes."""
+        is_count = len(row) == 2 and row[1].isdigit() and not self.is_header(row, annotation)
+        return is_count or (self.has_numbers(row) and known.is_gene_name(row[0]))
+
     def is_trait(self, row: Row, annotation: Sequence[str]) -> bool:
         """A row of groups or units. Under any other label, its words are bad values of a gene."""
         label = row[0]
@@ -142,6 +145,12 @@ class _Shape:
 
     def is_complete(self, row: Row) -> bool:
         return len(row) >= self.width and all(self.cells(row))
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    """One of the words may be the heading."""
+    kinds = list(map(kind_of, cells))
+    return kinds.count(Kind.NUMBER) >= max(kinds.count(Kind.WORD), 1)
 
 
 def _is_corner(cell: str) -> bool:

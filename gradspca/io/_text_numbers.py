@@ -25,6 +25,7 @@ _NUMBER = re.compile(
 # A letter, or digits that are joined as in a date, a range or a list.
 _WORD = re.compile(r"[^\W\d_]|\d[-:/;|_]\d")
 _SHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|Err:\d+")
+_SHORT_CELL = 4  # Cells this short repeat so often that looking them up is faster.
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -61,6 +62,9 @@ class Marks:
         if (plain := self._plain(text)) != text:
             parts = plain.split("\0")
             cells = parts if len(parts) == len(cells) else [self._plain(cell) for cell in cells]
+        if len(plain) < _SHORT_CELL * len(cells):
+            known = {cell: _float_or_nan(cell) for cell in set(cells)}
+            return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
         with suppress(ValueError):
             return np.fromiter(map(float, cells), np.float64, len(cells))
         return np.fromiter(map(_float_or_nan, cells), np.float64, len(cells))

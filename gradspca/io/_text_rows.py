@@ -19,7 +19,9 @@ Row: TypeAlias = list[str]
 
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SEPARATORS = "\t;, |"
-_SAMPLED_LINES, _MOST_SAMPLED_ROWS, _SAMPLED_CELLS = 30, 1000, 100_000
+_SAMPLED_LINES, _SAMPLED_ROWS, _SAMPLED_CELLS = 30, 1000, 100_000
+# Of rows with this many cells, a few must do.
+_WIDE, _FEW = 1000, 8
 _CHUNK = 2**22
 # After this many characters, the share of the file that they took tells its length well enough.
 _ENOUGH_TO_ESTIMATE, _ESTIMATE_MARGIN = 2**27, 1.2
@@ -80,12 +82,12 @@ def filled(rows: Iterable[Row]) -> Iterator[Row]:
 def first_rows(rows: Rows, start: int = 0) -> list[Row]:
     """Enough to judge a table by, not counting the comments above it."""
     head: list[Row] = []
-    count = cells = 0
+    count = cells = n_wide = 0
     for row in islice(rows, start, None):
         head.append(trimmed(row))
         if not row[0].startswith(("#", "!")):
-            count, cells = count + 1, cells + len(row)
-        if count >= _MOST_SAMPLED_ROWS or (count >= _SAMPLED_LINES and cells >= _SAMPLED_CELLS):
+            count, cells, n_wide = count + 1, cells + len(row), n_wide + (len(row) > _WIDE)
+        if count >= _SAMPLED_ROWS or (cells >= _SAMPLED_CELLS and n_wide not in range(1, _FEW)):
             break
     return head
 

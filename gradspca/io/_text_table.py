@@ -48,7 +48,8 @@ def read_table(path: Path, options: TextOptions, max_bytes: float = math.inf) ->
         rows = _rows_of(path, options)
         head = first_rows(rows)
         refuse_one_sample(head, options.annotation)
-        layout = declared_layout(head) or judge_layout(head, options.header, options.annotation)
+        layout = declared_layout(rows, head)
+        layout = layout or judge_layout(head, options.header, options.annotation)
         # Footnotes say nothing about the columns.
         sample = first_rows(rows, layout.start)
         sample = [row for row in sample if sum(map(bool, row)) > 1] or sample

@@ -94,9 +94,12 @@ def test_marks_that_can_only_be_thousands_are_read(tmp_path, row):
     assert read(tmp_path, f"gene\ta\tb\nx\t{row}\ny\t3\t4\n")["x"].tolist() == [1234567, 1000]
 
 
-def test_a_true_total_is_left_out(tmp_path):
-    with pytest.warns(UserWarning, match="last row, 'Total'"):
-        found = read(tmp_path, CLEAN + "Total,13.5,15.25,10.991\n")
+@pytest.mark.parametrize(
+    "row", ["Total,13.5,15.25,10.991", ",13.5,15.25,11", "Mean,3.375,3.81,2.75"]
+)
+def test_a_true_total_is_left_out(tmp_path, row):
+    with pytest.warns(UserWarning, match="Left out the last row"):
+        found = read(tmp_path, CLEAN + row)
     pd.testing.assert_frame_equal(found, EXPECTED)
 
 

@@ -79,7 +79,9 @@ def test_annotation_goes_to_var(read, heading, cells, place):
     assert found.var.to_dict("list") == {heading: cells}
 
 
-@pytest.mark.parametrize("name", ["Lens", "Pvalb_1", "FDR1", "GC", "Pos", "B", "Peak", "V1"])
+@pytest.mark.parametrize(
+    "name", ["Lens", "Pvalb_1", "FDR1", "GC", "Pos", "B", "Peak", "V1", "full length"]
+)
 def test_samples_that_sound_like_annotation_stay_samples(read, name):
     assert read(COUNTS.rename(columns={"a1": name})).obs_names[0] == name
 
@@ -122,7 +124,7 @@ def test_a_spoiled_row_or_sample_does_not_vanish(read):
         ("gene_id unstranded stranded_first stranded_second", "by STAR"),
         ("gene raw_count FPKM TPM", "one sample's"),
         ("N_unmapped 70 70 70", "by STAR"),
-        ("ENSG00000000001 70", "by HTSeq"),
+        ("TP53 70", "by HTSeq"),
         ("gene baseMean log2FoldChange lfcSE stat pvalue padj", "differential expression"),
         ("gene logFC AveExpr t P.Value adj.P.Val B", "differential expression"),
         ("gene logFC logCPM F PValue FDR", "differential expression"),
@@ -229,6 +231,11 @@ SERIES = """!Series_title\t"A study, of 4"
 !Sample_characteristics_ch1\t"genotype/variation: WT"\t"genotype/variation: WT"\t""\t"time: 1:30"
 !series_matrix_table_begin
 """
+
+
+def test_a_table_of_many_cells(read):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 8000)), GENES[:3]).add_prefix("c")
+    np.testing.assert_array_equal(read(table).X.T, table)
 
 
 def test_a_geo_series_matrix(read, tmp_path):
