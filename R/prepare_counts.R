@@ -50,8 +50,8 @@
 #' @examples
 #' counts <- matrix(rpois(600, rep(c(0.1, 50, 200), 200)), 30)
 #' values <- prepare_counts(counts,
-#'   normalisation = "tmm",
-#'   covariates = rep(c("a", "b"), 10), protect = rep(c("ill", "well"), each = 10)
+#'   normalisation = "tmm", covariates = rep(c("a", "b"), 10),
+#'   protect = rep(c("ill", "well"), each = 10)
 #' )
 #' attr(values, "prepare_counts")$dropped
 #' @export
@@ -73,13 +73,13 @@ prepare_counts <- function(counts, ..., recipe = "bulk", normalisation = NULL,
   raw <- expression_matrix(counts, assay.type)
   require_finite(raw)
   columns <- list(
-    size_factors = size_factors, covariates = covariates,
-    protect = as_design(counts, protect)
+    size_factors = regressors(counts, size_factors, "size_factors"),
+    covariates = regressors(counts, covariates, "covariates"),
+    protect = regressors(counts, as_design(counts, protect), "protect")
   )
   answer <- call_python("_data:prepare_counts", raw, text_list(rownames(raw)),
-    container = beside_counts(counts, assay.type), settings = settings,
-    columns = Map(regressors, list(counts), columns, names(columns)) |>
-      stats::setNames(names(columns))
+    container = beside_counts(counts, assay.type), columns = columns,
+    settings = settings
   )
   if (verbose) message(answer$line)
   kept <- as.vector(answer$kept)
@@ -141,13 +141,17 @@ regressors <- function(x, values, argument) {
   frame <- sample_frame(x, values, argument)
   names(frame) <- make.unique(names(frame))
   rownames(frame) <- NULL
+  # A date crosses as a number, and limma's formula would take genes to 1970.
+  is_date <- vapply(frame, inherits, NA, c("Date", "POSIXt"))
+  frame[is_date] <- lapply(frame[is_date], function(date) date - mean(date))
   if (length(frame) > 0) covariate_columns(matrix(0, 0, ncol(x)), frame)
 }
 
 # model.matrix() numbers its rows, and those numbers are not samples' names.
 as_design <- function(x, protect) {
   if (inherits(protect, "formula")) {
-    frame <- sample_frame(x, all.vars(protect), "protect")
+    names <- all.vars(protect)
+    frame <- sample_frame(x, if (length(names) > 0) names, "protect")
     protect <- stats::model.matrix(protect, `rownames<-`(frame, NULL))
   }
   if (is.matrix(protect)) {

@@ -7,47 +7,87 @@
 prepare_counts(
   counts,
   ...,
+  recipe = "bulk",
+  normalisation = NULL,
+  size_factors = NULL,
   covariates = NULL,
-  min_cpm = 1,
-  min_share = 0.5,
-  prior_count = 2,
+  protect = NULL,
+  min_cpm = NULL,
+  min_share = NULL,
+  prior_count = NULL,
+  min_cells = NULL,
+  target_sum = NULL,
   assay.type = NULL,
   verbose = TRUE
 )
 }
 \arguments{
-\item{counts}{A SummarizedExperiment or ExpressionSet, or a dense or sparse
-matrix with genes in rows.}
+\item{counts}{A SummarizedExperiment (such as a DESeqDataSet or a
+SingleCellExperiment), DGEList, Seurat object or ExpressionSet, or a dense
+or sparse matrix with genes in rows.}
 
 \item{...}{Must be empty.}
 
+\item{recipe}{\code{"bulk"} takes log2 counts per million, as \code{edgeR::cpm()} does.
+\code{"umi"} is for cells: it takes the natural \code{log1p()} of scaled counts, and
+a sparse matrix stays sparse.}
+
+\item{normalisation}{\code{"tmm"} for the factors of \code{edgeR::calcNormFactors()},
+or \code{"total"} for each sample's total. By default that of a DGEList,
+DESeqDataSet or SingleCellExperiment, with its offsets or normalization
+factors, and otherwise totals.}
+
+\item{size_factors}{What to divide the samples by instead, on any scale: the
+name of a column in \code{colData}, or a value for each sample. Names are
+matched.}
+
 \item{covariates}{What to regress out: names of columns in \code{colData}, or a
 data frame or vector with a row for each sample. Numbers enter linearly;
-text and factors enter as groups. Each gene keeps its mean.}
+text and factors enter as groups. Each gene keeps its mean. For cells, give
+them to \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{min_cpm, min_share}{A gene is kept if its counts per million exceed
-\code{min_cpm} in at least \code{min_share} of the samples.}
+\item{protect}{What must stay while the covariates go, such as the disease:
+in the same forms, or a design matrix, or a formula of columns in
+\code{colData}. The values are then those of \code{limma::removeBatchEffect()} with
+that \code{design}.}
 
-\item{prior_count}{What is added to a count, on average, before the
-logarithm.}
+\item{min_cpm, min_share}{For \code{"bulk"}, a gene is kept if its counts per
+million exceed \code{min_cpm} (1) in at least \code{min_share} (0.5) of the samples.}
+
+\item{prior_count}{For \code{"bulk"}, what is added to a count, on average, before
+the logarithm (2).}
+
+\item{min_cells}{For \code{"umi"}, a gene is kept if at least so many cells (20),
+and \code{min_share} (0.02) of all, have a count of it.}
+
+\item{target_sum}{For \code{"umi"}, what a cell's library size is scaled to. By
+default 10,000 for totals. Size factors are by default scaled to a mean of
+1, as in scuttle.}
 
 \item{assay.type}{The assay that holds the counts. By default \code{counts} if
 there is one, and otherwise the first.}
 
-\item{verbose}{Whether to say what was kept.}
+\item{verbose}{Whether to say what was done.}
 }
 \value{
 The kept genes. An experiment gains the assay \code{logcounts}, and the
 report in \code{metadata(x)$prepare_counts} (\code{preproc(x)} for an ExpressionSet).
-Otherwise a matrix, with the report in its attribute \code{prepare_counts}. The
-report lists the \code{dropped} genes and the settings.
+A Seurat object gives such a SummarizedExperiment. A matrix or a DGEList
+gives a matrix, with the report in its attribute \code{prepare_counts}. The
+report lists the \code{dropped} genes, the settings and the effective
+\code{library_sizes}.
 }
 \description{
-Keeps the expressed genes, takes log2 counts per million as \code{edgeR::cpm()}
-does, and regresses out covariates. Library sizes are totals over all genes.
+Keeps the expressed genes, normalises, takes logarithms, and regresses out
+covariates. Library sizes and TMM factors come from all genes, before the
+filter. The tallies of HTSeq and STAR, such as \verb{__no_feature}, are left out
+of everything.
 }
 \examples{
 counts <- matrix(rpois(600, rep(c(0.1, 50, 200), 200)), 30)
-values <- prepare_counts(counts, covariates = rep(c("a", "b"), 10))
+values <- prepare_counts(counts,
+  normalisation = "tmm", covariates = rep(c("a", "b"), 10),
+  protect = rep(c("ill", "well"), each = 10)
+)
 attr(values, "prepare_counts")$dropped
 }

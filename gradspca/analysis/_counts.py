@@ -162,9 +162,8 @@ def _stored_like(counts: Any, values: Matrix) -> Matrix:
         return values
     if sp.issparse(counts):
         return type(counts)(values)
-    return (
-        as_dense(values) if isinstance(counts, np.ndarray | pd.DataFrame) else sp.csr_matrix(values)
-    )
+    is_dense = isinstance(counts, np.ndarray | pd.DataFrame | list)
+    return as_dense(values) if is_dense else sp.csr_matrix(values)
 
 
 def _as_anndata(adata: Any, layer: str | None, prepared: Prepared, report: dict[str, Any]) -> Any:

@@ -19,6 +19,7 @@ _OFFSET, _GENE_FACTORS, _LENGTHS = "offset", "normalizationFactors", "avgTxLengt
 # No class defines these, so they may be anything, and are used only when named.
 _LIKE_SIZE_FACTORS = ("size_factors", "size_factor", "sizeFactors", "Size_Factor")
 _RECORDED_TOTALS = ("total_counts", "n_counts", "nCount_RNA")  # From scanpy and Seurat.
+_UNEVEN_DEPTH = 0.1  # Of the logarithms of totals. Below this, size factors need not follow them.
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,19 @@ def _given(raw: RawCounts, recipe: Recipe, frame: pd.DataFrame) -> LibrarySizes:
             "each sample."
         )
     factors = _positive(frame.iloc[:, 0], term("size_factors"), raw, "Leave that sample out.")
-    logs = np.log(factors)
-    # edgeR's have a product of 1, as DESeq2's may, but do not grow with the library.
-    if abs(logs.mean()) < 1e-6 and 0 < 2 * logs.std() < np.log(raw.totals).std():
+    if frame.columns[0] == _EDGER[1] or _are_like_norm_factors(factors, raw.totals):
         warn(
-            f"{term('size_factors')} vary far less than the samples' totals, as edgeR's "
-            "norm.factors do, so depth stays in the values. Multiply those by the library sizes."
+            f"{term('size_factors')} look like edgeR's norm.factors, which leave out the depth, so "
+            "that it stays in the values. Multiply those by the library sizes."
         )
     return LibrarySizes(_in_reads(factors, raw), "size_factors")
+
+
+def _are_like_norm_factors(factors: Floats, totals: Floats) -> bool:
+    """Their product is 1, and on a log scale they rise less than half as fast as the totals."""
+    logs, depths = np.log(factors), np.log(totals) - np.log(totals).mean()
+    is_uneven = logs.any() and depths.std() > _UNEVEN_DEPTH
+    return bool(is_uneven and abs(logs.mean()) < 1e-6 and logs @ depths < depths @ depths / 2)
 
 
 def _describes_these_counts(container: Container) -> bool:

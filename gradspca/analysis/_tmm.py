@@ -7,7 +7,6 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from gradspca.data._matrix import as_dense
 from gradspca.data._table import Table
@@ -61,6 +60,8 @@ def _log_factor(counts: Floats, size: float, reference: Floats, reference_size: 
 
 def _is_central(values: Floats, trim: float) -> NDArray[np.bool_]:
     """Tied values share their mean rank, so they stay or go together."""
+    from scipy.stats import rankdata  # Slow to import, and only TMM needs it.
+
     ranks, cut = rankdata(values), math.floor(len(values) * trim)
     return np.asarray((ranks >= cut + 1) & (ranks <= len(values) - cut))
 

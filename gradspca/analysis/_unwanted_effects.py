@@ -48,7 +48,8 @@ def unwanted_effects(covariates: pd.DataFrame, protect: pd.DataFrame) -> Unwante
     if _overlap(basis, protected):
         raise ValueError(_describe_confounding(covariates, protect))
     apart = basis - protected @ (protected.T @ basis)
-    return UnwantedEffects(_as_in_limma(covariates) @ to_basis, np.linalg.pinv(apart))
+    estimator = np.asarray(np.linalg.pinv(apart), np.float64)
+    return UnwantedEffects(_as_in_limma(covariates) @ to_basis, estimator)
 
 
 def _numbered(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

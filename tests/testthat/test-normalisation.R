@@ -14,7 +14,7 @@ prepared <- function(...) prepare_counts(..., verbose = FALSE)
 report <- function(x) attr(x, "prepare_counts")
 logcounts <- function(x) SummarizedExperiment::assay(x, "logcounts")
 expect_values <- function(found, expected) {
-  expect_equal(found, expected,
+  testthat::expect_equal(found, expected,
     ignore_attr = "prepare_counts", tolerance = 1e-11
   )
 }
@@ -90,7 +90,8 @@ test_that("size factors come from the user or the container", {
     prepared(counts, size_factors = 1:18)
   )
   expect_warning(
-    found <- prepared(study, assay.type = "tpm"), "size_factors = \"sizeFactor\""
+    found <- prepared(study, assay.type = "tpm"),
+    "size_factors = \"sizeFactor\""
   )
   expect_values(logcounts(found), as_in_edger(counts))
   study$sizeFactor[3] <- NA
@@ -135,8 +136,14 @@ test_that("a protected design gives limma's values", {
   expect_values(logcounts(found), limma::removeBatchEffect(logged, traits$batch,
     covariates = traits$age, design = model.matrix(~ disease * dose, traits)
   ))
+  study$day <- as.Date("2020-01-01") + traits$age
+  expect_values(
+    logcounts(prepared(study, covariates = "day", protect = ~1)),
+    limma::removeBatchEffect(logged, covariates = traits$age)
+  )
+  study$site <- study$batch == "a"
   expect_error(
-    prepared(study, covariates = c("age", "batch"), protect = traits$batch == "a"),
+    prepared(study, covariates = c("age", "batch"), protect = "site"),
     "^'batch' in covariates is confounded"
   )
 })

@@ -32,7 +32,8 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
         preparing["covariates"] = given["covariates"]
     if preparing and not is_raw:
         raise ValueError(f"{term(next(iter(preparing)))} needs --prepare-counts.")
-    reading = options_of(given, READING) | {"max_memory_gb": given.get("max_memory_gb")}
+    reading = options_of(given, READING)
+    reading["max_memory_gb"] = given.get("max_memory_gb")
     data = gradspca.read(given["input"], backed=not is_raw, **reading)
     _attach_columns(data, given)
     if not is_raw:
