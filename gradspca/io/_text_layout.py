@@ -100,11 +100,13 @@ class _Shape:
         return (Kind.WORD in kinds and Kind.NUMBER not in kinds) or _is_corner(row[0])
 
     def is_comment(self, place: int) -> bool:
-        """A row that starts with #, unless it is a header, with values straight below it."""
+        """A row that starts with #, unless it is a header, with values or units straight below."""
         row, below = self.head[place : place + 2]
-        is_last = not below[0].startswith("#") and self.has_numbers(below)
-        is_header = len(row) >= self.width and is_last and not self.is_words(below)
-        return row[0].startswith("#") and not is_header
+        if not row[0].startswith("#") or below[0].startswith("#") or len(row) < self.width:
+            return row[0].startswith("#")
+        if self.has_numbers(below):
+            return self.is_words(below)
+        return self.merit(below)[0] >= self.merit(row)[0]
 
     def below_titles(self, top: int) -> int:
         """Titles are narrower than the table. So is R's header, but values follow that."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -26,6 +26,7 @@ _NUMBER = re.compile(
 _WORD = re.compile(r"[^\W\d_]|\d[-:/;|_]\d")
 _SHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|Err:\d+")
 _SHORT_CELL = 4  # Cells this short repeat so often that looking them up is faster.
+_COUNT, _MANY_GROUPED = re.compile(r"[1-9]\d?\d?"), 10
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -92,20 +93,22 @@ def given_decimal(decimal: str | None, thousands: str | None) -> str | None:
     return decimal or _OTHER_MARK.get(thousands or "")
 
 
-def judge_marks(cells: Iterable[str], usual: str) -> Marks:
-    """From what the cells show. A lone 1,234 shows nothing, unless commas are the usual mark."""
+def judge_marks(cells: Sequence[str], usual: str) -> Marks:
+    """From what the cells show. 1,234 shows nothing, as it could have either kind of mark."""
     numbers = [x for x in cells if ("," in x or "." in x) and kind_of(x) is Kind.NUMBER]
     other, votes = _OTHER_MARK[usual], Counter(map(_decimal_shown, numbers))
-    if not (marked := [x for x in numbers if other in x]) and not votes[other]:
-        return Marks(usual)
     decimal = other if votes[other] > votes[usual] else usual
     grouping = _OTHER_MARK[decimal]
     if any(x.count(grouping) > 1 or (grouping in x and decimal in x) for x in numbers):
         return Marks(decimal, likely_thousands=grouping)
-    if not votes[other]:
+    doubtful = [] if votes[other] else [x for x in numbers if other in x]
+    # Counts such as 567 beside many like 1.234, and never a 0.5 or 1.25.
+    if votes[None] == len(numbers) >= _MANY_GROUPED and any(map(_COUNT.fullmatch, cells)):
+        doubtful = numbers
+    if doubtful:
         raise ValueError(
-            f"in {marked[0]!r}, {other!r} could mark decimals or thousands. Say which, by giving "
-            f"it as {term('decimal')} or as {term('thousands')}."
+            f"in {doubtful[0]!r}, {doubtful[0][-4]!r} could mark decimals or thousands. Say which, "
+            f"by giving it as {term('decimal')} or as {term('thousands')}."
         )
     return Marks(decimal)
 

@@ -124,5 +124,5 @@ def _without(columns: list[Column], others: list[Column]) -> list[Column]:
 def _marks(values: list[Column], usual: str, options: TextOptions) -> Marks:
     if decimal := given_decimal(options.decimal, options.thousands):
         return Marks(decimal, options.thousands)
-    marks = judge_marks((cell for column in values for cell in column.cells), usual)
+    marks = judge_marks([cell for column in values for cell in column.cells], usual)
     return replace(marks, thousands=options.thousands)

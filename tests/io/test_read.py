@@ -45,6 +45,7 @@ AS_SAVED = {
     "groups below the header": CLEAN.replace("s3\n", "s3\nGroup,sick,sick,well\n"),
     "units": CLEAN.replace("s3\n", "s3\n,-,-,-\n"),
     "pandas' two rows of headings": "group,a,a,b\n" + CLEAN.replace("s3\n", "s3\ngene,,,\n"),
+    "units below a header with #": "#" + CLEAN.replace("s3\n", "s3\n,-,-,-\n"),
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "comments below": CLEAN + "# the end\n* see the methods\n",
     "typographic minus": CLEAN.replace("-9", "\u22129"),
@@ -85,6 +86,10 @@ def test_marks_that_could_be_thousands_are_not_guessed(tmp_path):
         read(tmp_path, text)
     assert read(tmp_path, text, thousands=",").loc["a", "x"] == 1234
     assert read(tmp_path, text, decimal=",").loc["a", "x"] == 1.234
+    counts = "gene\ta\tb\n" + "".join(f"g{n}\t{n}.234\t567\n" for n in range(1, 11))
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read(tmp_path, counts)
+    assert read(tmp_path, counts, thousands=".")["g1"].tolist() == [1234, 567]
 
 
 @pytest.mark.parametrize(
