@@ -106,7 +106,8 @@ class _Shape:
             return row[0].startswith("#")
         if self.has_numbers(below):
             return self.is_words(below)
-        return self.merit(below)[0] >= self.merit(row)[0]
+        is_units = kind_of(below[0]) is not Kind.WORD or known.is_a(known.SAMPLE_FACTS, below[0])
+        return not is_units or self.merit(below)[0] >= self.merit(row)[0]
 
     def below_titles(self, top: int) -> int:
         """Titles are narrower than the table. So is R's header, but values follow that."""

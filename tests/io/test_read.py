@@ -146,6 +146,11 @@ def test_any_names_survive(tmp_path_factory, genes, marks):
     )
 
 
+def test_a_comment_as_wide_as_the_table_is_not_its_header(tmp_path):
+    (tmp_path / "a.csv").write_text("# by x,y,z\nname,ctrl,ctrl\ng1,1,2\ng2,3,4\n")
+    assert gradspca.read(tmp_path / "a.csv").obs_names.tolist() == ["ctrl", "ctrl"]
+
+
 def test_samples_in_rows_and_h5ad(tmp_path, frame):
     pd.testing.assert_frame_equal(read(tmp_path, frame.to_csv(), genes_in_rows=False), frame)
     AnnData(frame).write_h5ad(tmp_path / "a.h5ad")
