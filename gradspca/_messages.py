@@ -11,6 +11,7 @@ from typing import Any
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _CALLER = ContextVar("caller", default="python")
 _SILENCED = ContextVar("silenced", default=False)
+_MOST_LISTED = 8
 _R_TERMS = {
     "data": "x",
     "n_components": "ncomponents",
@@ -78,6 +79,12 @@ def term(python_term: str) -> str:
     return _TERMS[caller()].get(python_term, usual)
 
 
+def setting(name: str, word: str) -> str:
+    """An argument with a word for its value, as the caller would write it."""
+    forms = {"python": '{}="{}"', "r": '{} = "{}"', "shell": "{} {}"}
+    return forms[caller()].format(term(name), word)
+
+
 def from_r_terms(options: dict[str, Any]) -> dict[str, Any]:
     """R's options under their names in Python."""
     names = {r_term: python_term for python_term, r_term in _R_TERMS.items()}
@@ -92,6 +99,12 @@ def position(index: int) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as '1 gene' or '1,200 genes'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
 
 
 def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:

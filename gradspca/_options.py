@@ -19,7 +19,7 @@ from gradspca._arguments import (
     check_seed,
     check_whole,
 )
-from gradspca._messages import counted, term
+from gradspca._messages import counted, setting, term
 
 Check: TypeAlias = Callable[[str, Any], Any]  # From a name and a value to the value that is used.
 Declared = TypeVar("Declared")
@@ -44,6 +44,8 @@ def _check_solver(name: str, value: object) -> str:
 
 
 _check_count = partial(check_whole, least=1)
+_check_correlation = partial(check_choice, choices=["pearson", "spearman", "bicor"])
+_check_missing = partial(check_choice, choices=["refuse", "impute"])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,6 +57,8 @@ class RecordedOptions:
     """
 
     layer: str | None = option(None, None, "the layer or assay, if not X, logcounts or the first")
+    correlation: str = option("pearson", _check_correlation, "pearson, spearman or bicor")
+    missing: str = option("refuse", _check_missing, "refuse missing values, or impute them")
     solver: str = option("auto", _check_solver, "auto, ppg, subgradient, adam or admm")
     nonnegative: bool = option(False, check_flag, "allow no negative loadings")
     deflate: bool = option(False, check_flag, "find the components one at a time")
@@ -95,6 +99,8 @@ class ModuleOptions:
 
     n_modules: int | None = option(None, _check_count, "keep at most so many, the tightest")
     covariates: Any = option(None, None, "what to remove from every gene, such as the batch")
+    correlation: str = as_in_fit("correlation")
+    missing: str = as_in_fit("missing")
     layer: str | None = as_in_fit("layer")
     mask: Any = as_in_fit("mask")
     tol: float = as_in_fit("tol")
@@ -129,6 +135,11 @@ def check_options(**given: Any) -> Options:
         )
     if n_selected is not None:
         check_whole("n_selected", n_selected, options.n_components)
+    if options.correlation != "pearson" and not options.scale:
+        raise ValueError(
+            f"{setting('correlation', options.correlation)} has no covariance to go with it. Leave "
+            f"out that or {term('scale')}."
+        )
     if options.nonnegative and (options.solver != "ppg" or mu is not None):
         name, value = ("solver", f'"{options.solver}"') if options.solver != "ppg" else ("mu", mu)
         raise ValueError(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gradspca._messages import counted, term, warn
+from gradspca._messages import counted, setting, term, warn
 from gradspca.analysis._raw_counts import Container, RawCounts
-from gradspca.analysis._recipe import Recipe, setting
+from gradspca.analysis._recipe import Recipe
 from gradspca.analysis._tmm import tmm_sizes
 from gradspca.data._matrix import as_dense
 from gradspca.data._table import describe

@@ -6,7 +6,6 @@ move its genes from the index to a column.
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -14,7 +13,6 @@ import pandas as pd
 from gradspca._messages import warn
 from gradspca.data._table import is_anndata
 from gradspca.results._modules import Modules
-from gradspca.results._origin import with_origin
 
 AnyModules: TypeAlias = Modules | pd.DataFrame
 
@@ -27,8 +25,7 @@ _FEWEST_IN_ORDER = 5  # Fewer genes of a module may stand in the data by falling
 def as_members(modules: object, *columns: str) -> pd.DataFrame:
     """The table, with `module` and these further columns. Only that of a `Modules` can be empty."""
     if isinstance(modules, Modules):
-        numbered = replace(modules, weights=modules.weights.reset_index(drop=True))
-        return with_origin(numbered.members, modules.weights.index, modules.fitted, modules.layer)
+        return modules.members
     needed = ["module", *columns]
     if not isinstance(modules, pd.DataFrame) or not set(needed) <= set(modules):
         raise TypeError(

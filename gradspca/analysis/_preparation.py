@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, term, warn
+from gradspca._messages import counted, setting, term, warn
 from gradspca.analysis._library_sizes import LibrarySizes, library_sizes
 from gradspca.analysis._log_cpm import is_expressed, log_cpm, sparse_log1p
 from gradspca.analysis._raw_counts import RawCounts
-from gradspca.analysis._recipe import Recipe, setting
+from gradspca.analysis._recipe import Recipe
 from gradspca.analysis._unwanted_effects import unwanted_effects
 from gradspca.data._matrix import Matrix
 

@@ -12,7 +12,7 @@ from gradspca._arguments import (
     check_positive,
     check_whole,
 )
-from gradspca._messages import caller, term
+from gradspca._messages import setting, term
 from gradspca._options import Check
 
 # docs/analysis.md has the measurements behind the filter of the second.
@@ -62,12 +62,6 @@ def check_recipe(recipe: str = "bulk", normalisation: str | None = None, **given
             f"{', '.join(map(term, defaults))}. Leave it out, or change {term('recipe')}."
         )
     return Recipe(recipe, normalisation, **(defaults | given))
-
-
-def setting(name: str, value: str) -> str:
-    """An argument with its value, as the caller would write it."""
-    forms = {"python": '{}="{}"', "r": '{} = "{}"', "shell": "{} {}"}
-    return forms[caller()].format(term(name), value)
 
 
 def _check_share(name: str, value: object) -> float:

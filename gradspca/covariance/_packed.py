@@ -5,6 +5,7 @@ own mean, and since z is centred and no longer than 1,
 
     |a_i . a_j| >= Q^2 |S_ij| - 2 Q e - n / 4.
 
+Where z is not centred, as for the biweight, that holds with e the largest length of an r itself.
 The 52 bits of a float64 hold four such dot products side by side without any rounding, at twice
 the speed of float32. The pairs that this leaves are multiplied out, so none is lost.
 """
@@ -119,7 +120,7 @@ def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tupl
     whole = np.zeros((-(-p // _LANES), _LANES, n), np.int8)
     packed = np.empty((len(whole), n + 1))
 
-    def fill(band: slice) -> float:
+    def fill(band: slice) -> tuple[float, float, float]:
         exact = root[order[_LANES * band.start : _LANES * band.stop]]
         exact *= scale
         nearest = np.rint(exact)
@@ -128,8 +129,9 @@ def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tupl
         # Whatever of a row's centring was lost to rounding meets the mean of r, at most a half.
         drift = np.abs(exact.sum(axis=1, dtype=np.float64)).max() / (2 * scale)
         nearest -= exact
-        squares = np.einsum("ij,ij->i", nearest, nearest) - nearest.sum(axis=1) ** 2 / n
-        return float(np.sqrt(max(squares.max(), 0) + 1e-3 * n) + drift)
+        plain = np.einsum("ij,ij->i", nearest, nearest)
+        return plain.max(), (plain - nearest.sum(axis=1) ** 2 / n).max(), drift
 
-    length = max(each(fill, bands(len(whole), _LANES * n)))
+    plain, centred, drift = np.max(each(fill, bands(len(whole), _LANES * n)), axis=0)
+    length = float(min(np.sqrt(max(centred, 0) + 1e-3 * n) + drift, np.sqrt(plain + 1e-3 * n)))
     return _Rounded(order, whole.reshape(-1, n), packed, limit), length

@@ -10,6 +10,7 @@ from gradspca.covariance._operator import Covariance
 from gradspca.covariance._packed import scan_packed
 from gradspca.covariance._scan import Pairs, Scan
 from gradspca.data._matrix import ALL
+from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
 from gradspca.linalg._arrays import (
     Array,
@@ -59,15 +60,21 @@ class SampledCovariance(Covariance):
     def without(self, features: Indices, basis: Floats) -> Covariance:
         others, changed = np.delete(np.arange(len(self)), features), self._rows(features)
         changed -= basis @ (basis.T @ changed)
+        means, variances = np.zeros(len(self)), self.variances.copy()
+        variances[features] = (changed**2).sum(axis=1)
         if sp.issparse(self.reader.values):
             # Scaled but not centred, the others stay sparse.
+            means[others] = (self.reader.means * self.reader.weights)[others]
             kept = self.reader.values[:, self.reader.genes[others]] * self.reader.weights[others]
             values = sp.hstack([kept, sp.csc_array(changed.T)], format="csc")
         else:
             values = np.vstack([self._rows(others), changed]).T
-        values *= np.sqrt(self.unit * (self.n_samples - 1))
-        genes = np.argsort(np.concatenate([others, features]))
-        return type(self)(Reader(values, genes).standardised(scale=False), self.device)
+        length = np.sqrt(self.unit * (self.n_samples - 1))
+        values *= length
+        # They are not measured again, since the biweight's genes are not centred on their means.
+        moments = Moments(self.n_samples, means * length, variances * length**2)
+        reader = Reader(values, np.argsort(np.concatenate([others, features])))
+        return type(self)(reader.standardised(scale=False, moments=moments), self.device)
 
     def principal_axes(self, d: int) -> Floats:
         features, n = np.arange(len(self)), self.n_samples

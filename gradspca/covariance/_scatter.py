@@ -29,8 +29,11 @@ class Scatter:
         """S among some of the genes. It takes over the sums' memory, so ask only once."""
         kept = np.searchsorted(self._genes, reader.genes)
         matrix = self._upper[: len(kept), : len(kept)]
+        shifts = self.moments.means[kept] - reader.means  # The reader may centre elsewhere.
         for row, gene in enumerate(kept):
             matrix[row] = self._upper[gene, kept]
+            if shifts[row]:
+                matrix[row] += self.moments.count * shifts[row] * shifts
         # Exact variances keep ties between genes independent of rounding.
         np.fill_diagonal(symmetric_scaled(matrix, reader.weights), reader.variances)
         return GivenCovariance(matrix, device, reader.unit)

@@ -4,25 +4,36 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted
+from gradspca._messages import counted, setting, term, warn
 from gradspca.data._matrix import Matrix, gene_rows
 from gradspca.data._stored import Stored, in_blocks
 from gradspca.data._table import Table, describe, has_names
 from gradspca.linalg._threads import bands
 
 _LARGEST_GENOTYPE = 2
-_GLIMPSE = 2**16  # Entries of a matrix that is slow to read by gene.
+_LARGEST_LOGARITHM = 50  # Those of mass spectrometry reach about 40, in base 2.
+_LOPSIDED = 10  # Times the median. Logarithms in other units stay below it.
+_GLIMPSE, _GLIMPSED_GENES = 2**16, 200  # Entries and genes that tell the scale of a matrix.
 
 
-def require_finite(table: Table, genes: NDArray[np.intp], row: str = "sample") -> None:
-    """Refuse NaN and infinity in the given columns."""
+def require_finite(
+    table: Table,
+    genes: NDArray[np.intp],
+    row: str = "sample",
+    allows_missing: bool = False,
+    names_option: bool = False,
+) -> None:
+    """Refuse infinity in the given columns, and NaN unless it is allowed.
+
+    `names_option` is for a caller that has the option `missing`.
+    """
     count, first, passed = 0, "", 0
     for part in table.batches() if isinstance(table.values, Stored) else [table]:
         with np.errstate(all="ignore"):
             suspects = genes[~np.isfinite(np.ravel(part.values.sum(axis=0)))[genes]]
         for band in bands(len(suspects), len(part.samples)):
             values = gene_rows(part.values, suspects[band])
-            bad = ~np.isfinite(values)
+            bad = np.isinf(values) if allows_missing else ~np.isfinite(values)
             if bad.any() and not first:
                 gene, sample = np.unravel_index(bad.argmax(), bad.shape)
                 first = (
@@ -31,25 +42,61 @@ def require_finite(table: Table, genes: NDArray[np.intp], row: str = "sample") -
                 )
             count += int(bad.sum())
         passed += len(part.samples)
-    if count:
-        raise ValueError(
-            f"Found {counted(count, 'missing or infinite value')}; the first is {first}. "
-            "Impute them, or leave those genes out."
+    if not count:
+        return
+    noun, remedy = "missing or infinite value", "Impute them"
+    if allows_missing:
+        noun, remedy = "infinite value", "If they are logarithms of 0, mark them as missing"
+    elif names_option:
+        remedy = f"Impute missing values with {setting('missing', 'impute')}"
+    raise ValueError(
+        f"Found {counted(count, noun)}; the first is {first}. {remedy}, or leave those genes out."
+    )
+
+
+def warn_of_counts(values: Matrix, genes: NDArray[np.intp] | None = None) -> None:
+    """Say so if these genes, or all, look like counts or other amounts without a logarithm."""
+    genes = np.arange(values.shape[1]) if genes is None else genes
+    if isinstance(values, Stored) or getattr(values, "format", None) == "csr":
+        values = in_blocks(values).first_rows(_GLIMPSE)
+    remedy = f"Use log-normalised values, such as those from {term('gradspca.prepare_counts()')}."
+    if _are_whole(values, genes):
+        warn(
+            "The values look like raw counts, whose correlations mostly reflect library size. "
+            + remedy
+        )
+    elif _span_orders_of_magnitude(values, genes):
+        warn(
+            "The values look like counts, CPM, TPM or intensities without a logarithm, whose "
+            f"correlations mostly reflect the few largest values. {remedy}"
         )
 
 
-def looks_like_counts(values: Matrix, genes: NDArray[np.intp]) -> bool:
+def _are_whole(values: Matrix, genes: NDArray[np.intp]) -> bool:
     """Whether all values are whole and not negative, and some are too large to be genotypes."""
-    if isinstance(values, Stored) or getattr(values, "format", None) == "csr":
-        values = in_blocks(values).first_rows(_GLIMPSE)
     largest = 0.0
     for band in bands(len(genes), values.shape[0]):
-        block = values[:, genes[band]]
-        block = block.data if sp.issparse(block) else block
+        block = _entries(values[:, genes[band]])
         if block.min(initial=0) < 0 or np.any(block != np.trunc(block, dtype=np.float64)):
             return False
         largest = max(largest, float(block.max(initial=0)))
     return largest > _LARGEST_GENOTYPE
+
+
+def _span_orders_of_magnitude(values: Matrix, genes: NDArray[np.intp]) -> bool:
+    """Whether none is negative, and the top thousandth lies where no logarithms do."""
+    stride = max(min(len(genes) * values.shape[0] // _GLIMPSE, len(genes) // _GLIMPSED_GENES), 1)
+    block = _entries(values[:, genes[::stride]])
+    if block.min(initial=0) < 0 or block.max(initial=0) <= _LARGEST_LOGARITHM:
+        return False
+    middle, top = np.quantile(block[block > 0], [0.5, 0.999])
+    return bool(top > max(_LARGEST_LOGARITHM, _LOPSIDED * middle))
+
+
+def _entries(block: Matrix) -> NDArray[np.float64]:
+    """The finite ones that are stored."""
+    entries = np.asarray(block.data if sp.issparse(block) else block)
+    return np.asarray(entries[np.isfinite(entries)])
 
 
 def require_square(table: Table) -> None:

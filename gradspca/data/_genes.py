@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import counted
+from gradspca._messages import caller, counted
 from gradspca.data._gene_ids import mismatch
 from gradspca.data._table import Table, describe, from_r, has_names, is_anndata
 
@@ -18,6 +18,11 @@ def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
         return np.arange(len(table.genes))
     if isinstance(mask, str):
         data = from_r(data)
+        if caller() == "shell" and mask not in data.var:
+            raise ValueError(
+                f"--mask names {mask!r}, but the genes have no such column. Their Boolean ones are "
+                f"{list(data.var.select_dtypes(bool))}."
+            )
         if not is_anndata(data) or mask not in data.var:
             raise ValueError(
                 f"mask={mask!r} is not a column of an AnnData's .var. "

@@ -33,6 +33,10 @@ class Moments:
         is_rounding = deviations <= 4 * roundoff(np.float64) * np.abs(self.means)
         return np.where(np.isfinite(self.means) & is_rounding, 0, deviations)
 
+    def about(self, origins: Floats) -> "Moments":
+        """With these points in place of the means."""
+        return Moments(self.count, origins, self.squares + self.count * (self.means - origins) ** 2)
+
     def __getitem__(self, genes: Any) -> "Moments":
         return Moments(self.count, self.means[genes], self.squares[genes])
 

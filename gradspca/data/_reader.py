@@ -1,10 +1,10 @@
 """The reader of standardised blocks.
 
-Moments, covariances and scores all take their numbers from `Reader.block`, so a change to the
-values of a gene is made there. The values may be in memory, in a file or on Dask's workers.
+Moments, covariances and scores all take their numbers from `Reader.block`. The values may be in
+memory, in a file or on Dask's workers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -91,15 +91,20 @@ class Reader:
         """(values - center) @ weights."""
         if self.is_remote:
             return np.asarray(((self.block() - center) @ weights).compute())
-        parts = (part for _, batch in self.batches() for part in batch._scores(center, weights))
-        return np.concatenate([weights[:0], *parts])
 
-    def _scores(self, center: Floats, weights: Floats) -> list[Floats]:
-        def score(band: slice) -> Array:
+        def score(block: Floats) -> Array:
             with allowing_non_finite():
-                return (self.block(ALL, band, "C") - center) @ weights
+                return (block - center) @ weights
 
-        return each(score, self._sample_bands())
+        return np.concatenate([weights[:0], *self.each_band(score)])
+
+    def each_band(self, work: Callable[[Floats], Floats]) -> Iterator[Floats]:
+        """`work` on the values of each band of samples, in order."""
+        for _, batch in self.batches():
+            yield from batch._each_band(work)
+
+    def _each_band(self, work: Callable[[Floats], Floats]) -> list[Floats]:
+        return each(lambda band: work(self.block(ALL, band, "C")), self._sample_bands())
 
     def _sample_bands(self) -> list[slice]:
         return bands(self.n_samples, len(self.genes), _BAND_ENTRIES)

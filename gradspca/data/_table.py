@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, position, term
+from gradspca._messages import caller, counted, position, term
 from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, in_blocks
 
@@ -120,10 +120,10 @@ def _layer_of(adata: Any, layer: str | None) -> Any:
     # An experiment from R has one of its assays in X.
     own = [adata.uns["X_name"]] if "X_name" in adata.uns else []
     if layer is not None and layer not in own:
-        raise ValueError(
-            f"{term('layer')}={layer!r} is not in this AnnData. Choose from {own + layers}, "
-            "or leave it out for .X."
-        )
+        choices = f"Choose from {own + layers}, or leave it out" if own + layers else "Leave it out"
+        if caller() == "shell":
+            raise ValueError(f"--layer names {layer!r}, but the input has no such one. {choices}.")
+        raise ValueError(f"{term('layer')}={layer!r} is not in this AnnData. {choices} for .X.")
     if adata.X is None:
         raise ValueError(f"This AnnData has no .X. Pass layer=, one of {layers}.")
     return adata.X

@@ -62,9 +62,11 @@ class FantopePCA(Transformer, _Parameters):
 
     def _validated(self, X: Any, **checks: Any) -> Any:
         values = as_table(X, self.layer).values if is_anndata(X) else X
+        checks["ensure_all_finite"] = "allow-nan" if self.missing == "impute" else True
         return validate_data(self, values, accept_sparse=("csr", "csc"), **checks)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing == "impute"
         return tags

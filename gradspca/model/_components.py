@@ -8,11 +8,13 @@ from gradspca.linalg._arrays import Floats, Indices, to_host
 from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._disjoint import disjoint_basis, nonnegative_axis
 from gradspca.linalg._eigen import leading_eigenvectors
+from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
 from gradspca.solvers._problem import Problem, Solution
 
 NEGLIGIBLE_LOADING = 1e-3
 _LINKED = 0.1  # The least |X_ij| / sqrt(X_ii X_jj) that joins two features in a block.
 _TIED = 0.01  # Eigenvalues of X that are closer than this give no order to their vectors.
+_FEWEST_COPIES = 1.5
 _DIGITS = 9  # Comparisons stop here, so that rounding never decides an order or a sign.
 
 
@@ -41,6 +43,19 @@ def components_of(problem: Problem, solution: Solution, tighten: bool = False) -
     added = covariance.compress(features, np.linalg.qr(loadings).Q).diagonal()
     total = covariance.variances.sum() or 1.0  # Deflation can leave no variance at all.
     return Components(features, loadings, np.maximum(added, 0) / total)
+
+
+def near_copies(problem: Problem, components: Components) -> list[bool]:
+    """For each, whether it is a few genes that correlate almost as one gene's probes would."""
+    features, loadings = components.features, components.loadings
+    sizes = np.abs(loadings) * np.sqrt(problem.covariance.variances[features])[:, None]
+    own = (sizes**2).sum(axis=0)
+    shared = problem.covariance.compress(features, loadings).diagonal() - own
+    least = np.clip((1 + problem.lam) / 2, *COPIES_CORRELATE)
+    is_tight = shared > least * (sizes.sum(axis=0) ** 2 - own)
+    # Faint loadings hardly count.
+    counts = 1 / (loadings**4).sum(axis=0)
+    return list(is_tight & (counts > _FEWEST_COPIES) & (counts <= MOST_COPIES))
 
 
 def _tightened(problem: Problem, features: Indices, loadings: Floats) -> Floats:

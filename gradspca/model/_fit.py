@@ -20,6 +20,8 @@ def fit(
     lam: float | None = Options.lam,
     n_selected: int | None = Options.n_selected,
     scale: bool = Options.scale,
+    correlation: str = Options.correlation,
+    missing: str = Options.missing,
     layer: str | None = Options.layer,
     mask: Any = Options.mask,
     solver: str = Options.solver,
@@ -53,6 +55,10 @@ def fit(
         n_selected: Instead of `lam`, the number of genes wanted over all components. With
             neither, the aim is 50 a component and at most half of the genes.
         scale: Fit correlations if true, and covariances with divisor n - 1 if false.
+        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation).
+            These map each gene's values, and `transform` applies the same map to new samples.
+        missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
+            samples have. The gap then certifies the problem for the S of the completed matrix.
         layer: The AnnData layer to fit instead of `X`.
         mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
             Genes that are left out keep their rows, with zero loadings.

@@ -1,5 +1,7 @@
 """Fits of one checked input, which share its screening scan."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,9 @@ from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model import _warnings
-from gradspca.model._components import components_of
+from gradspca.model._components import components_of, near_copies
 from gradspca.model._inputs import Inputs
+from gradspca.model._outliers import warn_of_outliers
 from gradspca.model._solving import solve_as_asked
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._scores import project
@@ -36,8 +39,12 @@ class Fitter:
 
     def warn_about(self, result: Fit, options: Options) -> None:
         """Say what needs attention in a result."""
+        inputs = self.inputs
+        if result.scores is not None:
+            warn_of_outliers(inputs, result.scores, result.loadings)
         if options.lam is None:
-            _warnings.warn_of_missed_count(result, wanted_genes(options, len(self.inputs.genes)))
+            wanted = wanted_genes(options, len(inputs.genes))
+            _warnings.warn_of_missed_count(result, wanted, inputs.covariance)
         is_pca = result.lam == 0 and not options.nonnegative
         if options.lam is not None and not is_pca and not result.n_iter:
             largest = self.screen.largest * self.inputs.covariance.unit
@@ -59,18 +66,22 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
     components = components_of(problem, solution, options.tighten)
     names = component_names(problem.d)
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
-    scores = None
+    factor, scores = spread(solution.features, solution.factor), None
+    scoring = inputs.scoring(np.flatnonzero(np.hstack([factor, loadings]).any(axis=1)), options)
     if inputs.center is not None and len(table.samples):
-        scores = project(table, loadings, inputs.center, inputs.scale)
+        scores = project(inputs.converted.given, loadings, scoring)
     history = pd.DataFrame([state.times(unit) for state in solution.history])
     return Fit(
         loadings=loadings,
         scores=scores,
-        factor=spread(solution.features, solution.factor),
+        factor=factor,
         explained_variance_ratio=components.variance_ratio,
         fitted=np.isin(np.arange(len(table.genes)), inputs.genes),
         center=inputs.center,
         scale=inputs.scale,
+        knots=scoring.knots,
+        copies=", ".join(compress(names, near_copies(problem, components))),
+        n_imputed=inputs.converted.n_imputed,
         lam=problem.lam * unit if options.lam is None else options.lam,
         objective=solution.objective * unit,
         dual_bound=solution.dual_bound * unit,

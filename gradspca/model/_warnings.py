@@ -4,11 +4,14 @@ import numpy as np
 
 from gradspca._messages import ConvergenceWarning, counted, term, warn
 from gradspca._options import Options, most_steps
+from gradspca.covariance._operator import Covariance
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
 from gradspca.results._fit import Fit
 
 _NEAR_COUNT = 0.1
+_CROWDED, _LEAST_CROWD = 0.85, 500  # A correlation, and more genes than a module has so tight.
+_FEWEST_TO_TELL = 10  # With fewer samples, so many genes reach it by chance.
 
 
 def warn_of_constant_genes(table: Table, constant: Indices) -> None:
@@ -25,14 +28,6 @@ def warn_of_two_samples() -> None:
     warn(
         "With two samples every correlation is 1 or -1, so the components say nothing about "
         "modules. Use more samples."
-    )
-
-
-def warn_of_counts() -> None:
-    """Say that counts need preparing."""
-    warn(
-        "The values look like raw counts, whose correlations mostly reflect library size. "
-        f"Fit log-normalised values, such as those from {term('gradspca.prepare_counts()')}."
     )
 
 
@@ -57,15 +52,36 @@ def warn_of_single_genes(fit: Fit) -> None:
         )
 
 
-def warn_of_missed_count(fit: Fit, wanted: int) -> None:
-    """Say if the search for lam ended far from its aim."""
-    if abs(len(fit.selected) - wanted) > _NEAR_COUNT * wanted:
-        warn(
-            f"Aimed at {counted(wanted, 'gene')}, and settled for "
-            f"{len(fit.selected):,}, at {term('lam')} = {fit.lam:.4g}. Modules enter together, and "
-            "the search does not go far into the noise, where solving is slow. "
-            f"Set {term('n_selected')} or {term('lam')} for another count."
+def warn_of_missed_count(fit: Fit, wanted: int, covariance: Covariance) -> None:
+    """Say if the search for lam ended far from its aim, and why."""
+    if abs(len(fit.selected) - wanted) <= _NEAR_COUNT * wanted:
+        return
+    cause = (
+        "Modules enter together, and the search does not go far into the noise, where solving is "
+        f"slow. Set {term('n_selected')} or {term('lam')} for another count."
+    )
+    if (crowd := _following_the_first(fit, covariance)) >= max(_LEAST_CROWD, 2 * wanted):
+        cause = (
+            f"One factor, such as a tissue or a batch, drives {crowd:,} genes, which all correlate "
+            f"above {_CROWDED} with SPC1 and cannot be told apart. Remove it with the "
+            f"{term('covariates')} of {term('gradspca.prepare_counts()')} or "
+            f"{term('discover_modules()')}, or fit each group of samples alone."
         )
+    warn(
+        f"Aimed at {counted(wanted, 'gene')}, and settled for {len(fit.selected):,}, at "
+        f"{term('lam')} = {fit.lam:.4g}. {cause}"
+    )
+
+
+def _following_the_first(fit: Fit, covariance: Covariance) -> int:
+    """The number of genes that correlate strongly with the first component."""
+    if fit.scores is not None and len(fit.scores) < _FEWEST_TO_TELL:
+        return 0
+    loadings = fit.loadings.to_numpy()[fit.fitted, 0]
+    genes = np.flatnonzero(loadings)
+    products = covariance.rough_combination(genes, loadings[genes])
+    limits = _CROWDED**2 * (products @ loadings) * covariance.variances
+    return int(np.count_nonzero(products**2 > limits))
 
 
 def warn_of_open_gap(fit: Fit, options: Options) -> None:

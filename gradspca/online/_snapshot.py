@@ -9,6 +9,7 @@ import pandas as pd
 from gradspca._messages import ConvergenceWarning, warn
 from gradspca._options import most_steps
 from gradspca.covariance._given import GivenCovariance
+from gradspca.data._converted import Converted
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, clip
 from gradspca.linalg._eigen import improve_pairs, random_vectors
@@ -53,7 +54,8 @@ def _read_certified(stream: Stream, genes: pd.Index) -> Fit:
     n_selected = options.n_selected and min(options.n_selected, len(varying))
     options = replace(options, n_selected=n_selected)
     table = Table(np.empty((0, len(genes))), pd.RangeIndex(0), genes)
-    inputs = Inputs(table, varying, GivenCovariance(matrix), stream.running.means, stream.scale)
+    converted = Converted.unchanged(table, varying)
+    inputs = Inputs(converted, varying, GivenCovariance(matrix), stream.running.means, stream.scale)
     fitter = Fitter(inputs, options, warm=True)
     if len(state.get("genes", ())) and np.isin(state["genes"], varying).all():
         features = np.searchsorted(varying, state["genes"])

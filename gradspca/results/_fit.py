@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from gradspca._messages import term
 from gradspca._options import RecordedOptions
+from gradspca.data._checks import warn_of_counts
 from gradspca.data._table import as_rows, as_table, from_r, is_anndata
 from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
 from gradspca.results._record import array
-from gradspca.results._scores import project
+from gradspca.results._remarks import matrix_in_words, note_on_copies
+from gradspca.results._scores import Scoring, project
 from gradspca.results._storage import archive_parts
 
 _AS_FITTED: Any = object()
@@ -54,6 +56,12 @@ class Fit(RecordedOptions):
             over those problems, and `factor` is a basis of the loadings.
         tighten: Whether the loadings were refitted, after the problem that is certified.
         layer: The AnnData layer that was fitted, if any.
+        correlation: "pearson", "spearman" or "bicor".
+        knots: For the last two, the map of the genes that `transform` needs. `center` and `scale`
+            then belong to the mapped values.
+        missing: Whether missing values are refused or imputed.
+        n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
+        copies: The components whose few genes are nearly copies of one another, joined by ", ".
     """
 
     loadings: pd.DataFrame = array("genes", "components")
@@ -68,6 +76,9 @@ class Fit(RecordedOptions):
     dual_bound: float
     n_iter: int
     history: pd.DataFrame
+    knots: NDArray[np.float64] | None = array(default=None)
+    n_imputed: int = 0
+    copies: str = ""
 
     _DERIVED = ("gap", "converged", "certifies", "piled")
 
@@ -118,7 +129,9 @@ class Fit(RecordedOptions):
             problem = f"the sum of {self.n_components} one-component problems, solved in turn"
         if self.nonnegative:
             problem += ", with non-negative entries"
-        return f"{problem}, before the loadings were tightened" if self.tighten else problem
+        if self.tighten:
+            problem += ", before the loadings were tightened"
+        return problem + matrix_in_words(self.correlation, self.n_imputed)
 
     @property
     def piled(self) -> str:
@@ -145,12 +158,15 @@ class Fit(RecordedOptions):
         if layer is _AS_FITTED:
             layer = self.layer if is_anndata(data) else None
         table = as_table(as_rows(data), layer, lazily=True)
-        return project(table, self.loadings, self.center, self.scale)
+        scores = project(table, self.loadings, Scoring.of(self))
+        warn_of_counts(table.values)
+        return scores
 
     def summary(self) -> str:
         """The certificate and each component's size, variance and top genes, as text."""
         samples = "" if self.scores is None else f" in {len(self.scores):,} samples"
-        is_variant = self.nonnegative or self.deflate or self.tighten
+        is_converted = self.correlation != "pearson" or self.n_imputed
+        is_variant = self.nonnegative or self.deflate or self.tighten or is_converted
         lines = [
             f"Sparse PCA: {len(self.selected):,} of {len(self.loadings):,} genes{samples}, "
             f"lam = {self.lam:.4g}",
@@ -175,6 +191,8 @@ class Fit(RecordedOptions):
                 f"described more than once. For distinct modules, use {term('discover_modules()')}."
             )
             lines += ["", textwrap.fill(note, _WIDTH)]
+        if self.copies:
+            lines += ["", textwrap.fill(note_on_copies(self.copies), _WIDTH)]
         return "\n".join(lines)
 
     def save(self, path: str | os.PathLike[str]) -> None:

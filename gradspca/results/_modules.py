@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import warn
+from gradspca._options import Options
+from gradspca.data._checks import warn_of_counts
 from gradspca.data._covariates import TERM_TYPES, new_design
 from gradspca.data._genes import present_genes
 from gradspca.data._table import Table, as_rows, as_table, from_r, is_anndata
@@ -17,8 +19,10 @@ from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
 from gradspca.results._modules_summary import summarise
+from gradspca.results._origin import with_origin
 from gradspca.results._record import array, table
-from gradspca.results._scores import weighted_sums
+from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
+from gradspca.results._scores import Scoring
 from gradspca.results._storage import archive_parts
 
 _AS_FOUND: Any = object()
@@ -66,6 +70,11 @@ class Modules:
         certifies: The problem that each gap belongs to, in words.
         tol: The gap that was asked for.
         layer: The AnnData layer that was read, if any.
+        correlation: "pearson", "spearman" or "bicor".
+        knots: For the last two, the map of the genes that `transform` needs. `center` and `scale`
+            then belong to the mapped values.
+        missing: Whether missing values are refused or imputed.
+        n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
     """
 
     weights: pd.DataFrame = array("genes", "modules")
@@ -82,8 +91,12 @@ class Modules:
     certifies: str
     tol: float
     layer: str | None = None
+    correlation: str = Options.correlation
+    knots: NDArray[np.float64] | None = array(default=None)
+    missing: str = Options.missing
+    n_imputed: int = 0
 
-    _DERIVED = ("converged",)
+    _DERIVED = ("converged", "copies")
 
     def __post_init__(self) -> None:
         # A record keeps neither the name of the rows nor the types of an empty table.
@@ -119,7 +132,7 @@ class Modules:
             "hub_rank": np.arange(len(rows)) - np.searchsorted(columns, columns) + 1,
             "kme": self.kme.to_numpy()[rows, columns],
         }
-        return pd.DataFrame(members, self.weights.index[rows])
+        return with_origin(pd.DataFrame(members, rows), self.weights.index, self.fitted, self.layer)
 
     @property
     def covariates(self) -> list[str]:
@@ -130,6 +143,12 @@ class Modules:
     def converged(self) -> bool:
         """Whether every gap is within `tol`."""
         return bool((self.table["gap"] <= self.tol).all())
+
+    @property
+    def copies(self) -> str:
+        """The modules whose few genes are nearly copies of one another, joined by ", "."""
+        is_tight = self.table["coherence"] > max(COPIES_CORRELATE)
+        return ", ".join(self.table.index[is_tight & (self.table["size"] <= MOST_COPIES)])
 
     def transform(
         self, data: Any, *, layer: str | None = _AS_FOUND, covariates: Any = None
@@ -150,10 +169,11 @@ class Modules:
         new = self._as_table(data, layer)
         genes, columns = self._present(new)
         shares = self._shares(genes)
-        weights = self.weights.to_numpy()[genes] / self.scale[genes, None]
-        scores = weighted_sums(new, columns, self.center[genes], weights)
+        weights, kme = self.weights.to_numpy()[genes], self.kme.to_numpy()[genes]
+        scores = Scoring.of(self).sums(new, columns, genes, weights, score_parts(weights, kme))
+        warn_of_counts(new.values)
         scores -= new_design(self.terms, data, new.samples, covariates) @ (
-            self.effects[genes].T @ weights
+            self.effects[genes].T @ (weights / self.scale[genes, None])
         )
         scores /= np.where(shares > 0, shares, np.nan)
         if absent := np.count_nonzero(self.weights.to_numpy().any(axis=1)) - len(genes):
@@ -201,7 +221,7 @@ class Modules:
         return present_genes(self.weights.index, members, new.genes, "the new data")
 
     def _shares(self, genes: Indices) -> pd.Series:
-        parts = (self.weights * self.kme.abs()).fillna(0).to_numpy()
+        parts = score_parts(self.weights.to_numpy(), self.kme.to_numpy())
         absent = np.delete(parts, genes, axis=0).sum(axis=0)
         present = parts[genes].sum(axis=0)
         return pd.Series(present / (present + absent), self.table.index)
@@ -210,6 +230,11 @@ class Modules:
 def module_names(count: int) -> list[str]:
     """M1, M2 and so on."""
     return [f"M{number + 1}" for number in range(count)]
+
+
+def score_parts(weights: Floats, kme: Floats) -> Floats:
+    """Each gene's part in the variance of each score."""
+    return np.nan_to_num(weights * np.abs(kme))
 
 
 def strongest_first(weights: Floats) -> Indices:

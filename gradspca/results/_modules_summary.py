@@ -7,6 +7,7 @@ import numpy as np
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted
+from gradspca.results._remarks import matrix_in_words, note_on_copies
 
 _WIDTH = 96
 
@@ -34,6 +35,8 @@ def summarise(modules: Any, n: int | None) -> str:
     if len(shown) < len(table):
         lines.append(f"... and {len(table) - len(shown)} more, in the table")
     notes = [f"The list ends because {modules.stopped}.", _gaps(modules), *_few_samples(modules)]
+    if modules.copies:
+        notes.append(note_on_copies(modules.copies))
     return "\n".join([*lines, "", *(textwrap.fill(note, _WIDTH) for note in notes)])
 
 
@@ -41,7 +44,8 @@ def _gaps(modules: Any) -> str:
     verdict = "converged" if modules.converged else f"NOT converged to tol = {modules.tol:g}"
     return (
         f"The largest gap is {modules.table['gap'].max():.1g} ({verdict}). A gap certifies a "
-        "module's core, not its list of genes."
+        "module's core, not its list of genes"
+        f"{matrix_in_words(modules.correlation, modules.n_imputed)}."
     )
 
 

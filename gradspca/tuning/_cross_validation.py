@@ -13,7 +13,7 @@ from gradspca._messages import counted, term, warn
 from gradspca._options import Options
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
-from gradspca.results._scores import project
+from gradspca.results._scores import Scoring, project
 from gradspca.tuning._path import choose_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
 from gradspca.tuning._study import Study, read_study
@@ -117,9 +117,7 @@ def _score_fold(study: Study, held: NDArray[np.bool_], lams: list[float]) -> tup
     fits = fits_along(study, study.fitter_of(np.flatnonzero(~held)), lams)
     test, rows = study.table.of_samples(np.flatnonzero(held)), []
     for fit in fits:
-        scores = project(
-            test, pd.DataFrame(fit.factor, test.genes), fit.center, fit.scale
-        ).to_numpy()
+        scores = project(test, pd.DataFrame(fit.factor, test.genes), Scoring.of(fit)).to_numpy()
         rows.append(((scores**2).sum() / len(scores), len(fit.selected)))
     return np.array(rows), all(fit.converged for fit in fits)
 

@@ -57,7 +57,7 @@ def other_value(entry):
 def test_python():
     assert defaults(gradspca.fit) == DECLARED
     assert documented(gradspca.fit) == {"data", *DECLARED}
-    of_samples = {"scale": True, "layer": None}
+    of_samples = {"scale": True, "layer": None, "correlation": "pearson", "missing": "refuse"}
     assert defaults(gradspca.fit_covariance) | of_samples == DECLARED
 
 

@@ -114,7 +114,8 @@ def test_factors_that_are_nearly_one_give_one_module():
 def test_a_module_that_rests_on_one_sample_is_flagged_and_the_sample_named(frame):
     spoiled = frame.copy()
     spoiled.loc["s7", "g60":"g79"] += 15
-    found = gradspca.discover_modules(spoiled)
+    with pytest.warns(gradspca.GradspcaWarning, match="M2 rests mostly on one sample"):
+        found = gradspca.discover_modules(spoiled)
     (flagged,) = found.table.index[found.table["few_samples"]]
     assert set(found.genes[flagged]) == set(spoiled.loc[:, "g60":"g79"])
     assert f"{flagged} (s7)" in found.summary()

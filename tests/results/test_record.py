@@ -20,7 +20,7 @@ from tests.oracles import assert_identical
 class LaterFit(gradspca.Fit):
     """What a later release might make of it."""
 
-    correlation: str = "pearson"
+    flavour: str = "plain"
     strength: np.ndarray | None = array("genes", default=None)
     residuals: pd.DataFrame | None = array("samples", "components", default=None)
 
@@ -28,17 +28,17 @@ class LaterFit(gradspca.Fit):
 def test_new_fields_take_their_defaults_from_an_older_file(reference, tmp_path):
     reference.save(tmp_path / "fit")
     later = read_result(LaterFit, FIT, tmp_path / "fit")
-    assert (later.correlation, later.strength, later.residuals) == ("pearson", None, None)
+    assert (later.flavour, later.strength, later.residuals) == ("plain", None, None)
     assert_identical(later, reference)
 
 
 def test_a_new_field_reaches_every_form_by_being_declared(reference, tmp_path):
-    new = {"correlation": "bicor", "strength": np.arange(120.0), "residuals": -reference.scores}
+    new = {"flavour": "mild", "strength": np.arange(120.0), "residuals": -reference.scores}
     later = LaterFit(**vars(reference), **new)
     later.save(tmp_path / "fit")
     assert_identical(read_result(LaterFit, FIT, tmp_path / "fit"), later)
     assert_identical(gradspca.load(tmp_path / "fit"), reference)
-    assert single_values(later)["correlation"] == "bicor"
+    assert single_values(later)["flavour"] == "mild"
     assert new.keys() <= fit_for_r(later)["record"].keys()
     assert fit_for_r(later)["axes"]["strength"] == ("genes",)
 

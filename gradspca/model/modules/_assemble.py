@@ -1,24 +1,30 @@
 """Putting the modules back among all genes, under their names and in the data's units."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, comb
 
 from gradspca._messages import ConvergenceWarning, term, warn
 from gradspca._options import Options
 from gradspca.linalg._arrays import Floats
+from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._cores import Core
 from gradspca.model.modules._members import Scores
 from gradspca.model.modules._study import Study
-from gradspca.results._modules import TABLE_TYPES, Modules, module_names, strongest_first
-from gradspca.results._scores import weighted_sums
+from gradspca.results._modules import (
+    TABLE_TYPES,
+    Modules,
+    module_names,
+    score_parts,
+    strongest_first,
+)
+from gradspca.results._remarks import matrix_in_words
 from gradspca.solvers._certificate import StoppingRule
 
 _HUBS = 5
-_FEW_SAMPLES, _MOST_OF_VARIANCE, _BY_CHANCE = 3, 0.5, 0.01
 _CERTIFIES = (
     "each module's core, and not its members or the number of modules: the convex problem for one "
     f"non-negative component at the module's lam, on the {constants.CANDIDATES} genes nearest to "
@@ -30,7 +36,7 @@ _CERTIFIES = (
 def assemble(
     study: Study, cores: list[Core], members: Floats, stopped: str, options: Options
 ) -> Modules:
-    """The result, with a warning if a gap is open."""
+    """The result, with any warnings about it."""
     inputs, residuals, names = study.inputs, study.residuals, module_names(len(cores))
     table, scales, scores = inputs.table, study.partial.scales, Scores.of(members, study.partial)
     assert inputs.center is not None
@@ -46,9 +52,9 @@ def assemble(
     scale = np.where(fitted, inputs.scale * np.sqrt(spread(study.partial.variances[None])[:, 0]), 1)
     weights, kme = spread(scores.weights), spread(scores.correlations.clip(-1, 1), np.nan)
     used = np.flatnonzero(weights.any(axis=1))
-    raw = weights[used] / scale[used, None]
-    values = weighted_sums(table, used, inputs.center[used], raw)
-    values -= residuals.basis @ (effects[used].T @ raw)
+    scoring, parts = replace(inputs.scoring(used, options), scale=scale), score_parts(weights, kme)
+    values = scoring.sums(inputs.converted.given, used, used, weights[used], parts[used])
+    values -= residuals.basis @ (effects[used].T @ (weights[used] / scale[used, None]))
     # The weights come from float32 correlations, so their length is set again from the samples.
     deviations = values.std(axis=0, ddof=1)
     weights, values = weights / deviations, values / deviations
@@ -63,6 +69,7 @@ def assemble(
     about = pd.DataFrame(rows, names, list(TABLE_TYPES))
     about["variance_explained"] = _added_variance(scores) / fitted.sum()
     about["few_samples"] = rests_on_few_samples(values)
+    n_imputed = inputs.converted.n_imputed
     modules = Modules(
         weights=pd.DataFrame(weights, table.genes, names),
         kme=pd.DataFrame(kme, table.genes, names),
@@ -75,10 +82,15 @@ def assemble(
         terms=study.terms,
         effects=effects @ study.to_basis.T,
         stopped=stopped,
-        certifies=_CERTIFIES,
+        certifies=_CERTIFIES + matrix_in_words(options.correlation, n_imputed),
+        correlation=options.correlation,
+        knots=scoring.knots,
+        missing=options.missing,
+        n_imputed=n_imputed,
         tol=options.tol,
         layer=options.layer,
     )
+    warn_of_outliers(inputs, modules.scores, modules.weights)
     if not modules.converged:
         warn(
             f"The core of {about['gap'].idxmax()} stopped with gap {about['gap'].max():.3g}, above "
@@ -86,18 +98,6 @@ def assemble(
             ConvergenceWarning,
         )
     return modules
-
-
-def rests_on_few_samples(scores: Floats) -> Any:
-    """For each centred column, whether a few samples hold most of its variance, beyond chance.
-
-    For normal scores, the share of m given samples is about Beta(m / 2, (n - 1 - m) / 2).
-    """
-    n, squares = len(scores), np.sort(scores**2, axis=0)[::-1]
-    shares = squares[:_FEW_SAMPLES].cumsum(axis=0) / squares.sum(axis=0)
-    counts = np.arange(1, _FEW_SAMPLES + 1)[:, None]
-    chance = comb(n, counts) * betainc((n - 1 - counts) / 2, counts / 2, (1 - shares).clip(0))
-    return ((shares > _MOST_OF_VARIANCE) & (chance < _BY_CHANCE)).any(axis=0)
 
 
 def _about_core(core: Core, tol: float) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def discover_modules(
     n_modules: int | None = ModuleOptions.n_modules,
     *,
     covariates: Any = ModuleOptions.covariates,
+    correlation: str = ModuleOptions.correlation,
+    missing: str = ModuleOptions.missing,
     layer: str | None = ModuleOptions.layer,
     mask: Any = ModuleOptions.mask,
     tol: float = ModuleOptions.tol,
@@ -59,6 +61,10 @@ def discover_modules(
         covariates: What to remove from every gene first, such as the batch: names of columns in an
             AnnData's `obs`, or a table or vector with a row for each sample. Numbers enter
             linearly; text and categories enter as groups. Sparse data stays sparse.
+        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation).
+            These map each gene's values, and `transform` applies the same map to new samples.
+        missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
+            samples have. Modules and their gaps are then those of the completed matrix.
         layer: The AnnData layer to read instead of `X`.
         mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
             Genes that are left out keep their rows, and are in no module.

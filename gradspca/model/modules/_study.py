@@ -58,7 +58,8 @@ def read_study(data: Any, covariates: Any, options: Options, report: Report) -> 
     _require_samples(table, basis.shape[1])
     mask = np.isin(np.arange(len(table.genes)), masked_genes(data, table, options.mask))
     options = replace(options, layer=None, mask=mask)
-    inputs = read_samples(_gathered_if_wide(table, max_bytes), options, report, _require_genes)
+    table = _gathered_if_wide(table, max_bytes)
+    inputs = read_samples(table, options, report, _require_genes, always_centres=True)
     assert inputs.root is not None
     residuals = Residuals.of(inputs.root, basis)
     is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
@@ -69,7 +70,7 @@ def read_study(data: Any, covariates: Any, options: Options, report: Report) -> 
     covariance = held_if_it_pays(inputs.covariance, len(basis), precision, max_bytes)
     partial = PartialCorrelations.given(covariance, residuals.effects, precision)
     fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
-    searched = (inputs.root.detections() >= fewest) & (partial.scales > 0)
+    searched = (inputs.detections(inputs.genes) >= fewest) & (partial.scales > 0)
     inputs = replace(inputs, covariance=covariance)
     return Study(inputs, terms, to_basis, residuals, partial, searched)
 

@@ -1,0 +1,151 @@
+"""A copy of the data with each gene mapped for a robust correlation, and without missing values.
+
+Both need all samples of a gene at once, so the copy is held in memory.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from gradspca._messages import counted, setting, term, warn
+from gradspca._options import Options
+from gradspca.data._checks import require_finite
+from gradspca.data._impute import impute
+from gradspca.data._maps import knots_of, mapped
+from gradspca.data._matrix import Matrix, dense_block
+from gradspca.data._stored import Stored
+from gradspca.data._table import Table, describe
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands, each
+
+_LEAST_KNOWN = 0.5  # Of the samples. With fewer, a gene would be mostly its own imputation.
+
+
+@dataclass(frozen=True)
+class Converted:
+    """The usable `genes` of `table`, whose values lie `offsets` below those of their map.
+
+    The offsets keep zeros at 0, and so sparse data sparse. `given` is the table as it came.
+    """
+
+    given: Table
+    table: Table
+    genes: Indices
+    offsets: Floats
+    correlation: str = Options.correlation
+    n_imputed: int = 0
+
+    @classmethod
+    def unchanged(cls, table: Table, genes: Indices) -> "Converted":
+        """For Pearson's correlation of complete data."""
+        return cls(table, table, genes, np.zeros(len(table.genes)))
+
+    def knots(self, genes: Indices) -> Floats | None:
+        """The map of these genes, which must be in increasing order."""
+        if self.correlation == "pearson":
+            return None
+        values = self.given.values
+        parts = (genes[band] for band in bands(len(genes), values.shape[0]))
+        rows = [knots_of(dense_block(values, part), part, self.correlation) for part in parts]
+        return np.concatenate([np.zeros((0, 3)), *rows])
+
+
+def convert(table: Table, genes: Indices, options: Options) -> Converted:
+    """As `correlation` and `missing` ask."""
+    correlation, imputes = options.correlation, options.missing == "impute"
+    if correlation == "pearson" and not imputes:
+        return Converted.unchanged(table, genes)
+    table = replace(table, values=_in_memory(table, genes, options))
+    require_finite(table, genes, allows_missing=imputes, names_option=True)
+    genes, n_imputed = _usable(table, genes) if imputes else (genes, 0)
+    if correlation == "pearson" and not n_imputed:
+        return Converted.unchanged(table, genes)
+    offsets = np.zeros(len(table.genes))
+    if sp.issparse(table.values) and not n_imputed:
+        values, offsets[genes] = _mapped_sparse(table.values, genes, correlation)
+        values = _among_all(values, genes, len(table.genes))
+    else:
+        if sp.issparse(table.values):
+            _require_room(8 * len(table.samples) * len(genes), options)
+        values = _mapped_dense(table.values, genes, correlation)
+        if n_imputed:
+            impute(values)
+        values = _among_all(values, genes, len(table.genes))
+    return Converted(table, replace(table, values=values), genes, offsets, correlation, n_imputed)
+
+
+def _in_memory(table: Table, genes: Indices, options: Options) -> Matrix:
+    values = table.values
+    if isinstance(values, Stored):
+        _require_room(values.nbytes * len(genes) / max(len(table.genes), 1), options)
+        return _among_all(values.load(genes), genes, len(table.genes))
+    return sp.csc_array(values) if sp.issparse(values) else values
+
+
+def _require_room(needed: float, options: Options) -> None:
+    if needed > options.max_memory_gb * 1e9:
+        name = "missing" if options.correlation == "pearson" else "correlation"
+        raise ValueError(
+            f"{setting(name, getattr(options, name))} holds all samples in memory, and that takes "
+            f"{needed / 1e9:.3g} GB here, above {term('max_memory_gb')} = "
+            f"{options.max_memory_gb:g}. Raise it, or choose fewer genes with {term('mask')}."
+        )
+
+
+def _usable(table: Table, genes: Indices) -> tuple[Indices, int]:
+    """The genes that enough samples have, and their number of missing values."""
+    n, counts = len(table.samples), np.zeros(len(genes), int)
+    is_blank = np.ones(n, bool)
+    for band in bands(len(genes), n):
+        absent = np.isnan(dense_block(table.values, genes[band]))
+        counts[band] = absent.sum(axis=0)
+        is_blank &= absent.all(axis=1)
+    if len(genes) and is_blank.any():
+        raise ValueError(
+            f"Found {counted(int(is_blank.sum()), 'sample')} without any value; the first is "
+            f"{describe(table.samples, int(is_blank.argmax()))}. Leave those out."
+        )
+    is_usable = n - counts >= _LEAST_KNOWN * n
+    if not is_usable.all():
+        warn(
+            f"Left out {counted(int((~is_usable).sum()), 'gene')} missing in over "
+            f"{1 - _LEAST_KNOWN:.0%} of the samples, too many to impute; the first is gene "
+            f"{describe(table.genes, genes[is_usable.argmin()])}."
+        )
+    return genes[is_usable], int(counts[is_usable].sum())
+
+
+def _mapped_dense(values: Matrix, genes: Indices, correlation: str) -> Floats:
+    result = np.empty((values.shape[0], len(genes)), order="F")
+
+    def fill(band: slice) -> None:
+        result[:, band] = mapped(dense_block(values, genes[band]), correlation)
+
+    each(fill, bands(len(genes), values.shape[0]))
+    return result
+
+
+def _mapped_sparse(values: Matrix, genes: Indices, correlation: str) -> tuple[Matrix, Floats]:
+    def part(band: slice) -> tuple[Matrix, Floats]:
+        block = dense_block(values, genes[band])
+        # A gene without zeros takes the offset of its first value, which is as good as any.
+        zeros = (block == 0).argmax(axis=0), np.arange(block.shape[1])
+        block = mapped(block, correlation)
+        return sp.csr_array((block - block[zeros]).T).T, block[zeros]
+
+    parts = each(part, bands(len(genes), values.shape[0])) or [(values[:, :0], np.zeros(0))]
+    matrices, offsets = zip(*parts, strict=True)
+    return sp.hstack(matrices, format="csc"), np.concatenate(offsets)
+
+
+def _among_all(values: Matrix, genes: Indices, n_genes: int) -> Matrix:
+    """With columns of zeros for the other genes, which take no memory."""
+    if len(genes) == n_genes:
+        return values
+    if sp.issparse(values):
+        ends = values.indptr[np.searchsorted(genes, np.arange(n_genes + 1))]
+        return sp.csc_array((values.data, values.indices, ends), (values.shape[0], n_genes))
+    whole = np.zeros((len(values), n_genes), values.dtype, order="F")
+    whole[:, genes] = values
+    return whole

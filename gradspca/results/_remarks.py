@@ -1,0 +1,23 @@
+"""Remarks that fits and modules share."""
+
+from gradspca._messages import counted, listed
+
+# Near copies have a mean correlation half-way from lam to 1, but within these limits.
+COPIES_CORRELATE, MOST_COPIES = (0.9, 0.95), 30
+_CORRELATIONS = {"spearman": "Spearman's correlations", "bicor": "biweight midcorrelations"}
+
+
+def note_on_copies(copies: str) -> str:
+    """For components or modules that are joined by ", "."""
+    return (
+        f"{listed(copies.split(', '))}: the genes are nearly copies of one another. If they are "
+        "probes or isoforms of one gene, that is no module: keep one row for each gene."
+    )
+
+
+def matrix_in_words(correlation: str, n_imputed: int) -> str:
+    """What S is, as the end of a sentence about the gap, or "" for the data as it came."""
+    filled = f"with {counted(n_imputed, 'missing value')} imputed"
+    if correlation in _CORRELATIONS:
+        return f", on {_CORRELATIONS[correlation]}{f' {filled}' if n_imputed else ''}"
+    return f", on the data {filled}" if n_imputed else ""

@@ -1,0 +1,163 @@
+"""Spearman's correlation and the biweight midcorrelation, against SciPy and WGCNA."""
+
+import shutil
+import subprocess
+
+import anndata
+import dask.array as da
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import gradspca
+from gradspca.data._maps import knots_of, mapped, mapped_by
+from tests.oracles import assert_identical, gene_sets, module_sets, value_at
+from tests.synthetic import modules, planted_sets
+
+ROBUST = ["spearman", "bicor"]
+pytestmark = pytest.mark.usefixtures("quiet")
+
+
+def biweight_midcorrelation(X):
+    """By the formula in Langfelder and Horvath (2012), one gene at a time."""
+    columns = []
+    for x in X.T:
+        mad, a = stats.median_abs_deviation(x), x - np.median(x)
+        u = a / (9 * mad) if mad else None
+        a = a * (1 - u**2) ** 2 * (abs(u) < 1) if mad else x - x.mean()
+        columns.append(a / np.linalg.norm(a))
+    return np.array(columns) @ np.array(columns).T
+
+
+ORACLES = {"spearman": lambda X: stats.spearmanr(X).statistic, "bicor": biweight_midcorrelation}
+
+
+def awkward(n, p):
+    """Skewed, tied, and with genes that are zero in some samples or in most."""
+    X = np.exp(modules(n, p, [10, 7], seed=2).to_numpy() / 2).round(1)
+    X[:, ::3] *= X[:, ::3] > np.quantile(X[:, ::3], 0.7, axis=0)
+    X[:, 1::3] *= X[:, 1::3] > np.quantile(X[:, 1::3], 0.2, axis=0)
+    return X
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+@pytest.mark.parametrize("shape", [(41, 60), (90, 30)], ids=["wide", "tall"])
+@pytest.mark.parametrize("container", [np.array, sp.csr_array, da.from_array])
+def test_the_fit_is_that_of_the_correlation_matrix(correlation, shape, container):
+    X = awkward(*shape)
+    S = ORACLES[correlation](X)
+    for deflate in (False, True):
+        options = {"lam": 0.3, "deflate": deflate, "tol": 1e-7}
+        fit = gradspca.fit(container(X), 2, correlation=correlation, **options)
+        expected = gradspca.fit_covariance(S, 2, **options)
+        assert fit.objective == pytest.approx(expected.objective, rel=1e-5)
+        np.testing.assert_allclose(fit.loadings, expected.loadings, atol=2e-3)
+    loadings = fit.loadings.to_numpy()
+    np.testing.assert_allclose(
+        fit.scores.T @ fit.scores / (len(X) - 1), loadings.T @ S @ loadings, atol=1e-10
+    )
+
+
+def test_the_biweight_is_that_of_wgcna(tmp_path):
+    check = ["Rscript", "-e", 'quit(status = !nzchar(system.file(package = "WGCNA")))']
+    if not shutil.which("Rscript") or subprocess.run(check, check=False).returncode:
+        pytest.skip("R's WGCNA is not installed")
+    X = awkward(40, 30)
+    np.savetxt(tmp_path / "x", X)
+    code = 'write(sprintf("%.17g", WGCNA::bicor(read.table("x"))), "s")'
+    subprocess.run(["Rscript", "-e", code], cwd=tmp_path, check=True, capture_output=True)
+    S = np.loadtxt(tmp_path / "s").reshape(30, 30)
+    np.testing.assert_allclose(biweight_midcorrelation(X), S, atol=1e-12)
+    fit = gradspca.fit(X, 2, lam=0.3, correlation="bicor")
+    assert fit.objective == pytest.approx(value_at(S, 0.3, fit.factor), rel=1e-10)
+
+
+def test_the_packed_scan_misses_no_pair_of_uncentred_genes(monkeypatch):
+    from gradspca.covariance import _sampled
+
+    scans, scan = [], _sampled.scan_packed
+    monkeypatch.setattr(_sampled, "scan_packed", lambda *x: scans.append(scan(*x)) or scans[-1])
+    X = np.exp(modules(30, 4200, [40, 30], seed=0).to_numpy() / 1.5)
+    gradspca.fit(X, 2, lam=0.85, correlation="bicor")
+    found = {frozenset(pair) for pair in zip(scans[0].rows, scans[0].columns, strict=True)}
+    large = np.triu(abs(biweight_midcorrelation(X)) > 0.85, k=1)
+    assert found >= set(map(frozenset, np.argwhere(large)))
+
+
+@given(st.integers(0, 10**6), st.integers(2, 12), st.sampled_from(ROBUST))
+def test_a_kept_map_gives_the_fitted_values(seed, n, correlation):
+    rng = np.random.default_rng(seed)
+    block, genes = rng.integers(-2, 3, (n, 4)) * 0.7, np.array([1, 2, 5, 9])
+    block[1:][rng.random((n - 1, 4)) < 0.2] = np.nan
+    values = mapped(block, correlation)
+    knots = knots_of(block, genes, correlation)
+    np.testing.assert_allclose(
+        mapped_by(block[:, 1:], genes[1:], correlation, knots), values[:, 1:]
+    )
+    if correlation == "spearman":
+        ranks = stats.rankdata(block, axis=0, nan_policy="omit")
+        np.testing.assert_allclose(values, (ranks - 0.5) / np.isfinite(block).sum(axis=0))
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+@pytest.mark.parametrize("find", [gradspca.fit, gradspca.discover_modules])
+def test_new_samples_take_the_fitted_map(frame, correlation, find, tmp_path):
+    result = find(frame, 3, correlation=correlation)
+    result.save(tmp_path / "saved.zip")
+    loaded = gradspca.load(tmp_path / "saved.zip")
+    assert_identical(loaded, result)
+    np.testing.assert_allclose(loaded.transform(frame.iloc[:5, ::-1]), result.scores[:5], atol=1e-9)
+    np.testing.assert_allclose(loaded.transform(frame.iloc[7]), result.scores[7:8], atol=1e-9)
+    assert abs(loaded.transform(frame.iloc[0] - 1e6)).max(axis=None) < 10
+    assert {"spearman": "Spearman", "bicor": "biweight"}[correlation] in result.summary()
+
+
+def test_ranks_ignore_a_monotone_change(frame):
+    one, other = (gradspca.fit(X, 3, correlation="spearman") for X in (frame, np.exp(frame)))
+    np.testing.assert_array_equal(one.loadings, other.loadings)
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+def test_a_spoiled_sample_takes_no_module(frame, correlation):
+    spoiled = frame.copy()
+    spoiled.iloc[3, 60:] -= 30
+    assert set(map(frozenset, gene_sets(gradspca.fit(spoiled, 3, lam=0.5)))) != planted_sets(
+        [12, 8, 5]
+    )
+    fit = gradspca.fit(spoiled, 3, lam=0.5, correlation=correlation)
+    found = gradspca.discover_modules(spoiled, correlation=correlation)
+    assert set(map(frozenset, gene_sets(fit))) == module_sets(found) == planted_sets([12, 8, 5])
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+def test_modules_are_the_same_from_a_masked_sparse_file(correlation, tmp_path):
+    X, mask = awkward(80, 60), np.arange(60) != 4
+    anndata.AnnData(sp.csr_array(X)).write_h5ad(tmp_path / "x.h5ad")
+    backed = gradspca.read(tmp_path / "x.h5ad", backed=True)
+    found = gradspca.discover_modules(backed, correlation=correlation, mask=mask)
+    expected = gradspca.discover_modules(X[:, mask], correlation=correlation)
+    assert len(found) == 2
+    np.testing.assert_allclose(found.scores, expected.scores, atol=1e-4)
+    with pytest.raises(ValueError, match=f'correlation="{correlation}" holds all samples'):
+        gradspca.fit(backed, correlation=correlation, max_memory_gb=1e-6)
+    backed.file.close()
+
+
+def test_held_out_samples_are_scored_under_the_map(frame):
+    options = {"lams": [0.4, 0.6], "correlation": "spearman"}
+    one, other = (gradspca.cross_validate(X, 3, **options) for X in (frame, frame * 3 + 7))
+    np.testing.assert_allclose(one.table["score"], other.table["score"])
+    assert 10 < one.table["score"].min() < 25
+
+
+def test_refusals(frame):
+    with pytest.raises(ValueError, match="one of pearson, spearman, bicor"):
+        gradspca.fit(frame, correlation="kendall")
+    with pytest.raises(ValueError, match="has no covariance"):
+        gradspca.fit(frame, correlation="bicor", scale=False)
+    for value in (np.nan, np.inf):
+        with pytest.raises(ValueError, match="gene 'g0', sample 's0'"):
+            gradspca.fit(frame.replace(frame.iloc[0, 0], value), correlation="spearman")
