@@ -38,7 +38,7 @@ def rests_on_few_samples(scores: Floats, shares: Floats | float = _MOST_OF_VARIA
 def warn_of_outliers(inputs: Inputs, scores: pd.DataFrame, weights: pd.DataFrame) -> None:
     """Name the samples, with what rests on them and the remedy."""
     samples, values = inputs.table.samples, scores.to_numpy()
-    resting = np.flatnonzero(rests_on_few_samples(values, _WORTH_A_WARNING))
+    resting: list[int] = np.flatnonzero(rests_on_few_samples(values, _WORTH_A_WARNING)).tolist()
     rare = [j for j in resting if _are_rare(inputs, np.flatnonzero(weights.iloc[:, j]))]
     causes = []
     if rare:
@@ -76,7 +76,7 @@ def _heaviest(score: Floats) -> Indices:
     """Those of the few that weigh at least a third of the first."""
     squares = (score - score.mean()) ** 2
     few = np.argsort(-squares, kind="stable")[:_FEW_SAMPLES]
-    return few[squares[few] >= squares[few[0]] / 3]
+    return np.asarray(few[squares[few] >= squares[few[0]] / 3])
 
 
 def _are_rare(inputs: Inputs, genes: Indices) -> bool:

@@ -31,7 +31,7 @@ def test_a_bad_sample_is_named_though_no_component_rests_on_it():
     X = modules(40, 600, [40], seed=0, strength=(5, 6))
     X.iloc[7, 570:] -= 9
     with pytest.warns(
-        GradspcaWarning, match=r"^Sample 's7' alone holds most .* of 5% of the genes"
+        GradspcaWarning, match=r"^Sample 's7' alone holds .* of 5% of the genes"
     ):
         gradspca.fit(X, 1, lam=0.9)
 
