@@ -38,6 +38,20 @@ def run(line):
     return main([*line.split(), "--out", "out"])
 
 
+def test_the_memory_flag_only_raises_the_budget_for_reading(frame, monkeypatch, capsys):
+    frame.T.to_csv("values.csv")
+    monkeypatch.setattr("gradspca.frontends.shell._input._budget", lambda _: 1000)
+    assert run("fit values.csv --lam 0.5") == 1
+    assert "above --max-memory-gb" in capsys.readouterr().err
+    assert run("fit values.csv --lam 0.5 --max-memory-gb 1") == 0
+
+
+def test_a_table_may_exceed_the_solvers_budget():
+    values = np.random.default_rng(0).normal(size=(8, 2000))
+    pd.DataFrame(values).add_prefix("s").add_prefix("g", axis=0).to_csv("values.csv")
+    assert run(f"fit values.csv --lam 0.9 --max-memory-gb {values.nbytes / 2e9}") == 0
+
+
 def test_tmm_and_a_protected_design(counts, sheet, capsys):
     flags = "--sample-sheet sheet.csv --covariates batch --categorical batch --protect ill"
     assert run(f"modules counts.csv --prepare-counts --normalisation tmm {flags}") == 0
@@ -78,7 +92,6 @@ def test_cells_reach_the_fit_sparse(counts, sheet, monkeypatch):
         ("--prepare-counts --sample-sheet sheet.csv --protect ill --covariates ill", "confounded"),
         ("--prepare-counts --recipe umi --sample-sheet sheet.csv --covariates ill", "gradspca mod"),
         ("--sheet counts", "--sheet does not apply"),
-        ("--max-memory-gb 1e-6", "--max-memory-gb"),
     ],
 )
 def test_errors_are_in_the_shells_words(capsys, flags, cause):

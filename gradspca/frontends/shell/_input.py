@@ -11,6 +11,7 @@ from gradspca.analysis._preparation import describe_values
 from gradspca.data._covariates import terms_of
 from gradspca.frontends.shell._parser import PREPARING, READING, options_of
 from gradspca.frontends.shell._sample_sheet import read_sample_sheet
+from gradspca.io._read import _budget
 
 _TOO_LONG = ("dropped", "library_sizes")  # For the JSON.
 
@@ -33,7 +34,8 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
     if preparing and not is_raw:
         raise ValueError(f"{term(next(iter(preparing)))} needs --prepare-counts.")
     reading = options_of(given, READING)
-    reading["max_memory_gb"] = given.get("max_memory_gb")
+    # The flag is the solver's budget, and a low one is no reason to refuse a file.
+    reading["max_memory_gb"] = max(_budget(None) / 1e9, given.get("max_memory_gb", 0))
     data = gradspca.read(given["input"], backed=not is_raw, **reading)
     _attach_columns(data, given)
     if not is_raw:
