@@ -6,6 +6,10 @@
 #' counts the genes that only one group selects, weighted by how much more
 #' correlated they are there.
 #'
+#' A robust `correlation` maps each group on its own too. With
+#' `missing = "impute"`, the genes are those that both groups have enough values
+#' of, and each shuffle imputes anew.
+#'
 #' @inheritParams cross_validate
 #' @param groups What to compare: the name of a column in `colData`, or a label
 #'   for each sample.

@@ -8,8 +8,8 @@
 #'
 #' @inheritParams fit
 #' @param x Values on a log scale, such as those of [prepare_counts()]: a
-#'   SummarizedExperiment or ExpressionSet, or a dense, sparse or delayed matrix
-#'   with genes in rows.
+#'   SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat object, or a
+#'   dense, sparse or delayed matrix with genes in rows.
 #' @param n_modules Keep at most so many. They are the first of those found
 #'   without a cap.
 #' @param covariates What to remove from every gene first, such as the batch:
@@ -46,6 +46,8 @@
 #'   covariates. Otherwise its `kme` is NaN.
 #' * `covariates`: the names of those that were removed. Their `terms` and
 #'   `effects`, with `center` and `scale`, serve [predict.gradspca_modules()].
+#' * `correlation`, `missing`, `n_imputed`, `knots`, `copies` and `remarks`, as
+#'   for [fit()].
 #' * `assay.type`: the assay that was read, if any.
 #'
 #' @seealso [plot_modules()], [enrich()], [hub_genes()], [associate_traits()],
@@ -57,13 +59,14 @@
 #' head(modules$genes$M1)
 #' @export
 discover_modules <- function(x, n_modules = NULL, ..., covariates = NULL,
+                             correlation = "pearson", missing = "refuse",
                              assay.type = NULL, subset_row = NULL, tol = 1e-3,
                              max_memory_gb = 4, device = "cpu", progress = NULL,
                              random_state = 0) {
   require_empty_dots(discover_modules, ...)
   options <- setdiff(options_of(discover_modules), "covariates")
   study <- read_study(x, mget(c("n_modules", options)))
-  answer <- call_python("_modules:discover", readable(study$values),
+  answer <- call_python("_modules:discover", labelled(study$values),
     mask = as.array(study$mask), covariates = covariate_columns(x, covariates),
     interactive = interactive(), options = study$options
   )

@@ -7,9 +7,9 @@
 #' bound on the optimum is at most `tol`. The gap certifies this convex problem,
 #' not the best component on a given number of genes.
 #'
-#' @param x A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-#'   delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-#'   read in blocks.
+#' @param x A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+#'   object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+#'   one, such as an HDF5 assay, is read in blocks.
 #' @param ncomponents The number of components.
 #' @param ... Must be empty, so that a misspelt argument is an error.
 #' @param lambda The penalty. Larger values select fewer genes; for correlations
@@ -18,6 +18,13 @@
 #'   components. With neither, the aim is 50 a component and at most half of the
 #'   genes.
 #' @param scale Fit correlations if `TRUE`, and covariances if `FALSE`.
+#' @param correlation `"pearson"`, or the robust `"spearman"` or `"bicor"` (the
+#'   biweight midcorrelation), which one faulty sample cannot sway. These map
+#'   each gene's values, and `predict()` applies the same map to new samples.
+#' @param missing `"refuse"` NA and NaN, or `"impute"` them by regression, in
+#'   the genes that at least half of the samples have. The gap is then that of
+#'   the completed matrix. Both this and a robust `correlation` hold all samples
+#'   in memory.
 #' @param assay.type The assay's name or position. By default `logcounts` if
 #'   there is one, and otherwise the first.
 #' @param subset_row The genes to fit, by name, position or logical. The others
@@ -60,6 +67,11 @@
 #'   of a component.
 #' * `piled`: the components that lie mostly on the same genes as another,
 #'   joined by commas, or `""`. [discover_modules()] gives distinct modules.
+#' * `copies`: likewise, those whose few genes are nearly copies of one another.
+#' * `correlation` and `missing`, as given, and the number `n_imputed`. With a
+#'   robust correlation, `x`, `sdev`, `center` and `scale` belong to the mapped
+#'   values, and `knots` holds the map for [predict.gradspca_fit()].
+#' * `remarks`: text for `print()`.
 #' * `assay.type`: the assay that was fitted, if any.
 #'
 #' @examples
@@ -69,7 +81,8 @@
 #' head(result$x)
 #' @export
 fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
-                scale = TRUE, assay.type = NULL, subset_row = NULL,
+                scale = TRUE, correlation = "pearson", missing = "refuse",
+                assay.type = NULL, subset_row = NULL,
                 solver = "auto", mu = NULL, step = NULL, nonnegative = FALSE,
                 deflate = FALSE, tighten = FALSE, tol = 1e-3, max_iter = NULL,
                 max_memory_gb = 4, device = "cpu", progress = NULL,

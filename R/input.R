@@ -25,12 +25,41 @@ expression_matrix <- function(x, assay.type = NULL, lazily = FALSE) {
 
 is_delayed <- function(x) methods::is(x, "DelayedMatrix")
 
+# A matrix as Python takes it, with what messages are to call its genes and
+# samples. Those are its `rows`, by default all.
+labelled <- function(x, rows = NULL) {
+  genes <- shown_names(rownames(x), nrow(x))
+  samples <- shown_names(colnames(x), ncol(x))
+  if (!is.null(rows)) {
+    x <- x[rows, , drop = FALSE]
+    genes <- genes[rows]
+  }
+  list(values = readable(x), genes = genes, samples = samples)
+}
+
+shown_names <- function(names, count) {
+  if (is.null(names)) {
+    return(as.character(seq_len(count)))
+  }
+  enc2utf8(encodeString(unname(names), quote = "'", na.encode = TRUE))
+}
+
+# NA is a signalling NaN, which NumPy's functions do not all pass over.
+with_quiet_na <- function(x) {
+  if (anyNA(x)) {
+    if (is.matrix(x)) x[is.na(x)] <- NaN else x@x[is.na(x@x)] <- NaN
+  }
+  x
+}
+
 # For a delayed matrix, what Python needs to read a block of samples at a time.
 readable <- function(x) {
   if (!is_delayed(x)) {
-    return(x)
+    return(with_quiet_na(x))
   }
-  read <- function(first, last) expression_matrix(x[, first:last, drop = FALSE])
+  read <- function(first, last) {
+    with_quiet_na(expression_matrix(x[, first:last, drop = FALSE]))
+  }
   list(dim = dim(x), read = read)
 }
 
@@ -65,31 +94,43 @@ require_numeric_columns <- function(x) {
   }
 }
 
-# Refuses NA, NaN and Inf in the given rows.
-require_finite <- function(values, rows = seq_len(nrow(values))) {
-  if (is.finite(sum(values))) {
+# Whether options, or the result that they gave, let NA in.
+imputes <- function(options) identical(options[["missing"]], "impute")
+
+# Refuses Inf in the given rows, and NA and NaN unless they are allowed. Python
+# checks a delayed matrix as it reads it.
+require_finite <- function(values, rows = seq_len(nrow(values)),
+                           allows_missing = FALSE, remedy = "Impute them") {
+  if (is_delayed(values) || is.finite(sum(values, na.rm = allows_missing))) {
     return(invisible())
   }
-  bad <- non_finite_cells(values)
+  noun <- "missing or infinite value"
+  is_bad <- Negate(is.finite)
+  if (allows_missing) {
+    noun <- "infinite value"
+    is_bad <- is.infinite
+    remedy <- "If they are logarithms of 0, mark them as missing"
+  }
+  bad <- cells_where(values, is_bad)
   bad <- bad[bad[, 1] %in% rows, , drop = FALSE]
   if (nrow(bad) > 0) {
     first <- bad[order(bad[, 1], bad[, 2])[1], ]
     abort(
-      "Found ", counted(nrow(bad), "missing or infinite value"),
+      "Found ", counted(nrow(bad), noun),
       "; the first is ", values[first[1], first[2]],
       " for gene ", describe(rownames(values), first[1]),
       ", sample ", describe(colnames(values), first[2]),
-      ". Impute them, or leave those genes out."
+      ". ", remedy, ", or leave those genes out."
     )
   }
 }
 
-non_finite_cells <- function(values) {
+cells_where <- function(values, is_bad) {
   if (is.matrix(values)) {
-    return(which(!is.finite(values), arr.ind = TRUE))
+    return(which(is_bad(values), arr.ind = TRUE))
   }
   columns <- rep(seq_len(ncol(values)), diff(values@p))
-  cbind(values@i + 1L, columns)[!is.finite(values@x), , drop = FALSE]
+  cbind(values@i + 1L, columns)[is_bad(values@x), , drop = FALSE]
 }
 
 describe <- function(names, position) {

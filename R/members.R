@@ -43,8 +43,17 @@ with_origin <- function(members, rows, genes, result) {
   unclear <- stats::setNames(rows, member_keys(members))[is_unclear]
   structure(members,
     background = genes[result$fitted], assay.type = result$assay.type,
+    conversion = conversion_of(result),
     unclear = if (any(is_unclear)) list(genes = genes, rows = unclear)
   )
+}
+
+# NULL for Pearson's correlation of complete data, and for a result that was
+# saved before there was a choice.
+conversion_of <- function(result) {
+  if (!is.null(result[["knots"]]) || imputes(result)) {
+    unclass(result)[c("correlation", "missing")]
+  }
 }
 
 has_origin <- function(members) !is.null(attr(members, "background"))

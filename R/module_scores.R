@@ -2,7 +2,8 @@
 #'
 #' For the result of [discover_modules()], `module_scores()` gives the scores of
 #' [predict.gradspca_modules()]. For that of [find_modules()], it takes the
-#' weighted mean of each module's genes, standardised in `x`.
+#' weighted mean of each module's genes, standardised in `x`. They are first
+#' mapped and imputed as the fit's `correlation` and `missing` ask.
 #' `associate_traits()` tests each score against each trait, taking the samples
 #' as independent: a number by its correlation, and anything else by one-way
 #' analysis of variance.
@@ -38,12 +39,13 @@ module_scores <- function(x, modules, assay.type = NULL, covariates = NULL) {
   }
   modules <- each_once(as_members(modules, "weight"))
   refuse_covariates(covariates)
-  values <- module_values(x, modules, assay.type)
+  genes <- module_genes(x, modules, assay.type)
   module <- factor(modules$module)
-  scores <- call_python("_analysis:scores_from",
-    values, as.array(as.integer(module)), as.array(modules$weight)
+  scores <- call_python("_scores:of_members", genes_for_python(genes),
+    as.array(as.integer(module)), as.array(modules$weight)
   )
-  dimnames(scores) <- list(colnames(values), levels(module))
+  warn_of_counts(genes$values)
+  dimnames(scores) <- list(colnames(genes$values), levels(module))
   score_frame(scores)
 }
 
@@ -67,13 +69,38 @@ associate_traits <- function(scores, traits) {
   new_frame(call_python("_analysis:associations_from", values, names, columns))
 }
 
-# The rows of the modules' genes, as a dense matrix.
-module_values <- function(x, modules, assay.type) {
+# The `values`, the `rows` of the modules' genes in them, the names of the genes
+# that were `fitted`, and the fit's `conversion`.
+module_genes <- function(x, modules, assay.type) {
   if (is.null(assay.type) && is_experiment(x)) {
     assay.type <- recorded_assay(x, modules)
   }
-  values <- expression_matrix(x, assay.type)
+  values <- expression_matrix(x, assay.type, lazily = TRUE)
   rows <- member_rows_in(modules, gene_labels(values))
-  require_finite(values, rows)
-  as.matrix(values[rows, , drop = FALSE])
+  if (!has_origin(modules) && anyNA(values[rows, , drop = FALSE])) {
+    abort(
+      "The modules' genes have missing values. ",
+      lost_origin("that they were found with missing = \"impute\""),
+      "Pass the modules as they were returned, or impute the values first."
+    )
+  }
+  list(
+    values = values, rows = rows, fitted = attr(modules, "background"),
+    conversion = attr(modules, "conversion")
+  )
+}
+
+# The other fitted genes go along only if there is something to impute.
+genes_for_python <- function(genes) {
+  values <- genes$values
+  rows <- genes$rows
+  require_finite(values, rows, imputes(genes$conversion))
+  if (imputes(genes$conversion) && anyNA(values[rows, , drop = FALSE])) {
+    rows <- c(rows, which(gene_labels(values) %in% genes$fitted))
+  }
+  rows <- sort(unique(rows))
+  c(genes$conversion, list(
+    values = labelled(values, rows),
+    columns = as.array(match(genes$rows, rows) - 1L)
+  ))
 }

@@ -19,9 +19,10 @@
 #'   `cross_tabulate()` a table of genes by module and label, in which a gene
 #'   counts for each module that it is in.
 #'
-#'   The data frame remembers the assay and the genes that were fitted. After
-#'   [merge()], [subset()] or a file it no longer does, and the functions that
-#'   need them ask for `assay.type` or `background`.
+#'   The data frame remembers the assay, the genes, and the `correlation` and
+#'   `missing` of the fit. After [merge()], [subset()] or a file it no longer
+#'   does: the functions that need them ask for `assay.type` or `background`,
+#'   take Pearson's correlation, and refuse NA.
 #'
 #' @examples
 #' modules <- find_modules(fit(myoblasts(), ncomponents = 3))

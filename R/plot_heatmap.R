@@ -4,6 +4,8 @@
 #' panel for each group on one scale. Up to 40 genes are all named; with more,
 #' each module is named with its hub. The modules of [discover_modules()] share
 #' 600 rows equally, but have at least 5 each, for their strongest genes in `x`.
+#' The kind of correlation, and what becomes of NA, are as the modules were
+#' found; unless those are the defaults, it needs Python.
 #' `plot_module_scores()` draws each score by group.
 #'
 #' @inheritParams module_scores
@@ -28,14 +30,13 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
   values <- genes$values
   labels <- if (is.null(groups)) "All" else sample_labels(x, groups, "groups")
   parts <- split(seq_len(ncol(values)), labels, drop = TRUE)
-  places <- seq_len(nrow(values))
+  places <- seq_along(genes$rows)
   cells <- expand.grid(
     row = places, column = places,
     panel = sprintf("%s (%d samples)", names(parts), lengths(parts))
   )
-  cells$r <- unlist(use.names = FALSE, lapply(parts, function(samples) {
-    crossprod(scale(t(values[, samples, drop = FALSE]))) / (length(samples) - 1)
-  }))
+  cells$r <- unlist(correlations_in(genes, unname(parts)))
+  kind <- c(genes$conversion$correlation, "pearson")[1]
   figure(cells, .data$column, .data$row, fill = pmin(pmax(.data$r, -1), 1)) +
     ggplot2::geom_raster() +
     module_marks(genes$members) +
@@ -45,8 +46,29 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
     ) +
     ggplot2::coord_fixed(expand = FALSE) +
     ggplot2::labs(
-      x = NULL, y = NULL, fill = "Correlation", subtitle = genes$note
+      x = NULL, y = NULL, fill = correlation_titles[[kind]],
+      subtitle = genes$note
     )
+}
+
+correlation_titles <- c(
+  pearson = "Correlation", spearman = "Spearman's\ncorrelation",
+  bicor = "Biweight\nmidcorrelation"
+)
+
+# A matrix for each part of the samples.
+correlations_in <- function(genes, parts) {
+  if (!is.null(genes$conversion)) {
+    return(call_python("_scores:correlations", genes_for_python(genes),
+      lapply(parts, function(part) as.array(part - 1L)), genes$effects
+    ))
+  }
+  values <- dense_matrix(genes$values[genes$rows, , drop = FALSE])
+  require_finite(values)
+  if (!is.null(genes$effects)) values <- values - genes$effects
+  lapply(parts, function(samples) {
+    crossprod(scale(t(values[, samples, drop = FALSE]))) / (length(samples) - 1)
+  })
 }
 
 listed_genes <- function(x, modules, assay.type, covariates, select) {
@@ -59,7 +81,7 @@ listed_genes <- function(x, modules, assay.type, covariates, select) {
   members <- members[order(members$module), ]
   every <- unique(as.character(members$module))
   members <- members[members$module %in% every[chosen(select, every)], ]
-  list(members = members, values = module_values(x, members, assay.type))
+  c(list(members = members), module_genes(x, members, assay.type))
 }
 
 # The members of discover_modules() can be most of a genome.
@@ -75,8 +97,6 @@ strongest_genes <- function(x, modules, assay.type, covariates, select,
   genes <- unlist(drawn, use.names = FALSE)
   rows <- known_rows(weights, genes, values, "x")
   effects <- covariate_effects(modules, genes, x, values, covariates)
-  values <- dense_matrix(values[rows, , drop = FALSE])
-  require_finite(values)
   absent <- sum(rowSums(weights != 0) > 0) - length(present)
   notes <- c(
     if (any(lengths(parts) > each)) {
@@ -89,16 +109,18 @@ strongest_genes <- function(x, modules, assay.type, covariates, select,
       gene = gene_labels(weights)[genes],
       module = rep(names(drawn), lengths(drawn))
     ),
-    values = values - effects,
+    values = values, rows = rows, effects = effects,
+    fitted = gene_labels(weights)[modules$fitted],
+    conversion = conversion_of(modules),
     note = if (length(notes) > 0) paste(notes, collapse = " ")
   )
 }
 
-# Genes by samples, or 0 if there are none or they are not known.
+# Genes by samples, or NULL if there are none or they are not known.
 covariate_effects <- function(modules, genes, x, values, covariates) {
   if (length(modules$covariates) == 0) {
     refuse_covariates(covariates)
-    return(0)
+    return(NULL)
   }
   columns <- known_covariates(modules, x, values, covariates)
   if (is.null(columns)) {
@@ -107,7 +129,7 @@ covariate_effects <- function(modules, genes, x, values, covariates) {
       ", whose effects stay in these correlations. Pass the samples' values ",
       "as covariates.", call. = FALSE
     )
-    return(0)
+    return(NULL)
   }
   modules$effects[genes, , drop = FALSE] %*% covariate_design(modules, columns)
 }

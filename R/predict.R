@@ -1,13 +1,14 @@
 #' Scores of new samples
 #'
 #' Centres and scales new samples as the fitted ones were, and multiplies them
-#' by the loadings. It does not need Python.
+#' by the loadings. It does not need Python, unless the fit has a robust
+#' `correlation`, whose map it then applies, or `missing = "impute"`. A score
+#' then leaves out a missing value, and scales up the sample's other genes.
 #'
 #' @param object The result of [fit()].
-#' @param newdata A SummarizedExperiment, a matrix with genes in rows, or a
-#'   vector for one sample. Genes are matched by name if both sides have names,
-#'   and then only the selected ones are needed. Without `newdata`, the fitted
-#'   scores are returned.
+#' @param newdata Anything that [fit()] takes, or a vector for one sample. Genes
+#'   are matched by name if both sides have names, and then only the selected
+#'   ones are needed. Without `newdata`, the fitted scores are returned.
 #' @param ... Must be empty.
 #' @param assay.type The assay of `newdata`. By default, the one that was
 #'   fitted.
@@ -27,9 +28,24 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   }
   values <- new_values(object, newdata, assay.type)
   rows <- known_rows(object$rotation, which(object$support), values, "newdata")
-  if (!is_delayed(values)) {
-    return(project(object, values, rows))
-  }
+  is_plain <- is.null(object[["knots"]]) && !imputes(object)
+  scores <- (if (is_plain) project else project_mapped)(object, values, rows)
+  warn_of_counts(values)
+  scores
+}
+
+project_mapped <- function(object, values, rows) {
+  require_finite(values, rows, imputes(object))
+  scores <- call_python("_scores:of_fit", labelled(values, rows),
+    loadings = unname(object$rotation), center = as.array(object$center),
+    scale = if (!isFALSE(object$scale)) as.array(object$scale),
+    scoring = unclass(object)[c("correlation", "missing")],
+    knots = object[["knots"]]
+  )
+  `dimnames<-`(scores, list(colnames(values), colnames(object$rotation)))
+}
+
+project_in_blocks <- function(object, values, rows) {
   do.call(rbind, DelayedArray::blockApply(
     values[rows, , drop = FALSE],
     function(block) project(object, dense_matrix(block), seq_along(rows)),
@@ -49,6 +65,9 @@ new_values <- function(object, newdata, assay.type) {
 
 # The scores of values in which the selected genes stand at `rows`.
 project <- function(object, values, rows) {
+  if (is_delayed(values)) {
+    return(project_in_blocks(object, values, rows))
+  }
   used <- which(object$support)
   require_finite(values, rows)
   centred <- as.matrix(values[rows, , drop = FALSE])

@@ -3,13 +3,14 @@
 #' The scores are on the scale of the samples that the modules were found in, so
 #' that cohorts can be compared. If some of a module's genes are absent, the
 #' others are scaled up to stand for them, with a warning. A module with none of
-#' its genes has NaN scores. This needs Python.
+#' its genes has NaN scores. The map of a robust `correlation` is applied, and
+#' after `missing = "impute"` the values may be NA. This needs Python.
 #'
 #' @inheritParams predict.gradspca_fit
 #' @param object The result of [discover_modules()].
-#' @param newdata A SummarizedExperiment, a matrix with genes in rows, or a
-#'   vector for one sample. Genes are matched by name if both sides have names.
-#'   Without `newdata`, the modules' own scores are returned.
+#' @param newdata Anything that [fit()] takes, or a vector for one sample. Genes
+#'   are matched by name if both sides have names. Without `newdata`, the
+#'   modules' own scores are returned.
 #' @param covariates The new samples' values of any that were removed. By
 #'   default they are the columns of those names in `colData`. Their effects are
 #'   not fitted again.
@@ -39,13 +40,15 @@ predict.gradspca_modules <- function(object, newdata, ..., covariates = NULL,
   }
   present <- present_members(object$weights, values, "newdata")
   rows <- known_rows(object$weights, present, values, "newdata")
-  if (!is_delayed(values)) require_finite(values, rows)
+  require_finite(values, rows, imputes(object))
   # The genes are matched already, so Python gets names that cannot clash.
-  labels <- make.unique(paste(gene_labels(object$weights)))
+  known <- seq_len(nrow(object$weights))
+  others <- rep("another gene", nrow(values))
+  labels <- make.unique(enc2utf8(c(paste(gene_labels(object$weights)), others)))
+  offered <- replace(labels[-known], rows, labels[present])
   answer <- call_python("_modules:transform", modules_record(object),
-    genes = as.list(enc2utf8(labels)),
-    values = readable(values[rows, , drop = FALSE]),
-    present = as.list(enc2utf8(labels[present])),
+    genes = as.list(labels[known]), values = labelled(values),
+    offered = as.list(offered),
     covariates = known_covariates(object, newdata, values, covariates)
   )
   structure(answer$scores,

@@ -77,7 +77,8 @@ prepare_counts <- function(counts, ..., recipe = "bulk", normalisation = NULL,
     covariates = regressors(counts, covariates, "covariates"),
     protect = regressors(counts, as_design(counts, protect), "protect")
   )
-  answer <- call_python("_data:prepare_counts", raw, text_list(rownames(raw)),
+  answer <- call_python("_data:prepare_counts",
+    labelled(raw), text_list(rownames(raw)),
     container = beside_counts(counts, assay.type), columns = columns,
     settings = settings
   )

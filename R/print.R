@@ -28,7 +28,8 @@ print.gradspca_fit <- function(x, ...) {
       100 * x$explained_variance_ratio, apply(x$rotation, 2, top_genes)
     ),
     if (x$nearly_tied) near_tie_note,
-    pile_note(x$piled)
+    pile_note(x$piled),
+    if (has_remark(x, "copies")) c("", strwrap(x$remarks$copies, 81))
   ))
   invisible(x)
 }
@@ -39,17 +40,21 @@ certificate_lines <- function(x) {
   }
   verdict <- "converged"
   if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
+  # A result that was saved by an earlier release has no `nonnegative`.
+  is_variant <- isTRUE(x$nonnegative) || x$deflate || x$tighten
   c(
     sprintf(
       "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
       x$objective, x$dual_bound, x$gap, verdict
     ),
-    # A result that was saved by an earlier release has no `nonnegative`.
-    if (isTRUE(x$nonnegative) || x$deflate || x$tighten) {
+    if (is_variant || has_remark(x, "matrix")) {
       paste0("The gap certifies ", x$certifies, ".")
     }
   )
 }
+
+# Nor has it `remarks`.
+has_remark <- function(x, name) isTRUE(nzchar(x[["remarks"]][[name]]))
 
 near_tie_note <- c(
   "",

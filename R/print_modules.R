@@ -39,7 +39,8 @@ print.gradspca_modules <- function(x, n = 30, ...) {
     "",
     wrapped("The list ends because ", x$stopped, "."),
     gaps_note(x),
-    few_samples_note(x)
+    few_samples_note(x),
+    if (has_remark(x, "copies")) wrapped(x$remarks$copies)
   ))
   invisible(x)
 }
@@ -67,7 +68,8 @@ gaps_note <- function(x) {
   if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
   wrapped(
     sprintf("The largest gap is %.1g (%s). ", max(x$table$gap), verdict),
-    "A gap certifies a module's core, not its list of genes."
+    "A gap certifies a module's core, not its list of genes",
+    x[["remarks"]]$matrix, "."
   )
 }
 

@@ -5,7 +5,8 @@
 #'
 #' @inheritParams runSparsePCA
 #' @inheritParams discover_modules
-#' @param ... Options of [discover_modules()], such as `covariates`.
+#' @param ... Options of [discover_modules()], such as `covariates`,
+#'   `correlation` or `missing`.
 #' @param name The name of the reduced dimension, and the prefix in `rowData`.
 #'
 #' @return The experiment.

@@ -6,7 +6,8 @@
 #' @param x A Seurat object or a SingleCellExperiment, or else a
 #'   SummarizedExperiment, DGEList or EList to become the latter.
 #' @inheritParams fit
-#' @param ... Options of [fit()], such as `nselected` or `subset_row`.
+#' @param ... Options of [fit()], such as `nselected`, `correlation` or
+#'   `missing`.
 #' @param name The name of the reduced dimension.
 #'
 #' @return The experiment. `reducedDim(x, name)` holds the scores, with the

@@ -15,13 +15,15 @@ read_study <- function(x, given) {
   assay.type <- choose_assay(x, given[["assay.type"]])
   values <- expression_matrix(x, assay.type, lazily = TRUE)
   mask <- row_mask(values, given[["subset_row"]])
-  if (!is_delayed(values)) require_finite(values, which(mask))
+  require_finite(values, which(mask), imputes(options),
+    remedy = "Impute missing values with missing = \"impute\""
+  )
   list(values = values, mask = mask, options = options, assay.type = assay.type)
 }
 
 # The further arguments go to the Python function of that name.
 call_study <- function(name, study, ...) {
-  call_python("_fits:run_study", name, readable(study$values),
+  call_python("_fits:run_study", name, labelled(study$values),
     mask = as.array(study$mask), interactive = interactive(),
     options = c(study$options, ...)
   )

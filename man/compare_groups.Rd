@@ -18,9 +18,9 @@ compare_groups(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-read in blocks.}
+\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+one, such as an HDF5 assay, is read in blocks.}
 
 \item{groups}{What to compare: the name of a column in \code{colData}, or a label
 for each sample.}
@@ -67,6 +67,11 @@ Shuffled labels give "specific" genes too, so every shuffle refits both
 groups. Each group is first centred and scaled on its own. The statistic
 counts the genes that only one group selects, weighted by how much more
 correlated they are there.
+}
+\details{
+A robust \code{correlation} maps each group on its own too. With
+\code{missing = "impute"}, the genes are those that both groups have enough values
+of, and each shuffle imputes anew.
 }
 \examples{
 cells <- myoblasts()[1:500, ]

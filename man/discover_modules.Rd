@@ -9,6 +9,8 @@ discover_modules(
   n_modules = NULL,
   ...,
   covariates = NULL,
+  correlation = "pearson",
+  missing = "refuse",
   assay.type = NULL,
   subset_row = NULL,
   tol = 0.001,
@@ -20,8 +22,8 @@ discover_modules(
 }
 \arguments{
 \item{x}{Values on a log scale, such as those of \code{\link[=prepare_counts]{prepare_counts()}}: a
-SummarizedExperiment or ExpressionSet, or a dense, sparse or delayed matrix
-with genes in rows.}
+SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat object, or a
+dense, sparse or delayed matrix with genes in rows.}
 
 \item{n_modules}{Keep at most so many. They are the first of those found
 without a cap.}
@@ -32,6 +34,15 @@ without a cap.}
 names of columns in \code{colData}, or a data frame or vector with a row for
 each sample. Numbers enter linearly; text and factors enter as groups.
 Sparse data stays sparse.}
+
+\item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
+biweight midcorrelation), which one faulty sample cannot sway. These map
+each gene's values, and \code{predict()} applies the same map to new samples.}
+
+\item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
+the genes that at least half of the samples have. The gap is then that of
+the completed matrix. Both this and a robust \code{correlation} hold all samples
+in memory.}
 
 \item{assay.type}{The assay's name or position. By default \code{logcounts} if
 there is one, and otherwise the first.}
@@ -76,6 +87,8 @@ the gap that was asked for, and whether all are within it.
 covariates. Otherwise its \code{kme} is NaN.
 \item \code{covariates}: the names of those that were removed. Their \code{terms} and
 \code{effects}, with \code{center} and \code{scale}, serve \code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}.
+\item \code{correlation}, \code{missing}, \code{n_imputed}, \code{knots}, \code{copies} and \code{remarks}, as
+for \code{\link[=fit]{fit()}}.
 \item \code{assay.type}: the assay that was read, if any.
 }
 }

@@ -11,6 +11,8 @@ fit(
   lambda = NULL,
   nselected = NULL,
   scale = TRUE,
+  correlation = "pearson",
+  missing = "refuse",
   assay.type = NULL,
   subset_row = NULL,
   solver = "auto",
@@ -28,9 +30,9 @@ fit(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-read in blocks.}
+\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+one, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
@@ -44,6 +46,15 @@ components. With neither, the aim is 50 a component and at most half of the
 genes.}
 
 \item{scale}{Fit correlations if \code{TRUE}, and covariances if \code{FALSE}.}
+
+\item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
+biweight midcorrelation), which one faulty sample cannot sway. These map
+each gene's values, and \code{predict()} applies the same map to new samples.}
+
+\item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
+the genes that at least half of the samples have. The gap is then that of
+the completed matrix. Both this and a robust \code{correlation} hold all samples
+in memory.}
 
 \item{assay.type}{The assay's name or position. By default \code{logcounts} if
 there is one, and otherwise the first.}
@@ -102,6 +113,11 @@ problem; \code{solver}, \code{nonnegative}, \code{deflate} and \code{tighten} ar
 of a component.
 \item \code{piled}: the components that lie mostly on the same genes as another,
 joined by commas, or \code{""}. \code{\link[=discover_modules]{discover_modules()}} gives distinct modules.
+\item \code{copies}: likewise, those whose few genes are nearly copies of one another.
+\item \code{correlation} and \code{missing}, as given, and the number \code{n_imputed}. With a
+robust correlation, \code{x}, \code{sdev}, \code{center} and \code{scale} belong to the mapped
+values, and \code{knots} holds the map for \code{\link[=predict.gradspca_fit]{predict.gradspca_fit()}}.
+\item \code{remarks}: text for \code{print()}.
 \item \code{assay.type}: the assay that was fitted, if any.
 }
 }

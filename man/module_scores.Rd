@@ -10,9 +10,9 @@ module_scores(x, modules, assay.type = NULL, covariates = NULL)
 associate_traits(scores, traits)
 }
 \arguments{
-\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-read in blocks.}
+\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+one, such as an HDF5 assay, is read in blocks.}
 
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
 
@@ -38,7 +38,8 @@ and Hochberg's \code{q}.
 \description{
 For the result of \code{\link[=discover_modules]{discover_modules()}}, \code{module_scores()} gives the scores of
 \code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}. For that of \code{\link[=find_modules]{find_modules()}}, it takes the
-weighted mean of each module's genes, standardised in \code{x}.
+weighted mean of each module's genes, standardised in \code{x}. They are first
+mapped and imputed as the fit's \code{correlation} and \code{missing} ask.
 \code{associate_traits()} tests each score against each trait, taking the samples
 as independent: a number by its correlation, and anything else by one-way
 analysis of variance.

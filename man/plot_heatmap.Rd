@@ -17,9 +17,9 @@ plot_heatmap(
 plot_module_scores(scores, groups, select = NULL)
 }
 \arguments{
-\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-read in blocks.}
+\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+one, such as an HDF5 assay, is read in blocks.}
 
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
 
@@ -45,6 +45,8 @@ A ggplot.
 panel for each group on one scale. Up to 40 genes are all named; with more,
 each module is named with its hub. The modules of \code{\link[=discover_modules]{discover_modules()}} share
 600 rows equally, but have at least 5 each, for their strongest genes in \code{x}.
+The kind of correlation, and what becomes of NA, are as the modules were
+found; unless those are the defaults, it needs Python.
 \code{plot_module_scores()} draws each score by group.
 }
 \examples{

@@ -9,10 +9,9 @@
 \arguments{
 \item{object}{The result of \code{\link[=fit]{fit()}}.}
 
-\item{newdata}{A SummarizedExperiment, a matrix with genes in rows, or a
-vector for one sample. Genes are matched by name if both sides have names,
-and then only the selected ones are needed. Without \code{newdata}, the fitted
-scores are returned.}
+\item{newdata}{Anything that \code{\link[=fit]{fit()}} takes, or a vector for one sample. Genes
+are matched by name if both sides have names, and then only the selected
+ones are needed. Without \code{newdata}, the fitted scores are returned.}
 
 \item{...}{Must be empty.}
 
@@ -24,7 +23,9 @@ A matrix of samples by components.
 }
 \description{
 Centres and scales new samples as the fitted ones were, and multiplies them
-by the loadings. It does not need Python.
+by the loadings. It does not need Python, unless the fit has a robust
+\code{correlation}, whose map it then applies, or \code{missing = "impute"}. A score
+then leaves out a missing value, and scales up the sample's other genes.
 }
 \examples{
 cells <- myoblasts()

@@ -9,9 +9,9 @@
 \arguments{
 \item{object}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{newdata}{A SummarizedExperiment, a matrix with genes in rows, or a
-vector for one sample. Genes are matched by name if both sides have names.
-Without \code{newdata}, the modules' own scores are returned.}
+\item{newdata}{Anything that \code{\link[=fit]{fit()}} takes, or a vector for one sample. Genes
+are matched by name if both sides have names. Without \code{newdata}, the
+modules' own scores are returned.}
 
 \item{...}{Must be empty.}
 
@@ -31,7 +31,8 @@ former's \code{share} of the score's variance in the original samples.
 The scores are on the scale of the samples that the modules were found in, so
 that cohorts can be compared. If some of a module's genes are absent, the
 others are scaled up to stand for them, with a warning. A module with none of
-its genes has NaN scores. This needs Python.
+its genes has NaN scores. The map of a robust \code{correlation} is applied, and
+after \code{missing = "impute"} the values may be NA. This needs Python.
 }
 \examples{
 cells <- myoblasts()[1:600, ]

@@ -13,7 +13,8 @@ SummarizedExperiment, DGEList or EList to become the latter.}
 \item{n_modules}{Keep at most so many. They are the first of those found
 without a cap.}
 
-\item{...}{Options of \code{\link[=discover_modules]{discover_modules()}}, such as \code{covariates}.}
+\item{...}{Options of \code{\link[=discover_modules]{discover_modules()}}, such as \code{covariates},
+\code{correlation} or \code{missing}.}
 
 \item{name}{The name of the reduced dimension, and the prefix in \code{rowData}.}
 }

@@ -12,7 +12,8 @@ SummarizedExperiment, DGEList or EList to become the latter.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}, such as \code{nselected} or \code{subset_row}.}
+\item{...}{Options of \code{\link[=fit]{fit()}}, such as \code{nselected}, \code{correlation} or
+\code{missing}.}
 
 \item{name}{The name of the reduced dimension.}
 }

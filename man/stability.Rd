@@ -15,9 +15,9 @@ stability(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment or ExpressionSet, or a dense, sparse or
-delayed matrix with genes in rows. A delayed one, such as an HDF5 assay, is
-read in blocks.}
+\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. A delayed
+one, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 

@@ -11,10 +11,12 @@ from gradspca._arguments import check_whole
 from gradspca._options import Options
 from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
 from gradspca.analysis._shuffles import Shuffler
+from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_labels, two_groups
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
+from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
 from gradspca.tuning._path import check_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
@@ -41,6 +43,9 @@ def compare_groups(
     correlation. The statistic counts the genes that only one group selects, weighted by how much
     more correlated they are there. Counts alone can miss a module that one group has lost, since
     chance also moves whole modules in and out of a fit.
+
+    A robust `correlation` maps each group on its own too. With `missing="impute"`, the genes are
+    those that both groups have enough values of, and each shuffle imputes anew.
 
     `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
     an AnnData's `obs`.
@@ -75,18 +80,18 @@ def compare_groups(
 
     study = study.of(rows)
     with threaded_bands():
-        fitters = [study.of(half).fitter() for half in _halves(in_second)]
-        pooled = _pooled(study, in_second)
+        study, fitters = _on_common_genes(study, in_second)
+        pooled = _pooled(study, in_second, fitters)
         if lams is None:
             smaller = min(_halves(shuffler.draw(rng)), key=len)
-            lams = [pooled.fitter_of(smaller).fit(study.options).lam]
+            lams = [pooled.fitter_of(smaller).fit(pooled.options).lam]
         pairs = list(zip(*(fits_along(study, fitter, lams) for fitter in fitters), strict=True))
         overlap = _overlap(pairs, names)
         fits = pairs[overlap["jaccard"].argmax()]
-        pooled = replace(pooled, options=study.at(fits[0].lam))
+        pooled = replace(pooled, options=pooled.at(fits[0].lam))
         observed = measure(fits, [fitter.inputs.table for fitter in fitters])
     for fitter, fit in zip(fitters, fits, strict=True):
-        fitter.warn_about(fit, pooled.options)
+        fitter.warn_about(fit, study.at(fit.lam))
     draws = [shuffler.draw(rng) for _ in range(count)]
     null = resample(_refit, pooled, draws, n_jobs, "shuffle")
     tables = [fitter.inputs.table for fitter in fitters]
@@ -97,13 +102,33 @@ def _halves(in_second: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
     return [np.flatnonzero(~in_second), np.flatnonzero(in_second)]
 
 
-def _pooled(study: Study, in_second: NDArray[np.bool_]) -> Study:
-    """The study with each group's means, and for correlations its deviations, taken out."""
+def _on_common_genes(study: Study, in_second: NDArray[np.bool_]) -> tuple[Study, list[Fitter]]:
+    """A gene that one group has too few values of would pass for specific to the other."""
+    fitters = [study.of(half).fitter() for half in _halves(in_second)]
+    first, second = (fitter.inputs.converted.genes for fitter in fitters)
+    mask = np.isin(np.arange(len(study.table.genes)), np.intersect1d(first, second))
+    study = replace(study, options=replace(study.options, mask=mask))
+    if not np.array_equal(first, second):
+        fitters = [study.fitter_of(half) for half in _halves(in_second)]
+    return study, fitters
+
+
+def _pooled(study: Study, in_second: NDArray[np.bool_], fitters: list[Fitter]) -> Study:
+    """The study with each group's means, and for correlations its deviations, taken out.
+
+    Its values are mapped already. Ranking them again would part the two groups' zeros, which
+    centring has made unequal. Imputed values carry their group's correlations, so they go.
+    """
     values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.options.mask)
-    for half in _halves(in_second):
-        reader = Reader(study.table.values[half], genes).standardised(study.options.scale)
-        values[np.ix_(half, genes)] = reader.block() * np.sqrt(reader.unit * (len(half) - 1))
-    return replace(study, table=replace(study.table, values=values))
+    for half, fitter in zip(_halves(in_second), fitters, strict=True):
+        converted = fitter.inputs.converted
+        reader = Reader(converted.table.values, genes).standardised(study.options.scale)
+        block = reader.block() * np.sqrt(reader.unit * (len(half) - 1))
+        if converted.n_imputed:
+            block[np.isnan(dense_block(converted.given.values, genes))] = np.nan
+        values[np.ix_(half, genes)] = block
+    options = replace(study.options, correlation="pearson")
+    return Study(replace(study.table, values=values), options)
 
 
 def _overlap(pairs: list[tuple[Fit, ...]], names: list[Any]) -> pd.DataFrame:

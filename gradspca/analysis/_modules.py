@@ -16,7 +16,7 @@ from gradspca.data._genes import as_gene_series
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
-from gradspca.results._origin import recorded_positions, with_origin
+from gradspca.results._origin import conversion_of, recorded_positions, with_origin
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 # Modules whose scores correlate at 0.95 are one. The estimate of that runs a little low.
@@ -49,7 +49,7 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
     covariance = None if fit.scores is None else fit.scores.cov().to_numpy()
     modules = modules_of(fit.loadings.reset_index(drop=True), variances, n_modules, covariance)
-    return with_origin(modules, fit.loadings.index, fit.fitted, fit.layer)
+    return with_origin(modules, fit.loadings.index, fit.fitted, fit.layer, **conversion_of(fit))
 
 
 def modules_of(

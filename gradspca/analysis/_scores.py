@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gradspca._messages import term
+from gradspca._messages import setting, term
+from gradspca.analysis._as_fitted import ModuleGenes, unit_length
 from gradspca.analysis._members import AnyModules, as_members, by_gene, layer_to_read
-from gradspca.data._checks import require_finite
+from gradspca.data._checks import require_finite, warn_of_counts
 from gradspca.data._genes import find_genes
-from gradspca.data._reader import Reader
+from gradspca.data._matrix import gene_rows
 from gradspca.data._samples import sample_frame
 from gradspca.data._table import Table, as_table, from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._modules import Modules
-from gradspca.results._origin import recorded_positions, repeated_names
+from gradspca.results._origin import conversion_of, recorded_positions, repeated_names
 
 _ASSOCIATION = ["module", "trait", "n", "r", "highest", "p"]
 
@@ -27,7 +28,8 @@ def module_scores(
 
     For the result of `discover_modules`, this is its `transform`: scores on the scale of the
     samples that it was found in. For a table, such as that of `find_modules`, it is the weighted
-    mean of each module's genes, standardised in this data.
+    mean of each module's genes, standardised in this data. They are first mapped and imputed as the
+    fit's `correlation` and `missing` ask, which a table forgets in a join or a file.
 
     Args:
         data: Samples by genes, as for `fit`.
@@ -44,12 +46,21 @@ def module_scores(
         )
     modules = as_members(modules, "weight")
     refuse_covariates(covariates)
-    table, columns, modules = module_columns(data, modules, layer)
-    weights = pd.get_dummies(modules["module"], dtype=float)
-    weights = weights.loc[:, weights.any()].mul(modules["weight"].to_numpy(), axis=0)
-    rows = unit_rows(table, columns) * np.sqrt(len(table.samples) - 1)
+    genes, modules = module_genes(data, modules, layer)
+    scores = weighted_means(genes, modules)
+    warn_of_counts(genes.table.values)
+    return scores
+
+
+def weighted_means(genes: ModuleGenes, members: pd.DataFrame) -> pd.DataFrame:
+    """Samples by modules. `members` has the `module` and the `weight` of each of the genes."""
+    samples = genes.table.samples
+    require_two(samples)
+    weights = pd.get_dummies(members["module"], dtype=float)
+    weights = weights.loc[:, weights.any()].mul(members["weight"].to_numpy(), axis=0)
+    rows = unit_length(genes.rows()) * np.sqrt(len(samples) - 1)
     scores = rows.T @ (weights / weights.abs().sum()).to_numpy()
-    return pd.DataFrame(scores, table.samples, weights.columns.tolist())
+    return pd.DataFrame(scores, samples, weights.columns.tolist())
 
 
 def associate_traits(scores: pd.DataFrame | Modules, traits: Any) -> pd.DataFrame:
@@ -96,32 +107,38 @@ def refuse_covariates(covariates: Any) -> None:
         )
 
 
-def module_columns(
-    data: Any, members: pd.DataFrame, layer: str | None
-) -> tuple[Table, Indices, pd.DataFrame]:
-    """The data, where the genes of the modules stand in it, and their table indexed by gene."""
-    table = as_table(data, layer_to_read(data, members, layer))
-    if len(table.samples) < 2:
+def require_two(samples: pd.Index) -> None:
+    """Refuse fewer."""
+    if len(samples) < 2:
         raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
+
+
+def module_genes(
+    data: Any, members: pd.DataFrame, layer: str | None
+) -> tuple[ModuleGenes, pd.DataFrame]:
+    """The genes of the modules in the data, and their table indexed by gene."""
+    table = as_table(data, layer_to_read(data, members, layer))
+    require_two(table.samples)
     members = by_gene(members, table.genes)
     columns = recorded_positions(members, table.genes)
     if columns is None:
         _require_origin(members, table.genes)
         columns = find_genes(members.index, table.genes, "the data", repeated_names(members))
-    require_finite(table, columns)
-    return table, columns, members
-
-
-def unit_rows(table: Table, genes: Indices) -> Floats:
-    """Genes by samples, centred and of length 1, or 0 if constant. Products are correlations."""
-    return np.asarray(Reader(table.values, genes).standardised(scale=True).block().T)
+    if "background" not in members.attrs and np.isnan(gene_rows(table.values, columns)).any():
+        raise ValueError(
+            "The modules' genes have missing values, and this table does not say that they were "
+            f"found with {setting('missing', 'impute')}, as happens after a join, a merge or a "
+            "file. Pass the modules as they were returned, or impute the values first."
+        )
+    fitted = np.flatnonzero(table.genes.isin(members.attrs.get("background", [])))
+    return ModuleGenes(table, columns, fitted, **conversion_of(members)), members
 
 
 def mean_correlation(table: Table, genes: Indices) -> float:
     """The mean size of the correlations between these genes."""
     if len(genes) < 2:
         return np.nan
-    rows = unit_rows(table, genes)
+    rows = unit_length(gene_rows(table.values, genes))
     sizes = np.abs(rows @ rows.T)
     return float((sizes.sum() - sizes.trace()) / (len(genes) * (len(genes) - 1)))
 

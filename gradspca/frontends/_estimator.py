@@ -36,7 +36,8 @@ class FantopePCA(Transformer, _Parameters):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Fit samples by features."""
-        values = self._validated(X, ensure_min_samples=2)
+        # The fit refuses NaN itself, and names the option that lets it in.
+        values = self._validated(X, ensure_min_samples=2, ensure_all_finite="allow-nan")
         options = self.get_params()
         if self.n_components is None:
             options["n_components"] = min(Options.n_components, values.shape[1])
@@ -62,7 +63,7 @@ class FantopePCA(Transformer, _Parameters):
 
     def _validated(self, X: Any, **checks: Any) -> Any:
         values = as_table(X, self.layer).values if is_anndata(X) else X
-        checks["ensure_all_finite"] = "allow-nan" if self.missing == "impute" else True
+        checks.setdefault("ensure_all_finite", "allow-nan" if self.missing == "impute" else True)
         return validate_data(self, values, accept_sparse=("csr", "csc"), **checks)
 
     def __sklearn_tags__(self) -> Any:

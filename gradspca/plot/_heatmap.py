@@ -7,23 +7,28 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gradspca.analysis._as_fitted import ModuleGenes
 from gradspca.analysis._members import AnyModules, as_members, layer_to_read
-from gradspca.analysis._scores import module_columns, refuse_covariates, unit_rows
-from gradspca.data._checks import require_finite
+from gradspca.analysis._scores import module_genes, refuse_covariates
 from gradspca.data._covariates import new_design
 from gradspca.data._genes import present_genes
-from gradspca.data._matrix import gene_rows
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.data._table import Table, as_table, from_r
-from gradspca.linalg._arrays import Indices
+from gradspca.data._table import as_table, from_r
+from gradspca.linalg._arrays import Floats
 from gradspca.plot._choice import chosen, require_some
 from gradspca.plot._style import panels, plain, with_room
 from gradspca.results._modules import Modules, strongest_first
+from gradspca.results._origin import conversion_of
 
 _MOST_LABELS = 40
 _MOST_GENES, _FEWEST_EACH = 600, 5  # Of a `Modules`, whose members can be most of a genome.
 _SIDE, _MARGIN, _PER_MODULE = 4.6, 1.6, 0.13  # Inches.
 _POINT = 1 / 72  # Of an inch.
+_LABELS = {
+    "pearson": "Correlation",
+    "spearman": "Spearman's correlation",
+    "bicor": "Biweight midcorrelation",
+}
 
 
 def plot_heatmap(
@@ -38,6 +43,7 @@ def plot_heatmap(
     """The correlations between genes in module order: a panel for each group, on one scale.
 
     Up to 40 genes are all named. With more, each module is named with its first gene, its hub.
+    The kind of correlation, and what becomes of missing values, are as the modules were found.
 
     Args:
         data: Samples by genes, as for `fit`.
@@ -49,9 +55,9 @@ def plot_heatmap(
         select: The modules to draw, by name or counted from 1. By default all.
     """
     require_some(modules)
-    data, note = from_r(data), ""
+    data, effects, note = from_r(data), None, ""
     if isinstance(modules, Modules):
-        table, columns, names, note = _strongest(data, modules, layer, covariates, select)
+        genes, effects, names, note = _strongest(data, modules, layer, covariates, select)
     else:
         members = as_members(modules)
         # A merge may have sorted the genes by name, and each module's hub is to come first.
@@ -62,19 +68,20 @@ def plot_heatmap(
         refuse_covariates(covariates)
         every = pd.Index(members["module"].unique())
         members = members[members["module"].isin(every[chosen(select, every)])]
-        table, columns, members = module_columns(data, members, layer)
+        genes, members = module_genes(data, members, layer)
         names = members["module"]
-    parts = {"": np.arange(len(table.samples))}
+    samples = genes.table.samples
+    parts = {"": np.arange(len(samples))}
     if groups is not None:
-        parts = group_rows(sample_labels(data, table.samples, groups, "groups"))
+        parts = group_rows(sample_labels(data, samples, groups, "groups"))
+    matrices = genes.correlations(list(parts.values()), effects)
     side = max(_SIDE, _MARGIN + _PER_MODULE * names.nunique())
     figure, all_axes = panels(len(parts), (side + (len(parts) == 1), side), across=3)
-    for axes, (name, samples) in zip(all_axes, parts.items(), strict=True):
-        rows = unit_rows(table.of_samples(samples), columns)
-        image = axes.imshow(rows @ rows.T, cmap="RdBu_r", vmin=-1, vmax=1)
-        axes.set_title(f"{plain(name)} ({len(samples):,} samples)" if groups is not None else "")
+    for axes, (name, part), matrix in zip(all_axes, parts.items(), matrices, strict=True):
+        image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
+        axes.set_title(f"{plain(name)} ({len(part):,} samples)" if groups is not None else "")
         _mark_modules(axes, names, side)
-    figure.colorbar(image, ax=all_axes, label="Correlation", shrink=0.7 * _SIDE / side)
+    figure.colorbar(image, ax=all_axes, label=_LABELS[genes.correlation], shrink=0.7 * _SIDE / side)
     if note:
         figure.suptitle(note, size=10)
         figure.set_layout_engine("compressed")
@@ -83,8 +90,8 @@ def plot_heatmap(
 
 def _strongest(
     data: Any, modules: Modules, layer: str | None, covariates: Any, select: Any
-) -> tuple[Table, Indices, pd.Series, str]:
-    """A table of the genes to draw, their columns in it, their modules, and what was left out."""
+) -> tuple[ModuleGenes, Floats | None, pd.Series, str]:
+    """The genes to draw, the effects of covariates, their modules, and what was left out."""
     table = as_table(data, layer_to_read(data, modules, layer))
     if len(table.samples) < 2:
         raise ValueError("Correlations take at least 2 samples. Pass more.")
@@ -95,17 +102,17 @@ def _strongest(
     parts = [strongest_first(column)[:each] for column in weights.to_numpy()[present].T]
     drawn = np.concatenate(parts)
     genes, columns = present[drawn], columns[drawn]
-    require_finite(table, columns)
-    values = gene_rows(table.values, columns)
-    values -= modules.effects[genes] @ new_design(modules.terms, data, table.samples, covariates).T
+    design = new_design(modules.terms, data, table.samples, covariates)
+    effects = modules.effects[genes] @ design.T if modules.covariates else None
+    fitted = np.flatnonzero(table.genes.isin(weights.index[modules.fitted]))
     names = pd.Series(weights.columns.repeat([len(x) for x in parts]), weights.index[genes])
     notes = []
     if np.count_nonzero(weights.to_numpy()[present], axis=0).max() > each:
         notes.append(f"Up to {each} genes of each module, the strongest.")
     if absent := len(members) - len(present):
         notes.append(f"The data lacks {absent:,} of the {len(members):,} genes.")
-    drawn_table = Table(values.T, table.samples, names.index)
-    return drawn_table, np.arange(len(genes)), names, "\n".join(notes)
+    found = ModuleGenes(table, columns, fitted, **conversion_of(modules))
+    return found, effects, names, "\n".join(notes)
 
 
 def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:

@@ -6,11 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gradspca._options import Options
 from gradspca.linalg._arrays import Indices
+
+_USUAL = {"correlation": Options.correlation, "missing": Options.missing}
 
 
 def with_origin(
-    members: pd.DataFrame, genes: pd.Index, fitted: NDArray[np.bool_], layer: str | None
+    members: pd.DataFrame,
+    genes: pd.Index,
+    fitted: NDArray[np.bool_],
+    layer: str | None,
+    **conversion: str,
 ) -> pd.DataFrame:
     """Name the rows of a table that is indexed by the genes' positions, and fill its `attrs`."""
     rows = members.index.to_numpy()
@@ -19,6 +26,7 @@ def with_origin(
     is_range = isinstance(names, pd.RangeIndex)
     members = members.set_axis(pd.Index(names.to_numpy(), name=names.name) if is_range else names)
     members.attrs = {"background": genes[fitted].tolist(), "layer": layer}
+    members.attrs |= {name: word for name, word in conversion.items() if word != _USUAL[name]}
     unclear = (genes.duplicated(keep=False) | genes.to_flat_index().isna())[rows]
     if unclear.any():
         # Plain values only, since pandas compares `attrs` and writes them to Parquet as JSON.
@@ -26,6 +34,12 @@ def with_origin(
         positions = dict(zip(keys, rows[unclear].tolist(), strict=True))
         members.attrs["unclear"] = {"genes": _digest(genes), "positions": positions}
     return members
+
+
+def conversion_of(source: object) -> dict[str, str]:
+    """The `correlation` and `missing` of a result, or of a table as far as it remembers."""
+    known = source.attrs if isinstance(source, pd.DataFrame) else vars(source)
+    return {name: known.get(name, usual) for name, usual in _USUAL.items()}
 
 
 def recorded_positions(members: pd.DataFrame, genes: pd.Index) -> Indices | None:

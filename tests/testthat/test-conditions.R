@@ -33,8 +33,9 @@ test_that("errors use R's argument names", {
 test_that("warnings arrive as R warnings, once, counting from 1", {
   expect_warning(
     found <- fit(rbind(flat = 1, values), 3, lambda = 0.5),
-    "1 constant gene, .* gene 1\\."
+    "1 constant gene, .* gene 'flat'\\."
   )
+  expect_warning(fit(rbind(1, unname(values)), 3, lambda = 0.5), "gene 1\\.")
   expect_equal(found$rotation[-1, ], reference$rotation)
   expect_warning(fit(values, 3, lambda = 1), "^lambda = 1 is at or above")
   expect_warning(fit(values[, 1:2], 1, lambda = 0.5), "1 or -1")

@@ -38,5 +38,5 @@ test_that("bad counts and covariates are refused by place", {
   traits$batch[2] <- NA
   expect_error(prepare_counts(counts, covariates = traits), "'batch', .*'s2'")
   counts[4, 2] <- -1
-  expect_error(prepare_counts(counts), "gene 4, sample 2 has -1")
+  expect_error(prepare_counts(counts), "gene 'g4', sample 's2' has -1")
 })

@@ -1,1 +1,1 @@
-"""Private: what the R package calls. Names stay in R, and only numbers cross."""
+"""Private: what the R package calls. R matches names itself, and sends them for messages."""

@@ -8,7 +8,7 @@ import pandas as pd
 from gradspca.analysis._enrichment import enrich
 from gradspca.analysis._gene_sets import read_gene_sets as read_gene_sets
 from gradspca.analysis._modules import modules_of
-from gradspca.analysis._scores import associate_traits, module_scores
+from gradspca.analysis._scores import associate_traits
 from gradspca.data._genes import require_same_ids
 from gradspca.data._sheet import sheet_rows
 from gradspca.frontends.r._results import columns_of
@@ -20,11 +20,6 @@ def modules_from(
     """The table of modules, with each gene's `row`, from 0."""
     modules = modules_of(pd.DataFrame(rotation), variances, n_modules, covariance)
     return columns_of(modules.reset_index(names="row"))
-
-
-def scores_from(values: Any, module: Any, weight: Any) -> Any:
-    """Module scores, from the rows of the modules' genes."""
-    return module_scores(values.T, pd.DataFrame({"module": module, "weight": weight})).to_numpy()
 
 
 def associations_from(values: Any, names: list[str], traits: dict[str, Any]) -> dict[str, Any]:

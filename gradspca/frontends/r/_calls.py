@@ -1,4 +1,4 @@
-"""What the R package calls. Matrices arrive as genes by samples, and names stay in R."""
+"""What the R package calls. Matrices arrive as genes by samples."""
 
 import warnings
 from pkgutil import resolve_name

@@ -12,6 +12,7 @@ from gradspca.analysis._raw_counts import Container, read_counts
 from gradspca.analysis._recipe import check_recipe
 from gradspca.data._matrix import as_dense
 from gradspca.data._table import as_table
+from gradspca.frontends.r._input import table_from_r
 
 
 def prepare_counts(
@@ -26,8 +27,8 @@ def prepare_counts(
     `columns` holds those of the size factors, the covariates and the design to protect.
     """
     recipe = check_recipe(**settings)
-    table = as_table(counts.T, lazily=recipe.is_umi)
-    names = table.genes if genes is None else pd.Index(genes)
+    table = as_table(table_from_r(counts), lazily=recipe.is_umi)
+    names = pd.RangeIndex(len(table.genes)) if genes is None else pd.Index(genes)
     factors, covariates, protect = (
         pd.DataFrame(columns[name]) for name in ("size_factors", "covariates", "protect")
     )
@@ -35,7 +36,7 @@ def prepare_counts(
     prepared = prepare(raw, recipe, factors if factors.size else None, covariates, protect)
     values, kept = prepared.values.T, prepared.kept
     if sp.issparse(values):
-        values = sp.csc_matrix(values) if sp.issparse(counts) else as_dense(values)
+        values = sp.csc_matrix(values) if sp.issparse(counts["values"]) else as_dense(values)
     line = describe_preparation(prepared.report, kept)
     return {"values": values, "kept": kept, "report": prepared.report, "line": line}
 

@@ -8,7 +8,9 @@ import pandas as pd
 
 from gradspca._messages import term
 from gradspca.results._fit import Fit, is_nearly_tied
+from gradspca.results._modules import Modules
 from gradspca.results._record import Record, axes_of, record_of
+from gradspca.results._remarks import matrix_in_words, note_on_copies
 
 # As prcomp and Bioconductor call them.
 FIELDS_IN_R = {"loadings": "rotation", "scores": "x", "lam": "lambda", "layer": "assay.type"}
@@ -32,8 +34,17 @@ def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Record]:
     record = record_of(fit) | {
         "nearly_tied": is_nearly_tied(fit),
         "n_samples": n_samples if fit.scores is None else len(fit.scores),
+        "remarks": remarks_on(fit),
     }
     return {"record": _renamed(record), "axes": _renamed(axes_of(fit))}
+
+
+def remarks_on(result: Fit | Modules) -> dict[str, str]:
+    """Parts of its summary, or "", which R keeps so that it can print without Python."""
+    return {
+        "matrix": matrix_in_words(result.correlation, result.n_imputed),
+        "copies": result.copies and note_on_copies(result.copies),
+    }
 
 
 def text_of(values: Iterable[Any]) -> list[str | None]:
