@@ -34,7 +34,7 @@ def folder() -> Path:
     return path
 
 
-def study(name: str) -> pd.DataFrame:
+def study(name: str, with_missing: bool = False) -> pd.DataFrame:
     """Samples by genes, on a log scale."""
     if name == "cortex":
         return _cortex()
@@ -44,8 +44,9 @@ def study(name: str) -> pd.DataFrame:
         seen = (counts > 0).mean(axis=0) >= 0.02
         values = np.log1p(counts[:, seen] / counts.sum(axis=1, keepdims=True) * 1e4)
         return pd.DataFrame(values, columns=arrays["genes"][seen])
-    complete = (arrays["hundredths"] != MISSING).all(axis=0)
-    return pd.DataFrame(arrays["hundredths"][:, complete] / 100, columns=arrays["genes"][complete])
+    values = pd.DataFrame(arrays["hundredths"], columns=arrays["genes"])
+    values = values.mask(values == MISSING) / 100
+    return values if with_missing else values.dropna(axis=1)
 
 
 def score(name: str, modules: GeneLists, genes: pd.Index) -> float:
@@ -58,16 +59,30 @@ def score(name: str, modules: GeneLists, genes: pd.Index) -> float:
         known = _incidence({frozenset(x) for x in regulons if len(x) >= SMALLEST_MODULE}, genes)
         covered = known.sum(axis=0) > 0
         return _against_regulons(known.toarray()[:, covered], found.toarray()[:, covered])
-    known = _pathways(tuple(genes))
-    covered = np.flatnonzero(known.sum(axis=0))
-    return _against_pathways(known[:, covered], found[:, covered])
+    jaccard = _against_pathways(_pathways(tuple(genes)), found)
+    return float(np.sqrt(jaccard.max(axis=0).mean() * jaccard.max(axis=1).mean()))
+
+
+def matched_sets(modules: GeneLists, genes: pd.Index) -> int:
+    """The number of distinct human pathways that are some module's best match."""
+    jaccard = _against_pathways(_pathways(tuple(genes)), _incidence(modules, genes))
+    return len(set(jaccard.argmax(axis=0)[jaccard.any(axis=0)]))
+
+
+def found_again(first: GeneLists, second: GeneLists) -> float:
+    """The share of the first modules that one of the second matches at a Jaccard index of 0.5."""
+    return float(np.mean(_jaccard(first, second).max(axis=1, initial=0) >= 0.5))
 
 
 def agreement(one: GeneLists, other: GeneLists) -> float:
     """The mean best Jaccard index, over the modules of each side."""
-    left, right = list(map(set, one)), list(map(set, other))
-    jaccard = np.array([[len(a & b) / len(a | b) for b in right] for a in left])
+    jaccard = _jaccard(one, other)
     return float(jaccard.max(axis=0).mean() + jaccard.max(axis=1).mean()) / 2 if jaccard.size else 0
+
+
+def _jaccard(one: GeneLists, other: GeneLists) -> Matrix:
+    left, right = list(map(set, one)), list(map(set, other))
+    return np.array([[len(a & b) / len(a | b) for b in right] for a in left])
 
 
 def _cortex() -> pd.DataFrame:
@@ -111,8 +126,10 @@ def _against_regulons(known: Matrix, found: Matrix) -> float:
     return float(stats.hmean(parts))
 
 
-def _against_pathways(known: sp.csr_array, found: sp.csr_array) -> float:
-    """The geometric mean of the two sides' mean best Jaccard indices, among significant ones."""
+def _against_pathways(known: sp.csr_array, found: sp.csr_array) -> Matrix:
+    """The Jaccard indices of sets by modules, or 0 where the overlap is not significant."""
+    covered = np.flatnonzero(known.sum(axis=0))
+    known, found = known[:, covered], found[:, covered]
     shared, total = (known @ found.T).toarray(), known.shape[1]
     sizes = np.broadcast_arrays(known.sum(axis=1)[:, None], found.sum(axis=1))
     tested = (shared >= 3) & (shared * total > 1.5 * sizes[0] * sizes[1])
@@ -120,5 +137,4 @@ def _against_pathways(known: sp.csr_array, found: sp.csr_array) -> float:
     distinct, places = np.unique(cases, axis=0, return_inverse=True)
     chances = stats.hypergeom.sf(distinct[:, 0] - 1, total, distinct[:, 1], distinct[:, 2])
     tested[tested.copy()] = chances[places] < 0.05 / shared.size
-    jaccard = tested * shared / (sizes[0] + sizes[1] - shared)
-    return float(np.sqrt(jaccard.max(axis=0).mean() * jaccard.max(axis=1).mean()))
+    return np.asarray(tested * shared / (sizes[0] + sizes[1] - shared))

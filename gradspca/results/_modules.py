@@ -19,7 +19,7 @@ from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
 from gradspca.results._modules_summary import summarise
-from gradspca.results._origin import with_origin
+from gradspca.results._origin import conversion_of, with_origin
 from gradspca.results._record import array, table
 from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
 from gradspca.results._scores import Scoring
@@ -132,7 +132,8 @@ class Modules:
             "hub_rank": np.arange(len(rows)) - np.searchsorted(columns, columns) + 1,
             "kme": self.kme.to_numpy()[rows, columns],
         }
-        return with_origin(pd.DataFrame(members, rows), self.weights.index, self.fitted, self.layer)
+        numbered, genes = pd.DataFrame(members, rows), self.weights.index
+        return with_origin(numbered, genes, self.fitted, self.layer, **conversion_of(self))
 
     @property
     def covariates(self) -> list[str]:

@@ -12,11 +12,17 @@ FALSE_SEEDS = 0.05  # How many genes of shuffled data are expected to pass it.
 NULL_SAMPLES = 5000  # At most. Fewer samples than the data has only make the null stricter.
 FIRST_STRATUM = 32  # The genes with the longest tails. Each further stratum doubles the count.
 PROBES = 96  # Shuffled genes that stand for one stratum.
+# Standard errors that a robust search adds. Modules nearer the null come and go with one sample.
+ROBUST_MARGIN = 0.5
 
 # 2. Seeds.
 RANK = 4  # A gene's strength is its correlation with this neighbour, so a pair is no seed.
 NEIGHBOURS = 20  # Those of each gene that are followed between two scans.
 FIRST_RESCAN, RESCAN_GROWTH = 4, 3  # Neighbours are sought anew after 4, 12, 36, ... cores.
+# One value can decide which seed is the strongest, and the order shapes the modules. So of so many
+# seeds within this share of the top strength, a robust search takes the one with the most
+# correlation above the last share of it. With Pearson's correlation that gains nothing.
+RIVALS, RIVAL_SHARE, CROWD_SHARE = 60, 0.9, 0.8
 
 # 3. Cores.
 CANDIDATES = 150  # The genes nearest to the seed, among which its core is sought.
@@ -25,8 +31,8 @@ CAP_SHARE = 1.2  # Correlations count up to this share of it, so that one tight 
 
 # 4. Factors.
 WIDENINGS = 1
-# A gene helps if it reaches this share of the strength times the core's own correlation with its
-# score, and this many standard errors.
+# A gene helps if it reaches this share of the top strength times the core's own correlation with
+# its score, and this many standard errors.
 WIDENING_SHARE, WIDENING_ERRORS = 0.8, 4
 LEAST_NOISE = 0.02  # Added to a gene's own share of noise, so that none takes all the weight.
 # In genes' variances. With less, the factor is more than half noise, however significant it is.

@@ -74,17 +74,18 @@ def solve_core(partial: PartialCorrelations, seed: Seed, settings: Settings) -> 
     return Core(seed, lam, *sides, candidates[features], loadings[:, 0])
 
 
-def factor_of(core: Core, partial: PartialCorrelations, n_left: int) -> Factor:
+def factor_of(core: Core, strength: float, partial: PartialCorrelations, n_left: int) -> Factor:
     """Average more genes, the more the noisier each is.
 
-    The core's own noise would leave part of the factor in the other genes, to be found again.
+    The core's own noise would leave part of the factor in the other genes, to be found again. The
+    `strength` is that of the strongest seed, so that the choice among its rivals matters little.
     """
     factor, scales = _factor(core, partial, core.genes, core.loadings), partial.scales
     for _ in range(constants.WIDENINGS):
         correlations = (factor.covariances * scales).clip(-1, 1)
         level = correlations[core.genes] @ core.loadings**2
         least = max(
-            constants.WIDENING_SHARE * core.seed.strength * level,
+            constants.WIDENING_SHARE * strength * level,
             constants.WIDENING_ERRORS / n_left**0.5,
         )
         genes = np.flatnonzero(correlations > least)

@@ -3,7 +3,7 @@
     0. Remove the covariates, and set aside genes that hardly any sample has.          _study.py
     1. Shuffle the genes, to learn how strong a seed can be by chance.                _null.py
     repeat, on the partial correlations given the covariates and the factors so far   _search.py
-        2. Take the strongest gene that beats its null as the seed, or stop.          _seeds.py
+        2. Take one of the strongest genes that beat their null as the seed, or stop. _seeds.py
         3. Solve for its core: one non-negative component, with a certificate.        _cores.py
         4. Widen the core to a factor, and regress that out of every gene.            _cores.py
     5. Regress each gene on all factors. It is a member where its coefficient is large. _members.py
@@ -23,8 +23,8 @@ from gradspca._progress import Report, progress_bar
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import options_for
+from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._assemble import assemble
-from gradspca.model.modules._constants import SMALLEST
 from gradspca.model.modules._cores import Core
 from gradspca.model.modules._members import modules_of
 from gradspca.model.modules._null import Null
@@ -91,16 +91,17 @@ def discover_modules(
 
 def _find(study: Study, options: Options, report: Report) -> tuple[list[Core], Floats, str]:
     """The cores, a row of their members' weights for each, and why there are no more."""
-    if study.searched.sum() < SMALLEST:
-        stopped = f"fewer than {SMALLEST} genes vary in enough samples, apart from any covariates"
-        return [], np.zeros((0, len(study.searched))), stopped
+    if study.searched.sum() < constants.SMALLEST:
+        stopped = "genes vary in enough samples, apart from any covariates"
+        return [], np.zeros((0, len(study.searched))), f"fewer than {constants.SMALLEST} {stopped}"
     report("Shuffling", 0)
-    null = Null(study.residuals.only(study.searched), np.random.default_rng(options.random_state))
+    is_robust, rng = options.correlation != "pearson", np.random.default_rng(options.random_state)
+    null = Null(study.residuals.only(study.searched), rng, is_robust * constants.ROBUST_MARGIN)
     partial = study.partial.only(study.searched)
     settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-    factors, stopped = search_factors(partial, null, settings, report)
+    factors, stopped = search_factors(partial, null, settings, is_robust, report)
     report("Choosing members", 1)
     cores, weights = modules_of(factors, partial, study.residuals.n_free)
     if factors and not cores:
-        stopped = f"no group of correlated genes has {SMALLEST} clear members"
+        stopped = f"no group of correlated genes has {constants.SMALLEST} clear members"
     return cores, weights, stopped

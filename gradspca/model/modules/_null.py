@@ -37,8 +37,9 @@ class Null:
         n_left: The samples, less the covariates' terms and the factors.
     """
 
-    def __init__(self, residuals: Residuals, rng: np.random.Generator) -> None:
-        """Shuffle the genes, in some of the samples if there are very many."""
+    def __init__(self, residuals: Residuals, rng: np.random.Generator, margin: float) -> None:
+        """Shuffle the genes, in some samples if there are very many. `margin` is in z's errors."""
+        self._margin = margin
         n, tails, self.n_left = residuals.reader.n_samples, residuals.tails(), residuals.n_free
         self._sample = residuals.of_samples(np.sort(rng.permutation(n)[: constants.NULL_SAMPLES]))
         sample_tails = tails if n <= constants.NULL_SAMPLES else self._sample.tails()
@@ -52,7 +53,8 @@ class Null:
     def limits(self, genes: int | slice = ALL) -> Floats:
         """For some genes or all."""
         widening = math.sqrt(max((self._sample.reader.n_samples - 3) / (self.n_left - 3), 1))
-        return np.asarray(np.tanh(self._levels[genes] * widening) + _ROUNDING)
+        margin = self._margin / math.sqrt(max(self.n_left - 3, 1))
+        return np.asarray(np.tanh(self._levels[genes] * widening + margin) + _ROUNDING)
 
     def reviewed_limit(self, gene: int) -> float:
         """That of one gene, raised if the factors have hidden a long tail of its residual."""

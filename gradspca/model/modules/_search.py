@@ -10,7 +10,7 @@ from gradspca.covariance._partial import PartialCorrelations
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._cores import Factor, factor_of, solve_core
 from gradspca.model.modules._null import Null
-from gradspca.model.modules._seeds import Neighbours, Seed, best_seed
+from gradspca.model.modules._seeds import Neighbours, Seed, most_crowded_seed, strongest_seed
 from gradspca.solvers._problem import Settings
 
 _IMPOSSIBLE = 1.5  # As a correlation. A gene that is nearly used up can pass 1 by its own rounding.
@@ -24,7 +24,7 @@ class Search(NamedTuple):
 
 
 def search_factors(
-    partial: PartialCorrelations, null: Null, settings: Settings, report: Report
+    partial: PartialCorrelations, null: Null, settings: Settings, is_robust: bool, report: Report
 ) -> Search:
     """Steps 2 to 4."""
     factors, n_faint, most = list[Factor](), 0, min(null.n_left // 2, constants.MOST_CORES)
@@ -34,14 +34,15 @@ def search_factors(
     for count in range(most):
         if count == next_scan:
             neighbours, next_scan = Neighbours(partial), constants.RESCAN_GROWTH * count
-        seed = best_seed(neighbours.strengths(partial), null)
-        if not (seed.passes or neighbours.is_fresh):
+        top = strongest_seed(strengths := neighbours.strengths(partial), null)
+        if not (top.passes or neighbours.is_fresh):
             neighbours = Neighbours(partial)
-            seed = best_seed(neighbours.strengths(partial), null)
-        if not seed.passes:
-            return Search(factors, _none_left(count, seed))
-        report(f"Core {count + 1}", max(count / most, seed.null_strength / seed.strength))
-        factor = factor_of(solve_core(partial, seed, settings), partial, null.n_left)
+            top = strongest_seed(strengths := neighbours.strengths(partial), null)
+        if not top.passes:
+            return Search(factors, _none_left(count, top))
+        report(f"Core {count + 1}", max(count / most, top.null_strength / top.strength))
+        seed = most_crowded_seed(top, strengths, null, partial) if is_robust else top
+        factor = factor_of(solve_core(partial, seed, settings), top.strength, partial, null.n_left)
         if np.abs(factor.covariances * partial.scales).max() > _IMPOSSIBLE:
             return Search(factors, "what is left of the genes is lost in rounding")
         if factor.variance > constants.LEAST_VARIANCE:

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Floats
+from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._null import Null
+
+_DIGITS = 5
 
 
 class Seed(NamedTuple):
@@ -24,18 +26,39 @@ class Seed(NamedTuple):
         return self.strength > self.null_strength
 
 
-def best_seed(strengths: Floats, null: Null) -> Seed:
+def strongest_seed(strengths: Floats, null: Null) -> Seed:
     """The strongest that passes, or else the one that comes nearest."""
-    passing = np.flatnonzero(strengths > null.limits())
-    while len(passing):
-        place = strengths[passing].argmax()
-        gene = int(passing[place])
-        if (seed := Seed(gene, float(strengths[gene]), null.reviewed_limit(gene))).passes:
-            return seed
-        passing = np.delete(passing, place)
+    if seed := _first_passing(_passing(strengths, null), strengths, null):
+        return seed
     limits = null.limits()
     gene = int(np.argmax(strengths - limits))
     return Seed(gene, float(strengths[gene]), float(limits[gene]))
+
+
+def most_crowded_seed(
+    strongest: Seed, strengths: Floats, null: Null, partial: PartialCorrelations
+) -> Seed:
+    """Of those that pass and are nearly as strong, the one with the most close neighbours."""
+    top, rivals = strongest.strength, _passing(strengths, null)[: constants.RIVALS]
+    rivals = rivals[strengths[rivals] >= constants.RIVAL_SHARE * top]
+    excess = partial.covariances(rivals, np.diag(partial.scales[rivals]))
+    excess *= partial.scales
+    excess -= constants.CROWD_SHARE * top
+    excess.clip(0, (1 - constants.CROWD_SHARE) * top, out=excess)
+    # Rounded, so that the last digits of a tie do not decide it.
+    crowds = np.einsum("ij,ij->i", excess, excess).round(_DIGITS)
+    return _first_passing(rivals[np.argsort(-crowds, kind="stable")], strengths, null) or strongest
+
+
+def _passing(strengths: Floats, null: Null) -> Indices:
+    """The strongest first."""
+    genes = np.flatnonzero(strengths > null.limits())
+    return genes[np.argsort(-strengths[genes], kind="stable")]
+
+
+def _first_passing(genes: Indices, strengths: Floats, null: Null) -> Seed | None:
+    seeds = (Seed(int(j), float(strengths[j]), null.reviewed_limit(int(j))) for j in genes)
+    return next((seed for seed in seeds if seed.passes), None)
 
 
 class Neighbours:
