@@ -8,7 +8,8 @@ from gradspca.io._gmt import Lines
 
 # Nothing, a placeholder, the name of a source, or several words or an address.
 _PLAIN = re.compile(
-    r"|[-.?]|n/?a|nan|null|none|desc|description|custom|go|kegg|reactome|msigdb|.*[\s:].*",
+    r"|[-.?]|n/?a|nan|null|none|desc|description|custom|curated|"
+    r"go|kegg|reactome|msigdb|(m|wp)\d+|.*[\s:].*",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Za-z][a-z]{6,}")  # Longer than a symbol without a digit.
@@ -52,13 +53,13 @@ def misplaced_genes(lines: Lines) -> tuple[list[int], bool]:
         and text != str(len(lines[number]) - 2)
     }
     styles, stems = set(map(_style, genes)), set(map(_stem, genes))
-    own_stems = Counter(map(_stem, doubtful.values()))
+    uses, own_stems = Counter(doubtful.values()), Counter(map(_stem, doubtful.values()))
 
     def is_like_genes(text: str, own: list[str]) -> bool:
         if not genes or text in genes or _stem(text) in stems:
             return True
-        # One label for all sets, or a database's own numbers, such as hsa04110.
-        is_shared = own_stems[_stem(text)] > max(len(given) / 2, 1)
+        # One label for many sets, or a database's own numbers, such as hsa04110.
+        is_shared = own_stems[_stem(text)] > max(len(given) / 2, 1) or uses[text] > 2
         is_common = is_shared or bool(re.search(r"\d{4}", text))
         # But a few sets may all start with one gene, or with the genes of a family.
         is_few = len(given) <= _FEW_SETS

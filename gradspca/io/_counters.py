@@ -21,5 +21,5 @@ _COUNTER = re.compile(f"{_HTSEQ}|{_STAR}|{_FEATURECOUNTS}", re.IGNORECASE)
 
 def is_counter(names: pd.Index) -> NDArray[np.bool_]:
     """Which ``names`` are tallies of reads by HTSeq, STAR or featureCounts, not genes."""
-    found = (isinstance(name, str) and _COUNTER.fullmatch(name.strip()) for name in names)
-    return np.fromiter(map(bool, found), dtype=bool, count=len(names))
+    found = [isinstance(x, str) and bool(_COUNTER.fullmatch(x.strip())) for x in names.tolist()]
+    return np.array(found, dtype=bool)

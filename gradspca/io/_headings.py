@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -20,16 +21,23 @@ def is_a(pattern: re.Pattern[str], heading: str) -> bool:
     return bool(pattern.fullmatch(key(heading)))
 
 
+@cache
+def any_of(*patterns: re.Pattern[str]) -> re.Pattern[str]:
+    """As one, since a table of cells has very many headings."""
+    return re.compile("|".join(pattern.pattern for pattern in patterns))
+
+
 _THING = "(gene|transcript|tx|feature|probe|probeset|protein|exon|target|phenotype|peak|locus)"
 _SOURCE = "(ensembl|ensg|entrez|ncbi|refseq|uniprot|hgnc|mgi|hugo|gencode|external|official)"
 _SAMPLE = "(sample|cell|barcode|patient|donor|subject|individual|specimen|library|run|spot|case)"
 
 IDS = re.compile(
-    rf"{_SOURCE}?{_THING}?(stable)?(ids?|identifier|accession)(version)?|{_SOURCE}{_THING}?"
-    r"|idref|probe(set)?|trackingid|pid|gid"
+    # IDS is also a gene.
+    rf"(?!ids$){_SOURCE}?{_THING}?(stable)?(ids?|identifier|accession)(version)?"
+    rf"|{_SOURCE}{_THING}?|idref|probe(set)?|trackingid|pid|gid"
 )
 SYMBOLS = re.compile(rf"{_SOURCE}?{_THING}?(short)?(symbol|name)s?|{_THING}s?")
-CHROMOSOME = re.compile(rf"{_THING}?(chr|chrom|chromosome|seqnames?)(name)?")
+CHROMOSOME = re.compile(rf"{_THING}?(chr|chrom|chromosome|seqnames?)(scaffold)?(name)?")
 START = re.compile(rf"({_THING}|chrom|chr|cds)?start(pos|position)?")
 END = re.compile(rf"({_THING}|chrom|chr|cds)?(end|stop)(pos|position)?")
 GENE_MEASURES = re.compile(
@@ -42,13 +50,20 @@ GENE_MEASURES = re.compile(
 GENE_FACTS = re.compile(
     rf"{_SOURCE}?{_THING}?(description|desc|title|(bio)?type|strand|version|location"
     r"|coordinates|alias(es)?|synonyms?|annotation|notes?|comments?)"
-    r"|ncbigeneformerly\w+|tax(on|onomy)?id|cytoband|gweight|gorder"
+    r"|ncbigeneformerly\w+|tax(on|onomy)?id|cytoband|copies|tffamily|firstproteindescription"
+)
+# What DIA-NN, MaxQuant, FragPipe and Proteome Discoverer say of a protein.
+PROTEIN_MEASURES = re.compile(
+    r"n(proteotypic)?sequences|numberofproteins|(combined)?(total|razor|unique|razorunique)?peptides"
+    r"|(number)?psms?|(unique|uniquerazor)?sequencecoverage|molweightkda|mwkda|maxpepprob"
+    r"|(protein|toppeptide)probability|referenceintensity"
 )
 POSITION = re.compile(r"pos|position|tss|tes")  # Only beside a chromosome: Pos may be a control.
 SUMMARIES = re.compile(
     r"(row)?(mean|average|avg|median|variance|stdev|stddev)(expr|expression|counts?|tpm|cpm|fpkm)?"
-    r"|basemean\w*|aveexpr|logcpm|lfcse|rowsums?"
+    r"|basemean\w*|aveexpr|logcpm|lfcse|rowsums?|gweight|gorder"
 )
+SPREADS = re.compile(r"sd|std|sem?|cv|var|min|max|sum")  # Only beside a mean: SD is also a diet.
 # Not Pvalb, a type of neuron, or FDR1, a first-degree relative.
 P_VALUES = re.compile(
     r"\w*([pq]value|padj|pvals?adj)\w*|\w*[pq]vals?\d*|adjp|fdr|(pval|fdr)\w+vs\w+|\w+vs\w+fdr"
@@ -64,9 +79,10 @@ SAMPLE_FACTS = re.compile(
     r"age|sex|gender|batch|group|condition|class|label|replicate|time(point)?|days?|hours?|dose"
     r"|cluster|treatment|tissue|genotype|diagnosis|disease|status|(cell|sample)?type|units?"
     r"|lib(rary)?size|sizefactors?|n(count|feature)rna|ncounts|ngenes|totalcounts|percentmt"
-    r"|eweight|compositeelementref"
+    r"|pmi|bmi|eweight|compositeelementref"
 )
-UNNAMED = re.compile(r"|x|unnamed0")  # As R and pandas write an empty heading back.
+UNNAMED = re.compile(r"|x|unnamed0\d?")  # As R and pandas write an empty heading back.
+ROW_NUMBERS = re.compile(rf"{UNNAMED.pattern}|x1|id|index|no|row")  # If they count the rows.
 # Looser than the above, for a corner cell that stands among numbers.
 NAMES_HEADING = re.compile(
     r"|\D*(gene|entrez|probe|feature|transcript|name|symbol|index|id\b)\D*|sample|cell", re.I
@@ -74,12 +90,14 @@ NAMES_HEADING = re.compile(
 
 # Ids of databases, and families of symbols that every mammalian table has.
 _GENE_NAME = re.compile(
+    # DepMap and TCGA put Entrez's id after the symbol.
+    r"[A-Z][\w-]+( \(\d{4,}\)|\|\d+)|"
     r"ENS[A-Z]*[GT]\d{11}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[WC].*|[NX][MR]_\d+.*"
     r"|\w+_at|ILMN_\d+|(?i:RP[LS]\d+[AL]?|(ZNF|ZFP|TMEM|LINC|CCDC|KRT|CXCL|MYH)\d+|C\d+orf\d+"
     r"|(SLC|COL)\d+A\d+|MT-(ND|CO|ATP)\d|NDUF[ABSV]\d+|ABC[A-G]\d+|ACT[ABCG]\d?|GAPDH|A1BG|A2M|AAAS)"
 )
 _SAMPLE_NAME = re.compile(
-    r"(.*[^ACGT])?[ACGT]{12,18}([^ACGT].*)?|(GSM|[SED]R[RXS])\d{4}.*|(TCGA|GTEX)[-._].*"
+    r"(.*[^ACGT])?[ACGT]{12,18}([^ACGT].*)?|(GSM|[SED]R[RXS])\d{4}.*|(TCGA|GTEX|ACH)[-._].*"
 )
 _TELLING_NAMES = 3
 

@@ -1,4 +1,4 @@
-"""Which columns hold names, annotation and values."""
+"""The columns of a table, and which of them holds the names."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gradspca._messages import term
 from gradspca.io import _headings as known
-from gradspca.io._text_numbers import Kind, Marks, kind_of
+from gradspca.io._text_numbers import Kind, are_mostly_words, kind_of
 
 _POSITIONS = (known.CHROMOSOME, known.START, known.END)
 _NOT_NAMES = (*_POSITIONS, known.GENE_FACTS, known.GENE_MEASURES, known.SAMPLE_FACTS)
@@ -27,16 +27,23 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Mostly words. The whole column is checked once it has been read."""
-        kinds = list(map(kind_of, self.cells))
-        return kinds.count(Kind.WORD) > kinds.count(Kind.NUMBER) + kinds.count(Kind.FLAWED)
+        return are_mostly_words(self.cells)
 
     @property
     def counts_rows(self) -> bool:
         counts = (range(start, start + len(self.cells)) for start in (0, 1))
         return len(self.cells) > 2 and any(self.cells == tuple(map(str, x)) for x in counts)
 
+    @property
+    def numbers_rows(self) -> bool:
+        return self.is_a(known.ROW_NUMBERS) and self.counts_rows
+
+    @property
+    def holds_names(self) -> bool:
+        return self.is_a(known.IDS, known.SYMBOLS) and self.is_text
+
     def is_a(self, *patterns: re.Pattern[str]) -> bool:
-        return any(pattern.fullmatch(self.key) for pattern in patterns)
+        return bool(known.any_of(*patterns).fullmatch(self.key))
 
 
 def columns_of_names(
@@ -46,9 +53,12 @@ def columns_of_names(
     if row_names is not None:
         return columns[:row_names]
     first = columns[0]
+    others = [x for x in columns[1:] if x.heading not in annotation]
+    # GTEx numbers its rows under "id", before their names.
+    if first.numbers_rows and others and others[0].holds_names:
+        return others[:1]
     if first.is_a(known.IDS, known.SYMBOLS, known.SAMPLE_IDS) and first.heading not in annotation:
         return [first]
-    others = [x for x in columns[1:] if x.heading not in annotation]
     ids = [x for x in others if x.is_a(known.IDS, known.SAMPLE_IDS)]
     text_ids = [x for x in ids if x.is_text]
     named = text_ids + [x for x in others if x.is_a(known.SYMBOLS) and x.is_text] + ids
@@ -63,7 +73,7 @@ def columns_of_names(
         if not found and len(region) == len(_POSITIONS):
             return region
     elif is_numbers and first.is_a(known.UNNAMED):
-        found = text_ids  # The numbers of some rows of a larger table, or else Entrez ids.
+        found = [x for x in named if x.is_text]  # Some rows of a larger table, or Entrez ids.
     elif is_numbers:
         found = [] if is_named else named + any_text
     else:
@@ -78,37 +88,3 @@ def columns_of_names(
 
 def _is_distinct(column: Column) -> bool:
     return len(set(column.cells)) > len(column.cells) / 2
-
-
-def known_annotation(columns: list[Column], genes_in_rows: bool) -> list[Column]:
-    """Those whose heading says that they describe the rows, be they numbers or text."""
-    if not genes_in_rows:
-        # The fly has genes called rin and run.
-        facts = [x for x in columns if x.is_a(known.SAMPLE_FACTS, known.SAMPLE_IDS)]
-        return [x for x in facts if x.heading != "run"] + [x for x in columns if x.heading == "RIN"]
-    patterns = [known.IDS, *_POSITIONS, known.GENE_FACTS, known.GENE_MEASURES, known.SUMMARIES]
-    if any(x.is_a(known.CHROMOSOME) for x in columns):
-        patterns.append(known.POSITION)
-    # Without a p-value, many columns of fold changes are the samples.
-    if any(x.is_a(known.P_VALUES) for x in columns):
-        patterns += [known.P_VALUES, known.FOLD_CHANGES]
-        # B and F are statistics, unless the samples go by letters.
-        if all(x.heading.lower() != "a" for x in columns):
-            patterns.append(known.STATISTICS)
-    elif sum(x.is_a(known.FOLD_CHANGES) for x in columns) == 1:
-        patterns.append(known.FOLD_CHANGES)
-    any_of = re.compile("|".join(pattern.pattern for pattern in patterns))
-    return [
-        x
-        for x in columns
-        if (x.is_a(any_of) and not _is_a_sample_called_gc(x))
-        or (x.is_a(known.SYMBOLS) and any(kind_of(cell) is not Kind.NUMBER for cell in x.cells))
-    ]
-
-
-def _is_a_sample_called_gc(column: Column) -> bool:
-    """GC is also gastric cancer or a germinal centre, whose values are no share or percentage."""
-    if column.heading.lower() != "gc":
-        return False
-    values = Marks().to_floats([cell.replace(",", ".") for cell in column.cells])
-    return bool((values > 100).any() or ((values > 1) & (values < 10)).any())

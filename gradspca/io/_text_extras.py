@@ -92,7 +92,7 @@ def _stem(heading: str) -> str:
 
 def warn_of_dates(genes: pd.Index) -> None:
     """They are not turned back, since 1 March was MARCH1 or MARC1."""
-    if dates := [name for name in genes if _DATE.fullmatch(name)]:
+    if dates := list(filter(_DATE.fullmatch, genes.tolist())):
         warn(
             f"A spreadsheet seems to have turned {counted(len(dates), 'gene name')}, such as "
             f"MARCH1 or SEPT2, into dates: {', '.join(dates[:3])}. They keep those names. Mend "

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from gradspca._messages import term
 
-MISSING = frozenset(["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null"])
+MISSING = frozenset(["", "NA", "NaN", "nan", "NAN", "-nan", "N/A", "#N/A", "NULL", "null"])
 # Among numbers these plainly mean missing too. Among words they could be a group's name.
 _MISSING_NUMBERS = frozenset(["", "na", "n/a", "n.a.", "nan", "-nan", "#n/a", "null", "<na>"])
 _MINUS, _SPACES = "\N{MINUS SIGN}", " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
@@ -26,7 +27,9 @@ _NUMBER = re.compile(
 _WORD = re.compile(r"[^\W\d_]|\d[-:/;|_]\d")
 _SHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|Err:\d+")
 _SHORT_CELL = 4  # Cells this short repeat so often that looking them up is faster.
-_COUNT, _MANY_GROUPED = re.compile(r"[1-9]\d?\d?"), 10
+_COUNT, _MANY_GROUPED = re.compile(r"[1-9]\d\d"), 10
+_TWO_MARKS = re.compile(r"[.,]\d+[.,]")
+_ENOUGH_NUMBERS = 5000
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -49,6 +52,17 @@ def kind_of(cell: str) -> Kind:
     return Kind.WORD if _WORD.search(cell) and not _SHEET_ERROR.fullmatch(cell) else Kind.FLAWED
 
 
+def are_mostly_words(cells: Sequence[str]) -> bool:
+    """Of those that are not missing, nor a dash that stands for no word."""
+    # For speed, plain numbers are counted without asking for their kind.
+    others = [cell for cell in cells if cell.lstrip("-").strip("0123456789.,")]
+    if not others:
+        return False
+    kinds, n_blank = list(map(kind_of, others)), sum(map(cells.count, ["", "-", "--", "."]))
+    n_plain = len(cells) - len(others) - n_blank
+    return kinds.count(Kind.WORD) > n_plain + kinds.count(Kind.NUMBER) + kinds.count(Kind.FLAWED)
+
+
 @dataclass(frozen=True)
 class Marks:
     """Those of decimals and thousands. A mark that was not given counts only before 3 digits."""
@@ -60,9 +74,9 @@ class Marks:
     def to_floats(self, cells: Sequence[str]) -> NDArray[np.float64]:
         """The nearest float to each, and NaN for what is not a number."""
         text = "\0".join(cells)
-        if (plain := self._plain(text)) != text:
+        if (plain := self.plain(text)) != text:
             parts = plain.split("\0")
-            cells = parts if len(parts) == len(cells) else [self._plain(cell) for cell in cells]
+            cells = parts if len(parts) == len(cells) else [self.plain(cell) for cell in cells]
         if len(plain) < _SHORT_CELL * len(cells):
             known = {cell: _float_or_nan(cell) for cell in set(cells)}
             return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
@@ -70,7 +84,7 @@ class Marks:
             return np.fromiter(map(float, cells), np.float64, len(cells))
         return np.fromiter(map(_float_or_nan, cells), np.float64, len(cells))
 
-    def _plain(self, text: str) -> str:
+    def plain(self, text: str) -> str:
         """As Python spells numbers. What it would wrongly take, such as 1_0, is spoiled."""
         if self.thousands:
             text = text.replace(self.thousands, "")
@@ -95,8 +109,12 @@ def given_decimal(decimal: str | None, thousands: str | None) -> str | None:
 
 def judge_marks(cells: Sequence[str], usual: str) -> Marks:
     """From what the cells show. 1,234 shows nothing, as it could have either kind of mark."""
-    numbers = [x for x in cells if ("," in x or "." in x) and kind_of(x) is Kind.NUMBER]
-    other, votes = _OTHER_MARK[usual], Counter(map(_decimal_shown, numbers))
+    marked = (x for x in cells if ("," in x or "." in x) and kind_of(x) is Kind.NUMBER)
+    other, text = _OTHER_MARK[usual], "\0".join(cells)
+    # Most tables have one mark at most, and their first few numbers settle what it is.
+    is_simple = other not in text and not _TWO_MARKS.search(text)
+    numbers = list(islice(marked, _ENOUGH_NUMBERS if is_simple else None))
+    votes = Counter(map(_decimal_shown, numbers))
     decimal = other if votes[other] > votes[usual] else usual
     grouping = _OTHER_MARK[decimal]
     if any(x.count(grouping) > 1 or (grouping in x and decimal in x) for x in numbers):

@@ -1,6 +1,6 @@
 """Which way round a table is."""
 
-from gradspca._messages import term, warn
+from gradspca._messages import caller, term, warn
 from gradspca.io import _headings as known
 from gradspca.io._text_columns import Column
 from gradspca.io._text_rows import Row, Rows
@@ -22,7 +22,8 @@ def has_genes_in_rows(names: Column, headings: Row, rows: Rows) -> bool:
     n_rows = rows.count(0) - 2
     is_tall = n_rows > len(headings)
     is_like_xena = names.key == "sample" and n_rows >= max(_MANY_GENES, 2 * len(headings))
-    remedy = f"with {term('genes_in_rows')}, or by heading the names 'gene'"
+    flags = "--samples-in-rows or --genes-in-rows" if caller() == "shell" else term("genes_in_rows")
+    remedy = f"with {flags}, or by heading the names 'gene'"
     if is_tall and is_of_samples and not is_like_xena:
         raise ValueError(
             f"its rows, {list(names.cells[:2])} under {names.heading!r}, could be samples or "

@@ -10,7 +10,8 @@ from gradspca.io import _headings as known
 from gradspca.io._budget import require_room
 from gradspca.io._counters import is_counter
 from gradspca.io._other_tables import refuse_headless_sample, refuse_other_kinds, refuse_summary
-from gradspca.io._text_columns import Column, columns_of_names, known_annotation
+from gradspca.io._text_annotation import known_annotation, other_measures
+from gradspca.io._text_columns import Column, columns_of_names
 from gradspca.io._text_layout import Layout
 from gradspca.io._text_numbers import Marks, given_decimal, judge_marks
 from gradspca.io._text_orientation import has_genes_in_rows
@@ -52,7 +53,8 @@ def plan_reading(
 ) -> Plan:
     """Settle whatever was not given, from the first rows of the body."""
     columns, has_header = _columns(body, layout, options), layout.headings is not None
-    row_names = True if layout.n_leading and options.row_names is None else options.row_names
+    is_declared = layout.n_leading and not (layout.n_leading > 2 and columns[0].numbers_rows)
+    row_names = True if is_declared and options.row_names is None else options.row_names
     names = columns_of_names(columns, row_names, has_header, options.annotation)
     others, genes_in_rows = _without(columns, names), options.genes_in_rows
     if genes_in_rows is None:
@@ -63,6 +65,7 @@ def plan_reading(
     if layout.n_leading:
         described, guessed = described + [x for x in others if x.place < layout.n_leading], []
     else:
+        described += other_measures(_without(others, described))
         described += known_annotation(others, genes_in_rows)
         if names and (columns[0].counts_rows or columns[0].is_a(known.UNNAMED)):
             described.append(columns[0])

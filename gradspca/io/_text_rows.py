@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from gradspca._messages import term
-
-Row: TypeAlias = list[str]
+from gradspca.io._text_lines import Grid, Lines, Parsed
+from gradspca.io._text_lines import Row as Row
 
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SEPARATORS = "\t;, |"
@@ -37,6 +37,9 @@ class Rows(Protocol):
 
     def count(self, most: float) -> int:
         """An upper bound on the number of rows, or an estimate if it is well above `most`."""
+
+    def blocks(self, start: int, size: int, grid: Grid) -> Iterator[Parsed | list[Row]]:
+        """The rows from `start` on, about `size` at a time, which may include blank ones."""
 
 
 def ending(path: Path) -> str:
@@ -105,7 +108,12 @@ class TextRows:
         self.usual_decimal = "," if self.sep == ";" else "."
 
     def __iter__(self) -> Iterator[Row]:
-        return filled(self._split())
+        return filled(Lines(self._lines(), self.sep, self.skip_rows).rows())
+
+    def blocks(self, start: int, size: int, grid: Grid) -> Iterator[Parsed | list[Row]]:
+        lines = Lines(self._lines(), self.sep, self.skip_rows)
+        list(islice(filled(lines.rows()), start))
+        return lines.blocks(size, grid)
 
     def count(self, most: float) -> int:
         lines, characters = 1, 0
@@ -138,24 +146,6 @@ class TextRows:
                 raise UnicodeError("it holds zero bytes")
             yield from islice(chain([first], file), self.skip_rows, None)
 
-    def _split(self) -> Iterator[Row]:
-        reader = csv.reader(self._lines(), delimiter=self.sep, skipinitialspace=True)
-        line = width = 0
-        try:
-            for row in reader:
-                if reader.line_num > line + 1 and self._swallows_rows(row, width):
-                    raise csv.Error("a cell runs on into other rows")
-                line, width = reader.line_num, len(row) or width
-                yield row
-        except csv.Error as error:
-            raise ValueError(
-                f"line {self.skip_rows + line + 1:,} does not split into cells ({error}). Look "
-                "there for an unclosed quote."
-            ) from error
-
-    def _swallows_rows(self, row: Row, width: int) -> bool:
-        return any("\n" in cell and cell.count(self.sep) >= max(width - 1, 2) for cell in row)
-
     def _separator(self) -> str:
         """The one that splits most lines into the same number of fields, or one fewer."""
         lines = (x for x in self._lines() if x.strip() and not x.startswith(("#", "!")))
@@ -169,7 +159,7 @@ class TextRows:
                 return 0
             return max((widths[n] + widths[n - 1] * (n > 2) for n in widths if n > 1), default=0)
 
-        scores = {sep: agreement(sep) for sep in _SEPARATORS}
+        scores = {sep: any(sep in x for x in sample) and agreement(sep) for sep in _SEPARATORS}
         # Titles are words, so spaces must not win by the few lines above the header.
         scores[" "] = min(scores[" "], len(sample) // 2)
         return max(scores, key=scores.__getitem__)

@@ -4,8 +4,7 @@ The first rows give the layout and a plan for the columns. The rest are then rea
 """
 
 import math
-from collections.abc import Iterator
-from itertools import islice
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +32,8 @@ from gradspca.io._text_rows import Row, Rows, TextRows, first_rows, naming
 from gradspca.io._text_values import Body
 from gradspca.io._workbook import is_workbook, read_sheets, sheet_of_values
 
+_PADDED_NUMBER = re.compile(r"0\d+")  # An id, such as a donor's.
+
 
 class Table(NamedTuple):
     """Samples by genes, and what describes each."""
@@ -55,7 +56,8 @@ def read_table(path: Path, options: TextOptions, max_bytes: float = math.inf) ->
         sample = [row for row in sample if sum(map(bool, row)) > 1] or sample
         plan = plan_reading(rows, sample, layout, options, max_bytes)
         body = Body(plan, rows.hides_errors)
-        body.read(_body_of(rows, layout))
+        body.read(rows, layout.start)
+        _require_whole(body.names, layout)
         return _assemble(body, plan, layout)
 
 
@@ -72,17 +74,11 @@ def _rows_of(path: Path, options: TextOptions) -> Rows:
     return sheet_of_values(read_sheets(path, options.sheet, options.skip_rows, decimal))
 
 
-def _body_of(rows: Rows, layout: Layout) -> Iterator[Row]:
+def _require_whole(names: Row, layout: Layout) -> None:
     """Where a format says how its table ends, a file that was cut short shows."""
-    count = 0
-    for row in islice(rows, layout.start, None):
-        if row[0] == layout.end:
-            return
-        count += 1
-        yield row
-    if layout.end:
+    if layout.end and layout.end not in names:
         raise ValueError(f"it stops before {layout.end}, so it was cut short. Download it again.")
-    if layout.n_rows not in (None, count):
+    if layout.n_rows not in (None, count := len(names)):
         raise ValueError(
             f"its second line announces {layout.n_rows:,} genes, but it has {count:,}. Copy it "
             "again, or mend that line."
@@ -131,7 +127,11 @@ def _describe_columns(plan: Plan, layout: Layout) -> pd.DataFrame:
         label: [row[x.place] if x.place < len(row) else "" for x in plan.values]
         for label, row in layout.traits.items()
     }
-    return _frame(described, [x.heading for x in plan.values], plan.marks)
+    frame = _frame(described, [x.heading for x in plan.values], plan.marks)
+    for label, cells in described.items():
+        if any(map(_PADDED_NUMBER.fullmatch, cells)):
+            frame[label] = [cell or np.nan for cell in cells]
+    return frame
 
 
 def _frame(columns: dict[str, Row], names: Row, marks: Marks) -> pd.DataFrame:

@@ -1,18 +1,18 @@
 """The rows of values, read in blocks straight into the matrix that is returned."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gradspca._messages import term, warn
+from gradspca.io._text_lines import Grid, Parsed
 from gradspca.io._text_numbers import MISSING, Kind, kind_of
 from gradspca.io._text_plan import Plan
-from gradspca.io._text_rows import Row
+from gradspca.io._text_rows import Row, Rows, filled
 
-_BLOCK_CELLS = 2**17
+_BLOCK_CELLS, _FEWEST_ROWS = 2**17, 8
 
 
 class Body:
@@ -22,7 +22,7 @@ class Body:
         self.plan, self.hides_errors = plan, hides_errors
         self.names: Row = []
         self.annotation: dict[int, Row] = {x.place: [] for x in plan.annotation}
-        self.notes: set[int] = set()  # Rows with nothing in the columns of values.
+        self.notes: set[int] = set()  # Rows without any value.
         self.first_doubtful, self.n_doubtful = "", 0  # Cells that may not be meant as missing.
         # Samples by genes from the start, since transposing would take a second matrix.
         most_rows = plan.most_rows
@@ -30,21 +30,21 @@ class Body:
         by_column, by_row = self.buffer.reshape(-1, most_rows).T, self.buffer.reshape(most_rows, -1)
         self.values = by_column if plan.genes_in_rows else by_row
         used = {x.place for x in plan.names + plan.annotation + plan.values + plan.counters}
-        self.width = max(used) + 1
-        self.unused = [place for place in range(self.width) if place not in used]
-        places = [x.place for x in plan.values]
-        self.last, is_run = places[-1], places[-1] - places[0] + 1 == len(places)
-        self.pick = itemgetter(slice(places[0], self.last + 1)) if is_run else itemgetter(*places)
+        width, places = max(used) + 1, [x.place for x in plan.values]
+        unused = [place for place in range(width) if place not in used]
+        self.grid = Grid(width, [x.place for x in plan.names], places, unused, plan.marks)
+        is_run = places[-1] - places[0] + 1 == len(places)
+        self.pick = itemgetter(slice(places[0], places[-1] + 1)) if is_run else itemgetter(*places)
 
-    def read(self, rows: Iterator[Row]) -> None:
-        while block := list(islice(rows, _BLOCK_CELLS // self.width + 1)):
+    def read(self, rows: Rows, first: int) -> None:
+        for block in rows.blocks(first, _BLOCK_CELLS // self.grid.width + _FEWEST_ROWS, self.grid):
             start = len(self.names)
-            for row in block:
-                self._take_text(row)
-            cells = list(chain.from_iterable(map(self.pick, block)))
-            values = self.plan.marks.to_floats(cells)
-            self._check_missing(cells, np.flatnonzero(np.isnan(values)).tolist(), start)
-            self.values[start : len(self.names)] = values.reshape(len(block), -1)
+            if isinstance(block, Parsed):
+                values = self._take_parsed(block)
+            else:
+                values = self._take_rows(list(filled(block)))
+            self.values[start : len(self.names)] = values
+            self.notes.update((start + np.flatnonzero(np.isnan(values).all(axis=1))).tolist())
         if self.n_doubtful:
             others = f", and {self.n_doubtful - 1:,} more like it" if self.n_doubtful > 1 else ""
             warn(f"Read as missing: {self.first_doubtful}{others}.")
@@ -63,21 +63,35 @@ class Body:
                 matrix[target] = self.values[row, :n_columns]
         return matrix
 
+    def _take_parsed(self, block: Parsed) -> NDArray[np.float64]:
+        self.names += map(_name, *(block.texts[place] for place in self.grid.names))
+        for place, cells in self.annotation.items():
+            cells += block.texts[place]
+        return block.values
+
+    def _take_rows(self, rows: list[Row]) -> NDArray[np.float64]:
+        start = len(self.names)
+        for row in rows:
+            self._take_text(row)
+        cells = list(chain.from_iterable(map(self.pick, rows)))
+        values = self.plan.marks.to_floats(cells)
+        self._check_missing(cells, np.flatnonzero(np.isnan(values)).tolist(), start)
+        return values.reshape(len(rows), len(self.plan.values))
+
     def _take_text(self, row: Row) -> None:
-        plan, length = self.plan, len(row)
-        row.extend([""] * (self.width - length))
-        parts = [row[x.place].strip() for x in plan.names] or [str(len(self.names) + 1)]
-        name = parts[0] if len(parts) == 1 else "{}:{}-{}".format(*parts)
-        if not row[self.last] and not any(self.pick(row)):
+        grid, length = self.grid, len(row)
+        row.extend([""] * (grid.width - length))
+        name = _name(*[row[place] for place in grid.names] or [str(len(self.names) + 1)])
+        if not any(self.pick(row)):
             self.notes.add(len(self.names))
         else:
-            for place in chain(self.unused, range(self.width, length)):
+            for place in chain(grid.unused, range(grid.width, length)):
                 if row[place].strip() not in MISSING:
                     raise ValueError(
                         f"column {place + 1} has no heading, but has a value in row {name!r}. "
                         "Name the column, or mend that row."
                     )
-            if length <= self.last:
+            if length <= grid.values[-1]:
                 self._doubt(f"the end of row {name!r}, which is shorter than the header")
         self.names.append(name)
         for place, cells in self.annotation.items():
@@ -115,3 +129,8 @@ class Body:
         if width > 1 and all(kind_of(cell) is Kind.WORD for cell in row):
             return f"{remedy} If the whole row is a heading or a description, delete it."
         return remedy
+
+
+def _name(first: str, *ends: str) -> str:
+    """A region has a start and an end after its chromosome."""
+    return f"{first.strip()}:{'-'.join(map(str.strip, ends))}" if ends else first.strip()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gradspca._messages import term
+from gradspca.io._text_lines import Grid
 from gradspca.io._text_numbers import Kind, kind_of
 from gradspca.io._text_rows import Row, ending, filled, first_rows, unpacked
 
@@ -35,6 +36,10 @@ class SheetRows:
 
     def count(self, most: float) -> int:
         return len(self.cells)
+
+    def blocks(self, start: int, size: int, grid: Grid) -> Iterator[list[Row]]:
+        rows = islice(self, start, None)
+        return iter(lambda: list(islice(rows, size)), [])
 
     def _text(self, cell: object) -> str:
         if isinstance(cell, float):
