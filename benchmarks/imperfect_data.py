@@ -43,7 +43,7 @@ def spoiled() -> None:
     """One sample of cortex has 5% of its genes lowered 32-fold."""
     data, trials = study("cortex"), []
     for rng in map(np.random.default_rng, range(1000, 1000 + TRIALS)):
-        sample, copy = data.index[rng.integers(len(data))], data.copy()
+        sample, copy = data.index[int(rng.integers(len(data)))], data.copy()
         copy.loc[sample, rng.random(data.shape[1]) < 0.05] -= 5
         trials.append((sample, copy))
     for call in (gradspca.fit, gradspca.discover_modules):

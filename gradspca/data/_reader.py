@@ -53,7 +53,7 @@ class Reader:
         """For each gene, the number of samples in which it is not 0."""
         counts = np.zeros(len(self.genes), np.intp)
         for _, batch in self.batches():
-            counts += np.ravel((batch.values != 0).sum(axis=0))[batch.genes]
+            counts += np.ravel((gene_columns(batch.values, batch.genes) != 0).sum(axis=0))
         return counts
 
     def moments(self) -> Moments:
