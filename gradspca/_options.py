@@ -138,7 +138,7 @@ def check_options(**given: Any) -> Options:
     if options.correlation != "pearson" and not options.scale:
         raise ValueError(
             f"{setting('correlation', options.correlation)} has no covariance to go with it. Leave "
-            f"out that or {term('scale')}."
+            "it out, or let the genes be scaled."
         )
     if options.nonnegative and (options.solver != "ppg" or mu is not None):
         name, value = ("solver", f'"{options.solver}"') if options.solver != "ppg" else ("mu", mu)

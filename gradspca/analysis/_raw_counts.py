@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, term, warn
+from gradspca._messages import caller, counted, term, warn
 from gradspca.data._checks import require_finite
 from gradspca.data._matrix import Matrix, as_dense
 from gradspca.data._table import Table, describe
@@ -110,8 +110,9 @@ def _require_counts(totals: Floats, samples: pd.Index) -> None:
 
 def _object_to_logarithms(container: Container) -> None:
     if container.n_dropped is not None or container.layer in LOG_ASSAYS:
+        layer = "assay.type" if caller() == "r" else term("layer")
         raise ValueError(
             "These values are logarithms already. Fit them as they are, or prepare the raw "
-            f"counts; {term('layer')} chooses among those of a container."
+            f"counts; {layer} chooses among those of a container."
         )
     warn("The values are small and not whole, like logarithms. Prepare raw counts only.")

@@ -55,10 +55,9 @@ def warn_of_outliers(inputs: Inputs, scores: pd.DataFrame, weights: pd.DataFrame
         )
     wild, share = _wild_samples(inputs)
     if len(wild):
-        causes.append(
-            f"Sample {listed([describe(samples, i) for i in wild])} alone holds most of the "
-            f"variance of {'up to ' * (len(wild) > 1)}{share:.0%} of the genes."
-        )
+        names = listed([describe(samples, i) for i in wild])
+        who = f"Sample {names} alone holds" if len(wild) == 1 else f"Samples {names} each hold"
+        causes.append(f"{who} most of the variance of at least {share:.0%} of the genes.")
     if causes:
         is_pearson = inputs.converted.correlation == "pearson"
         robust = f", or use {setting('correlation', 'bicor')}" if is_pearson else ""
@@ -85,7 +84,7 @@ def _are_rare(inputs: Inputs, genes: Indices) -> bool:
 
 
 def _wild_samples(inputs: Inputs) -> tuple[Indices, float]:
-    """The worst first, and its share of the genes. An evenly spread part of the genes tells."""
+    """The worst first, and the last one's share of the genes. An evenly spread part of the genes tells."""
     root, n = inputs.root, len(inputs.table.samples)
     if root is None or isinstance(root.values, Stored) or not _FEW_SAMPLES < n <= _MOST_SAMPLES:
         return np.arange(0), 0.0
@@ -101,4 +100,5 @@ def _wild_samples(inputs: Inputs) -> tuple[Indices, float]:
     holders = holders[inputs.detections(root.genes[seen[held]]) > _FEW_SAMPLES]
     counts = np.bincount(holders, minlength=n)
     wild = np.flatnonzero(counts >= max(_FEWEST_WILD, _WILD_SHARE * len(seen)))
-    return wild[np.argsort(-counts[wild], kind="stable")], counts.max() / len(seen)
+    percent = 100 * counts[wild].min(initial=len(seen)) // len(seen)
+    return wild[np.argsort(-counts[wild], kind="stable")], percent / 100

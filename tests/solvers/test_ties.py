@@ -40,6 +40,16 @@ def test_equal_correlations(backend, seed):
     assert_brackets(gradspca.fit_covariance(backend(S), 1, lam=0.05, random_state=seed), 166.7)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_many_small_ones(nonnegative):
+    for seed in range(40):
+        S, d, lam, optimum = tied_blocks(seed, int(np.random.default_rng(seed).integers(101, 420)))
+        S = abs(S) if nonnegative else S
+        fit = gradspca.fit_covariance(S, d, lam=lam, nonnegative=nonnegative)
+        assert_brackets(fit, optimum)
+
+
 @pytest.mark.parametrize(
     ("seed", "p"),
     [*enumerate([101, 128, 200, 257, 400, 512]), pytest.param(6, 2000, marks=pytest.mark.slow)],
