@@ -84,7 +84,7 @@ def _are_rare(inputs: Inputs, genes: Indices) -> bool:
 
 
 def _wild_samples(inputs: Inputs) -> tuple[Indices, float]:
-    """The worst first, and the last one's share of the genes. An evenly spread part of the genes tells."""
+    """The worst first, and the last one's share of the genes. A spread of the genes tells."""
     root, n = inputs.root, len(inputs.table.samples)
     if root is None or isinstance(root.values, Stored) or not _FEW_SAMPLES < n <= _MOST_SAMPLES:
         return np.arange(0), 0.0

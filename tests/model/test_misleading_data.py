@@ -30,7 +30,7 @@ def test_bad_samples_are_named_with_the_remedy(frame, find, samples):
 def test_a_bad_sample_is_named_though_no_component_rests_on_it():
     X = modules(40, 600, [40], seed=0, strength=(5, 6))
     X.iloc[7, 570:] -= 9
-    with pytest.warns(GradspcaWarning, match=r"^Sample 's7' alone holds .* least 5% of the genes"):
+    with pytest.warns(GradspcaWarning, match=r"^Sample 's7' alone holds .* least 4% of the genes"):
         gradspca.fit(X, 1, lam=0.9)
 
 

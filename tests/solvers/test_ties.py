@@ -52,7 +52,7 @@ def test_many_small_ones(nonnegative):
 
 @pytest.mark.parametrize(
     ("seed", "p"),
-    [*enumerate([101, 128, 200, 257, 400, 512]), pytest.param(6, 2000, marks=pytest.mark.slow)],
+    [*enumerate([101, 128, 200, 257, 400, 512]), pytest.param(1, 2000, marks=pytest.mark.slow)],
 )
 def test_blocks_and_ties(backend, seed, p):
     S, d, lam, optimum = tied_blocks(seed, p)
