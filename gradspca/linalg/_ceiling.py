@@ -6,8 +6,9 @@ Split the space into Ritz vectors V and the rest, so that M = [[H, R'], [R, B]].
 
 H and R are known, so a level above the eigenvalues of B gives a bound, however rough V is.
 
-All products are taken in float64, also where M is held in float32. The roundings of equal entries
-add up rather than cancel, and the worst case in float32 would be most of the allowed gap.
+The roundings of equal entries add up rather than cancel, and their worst case in float32 would be
+most of the allowed gap. So H and R are computed in float64. The level is found in float32 only if
+the spectrum leaves room to raise it by that worst case.
 """
 
 from collections.abc import Callable
@@ -18,9 +19,11 @@ import numpy as np
 from gradspca.linalg._arrays import (
     Array,
     Floats,
+    Precision,
     cast,
     index_for,
     like,
+    precision_of,
     roundoff,
     to_host,
 )
@@ -30,6 +33,7 @@ from gradspca.linalg._lanczos import STARTS, LevelTest
 _EXACT_SIZE = 100
 _MOST_STEPS = 400
 _LEAST_ROUNDING = 1e-13
+_SPARE_ROOM = 0.05  # Of the way from the d-th Ritz value to the last.
 _LEVELS = 160  # On each side of the d-th Ritz value.
 
 
@@ -40,10 +44,10 @@ class Ceiling(NamedTuple):
     overlooked: Array | None
 
 
-def rounding_allowance(ritz: Ritz) -> float:
+def rounding_allowance(ritz: Ritz, precision: Precision = np.float64) -> float:
     """What two products do to one eigenvalue if all roundings in their sums go one way."""
     norm = max(abs(ritz.values[0]), abs(ritz.lowest), np.finfo(np.float32).eps)
-    share = 2 * len(ritz.vectors) * roundoff(np.float64)
+    share = 2 * len(ritz.vectors) * roundoff(precision)
     return float(max(share, _LEAST_ROUNDING) * norm)
 
 
@@ -68,10 +72,14 @@ def prove_ceiling(
         return Ceiling(float(exact.values.sum() + 4 * d * rounding), exact.vectors)
     known = orthonormal_in_order(vectors)
     images, level = times(known), float(ritz.values[d - 1])
+    precision = precision_of(ritz.vectors)
+    if is_patient or rounding_allowance(ritz, precision) > _SPARE_ROOM * (level - ritz.values[-1]):
+        precision = np.float64
+    margin = rounding_allowance(ritz, precision)
 
     def attempt(known: Array, images: Array) -> Ceiling:
         levels, bounds = _bounds_by_level(known, images, d, level, rounding)
-        test = LevelTest(times, known, levels, rounding, rng)
+        test = LevelTest(times, cast(known, precision), levels - margin, margin, rng)
         return _run(test, bounds, aim, d * rounding, on_step)
 
     first = attempt(known, images)

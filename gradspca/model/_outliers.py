@@ -17,7 +17,8 @@ _FEW_SAMPLES, _MOST_OF_VARIANCE, _BY_CHANCE = 3, 0.5, 0.01
 _WORTH_A_WARNING = np.array([[_MOST_OF_VARIANCE], [0.8], [0.8]])
 # A sample is wild if it holds most of the variance of so many genes, each beyond this chance.
 _WILD_SHARE, _FEWEST_WILD, _GENE_BY_CHANCE = 0.01, 10, 1e-4
-_GENES_SEEN, _MOST_SAMPLES = 4096, 1000  # Among more samples, one seldom outweighs the rest.
+_ENTRIES_SEEN, _FEWEST_SEEN = 2**19, 1000
+_MOST_SAMPLES = 1000  # Among more, one seldom outweighs the rest.
 _RARE_SHARE = 0.05  # Of the samples, in which such a gene is not 0.
 
 
@@ -88,7 +89,9 @@ def _wild_samples(inputs: Inputs) -> tuple[Indices, float]:
     root, n = inputs.root, len(inputs.table.samples)
     if root is None or isinstance(root.values, Stored) or not _FEW_SAMPLES < n <= _MOST_SAMPLES:
         return np.arange(0), 0.0
-    seen = np.arange(0, len(root.genes), -(-len(root.genes) // _GENES_SEEN))
+    seen = np.arange(
+        0, len(root.genes), len(root.genes) // max(_ENTRIES_SEEN // n, _FEWEST_SEEN) or 1
+    )
     block = root.block(seen)
     squares = np.square(block, out=block)
     by_chance = (1 - betaincinv((n - 2) / 2, 0.5, _GENE_BY_CHANCE)) * (n - 1) / n
