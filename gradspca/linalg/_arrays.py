@@ -52,6 +52,8 @@ def to_device(host: Any, device: Device) -> Array:
     parts = [to_device(part, device) for part in (host.indptr, host.indices, host.data)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        # Seen with torch 2.11 on CUDA, although the choice is explicit below.
+        warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled")
         return torch.sparse_csr_tensor(
             parts[0], parts[1], parts[2], host.shape, device=device, check_invariants=False
         )
