@@ -41,6 +41,11 @@ member_keys <- function(members) {
 with_origin <- function(members, rows, genes, result) {
   is_unclear <- members$gene %in% c(genes[duplicated(genes)], NA, "")
   unclear <- stats::setNames(rows, member_keys(members))[is_unclear]
+  # merge() or a file drops the attributes. Nothing in the data would show that
+  # a robust correlation went with them, so it has a column as well.
+  if (!is.null(result[["knots"]])) {
+    members$found_with <- rep(result$correlation, nrow(members))
+  }
   structure(members,
     background = genes[result$fitted], assay.type = result$assay.type,
     conversion = conversion_of(result),
@@ -54,6 +59,24 @@ conversion_of <- function(result) {
   if (!is.null(result[["knots"]]) || imputes(result)) {
     unclass(result)[c("correlation", "missing")]
   }
+}
+
+recorded_conversion <- function(members) {
+  conversion <- attr(members, "conversion")
+  if (!"found_with" %in% names(members)) {
+    return(conversion)
+  }
+  # Rows from a table without the column were found with the usual correlation.
+  words <- as.character(members$found_with)
+  kinds <- sort(unique(replace(words, words %in% c(NA, ""), "pearson")))
+  if (length(kinds) > 1) {
+    abort(
+      "The column found_with shows that these modules were found with ",
+      "different correlations: ", toString(kinds),
+      ". Pass those of one at a time."
+    )
+  }
+  utils::modifyList(as.list(conversion), list(correlation = kinds))
 }
 
 has_origin <- function(members) !is.null(attr(members, "background"))

@@ -86,7 +86,7 @@ module_genes <- function(x, modules, assay.type) {
   }
   list(
     values = values, rows = rows, fitted = attr(modules, "background"),
-    conversion = attr(modules, "conversion")
+    conversion = recorded_conversion(modules)
   )
 }
 

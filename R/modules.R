@@ -19,10 +19,10 @@
 #'   `cross_tabulate()` a table of genes by module and label, in which a gene
 #'   counts for each module that it is in.
 #'
-#'   The data frame remembers the assay, the genes, and the `correlation` and
-#'   `missing` of the fit. After [merge()], [subset()] or a file it no longer
-#'   does: the functions that need them ask for `assay.type` or `background`,
-#'   take Pearson's correlation, and refuse NA.
+#'   The data frame remembers the assay, the genes and `missing` of the fit.
+#'   After [merge()], [subset()] or a file it no longer does: the functions that
+#'   need them ask for `assay.type` or `background`, and refuse NA. A robust
+#'   `correlation` is named in a further column, `found_with`, which lasts.
 #'
 #' @examples
 #' modules <- find_modules(fit(myoblasts(), ncomponents = 3))

@@ -9,7 +9,7 @@
 #'
 #' @return `print()` returns `x`, invisibly, and `summary()` its `table`.
 #'   `as.data.frame()` gives a row for each `gene` of each `module`, with its
-#'   `weight`, `hub_rank` and `kme`.
+#'   `weight`, `hub_rank`, `kme` and, for a robust correlation, `found_with`.
 #'
 #' @examples
 #' modules <- discover_modules(myoblasts()[1:600, ])

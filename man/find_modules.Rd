@@ -34,10 +34,10 @@ largest in size. \code{hub_genes()} gives the first rows of each module, and
 \code{cross_tabulate()} a table of genes by module and label, in which a gene
 counts for each module that it is in.
 
-The data frame remembers the assay, the genes, and the \code{correlation} and
-\code{missing} of the fit. After \code{\link[=merge]{merge()}}, \code{\link[=subset]{subset()}} or a file it no longer
-does: the functions that need them ask for \code{assay.type} or \code{background},
-take Pearson's correlation, and refuse NA.
+The data frame remembers the assay, the genes and \code{missing} of the fit.
+After \code{\link[=merge]{merge()}}, \code{\link[=subset]{subset()}} or a file it no longer does: the functions that
+need them ask for \code{assay.type} or \code{background}, and refuse NA. A robust
+\code{correlation} is named in a further column, \code{found_with}, which lasts.
 }
 \description{
 Several components that describe one module give one. For all the modules of

@@ -22,7 +22,7 @@
 \value{
 \code{print()} returns \code{x}, invisibly, and \code{summary()} its \code{table}.
 \code{as.data.frame()} gives a row for each \code{gene} of each \code{module}, with its
-\code{weight}, \code{hub_rank} and \code{kme}.
+\code{weight}, \code{hub_rank}, \code{kme} and, for a robust correlation, \code{found_with}.
 }
 \description{
 \code{print()} shows the modules' sizes and hubs, why there are no more, and what

@@ -13,10 +13,11 @@ import pandas as pd
 from gradspca._messages import warn
 from gradspca.data._table import is_anndata
 from gradspca.results._modules import Modules
+from gradspca.results._origin import FOUND_WITH
 
 AnyModules: TypeAlias = Modules | pd.DataFrame
 
-_OWN_COLUMNS = ["module", "weight", "hub_rank", "kme"]
+_OWN_COLUMNS = ["module", "weight", "hub_rank", "kme", FOUND_WITH]
 # What the shell, R, reset_index and read_csv call the genes.
 _GENE_HEADINGS = ["gene", "index", "Unnamed: 0"]
 _FEWEST_IN_ORDER = 5  # Fewer genes of a module may stand in the data by falling weight.

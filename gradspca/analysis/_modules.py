@@ -39,6 +39,7 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
         size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
         A join, a merge or a file loses those, and the functions that need them then ask for them.
+        A robust `correlation` is named in a further column, `found_with`.
     """
     if isinstance(fit, Modules):
         raise TypeError(

@@ -29,7 +29,7 @@ def module_scores(
     For the result of `discover_modules`, this is its `transform`: scores on the scale of the
     samples that it was found in. For a table, such as that of `find_modules`, it is the weighted
     mean of each module's genes, standardised in this data. They are first mapped and imputed as the
-    fit's `correlation` and `missing` ask, which a table forgets in a join or a file.
+    fit's `correlation` and `missing` ask.
 
     Args:
         data: Samples by genes, as for `fit`.

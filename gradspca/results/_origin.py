@@ -1,6 +1,7 @@
-"""What a table of modules remembers, in its `attrs`, of the data that they were found in."""
+"""What a table of modules remembers of the data that they were found in."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ from gradspca._options import Options
 from gradspca.linalg._arrays import Indices
 
 _USUAL = {"correlation": Options.correlation, "missing": Options.missing}
+# A join or a file drops `attrs`. Nothing in the data would show that a robust correlation went with
+# them, so it has a column as well.
+FOUND_WITH = "found_with"
 
 
 def with_origin(
@@ -27,6 +31,8 @@ def with_origin(
     members = members.set_axis(pd.Index(names.to_numpy(), name=names.name) if is_range else names)
     members.attrs = {"background": genes[fitted].tolist(), "layer": layer}
     members.attrs |= {name: word for name, word in conversion.items() if word != _USUAL[name]}
+    if "correlation" in members.attrs:
+        members[FOUND_WITH] = members.attrs["correlation"]
     unclear = (genes.duplicated(keep=False) | genes.to_flat_index().isna())[rows]
     if unclear.any():
         # Plain values only, since pandas compares `attrs` and writes them to Parquet as JSON.
@@ -38,7 +44,7 @@ def with_origin(
 
 def conversion_of(source: object) -> dict[str, str]:
     """The `correlation` and `missing` of a result, or of a table as far as it remembers."""
-    known = source.attrs if isinstance(source, pd.DataFrame) else vars(source)
+    known = _remembered(source) if isinstance(source, pd.DataFrame) else vars(source)
     return {name: known.get(name, usual) for name, usual in _USUAL.items()}
 
 
@@ -62,6 +68,20 @@ def repeated_names(members: pd.DataFrame) -> NDArray[np.bool_]:
     positions = members.attrs.get("unclear", {}).get("positions", {})
     recorded = [key in positions for key in _keys(members)] if "hub_rank" in members else False
     return np.asarray(pairs.duplicated().to_numpy() | recorded)
+
+
+def _remembered(members: pd.DataFrame) -> dict[Any, Any]:
+    if FOUND_WITH not in members or members.empty:
+        return members.attrs
+    # Rows from a table without the column were found with the usual correlation.
+    words = members[FOUND_WITH].astype(object)
+    kinds = sorted(set(words.where(words.notna(), Options.correlation)), key=str)
+    if len(kinds) > 1:
+        raise ValueError(
+            f"The column {FOUND_WITH} shows that these modules were found with different "
+            f"correlations: {', '.join(map(str, kinds))}. Pass those of one at a time."
+        )
+    return members.attrs | {"correlation": kinds[0]}
 
 
 def _keys(members: pd.DataFrame) -> list[str]:

@@ -69,7 +69,7 @@ def test_covariates_are_removed_from_the_ranks(frame):
 def test_scores_of_a_table_are_those_of_ranks(frame):
     values = frame.clip(lower=0).to_numpy()
     table = table_of(values, correlation="spearman")
-    plain = table.copy()
+    plain = table.drop(columns="found_with")
     del plain.attrs["correlation"]
     expected = gradspca.module_scores(pd.DataFrame(values).rank() / 60, plain)
     for data in (values, sp.csr_array(values)):

@@ -53,6 +53,33 @@ def test_a_handled_table_gives_the_same_or_asks_for_what_it_lost(study, trip):
     same(*(gradspca.cross_tabulate(x, {genes[0]: "blue"}) for x in (handled, modules)))
 
 
+@pytest.mark.parametrize("correlation", ["spearman", "bicor"])
+def test_a_handled_table_keeps_its_robust_correlation(frame, correlation):
+    spoiled = frame.mul(np.r_[40, np.ones(len(frame) - 1)], axis=0)
+    notes = pd.DataFrame({"correlation": 0.5, "note": "text"}, frame.columns).astype(str)
+    for modules in (
+        gradspca.find_modules(gradspca.fit(spoiled, 3, lam=0.5, correlation=correlation)),
+        gradspca.discover_modules(spoiled, correlation=correlation).members,
+    ):
+        expected = gradspca.module_scores(spoiled, modules)
+        for trip in TRIPS.values():
+            scores = gradspca.module_scores(spoiled, trip(modules, notes))
+            pd.testing.assert_frame_equal(scores, expected)
+        plain = modules.join(notes).drop(columns="found_with")
+        assert not np.allclose(gradspca.module_scores(spoiled, plain), expected, atol=0.5)
+
+
+def test_modules_of_different_correlations_are_not_scored_together(frame, reference):
+    ranked = gradspca.find_modules(gradspca.fit(frame, 3, lam=0.5, correlation="spearman"))
+    both = pd.concat([gradspca.find_modules(reference), ranked.assign(module="ranked")])
+    with pytest.raises(ValueError, match="different correlations: pearson, spearman"):
+        gradspca.module_scores(frame, both)
+    pd.testing.assert_frame_equal(
+        gradspca.module_scores(frame, both[both["found_with"].isna()]),
+        gradspca.module_scores(frame, gradspca.find_modules(reference)),
+    )
+
+
 def test_x_can_be_named_and_is_assumed_only_beside_counts(frame, reference):
     cells = anndata.AnnData(frame.rename(str))
     modules = gradspca.find_modules(reference)

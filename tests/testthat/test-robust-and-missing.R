@@ -169,6 +169,32 @@ test_that("scores of tables and heatmaps keep to the fit's options", {
   expect_error(module_scores(holed, subset(table, TRUE)), "does not say that")
 })
 
+test_that("a merged or saved table keeps its robust correlation", {
+  path <- withr::local_tempfile()
+  notes <- data.frame(gene = rownames(spoiled), correlation = 0.5)
+  tables <- list(find_modules(converted[[1]]), as.data.frame(converted[[4]]))
+  for (table in tables) {
+    expected <- module_scores(spoiled, table)
+    write.csv(table, path)
+    for (handled in list(
+      merge(table, notes, all = TRUE), subset(table, TRUE),
+      read.csv(path, stringsAsFactors = TRUE)
+    )) {
+      expect_equal(module_scores(spoiled, handled), expected)
+    }
+    expect_equal(
+      plot_heatmap(spoiled, merge(table, notes))$data,
+      plot_heatmap(spoiled, table)$data
+    )
+    plain <- module_scores(spoiled, subset(table, select = -found_with))
+    expect_gt(max(abs(plain - expected)), 0.5)
+  }
+  ranked <- transform(tables[[1]], module = "ranked")
+  both <- merge(find_modules(reference), ranked, all = TRUE)
+  expect_error(module_scores(spoiled, both), "correlations: pearson, spearman")
+  expect_null(find_modules(converted[[3]])$found_with)
+})
+
 test_that("the other functions pass both options on", {
   given <- function(run, ...) {
     run(..., correlation = "spearman", missing = "impute")
