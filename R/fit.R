@@ -45,8 +45,10 @@
 #' @param tol The largest gap to accept.
 #' @param max_iter The most steps at one `lambda`: 20,000 for `"ppg"` and
 #'   2,000 for the others.
-#' @param max_memory_gb The memory that each of these may take: `S` or the
-#'   samples of a delayed matrix, what screening keeps, and the working set.
+#' @param max_seconds Return by about then, with the best feasible answer so far
+#'   and a true bound. Reading the data and screening it are never cut short.
+#' @param max_memory_gb The memory that the whole fit may add to that of the
+#'   data.
 #' @param device `"cpu"`, or `"cuda"` for a GPU through torch.
 #' @param progress Whether to show a bar. By default, long interactive fits show
 #'   one.
@@ -86,8 +88,8 @@ fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 assay.type = NULL, subset_row = NULL,
                 solver = "auto", mu = NULL, step = NULL, nonnegative = FALSE,
                 deflate = FALSE, tighten = FALSE, tol = 1e-3, max_iter = NULL,
-                max_memory_gb = 4, device = "cpu", progress = NULL,
-                random_state = 0) {
+                max_seconds = NULL, max_memory_gb = 4, device = "cpu",
+                progress = NULL, random_state = 0) {
   require_empty_dots(fit, ...)
   study <- as_study(x, mget(c("ncomponents", options_of(fit))))
   named_fit(call_study("fit", study), study)

@@ -1,7 +1,9 @@
 """Warnings, and the words that errors and warnings use for a caller in Python, R or a shell."""
 
 import inspect
+import logging
 import os
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -127,6 +129,15 @@ def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def notify(message: str) -> None:
+    """Say something at once. A warning would wait for the end of the call, as R keeps them."""
+    if not _SILENCED.get():
+        from tqdm import tqdm
+
+        with tqdm.external_write_mode(sys.stderr):
+            logging.getLogger("gradspca").warning(message)
 
 
 def warn_of_skipped(skipped: list[str], target: str) -> None:

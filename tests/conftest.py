@@ -21,17 +21,18 @@ def _close_figures():
 
 
 @pytest.fixture(params=["numpy", "torch", "torch-meta"])
-def backend(request):
+def backend(request, monkeypatch):
     """Turns an array into the input of one back end.
 
     With the default device set to `meta`, a tensor that is made without naming a device holds no
-    data, so it fails here as it would beside a GPU.
+    data, so it fails here as it would beside a GPU. Small problems are sent to the device too.
     """
     if request.param == "numpy":
         yield lambda array: array
         return
     import torch
 
+    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 0)
     torch.set_default_device("meta" if request.param == "torch-meta" else None)
     yield lambda array: torch.tensor(array, device="cpu")
     torch.set_default_device(None)

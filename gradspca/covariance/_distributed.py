@@ -30,6 +30,10 @@ class DistributedCovariance(Covariance):
         self._is_tall = reader.n_samples > len(self)
         self._held = np.arange(0)
 
+    def for_size(self, n_genes: int) -> Covariance:
+        # A copy would fetch the held genes anew.
+        return self
+
     def hold(self, features: Indices) -> None:
         if np.isin(features, self._held).all():
             return

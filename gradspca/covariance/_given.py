@@ -17,6 +17,10 @@ class GivenCovariance(Covariance):
         self.variances = self.matrix.diagonal().copy()
         self.device = device
 
+    @property
+    def nbytes(self) -> int:
+        return int(self.matrix.nbytes)
+
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
         return self.rough_block(features, features, precision)
 

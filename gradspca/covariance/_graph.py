@@ -1,7 +1,8 @@
 """What screening leaves of S."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,7 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
+    device_of,
     empty,
     like,
     namespace,
@@ -24,6 +26,8 @@ from gradspca.linalg._arrays import (
     to_host,
 )
 from gradspca.linalg._box import Box
+from gradspca.linalg._eigen import Operator
+from gradspca.linalg._placement import placed
 from gradspca.linalg._threads import bands_of, each
 from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
 
@@ -38,15 +42,15 @@ class Graph:
 
     Attributes:
         features: Which features of S these are.
-        excess: G without its diagonal, in tiles or sparse.
+        excess: G without its diagonal, in tiles on the device, or sparse on the host.
         diagonal: The variances less lam.
         threshold: The lowered threshold.
         precision: That of the scan.
-        device: Where `excess` lives.
+        device: Where it multiplies vectors that are not on the host.
     """
 
     features: Indices
-    excess: Array | TiledMatrix
+    excess: sp.csr_array | TiledMatrix
     diagonal: Floats
     threshold: float
     precision: Precision
@@ -55,22 +59,66 @@ class Graph:
     def __len__(self) -> int:
         return len(self.features)
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether `excess` is."""
+        return not isinstance(self.excess, TiledMatrix)
+
+    @property
+    def nbytes(self) -> int:
+        """With the copy that `times_without` makes of a sparse one."""
+        if isinstance(self.excess, TiledMatrix):
+            return self.excess.entries * np.dtype(self.precision).itemsize
+        return int(2 * (self.excess.data.nbytes + self.excess.indices.nbytes))
+
     def times(self, vectors: Array) -> Array:
-        """G @ vectors, in the precision of the vectors."""
-        is_tiled = isinstance(self.excess, TiledMatrix)
-        result = (self.excess if is_tiled else cast(self.excess, precision_of(vectors))) @ vectors
+        """G @ vectors, in the precision of the vectors and where they are."""
+        device = device_of(vectors)
+        if isinstance(self.excess, TiledMatrix):
+            result = placed(self.excess @ placed(vectors, self.device), device)
+        else:
+            excess = self.excess if device is None else self._uploaded
+            result = cast(excess, precision_of(vectors)) @ vectors
         result += like(self.diagonal, vectors)[:, None] * vectors
         return result
 
     def neighbours(self, inside: Indices) -> Indices:
         """The other features that may have an edge to one of these."""
-        linked = np.ones(len(self), bool)
+        linked = np.full(len(self), isinstance(self.excess, TiledMatrix))
         if not isinstance(self.excess, TiledMatrix):
-            marks = np.zeros((len(self), 1), self.precision)
-            marks[inside] = 1
-            linked = to_host(abs(self.excess) @ to_device(marks, self.device))[:, 0] > 0
+            linked[self.excess[inside].indices] = True
         linked[inside] = False
         return np.flatnonzero(linked)
+
+    def pulling(self, inside: Indices, vectors: Array, level: float, negligible: float) -> Indices:
+        """The neighbours but those whose edges raise the vectors' eigenvalues by a negligible sum.
+
+        The vectors lie on the features `inside`, and their eigenvalues at or above the `level`.
+        """
+        rows = self.neighbours(inside)
+        if isinstance(self.excess, TiledMatrix):
+            return rows
+        pulls = self.excess[inside][:, rows].T @ to_host(vectors)
+        room = np.maximum(level - self.diagonal[rows], np.finfo(np.float32).tiny)
+        rises = np.einsum("ij,ij->i", pulls, pulls) / room
+        order = np.argsort(rises, kind="stable")
+        return np.sort(rows[order[np.cumsum(rises[order]) > negligible]])
+
+    def times_without(self, inside: Indices, rows: Indices, device: Device) -> Operator:
+        """`times`, less the block `inside` and its edges to the `rows` that `pulling` gave."""
+        if isinstance(self.excess, TiledMatrix):
+            kept = np.isin(np.arange(len(self)), inside, invert=True)[:, None]
+            outside = to_device(kept.astype(np.float32), device)
+            return lambda vectors: self.times(vectors * outside) * outside
+        kinds, excess = np.zeros(len(self), np.int8), self.excess.copy()
+        kinds[rows], kinds[inside] = 1, 2
+        excess.data[np.repeat(kinds, np.diff(excess.indptr)) + kinds[excess.indices] > 2] = 0
+        excess.eliminate_zeros()
+        return replace(self, excess=excess, diagonal=self.diagonal * (kinds < 2)).times
+
+    @cached_property
+    def _uploaded(self) -> Array:
+        return to_device(self.excess, self.device)
 
 
 def graph_of_pairs(
@@ -92,8 +140,6 @@ def graph_of_pairs(
     excess = upper + upper.T
     if excess.nnz > DENSE_SHARE * len(features) ** 2:
         excess = TiledMatrix.from_sparse(excess, device)
-    else:
-        excess = to_device(excess, device)
     diagonal = variances[features] - lam
     return Graph(features, excess, diagonal, threshold, precision_of(values), device)
 

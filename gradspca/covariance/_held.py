@@ -4,9 +4,8 @@ import numpy as np
 
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
-from gradspca.linalg._arrays import Array, Precision, to_host
-from gradspca.linalg._threads import each
-from gradspca.linalg._tiled import spans
+from gradspca.linalg._arrays import Array, Precision
+from gradspca.linalg._tiled import symmetric_from
 
 # With fewer samples, or more genes for each, S takes much memory and saves little time.
 _FEWEST_SAMPLES, _MOST_GENES_PER_SAMPLE = 400, 20
@@ -21,13 +20,11 @@ def held_if_it_pays(
     fits = 2 * p * p * np.dtype(precision).itemsize <= max_bytes
     if isinstance(covariance, GivenCovariance) or not (pays and fits):
         return covariance
-    matrix: Array = np.empty((p, p), precision)
     covariance.prepare(precision)
 
-    def fill(rows: slice) -> None:
-        strip = to_host(covariance.rough_block(rows, slice(rows.start, p), precision))
-        matrix[rows.start :, rows], matrix[rows, rows.start :] = strip.T, strip
+    def strip_of(rows: slice) -> Array:
+        return covariance.rough_block(rows, slice(rows.start, p), precision)
 
-    each(fill, spans(0, p, covariance.tile_shape[0]), covariance.device)
+    matrix = symmetric_from(strip_of, p, precision, covariance.device, covariance.tile_shape[0])
     np.fill_diagonal(matrix, covariance.variances)
     return GivenCovariance(matrix, covariance.device, covariance.unit)

@@ -1,6 +1,7 @@
 """The first pass over the samples, which decides how S is held."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import scipy.sparse as sp
@@ -10,7 +11,7 @@ from gradspca._progress import Report
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scatter import Scatter
-from gradspca.covariance._screen import MemoryLimitError
+from gradspca.covariance._screen import MOST_HELD, MemoryLimitError
 from gradspca.data._matrix import Matrix
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
@@ -21,7 +22,7 @@ MakeCovariance: TypeAlias = Callable[[Standardised, Device], Covariance]
 
 
 def measure(
-    reader: Reader, max_bytes: float, report: Report
+    reader: Reader, max_bytes: float, report: Report, device: Device = None
 ) -> tuple[Matrix, Moments, MakeCovariance]:
     """The values as they are best read from now on, their moments, and what makes S of some genes.
 
@@ -32,15 +33,20 @@ def measure(
         from gradspca.covariance._distributed import DistributedCovariance
 
         return values, reader.moments(), DistributedCovariance
-    if reader.n_samples > p and 8 * p**2 <= max_bytes:
-        scatter = Scatter(reader, report)
+    is_too_long = isinstance(values, Stored) and values.nbytes > max_bytes
+    if reader.n_samples > p and 8 * p**2 <= max_bytes * (1 if is_too_long else MOST_HELD):
+        scatter = Scatter(reader, report, device, max_bytes)
         return values, scatter.moments, scatter.covariance
     if isinstance(values, Stored):
-        if values.nbytes > max_bytes:
+        if is_too_long:
             raise _refusal(values, p, max_bytes)
         values = values.load()
     values = sp.csc_array(values) if sp.issparse(values) else values
-    return values, Reader(values, reader.genes).moments(), sampled_covariance
+    return (
+        values,
+        Reader(values, reader.genes).moments(),
+        partial(sampled_covariance, max_bytes=max_bytes),
+    )
 
 
 def _refusal(values: Stored, n_genes: int, max_bytes: float) -> MemoryLimitError:

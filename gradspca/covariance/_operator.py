@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gradspca.linalg._arrays import (
     roundoff,
     to_host,
 )
+from gradspca.linalg._placement import device_for
 from gradspca.linalg._tiled import spans, strip_height
 
 
@@ -42,6 +44,19 @@ class Covariance(ABC):
         """The blocks in which a scan is fastest."""
         height = strip_height(self.device)
         return height, max(height, 2048)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes, besides the data as it came."""
+        return 0
+
+    def for_size(self, n_genes: int) -> "Covariance":
+        """The same operator, on the host if work on so many genes is faster there."""
+        if device_for(n_genes, self.device) is self.device:
+            return self
+        twin = copy(self)
+        twin.device = None
+        return twin
 
     def prepare(self, precision: Precision) -> None:  # noqa: B027
         """Build what `rough_block` keeps, before several threads ask for it."""

@@ -27,9 +27,11 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, each, product
+from gradspca.linalg._tiled import symmetric_from
 
 _DENSE_ENTRIES = 2**22  # The most that is made dense at a time.
-_SPARSE_SIDE = 1024  # Making a tile's genes dense then costs far less than their product.
+_MOST_COPIED = 0.5  # Of the memory budget.
+_MADE_SIDE = 1024  # Making a tile's rows of Z then costs far less than their product.
 
 
 class SampledCovariance(Covariance):
@@ -39,8 +41,16 @@ class SampledCovariance(Covariance):
         self.reader, self.device, self.n_samples = reader, device, reader.n_samples
         self.unit, self.variances = reader.unit, reader.variances
 
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        side = max(_MADE_SIDE, super().tile_shape[0])
+        return side, side
+
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
-        return cast(self._product(features, features, np.float64), precision)
+        if self.device is not None or len(features) * self.n_samples > _DENSE_ENTRIES:
+            return cast(self._product(features, features, np.float64), precision)
+        root = self._rounded(features, np.float64, ALL)
+        return symmetric_from(lambda rows: root[rows] @ root[rows.start :].T, len(root), precision)
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
@@ -118,12 +128,7 @@ class SampledCovariance(Covariance):
 
 
 class SparseCovariance(SampledCovariance):
-    """For sparse values, each tile of a scan makes its own genes dense."""
-
-    @property
-    def tile_shape(self) -> tuple[int, int]:
-        side = max(_SPARSE_SIDE, super().tile_shape[0])
-        return side, side
+    """For sparse values, which stay sparse."""
 
     def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
         reader, scaled = self.reader, weights * self.reader.weights[features]
@@ -135,11 +140,19 @@ class SparseCovariance(SampledCovariance):
 
 
 class DenseCovariance(SampledCovariance):
-    """For dense values, a copy of Z is affordable and is kept on the device."""
+    """For dense values, with a copy of Z that is kept on the device."""
 
     def __init__(self, reader: Standardised, device: Device) -> None:
         super().__init__(reader, device)
-        self._roots: dict[Precision, Array] = {}
+        self._roots: dict[tuple[Precision, Device], Array] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(int(root.nbytes) for root in self._roots.values())
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        return super(SampledCovariance, self).tile_shape
 
     def prepare(self, precision: Precision) -> None:
         self.root(precision)
@@ -169,15 +182,19 @@ class DenseCovariance(SampledCovariance):
 
     def root(self, precision: Precision) -> Array:
         """Z."""
-        if precision not in self._roots:
-            self._roots[precision] = self._rounded(np.arange(len(self)), precision, ALL)
-        return self._roots[precision]
+        if (key := (precision, self.device)) not in self._roots:
+            self._roots[key] = self._rounded(np.arange(len(self)), precision, ALL)
+        return self._roots[key]
 
 
-def sampled_covariance(reader: Standardised, device: Device) -> Covariance:
+def sampled_covariance(
+    reader: Standardised, device: Device, max_bytes: float = np.inf
+) -> Covariance:
     """The operator that suits these values."""
-    kind = SparseCovariance if sp.issparse(reader.values) else DenseCovariance
-    return kind(reader, device)
+    if sp.issparse(reader.values):
+        return SparseCovariance(reader, device)
+    can_copy = 4 * reader.n_samples * len(reader.genes) <= _MOST_COPIED * max_bytes
+    return (DenseCovariance if can_copy else SampledCovariance)(reader, device)
 
 
 def product_error(length: int, precision: Precision) -> float:

@@ -50,6 +50,11 @@ class Pairs:
         rows, columns, values = map(np.concatenate, fields)
         return cls(rows, columns, values, parts[0].floor, max(part.largest for part in parts))
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that they take."""
+        return self.rows.nbytes + self.columns.nbytes + self.values.nbytes
+
     def at(self, rows: NDArray[Any], columns: NDArray[Any]) -> "Pairs":
         """The pairs of a tile whose rows and columns are these features."""
         rows, columns = rows[self.rows].astype(np.int32), columns[self.columns].astype(np.int32)

@@ -13,6 +13,7 @@ from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
 from gradspca.linalg._arrays import Floats, Precision, keeps_float32, precision_of, to_host
 from gradspca.linalg._box import SIGNED, Box
 
+MOST_HELD = 0.75  # The share of the budget that S, or what screening keeps, may take.
 _PILOT_ROWS = 64
 _BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
 _LARGEST_ERROR_SHARE = 0.01
@@ -34,9 +35,11 @@ class Screen:
         max_bytes: float,
         report: Report = report_nothing,
         box: Box = SIGNED,
+        taken: float = 0.0,
     ) -> None:
+        """So many of the bytes are `taken` by copies of the data."""
         self.covariance, self.max_bytes, self.report = covariance, max_bytes, report
-        self.box = box
+        self.box, self.taken = box, taken
         self.largest = np.nan  # The largest size off the diagonal, known after any scan.
         self._pairs: Pairs | None = None
 
@@ -51,6 +54,11 @@ class Screen:
             precision = np.float64
             graph = self._graph(d, lam, precision)
         return graph if self.largest > lam + self._error(precision) else None
+
+    def room_beside(self, graph: Graph) -> float:
+        """The bytes that are left for a solver."""
+        pairs = 0 if self._pairs is None else self._pairs.nbytes
+        return self.room - pairs - graph.nbytes
 
     def scan_ahead(self, lams: Iterable[float]) -> None:
         """Make the one scan that serves all of these, or refuse the lowest now."""
@@ -97,6 +105,12 @@ class Screen:
         )
 
     @property
+    def room(self) -> float:
+        """The bytes that S and the data leave. Those cannot shrink, so they never take all."""
+        left = self.max_bytes - self.taken - self.covariance.nbytes
+        return max(left, (1 - MOST_HELD) * self.max_bytes)
+
+    @property
     def ceiling(self) -> float:
         """A lam that is clear of every entry off the diagonal."""
         return self.largest + 2 * self._error(self._precision(self.largest))
@@ -114,7 +128,7 @@ class Screen:
 
     @property
     def _most_pairs(self) -> float:
-        return self.max_bytes / _BYTES_PER_PAIR
+        return self.room / _BYTES_PER_PAIR
 
     @cached_property
     def _pilot(self) -> Floats:
@@ -143,7 +157,7 @@ class Screen:
 
     def _is_dense(self, lam: float, precision: Precision) -> bool:
         """Whether to keep all of S rather than its large entries."""
-        fits = self.n_pairs * np.dtype(precision).itemsize <= self.max_bytes
+        fits = self.n_pairs * np.dtype(precision).itemsize <= MOST_HELD * self.room
         return fits and self._foreseen_share(self._threshold(lam, precision)) > DENSE_SHARE
 
     def _pairs_at(self, lam: float, precision: Precision) -> Pairs:

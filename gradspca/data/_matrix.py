@@ -42,3 +42,15 @@ def as_dense(values: Matrix, order: Order | None = None) -> Floats:
         parts = values.data.astype(np.float64, copy=False), values.indices, values.indptr
         return np.asarray(type(values)(parts, values.shape).toarray(order))
     return np.asarray(values, np.float64, order)
+
+
+def bytes_besides(original: Any, *versions: Any) -> int:
+    """The memory that these versions of a matrix take, apart from what they share."""
+    arrays, total = [original.data if sp.issparse(original) else original], 0
+    for version in versions:
+        array = version.data if sp.issparse(version) else version
+        known = (other for other in arrays if isinstance(other, np.ndarray))
+        if isinstance(array, np.ndarray) and not any(np.may_share_memory(array, x) for x in known):
+            total += array.nbytes + (version.indices.nbytes if sp.issparse(version) else 0)
+        arrays.append(array)
+    return total

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from gradspca.linalg._arrays import Floats, roundoff
+from gradspca.linalg._arrays import Array, Floats, namespace, roundoff, to_host
 
 # Values that are not finite show in the results, and are named afterwards.
 allowing_non_finite = partial(np.errstate, over="ignore", invalid="ignore")
@@ -41,15 +41,16 @@ class Moments:
         return Moments(self.count, self.means[genes], self.squares[genes])
 
 
-def centre(block: Floats) -> Moments:
+def centre(block: Array) -> Moments:
     """Take each gene's mean out of a block of samples by genes, in place, and give its moments."""
     with allowing_non_finite():
         # Measured from its first value, a constant gene is exactly zero.
-        first = block[0].copy()
+        first = block[0] * 1
         block -= first
         shift = block.mean(axis=0)
         block -= shift
-        return Moments(len(block), first + shift, np.einsum("ij,ij->j", block, block))
+        squares = namespace(block).einsum("ij,ij->j", block, block)
+        return Moments(len(block), to_host(first + shift), to_host(squares))
 
 
 def side_by_side(parts: Sequence[Moments]) -> Moments:

@@ -41,12 +41,13 @@ class Reader:
             return self.values.dense(self.genes[kept])[samples]
         return dense_block(self.values, self.genes[kept], samples, order)
 
-    def batches(self) -> Iterator[tuple[slice, "Reader"]]:
-        """Consecutive runs of samples, each in memory and few enough to be made dense."""
+    def batches(self, most: int | None = None) -> Iterator[tuple[slice, "Reader"]]:
+        """Consecutive runs of samples, in memory: few enough to be made dense, and at `most`."""
         values, genes = self.values, self.genes
         if getattr(values, "format", None) == "csc":
             values, genes = gene_columns(values, genes), np.arange(len(genes))
-        for span, rows in in_blocks(values).blocks():
+        stored = in_blocks(values)
+        for span, rows in stored.blocks(min(most or stored.height, stored.height)):
             yield span, replace(self, values=rows, genes=genes)
 
     def detections(self) -> Indices:

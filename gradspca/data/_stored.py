@@ -1,6 +1,8 @@
 """A samples-by-genes matrix that is read a block of samples at a time."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ class Stored:
 
     Attributes:
         nbytes: About what it takes in memory.
+        height: The samples in a block that can be made dense.
     """
 
     is_remote = False
@@ -30,7 +33,7 @@ class Stored:
         n, p = self.shape = tuple(map(int, source.shape))
         self.source, size = source, np.dtype(source.dtype).itemsize
         self.nbytes: int = n * p * size if n_stored is None else n_stored * (size + 4)
-        self._height = max(_BLOCK_ENTRIES // max(p, 1), 1)
+        self.height = max(_BLOCK_ENTRIES // max(p, 1), 1)
 
     def rows(self, span: slice) -> Matrix:
         """Some consecutive samples, as an array or a CSR array."""
@@ -43,9 +46,9 @@ class Stored:
 
     def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
         """All samples, in blocks of that many, or of few enough to be made dense."""
-        height = height or self._height
-        for read in spans(0, self.shape[0], max(self._read_height() // height, 1) * height):
-            rows = self.rows(read)
+        height = height or self.height
+        reads = spans(0, self.shape[0], max(self._read_height() // height, 1) * height)
+        for read, rows in zip(reads, self._each_read(reads), strict=True):
             for span in spans(read.start, read.stop, height):
                 part = slice(span.start - read.start, span.stop - read.start)
                 yield span, rows if span == read else rows[part]
@@ -56,9 +59,24 @@ class Stored:
         parts = parts or [np.empty((0, self.shape[1] if genes is None else len(genes)))]
         return sp.csc_array(sp.vstack(parts)) if sp.issparse(parts[0]) else np.concatenate(parts)
 
+    def _each_read(self, reads: list[slice]) -> Iterator[Matrix]:
+        return map(self.rows, reads)
+
     def _read_height(self) -> int:
         chunks = getattr(self.source, "chunks", None) or (0,)
-        return int(np.clip(np.max(chunks[0]), self._height, _BLOCKS_PER_READ * self._height))
+        return int(np.clip(np.max(chunks[0]), self.height, _BLOCKS_PER_READ * self.height))
+
+
+class StoredBySample(Stored):
+    """A CSR matrix in a file. Its blocks are small, so the next is read while one is in use."""
+
+    def _each_read(self, reads: list[slice]) -> Iterator[Matrix]:
+        with ThreadPoolExecutor(1) as pool:
+            coming = deque(pool.submit(self.rows, read) for read in reads[:1])
+            for read in reads[1:]:
+                coming.append(pool.submit(self.rows, read))
+                yield coming.popleft().result()
+            yield from (last.result() for last in coming)
 
 
 class StoredByGene(Stored):
@@ -72,7 +90,7 @@ class StoredByGene(Stored):
         return sp.csc_array(self.source.to_memory() if genes is None else self.source[:, genes])
 
     def _read_height(self) -> int:
-        return self.shape[0] // (self.nbytes // _PASS_BYTES + 1) + self._height
+        return self.shape[0] // (self.nbytes // _PASS_BYTES + 1) + self.height
 
 
 def in_blocks(values: Matrix | Stored) -> Stored:

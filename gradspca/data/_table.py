@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, position, term
 from gradspca.data._matrix import Matrix
-from gradspca.data._stored import Stored, StoredByGene, in_blocks
+from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ def _stored_kind(data: Any) -> Callable[[Any], Stored] | None:
         from gradspca.data._remote import Remote
 
         return lambda array: Remote(array.compute_chunk_sizes() if np.isnan(array.size) else array)
-    for name, kind in (("CSRDataset", Stored), ("CSCDataset", StoredByGene)):
+    for name, kind in (("CSRDataset", StoredBySample), ("CSCDataset", StoredByGene)):
         if is_instance_of(data, "anndata.abc", name):
             return partial(kind, n_stored=data.group["data"].shape[0])
     in_file = is_instance_of(data, "h5py", "Dataset") or is_instance_of(data, "zarr", "Array")

@@ -57,13 +57,14 @@ def prove_ceiling(
     d: int,
     aim: float | None,
     rng: np.random.Generator,
-    on_step: Callable[[], None] = lambda: None,
+    is_late: Callable[[], bool] = lambda: False,
     is_patient: bool = True,
 ) -> Ceiling:
     """Bound the sum. It stops once `aim` is met or out of reach, and without one does its best.
 
     `times` must keep the precision of the vectors that it is given. If `is_patient`, a failure is
-    followed by a much longer attempt with only the good vectors.
+    followed by a much longer attempt with only the good vectors. `is_late` is asked at every step,
+    and ends the work at the first finite bound.
     """
     size, rounding = len(ritz.vectors), rounding_allowance(ritz)
     vectors = cast(ritz.vectors, np.float64)
@@ -80,10 +81,10 @@ def prove_ceiling(
     def attempt(known: Array, images: Array) -> Ceiling:
         levels, bounds = _bounds_by_level(known, images, d, level, rounding)
         test = LevelTest(times, cast(known, precision), levels - margin, margin, rng)
-        return _run(test, bounds, aim, d * rounding, on_step)
+        return _run(test, bounds, aim, d * rounding, is_late)
 
     first = attempt(known, images)
-    if first.overlooked is None or aim is None or not is_patient:
+    if first.overlooked is None or aim is None or not is_patient or is_late():
         return first
     # Amid a crowd of eigenvalues a rough vector costs its whole residual, and within B nothing.
     share = (aim - ritz.values[:d].sum()) / (2 * d)
@@ -97,18 +98,19 @@ def prove_ceiling(
 
 
 def _run(
-    test: LevelTest, bounds: Floats, aim: float | None, noise: float, on_step: Callable[[], None]
+    test: LevelTest, bounds: Floats, aim: float | None, noise: float, is_late: Callable[[], bool]
 ) -> Ceiling:
     for _ in range(_MOST_STEPS):
-        on_step()
         test.step()
         bound = float(bounds[test.proved].min(initial=np.inf))
         hope = float(bounds[~test.refuted].min(initial=np.inf))
         if bound <= (hope + noise if aim is None else aim):
             return Ceiling(bound, None)
+        if is_late() and bound < np.inf:
+            return Ceiling(bound, None)
         if aim is not None and hope > aim:
             break
-    return Ceiling(bound, test.highest_vectors())
+    return Ceiling(bound, None if aim is None else test.highest_vectors())
 
 
 def _bounds_by_level(

@@ -1,6 +1,6 @@
 """Leading eigenpairs of a symmetric operator, improved from a guess."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,11 +15,12 @@ from gradspca.linalg._arrays import (
     roundoff,
     to_host,
 )
+from gradspca.linalg._threads import inner_products, product
 
 Operator: TypeAlias = Callable[[Array], Array]
 
 _NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full decomposition.
-_HOST_SIZE = 256
+_HOST_SIZE = 700
 _RESTARTS = 4
 _CLEARANCE = 0.005
 _WELL_CONDITIONED = 0.05  # Columns this independent lose no digits to one pass.
@@ -44,7 +45,8 @@ def eigenpairs(matrix: Array, count: int) -> Ritz:
         values, vectors = xp.linalg.eigh(matrix)
         values, leading = to_host(values), xp.flip(vectors[:, -count:], axis=1) * 1
     else:
-        values, vectors, failed = lapack.dsyevd(to_host(matrix), lower=1)
+        decompose = lapack.ssyevd if precision_of(matrix) is np.float32 else lapack.dsyevd
+        values, vectors, failed = decompose(to_host(matrix), lower=1)
         if failed:
             raise np.linalg.LinAlgError("The eigenvalues did not converge.")
         leading = like(vectors[:, ::-1][:, :count].copy(), matrix)
@@ -70,24 +72,29 @@ def random_vectors(rng: np.random.Generator, count: int, template: Array) -> Arr
 
 def orthonormal_in_order(vectors: Array) -> Array:
     """Gram-Schmidt by Cholesky: far faster than QR, for columns that are nearly orthogonal."""
-    upper, failed = lapack.dpotrf(to_host(vectors.T @ vectors))
+    upper, failed = lapack.dpotrf(to_host(inner_products(vectors, vectors)))
     if failed:
         return namespace(vectors).linalg.qr(vectors)[0]
-    return vectors @ like(lapack.dtrtri(upper)[0], vectors)
+    return product(vectors, like(lapack.dtrtri(upper)[0], vectors))
+
+
+def outside_of(basis: Array, vectors: Array) -> Array:
+    """What is left of the vectors once an orthonormal basis is projected out."""
+    return vectors - product(basis, inner_products(basis, vectors))
 
 
 def extension(basis: Array, candidates: Array) -> Array:
     """Orthonormal columns for what the candidates add to an orthonormal basis."""
-    fresh = candidates - basis @ (basis.T @ candidates)
+    fresh = outside_of(basis, candidates)
     fresh /= column_norms(fresh) + _TINY
     # What is left may be rounding error that lies in the basis, and only now can that be seen.
-    fresh -= basis @ (basis.T @ fresh)
-    sizes, rotation, _ = eigenpairs(fresh.T @ fresh, fresh.shape[1])
+    fresh = outside_of(basis, fresh)
+    sizes, rotation, _ = eigenpairs(inner_products(fresh, fresh), fresh.shape[1])
     sizes = sizes[sizes > 1000 * roundoff(precision_of(basis))]
-    fresh = fresh @ (rotation[:, : len(sizes)] / like(np.sqrt(sizes), basis))
+    fresh = product(fresh, rotation[:, : len(sizes)] / like(np.sqrt(sizes), basis))
     if np.all(sizes > _WELL_CONDITIONED):
         return fresh
-    return orthonormal_in_order(fresh - basis @ (basis.T @ fresh))
+    return orthonormal_in_order(outside_of(basis, fresh))
 
 
 def krylov(
@@ -107,8 +114,8 @@ def krylov(
             break
         seeds = times(fresh)
         basis, images = xp.concat([basis, fresh], axis=1), xp.concat([images, seeds], axis=1)
-    small = eigenpairs(basis.T @ images, count)
-    return small._replace(vectors=basis @ small.vectors), images @ small.vectors
+    small = eigenpairs(inner_products(basis, images), count)
+    return small._replace(vectors=product(basis, small.vectors)), product(images, small.vectors)
 
 
 def improve_pairs(times: Operator, guess: Array, extra: int, rng: np.random.Generator) -> Ritz:
@@ -121,13 +128,17 @@ def improve_pairs(times: Operator, guess: Array, extra: int, rng: np.random.Gene
     return ritz
 
 
-def power_step(vectors: Array, images: Array, shift: float) -> Ritz:
-    """Ritz values on the vectors, and the vectors after one shifted power step.
+def power_steps(times: Operator, vectors: Array, images: Array, shifts: Sequence[float]) -> Ritz:
+    """Ritz values on the vectors, and the vectors after a power step for each shift.
 
-    `images` is the operator times the vectors, so no further product is needed.
+    `images` is the operator times the vectors, so the first step needs no further product.
     """
-    small = eigenpairs(vectors.T @ images, vectors.shape[1])
-    # Kept clear of every Ritz value, the shift leaves the columns independent.
-    shift = min(shift, small.lowest - _CLEARANCE * float(np.abs(small.values).max()))
-    rotation = small.vectors / like(small.values - shift, vectors)
-    return small._replace(vectors=orthonormal_in_order((images - shift * vectors) @ rotation))
+    small = eigenpairs(inner_products(vectors, images), vectors.shape[1])
+    # Kept clear of every Ritz value, the shifts leave the columns independent.
+    highest = small.lowest - _CLEARANCE * float(np.abs(small.values).max())
+    first, *others = (min(shift, highest) for shift in shifts)
+    growth = np.prod([small.values - shift for shift in (first, *others)], axis=0)
+    vectors = product(images - first * vectors, small.vectors / like(growth, vectors))
+    for shift in others:
+        vectors = times(vectors) - shift * vectors
+    return small._replace(vectors=orthonormal_in_order(vectors))

@@ -5,14 +5,14 @@ import numpy as np
 from gradspca.linalg._arrays import Array, Floats, cast, like, namespace, to_host
 
 
-def capped_simplex(values: Floats, d: int) -> Floats:
+def capped_simplex(values: Floats, d: float) -> Floats:
     """The projection's eigenvalues: `clip(values - t, 0, 1)`, with t such that they sum to d."""
     if len(values) == d:
-        return np.ones(d)
+        return np.ones(len(values))
     return np.minimum(np.maximum(values - capped_simplex_shift(values, d), 0.0), 1.0)
 
 
-def capped_simplex_shift(values: Floats, d: int) -> float:
+def capped_simplex_shift(values: Floats, d: float) -> float:
     """That t."""
     ascending = np.sort(values)
     tail_sums = np.concatenate([np.cumsum(ascending[::-1])[::-1], [0.0]])

@@ -6,12 +6,14 @@ exist only if the random start x was nearly orthogonal to it. Several independen
 chance negligible, whatever B is.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh_tridiagonal
 
 from gradspca.linalg._arrays import Array, Floats, like, namespace, to_host
-from gradspca.linalg._eigen import Operator, column_norms, random_vectors
+from gradspca.linalg._eigen import Operator, column_norms, outside_of, random_vectors
 
 FAILURE_CHANCE = 1e-9
 STARTS = 8
@@ -28,7 +30,8 @@ class LevelTest:
         self, times: Operator, known: Array, levels: Floats, noise: float, rng: np.random.Generator
     ) -> None:
         self._times, self._known, self._levels, self._noise = times, known, levels[:, None], noise
-        self._basis = [self._normalised(random_vectors(rng, STARTS, known))[0]]
+        self._start = _normalised(random_vectors(rng, STARTS, known), known, noise)[0]
+        self._steps = _chains(times, known, self._start, noise)
         self._diagonals: list[Floats] = []
         self._couplings: list[Floats] = []
         self._pivots = np.ones((len(levels), STARTS))
@@ -45,15 +48,9 @@ class LevelTest:
 
     def step(self) -> None:
         """Lengthen every chain by one."""
-        current, last = self._basis[-1], np.zeros(STARTS)
-        image = self._times(current)
-        if self._couplings:
-            last = self._couplings[-1]
-            image -= self._basis[-2] * like(last, current)
-        diagonal = namespace(current).einsum("ij,ij->j", current, image)
-        following, coupling = self._normalised(image - current * diagonal)
-        self._basis.append(following)
-        self._diagonals.append(to_host(diagonal).astype(np.float64))
+        last = self._couplings[-1] if self._couplings else np.zeros(STARTS)
+        _, diagonal, coupling = next(self._steps)
+        self._diagonals.append(diagonal)
         self._couplings.append(coupling)
         # Each pivot of s I - T, over its coupling, is the ratio of successive p_k(s).
         self._pivots = self._levels - self._diagonals[-1] - last**2 / self._pivots
@@ -63,7 +60,7 @@ class LevelTest:
         self._cleared |= self._log_growth >= self._log_needed
 
     def highest_vectors(self) -> Array:
-        """Each chain's leading Ritz vector."""
+        """Each chain's leading Ritz vector. They run again, being too large to keep."""
         diagonals, couplings = np.array(self._diagonals).T, np.array(self._couplings)[:-1].T
         top = (len(self._diagonals) - 1,) * 2
         weights = [
@@ -71,11 +68,27 @@ class LevelTest:
             for diagonal, coupling in zip(diagonals, couplings, strict=True)
         ]
         rows = like(np.hstack(weights), self._known)
-        return sum(vectors * row for vectors, row in zip(self._basis[:-1], rows, strict=True))
+        steps = _chains(self._times, self._known, self._start, self._noise)
+        return sum(step[0] * row for row, step in zip(rows, steps, strict=False))
 
-    def _normalised(self, vectors: Array) -> tuple[Array, Floats]:
-        vectors -= self._known @ (self._known.T @ vectors)
-        norms = column_norms(vectors)
-        # A chain that has exhausted its space is left with rounding error, which must stay small.
-        norms = namespace(norms).where(norms > self._noise, norms, self._noise)
-        return vectors / norms, to_host(norms).astype(np.float64)
+
+def _chains(
+    times: Operator, known: Array, start: Array, noise: float
+) -> Iterator[tuple[Array, Floats, Floats]]:
+    """Each Lanczos vector, its entry on the diagonal of T, and its coupling to the next."""
+    before, current, coupling = start, start, np.zeros(STARTS)
+    while True:
+        image = times(current)
+        image -= before * like(coupling, current)
+        diagonal = namespace(current).einsum("ij,ij->j", current, image)
+        following, coupling = _normalised(image - current * diagonal, known, noise)
+        yield current, to_host(diagonal).astype(np.float64), coupling
+        before, current = current, following
+
+
+def _normalised(vectors: Array, known: Array, noise: float) -> tuple[Array, Floats]:
+    vectors = outside_of(known, vectors)
+    norms = column_norms(vectors)
+    # A chain that has exhausted its space is left with rounding error, which must stay small.
+    norms = namespace(norms).where(norms > noise, norms, noise)
+    return vectors / norms, to_host(norms).astype(np.float64)

@@ -12,7 +12,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
-from gradspca.linalg._arrays import Array, Device, device_of, namespace, widened
+import numpy as np
+
+from gradspca.linalg._arrays import Array, Device, device_of, widened
 from gradspca.linalg._blas import hold_blas, limit_blas
 
 Item = TypeVar("Item")
@@ -24,6 +26,7 @@ _FEWEST_ROWS = 32  # Thinner bands make inefficient products.
 _FEWEST_SHARED = 3
 _FEWEST_SHARED_ENTRIES = 4 * _CACHED_ENTRIES
 _LEAST_SHARED_PRODUCT = 4e7
+_LONG_SUM_BANDS = 4
 _HELPERS: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
@@ -34,9 +37,12 @@ def bands(count: int, width: int, entries: int = _CACHED_ENTRIES) -> list[slice]
     return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
 
 
-def bands_of(matrix: Array) -> list[slice]:
-    """Bands of a matrix. Torch threads its own passes, so a tensor is one band."""
-    return bands(*matrix.shape) if device_of(matrix) is None else [slice(0, matrix.shape[0])]
+def bands_of(matrix: Array, rows: int = 0) -> list[slice]:
+    """Bands of at least about so many rows. Torch threads its own passes, so a tensor is one."""
+    count, width = matrix.shape
+    if device_of(matrix) is not None:
+        return [slice(0, count)]
+    return bands(count, width, max(_CACHED_ENTRIES, rows * width))
 
 
 def each(
@@ -86,17 +92,36 @@ def each_if_large(
     return each(work, items, device) if is_large else list(map(work, items))
 
 
-def each_band(work: Callable[[slice], Result], matrix: Array) -> list[Result]:
+def each_band(work: Callable[[slice], Result], matrix: Array, rows: int = 0) -> list[Result]:
     """The same on every band."""
-    return each_if_large(work, bands_of(matrix), matrix.shape[0] * matrix.shape[1])
+    return each_if_large(work, bands_of(matrix, rows), matrix.shape[0] * matrix.shape[1])
 
 
 def product(matrix: Array, other: Array) -> Array:
     """`matrix @ other`, a band at a time if it is large, and in float64 if `other` is."""
-    if matrix.shape[0] * matrix.shape[1] * (other.shape[1] + 8) < _LEAST_SHARED_PRODUCT:
+    parts = _product_bands(matrix, other.shape[1])
+    if len(parts) == 1:
         return widened(matrix, other) @ other
-    parts = each(lambda band: widened(matrix[band], other) @ other, bands_of(matrix))
-    return namespace(other).concat(parts)
+    result = np.empty((len(matrix), other.shape[1]), np.result_type(matrix, other))
+    each(lambda band: np.matmul(widened(matrix[band], other), other, out=result[band]), parts)
+    return result
+
+
+def inner_products(left: Array, right: Array) -> Array:
+    """`left.T @ right`, in the same way."""
+    parts = _product_bands(left, right.shape[1], _LONG_SUM_BANDS)
+    first, *others = each(lambda band: widened(left[band], right).T @ right[band], parts)
+    return sum(others, first)
+
+
+def _product_bands(matrix: Array, width: int, most: float = np.inf) -> list[slice]:
+    """Each band packs the other factor anew, so a wide product has taller bands."""
+    count, length = matrix.shape
+    if device_of(matrix) is not None or count * length * (width + 8) < _LEAST_SHARED_PRODUCT:
+        return [slice(0, count)]
+    rows = max(_CACHED_ENTRIES // length, 4 * width, _FEWEST_ROWS)
+    number = int(np.clip(count // rows, _LONG_SUM_BANDS, most))
+    return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
 
 
 @contextmanager

@@ -6,9 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+import numpy as np
 import scipy.sparse as sp
 
-from gradspca.linalg._arrays import Array, Device, cast, device_of, precision_of, to_device, zeros
+from gradspca.linalg._arrays import (
+    Array,
+    Device,
+    Precision,
+    cast,
+    device_of,
+    precision_of,
+    to_device,
+    to_host,
+    zeros,
+)
 from gradspca.linalg._threads import bands, each_if_large
 
 _HOST_HEIGHT = 256
@@ -24,6 +35,26 @@ def spans(start: int, stop: int, length: int) -> list[slice]:
 def strip_height(device: Device) -> int:
     """Enough rows for an efficient product, and on a GPU for few launches."""
     return _HOST_HEIGHT if device is None else _DEVICE_HEIGHT
+
+
+def symmetric_from(
+    strip_of: Callable[[slice], Array],
+    size: int,
+    precision: Precision,
+    device: Device = None,
+    height: int = _HOST_HEIGHT,
+) -> Array:
+    """On the host, the matrix whose rows from the diagonal on are made on this device."""
+    matrix = np.empty((size, size), precision)
+
+    def fill(rows: slice) -> None:
+        strip = to_host(strip_of(rows)).astype(precision, copy=False)
+        square = np.triu(strip[:, : len(strip)])
+        matrix[rows.start :, rows], matrix[rows, rows.start :] = strip.T, strip
+        matrix[rows, rows] = square + np.triu(square, k=1).T
+
+    each_if_large(fill, spans(0, size, height), size**2, device)
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -75,7 +106,7 @@ class TiledMatrix:
 
         total = zeros(vectors.shape, vectors)
         numbers = range(len(self.strips))
-        images = each_if_large(strip_times, numbers, self._entries, device_of(vectors))
+        images = each_if_large(strip_times, numbers, self.entries, device_of(vectors))
         for (rows, columns), (own, mirrored) in zip(self.places, images, strict=True):
             total[rows] += own
             total[rows.stop : columns.stop] += mirrored
@@ -93,5 +124,6 @@ class TiledMatrix:
         return self.written_into(zeros((len(self), len(self)), self.strips[0]))
 
     @cached_property
-    def _entries(self) -> int:
+    def entries(self) -> int:
+        """How many are held."""
         return sum(math.prod(strip.shape) for strip in self.strips)

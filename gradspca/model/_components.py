@@ -87,7 +87,7 @@ def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tup
     # A feature with less weight than this has no loading above the cut.
     present = np.linalg.norm(factor, axis=1) > NEGLIGIBLE_LOADING / 10
     features, factor = features[present], factor[present]
-    excess = to_host(problem.covariance.block(features))
+    excess = to_host(problem.covariance.for_size(len(features)).block(features))
     excess -= problem.box.clip(excess, problem.lam)
     candidates = [
         (weight, strength, block, vector)

@@ -10,6 +10,7 @@ from gradspca.solvers._problem import Problem, Round, Settings, Solution
 from gradspca.solvers._solve import solve
 
 _NO_VARIANCE = 1e-14
+_SHARING_TIME = 3  # A component may take a third of the time that is left, as most need far less.
 
 
 def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solution:
@@ -19,10 +20,14 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
     """
     loadings = np.zeros((len(problem.covariance), problem.d))
     objective, bound, effort, n_iter, history = 0.0, 0.0, 0.0, 0, list[Round]()
+    is_late = False
     for column in range(problem.d):
         unit = screen.covariance.unit / problem.covariance.unit
         stage = Problem(screen.covariance, 1, problem.lam / unit, problem.box)
-        solution = solve(stage, screen, replace(settings, start=None, keeps_start=False))
+        clock = settings.clock.part(1 / min(problem.d - column, _SHARING_TIME))
+        own = replace(settings, start=None, keeps_start_from=np.inf, clock=clock)
+        solution = solve(stage, screen, own)
+        is_late |= solution.is_late
         found = components_of(stage, solution)
         if unit * screen.covariance.variances.max() < _NO_VARIANCE:
             # Every gene is then optimal, so take one that does not repeat a component.
@@ -39,5 +44,9 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
         basis = np.linalg.qr(loadings[features, : column + 1]).Q
         if column + 1 < problem.d:
             rest = problem.covariance.without(features, basis)
-            screen = Screen(rest, screen.max_bytes, screen.report, problem.box)
-    return Solution(features, basis, objective, bound, n_iter, history, effort, loadings[features])
+            taken = (
+                max(screen.taken, screen.max_bytes - screen.room) if not column else screen.taken
+            )
+            screen = Screen(rest, screen.max_bytes, screen.report, problem.box, taken)
+    sides = objective, bound
+    return Solution(features, basis, *sides, n_iter, history, effort, loadings[features], is_late)

@@ -12,6 +12,7 @@ from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs, read_covariance, read_samples
+from gradspca.model._solving import clock_for
 from gradspca.results._fit import Fit
 
 
@@ -34,6 +35,7 @@ def fit(
     tighten: bool = Options.tighten,
     tol: float = Options.tol,
     max_iter: int | None = Options.max_iter,
+    max_seconds: float | None = Options.max_seconds,
     max_memory_gb: float = Options.max_memory_gb,
     device: Any = Options.device,
     progress: bool | None = Options.progress,
@@ -75,8 +77,9 @@ def fit(
             stays that of the problem before this step.
         tol: The largest gap to accept.
         max_iter: The most steps at one lam: 20,000 for "ppg" and 2,000 for the others.
-        max_memory_gb: The memory that each of these may take: S or the samples of a file, what
-            screening keeps, and the working set.
+        max_seconds: Return by about then, with the best feasible answer so far and a true bound.
+            Reading the data and screening it are never cut short.
+        max_memory_gb: The memory that the whole fit may add to that of the data.
         device: "cpu" or "cuda". By default the CPU, or a tensor's own device.
         progress: Whether to show a bar. By default, long interactive fits show one.
         random_state: Seeds the starting vectors.
@@ -102,6 +105,7 @@ def fit_covariance(
     tighten: bool = Options.tighten,
     tol: float = Options.tol,
     max_iter: int | None = Options.max_iter,
+    max_seconds: float | None = Options.max_seconds,
     max_memory_gb: float = Options.max_memory_gb,
     device: Any = Options.device,
     progress: bool | None = Options.progress,
@@ -117,9 +121,10 @@ def fit_covariance(
 
 def _fit(read: Callable[[Any, Options, Report], Inputs], data: Any, **given: Any) -> Fit:
     options = options_for(data, **given)
+    clock = clock_for(options)
     with recording() as said:
         with threaded_bands(), progress_bar(options.progress) as report:
             fitter = Fitter(read(data, options, report), options, report)
-            result = fitter.fit(options)
+            result = fitter.fit(options, clock)
         fitter.warn_about(result, options)
     return replace(result, cautions="\n".join(said))

@@ -1,5 +1,6 @@
 """Fits of one checked input, which share its screening scan."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -14,9 +15,11 @@ from gradspca.model import _warnings
 from gradspca.model._components import components_of, near_copies
 from gradspca.model._inputs import Inputs
 from gradspca.model._outliers import warn_of_outliers
-from gradspca.model._solving import solve_as_asked
+from gradspca.model._slow import SlowNotice
+from gradspca.model._solving import clock_for, settings_for, solve_as_asked
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._scores import project
+from gradspca.solvers._clock import Clock
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 
 
@@ -27,14 +30,23 @@ class Fitter:
         self, inputs: Inputs, options: Options, report: Report = report_nothing, warm: bool = False
     ) -> None:
         self.inputs, self.warm = inputs, warm
-        max_bytes = options.max_memory_gb * 1e9
-        self.screen = Screen(inputs.covariance, max_bytes, report, Box(options.nonnegative))
+        max_bytes, box = options.max_memory_gb * 1e9, Box(options.nonnegative)
+        self.screen = Screen(inputs.covariance, max_bytes, report, box, inputs.copied_bytes)
         self.start: WarmStart | None = None
+        self.was_late = False  # Whether `max_seconds` has cut any fit short.
 
-    def fit(self, options: Options) -> Fit:
-        """One fit, about which nothing is said yet."""
-        problem, solution = solve_as_asked(self.screen, options, self.warm, self.start)
-        self.start = solution.start
+    def fit(self, options: Options, clock: Clock | None = None) -> Fit:
+        """One fit, about which nothing is said yet. Its time runs from now, or on the clock."""
+        n_samples = self.inputs.root.n_samples if self.inputs.root else 0
+        settings = replace(
+            settings_for(self.screen, options),
+            start=self.start,
+            keeps_start_from=0 if self.warm else np.inf,
+            clock=clock or clock_for(options),
+            on_round=SlowNotice(options, n_samples),
+        )
+        problem, solution = solve_as_asked(self.screen, options, settings)
+        self.start, self.was_late = solution.start, self.was_late or solution.is_late
         return _assemble(self.inputs, options, problem, solution)
 
     def warn_about(self, result: Fit, options: Options) -> None:
@@ -44,14 +56,14 @@ class Fitter:
             warn_of_outliers(inputs, result.scores, result.loadings)
         if options.lam is None:
             wanted = wanted_genes(options, len(inputs.genes))
-            _warnings.warn_of_missed_count(result, wanted, inputs.covariance)
+            _warnings.warn_of_missed_count(result, wanted, inputs.covariance, self.was_late)
         is_pca = result.lam == 0 and not options.nonnegative
         if options.lam is not None and not is_pca and not result.n_iter:
             largest = self.screen.largest * self.inputs.covariance.unit
             _warnings.warn_of_diagonal_solution(result, largest)
         elif not is_pca:
             _warnings.warn_of_single_genes(result)
-        _warnings.warn_of_open_gap(result, options)
+        _warnings.warn_of_open_gap(result, options, self.was_late)
 
 
 def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solution) -> Fit:

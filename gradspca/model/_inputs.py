@@ -15,6 +15,7 @@ from gradspca.covariance._operator import Covariance
 from gradspca.data._checks import require_finite, require_square, symmetric_block, warn_of_counts
 from gradspca.data._converted import Converted, convert
 from gradspca.data._genes import masked_genes
+from gradspca.data._matrix import bytes_besides
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._table import Table, as_table, describe, from_r
 from gradspca.linalg._arrays import Floats, Indices
@@ -32,6 +33,7 @@ class Inputs:
     center: Floats | None = None
     scale: Floats | None = None
     root: Standardised | None = None
+    copied_bytes: int = 0
 
     @property
     def table(self) -> Table:
@@ -67,10 +69,13 @@ def read_samples(
             f"A fit needs at least 2 samples, but the data has {counted(n_samples, 'sample')} of "
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
+    original = table.values
     converted = convert(table, masked_genes(data, table, options.mask), options)
     table, genes, offsets = converted.table, converted.genes, converted.offsets
     reader = Reader(table.values, genes)
-    values, moments, make_covariance = measure(reader, options.max_memory_gb * 1e9, report)
+    values, moments, make_covariance = measure(
+        reader, options.max_memory_gb * 1e9, report, options.device
+    )
     table = replace(table, values=values)
     given = table if converted.given is converted.table else converted.given
     converted = replace(converted, given=given, table=table)
@@ -92,7 +97,8 @@ def read_samples(
     root = Reader(values, genes[varying]).standardised(scale, moments[varying])
     covariance = make_covariance(root, options.device)
     scales = deviations if scale else None
-    return Inputs(converted, genes[varying], covariance, center, scales, root)
+    copied = bytes_besides(original, given.values, values)
+    return Inputs(converted, genes[varying], covariance, center, scales, root, copied)
 
 
 def read_covariance(matrix: Any, options: Options, _: Report) -> Inputs:

@@ -25,9 +25,9 @@ def require_room(screen: Screen, d: int, lam: float) -> None:
     p = len(screen.covariance)
 
     def most(lam: float) -> int:
-        return most_members(screen.linked_share(lam) * p, screen.max_bytes / 4)
+        return most_members(screen.linked_share(lam) * p, screen.room / 4)
 
-    fewest = most_members(p, screen.max_bytes / 4)
+    fewest = most_members(p, screen.room / 4)
     is_pca = lam == 0 and not screen.box.nonnegative
     if is_pca or lam >= 1 or p <= fewest:
         return

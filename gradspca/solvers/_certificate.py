@@ -6,7 +6,8 @@ eigenvalues of S - U. Ritz values estimate that sum from below, and `linalg/_cei
 
 from dataclasses import dataclass
 
-from gradspca.linalg._arrays import Array, precision_of, set_diagonal
+from gradspca.linalg._arrays import Array, precision_of, set_diagonal, zeros
+from gradspca.linalg._threads import each_band
 from gradspca.solvers._problem import Problem
 
 # The share of the allowed gap that is kept for a proof, which always ends above the estimate.
@@ -15,13 +16,20 @@ PROOF_RESERVE = 0.06
 _PROOF_AIM = 0.99
 
 
-def feasible_dual(problem: Problem, guess: Array) -> Array:
+def feasible_dual(problem: Problem, guess: Array, out: Array = None) -> Array:
     """A U near the guess, clear of lam by the rounding error in a block of S.
 
     A larger diagonal lowers every eigenvalue of S - U, so the diagonal is as large as it may be.
     """
     limit = problem.box.narrowed(problem.lam, problem.covariance.block_error(precision_of(guess)))
-    dual = problem.box.clip((guess + guess.T) / 2, limit)
+    dual = zeros(guess.shape, guess) if out is None else out
+
+    def fill(band: slice) -> None:
+        later = slice(band.start, None)
+        strip = problem.box.clip((guess[band, later] + guess[later, band].T) / 2, limit)
+        dual[later, band], dual[band, later] = strip.T, strip
+
+    each_band(fill, guess)
     set_diagonal(dual, limit)
     return dual
 

@@ -1,7 +1,8 @@
 """Finding the lam that selects a wanted number of genes.
 
 The count falls as lam rises, roughly and in jumps. Rough solves find the place, and full ones
-settle it. Each starts afresh, so the result is that of a fit at the lam that was found.
+settle it. Cheap ones start afresh, so the result is that of a fit at the lam that was found. After
+a costly one, each goes on from the one before.
 
 Once lam is so low that components are made of noise, solving is slower by orders of magnitude. A
 rough solve that runs out of effort marks the end of the search in that direction.
@@ -14,12 +15,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gradspca.covariance._screen import MemoryLimitError, Screen
-from gradspca.solvers._problem import Settings, Solution
+from gradspca.solvers._problem import OutOfEffortError, Settings, Solution, WarmStart
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
 _LEAST_EFFORT = 6e9  # What is allowed however few genes are wanted.
+_COSTLY = 5e9  # About a third of a second.
+_MOST_RISE = 0.05  # Of the room. A start from further below has too many genes to help.
+_TIME_FOR_EXPLORING = 0.4  # Of `max_seconds`.
 _NEAR = 0.05  # A count within this share of the one wanted ends the search.
+_FORESEEABLE = 0.15  # From a count within this share, the last step needs no trial.
 _ENOUGH_SHARE = 0.75  # At the barrier, this share of a count is as good as all of it.
 _MOST_ROUGH_TRIALS, _MOST_FULL_TRIALS = 9, 16
 # The first lam has so many pairs above it for each gene wanted, but at most this share of all.
@@ -54,27 +59,32 @@ class LamSearch:
         self.patience = patience
         self.rough: list[Trial] = []
         self.barrier = 0.0  # No lam at or below this is tried.
+        self.is_late = False
+        self._start: WarmStart | None = None
+        self._start_lam = 0.0
         screen.prepare(_SCANNED_PAIRS_PER_GENE * wanted / screen.n_pairs)
 
     def find(self, settings: Settings) -> tuple[float, Solution]:
         """The lam whose count is nearest to the one wanted, solved."""
-        found = self.settle(self.explore(settings), settings)
+        exploring = replace(settings, clock=settings.clock.part(_TIME_FOR_EXPLORING))
+        found = self.settle(self.explore(exploring), settings)
         assert found.solution is not None
-        return found.lam, found.solution
+        return found.lam, replace(found.solution, is_late=self.is_late or found.solution.is_late)
 
     def explore(self, settings: Settings) -> float:
         """The best lam by rough solves."""
         tol = max(settings.tol, _ROUGH_TOL)
         rough = replace(settings, tol=tol, max_effort=self._effort(self.wanted), prove=False)
-        trials: list[Trial] = []
+        trials = self.rough
         lam: float | None = self._first_lam()
         for _ in range(_MOST_ROUGH_TRIALS):
-            if lam is None:
+            if lam is None or (trials and self._is_out_of_time(rough)):
                 break
             if trial := self._trial_within_reach(lam, rough):
                 trials.append(trial)
+            if foreseen := self._foreseen_lam(trials):
+                return foreseen
             lam = self._next_lam(trials)
-        self.rough = trials
         if not trials:
             return self.screen.ceiling
         best = min(trials, key=self._miss)
@@ -91,8 +101,10 @@ class LamSearch:
         for _ in range(_MOST_FULL_TRIALS):
             left -= trials[-1].solution.effort if trials[-1].solution else 0
             guess = self._next_lam(trials) if left > 0 else None
-            trial = guess and self._trial_within_reach(guess, replace(settings, max_effort=left))
-            if not trial:
+            if not guess or self._is_out_of_time(settings):
+                break
+            trial = self._trial_within_reach(guess, replace(settings, max_effort=left))
+            if not trial or (trial.solution and trial.solution.is_late):
                 break
             trials.append(trial)
         return min(trials, key=self._miss)
@@ -100,13 +112,31 @@ class LamSearch:
     def _first_full_trial(self, lam: float, settings: Settings) -> Trial:
         """At the barrier a rough solve may have ended by luck, so a costly full one steps back."""
         if lam != self.barrier:
-            return self.solve(lam, settings)
+            return self._resumed(lam, settings)
         limited = replace(settings, max_effort=self._effort(self.wanted))
         for higher in sorted(p.lam for p in self.rough if p.lam > lam):
             if trial := self._trial_within_reach(lam, limited):
                 return trial
             self.barrier = lam = higher
-        return self.solve(lam, settings)
+        return self._resumed(lam, settings)
+
+    def _resumed(self, lam: float, settings: Settings) -> Trial:
+        """From where the last costly solve ended. Only that one start is kept, as it is large."""
+        if lam > self._start_lam + _MOST_RISE * self._room(lam):
+            self._start = None
+        least = 0 if self._start else min(settings.keeps_start_from, _COSTLY)
+        trial = self.solve(lam, replace(settings, start=self._start, keeps_start_from=least))
+        assert trial.solution is not None
+        is_costly = self._start or trial.solution.effort >= _COSTLY
+        if is_costly:
+            self._start, self._start_lam = trial.solution.start, lam
+        if settings.prove and not settings.keeps_start_from:
+            return trial
+        return trial._replace(solution=replace(trial.solution, start=None))
+
+    def _is_out_of_time(self, settings: Settings) -> bool:
+        self.is_late |= (is_past := settings.clock.is_past())
+        return is_past
 
     def _first_lam(self) -> float:
         """A lam that is more likely too high than too low."""
@@ -128,11 +158,14 @@ class LamSearch:
         return abs(trial.n_genes - self.wanted) / self.wanted
 
     def _trial_within_reach(self, lam: float, settings: Settings) -> Trial | None:
-        """None, and a barrier at this lam, if it takes too much memory or effort."""
-        with suppress(MemoryLimitError):
-            trial = self.solve(lam, settings)
+        """None, and a barrier at this lam, if it takes too much memory, effort or time."""
+        with suppress(MemoryLimitError, OutOfEffortError):
+            trial = self._resumed(lam, settings)
             allowed = settings.max_effort if settings.prove else self._effort(trial.n_genes)
-            if trial.solution and trial.solution.effort < min(allowed, settings.max_effort):
+            assert trial.solution is not None
+            self.is_late |= trial.solution.is_late
+            is_cut = trial.solution.is_late and bool(self.rough) and not settings.prove
+            if trial.solution.effort < min(allowed, settings.max_effort) and not is_cut:
                 return trial
         self.barrier = lam
         return None
@@ -154,6 +187,20 @@ class LamSearch:
         margin = min(_MARGIN_PER_TRIAL * len(trials), 0.5)
         guess = low.lam + (high.lam - low.lam) * min(max(share, margin), 1 - margin)
         return guess if guess > self.barrier else self._toward_barrier(high)
+
+    def _foreseen_lam(self, trials: list[Trial]) -> float | None:
+        """Where the two nearest counts point, if that is so near as to spare a costly trial."""
+        if self.barrier or not self._start or len(trials) < 2:
+            return None
+        near, other = sorted(trials, key=self._miss)[:2]
+        if not _NEAR / 2 < self._miss(near) <= _FORESEEABLE:
+            return None
+        slope = math.log(other.n_genes / near.n_genes) / (other.lam - near.lam)
+        if slope >= 0:
+            return None
+        step = math.log(self.wanted / near.n_genes) / slope
+        is_modest = abs(step) <= min(abs(other.lam - near.lam), near.lam / 2)
+        return near.lam + step if is_modest else None
 
     def _lower(self, high: Trial) -> float | None:
         """A lam below one that selects too few. Within modules, pairs go as the count squared."""

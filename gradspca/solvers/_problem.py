@@ -5,6 +5,7 @@ maximise <S, X> - lam * sum |X_ij|  over symmetric X with 0 <= X <= I and trace 
 The non-negative problem adds X_ij >= 0 for every entry.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each_band
+from gradspca.solvers._clock import Clock
 
 
 @dataclass(frozen=True)
@@ -53,19 +55,35 @@ class WarmStart(NamedTuple):
     rho: float
 
 
+class OutOfEffortError(Exception):
+    """A solve could not end within its `max_effort`."""
+
+
+class Strain(NamedTuple):
+    """What a solve has on its hands, from which the cause of a long wait can be told."""
+
+    problem: Problem
+    n_working: int
+    n_used: int
+    rank: int
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Settings(Options):
     """The options as given, in the data's units, and how this one solve is to go about them.
 
-    Without `prove`, the bound is an estimate, which is enough to compare lam.
+    Without `prove`, the bound is an estimate, which is enough to compare lam. A solve that takes
+    the effort `keeps_start_from` returns a start for the next.
     """
 
     max_iter: int
     start: WarmStart | None = None
-    keeps_start: bool = False
+    keeps_start_from: float = np.inf
     max_effort: float = np.inf
     prove: bool = True
+    clock: Clock = field(default_factory=Clock)
     report: Report = report_nothing
+    on_round: Callable[[Strain], None] = lambda _: None
 
     @property
     def is_default(self) -> bool:
@@ -101,4 +119,5 @@ class Solution:
     history: list[Round] = field(default_factory=list)
     effort: float = 0.0
     loadings: Floats | None = None  # If the components are not the leading eigenvectors of X.
+    is_late: bool = False  # If `max_seconds` cut it, or the search for its lam, short.
     start: WarmStart | None = None

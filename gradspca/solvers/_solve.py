@@ -22,7 +22,7 @@ def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     if graph is None:
         return solve_diagonal(problem)
     if settings.is_default:
-        return DefaultSolver(problem, graph, settings).solve()
+        return DefaultSolver(problem, graph, settings, screen.room_beside(graph)).solve()
     assert not problem.box.nonnegative, "Only the default solver repairs its X."
     return WholeRun(problem, graph, settings).solve(method_named(settings.solver))
 

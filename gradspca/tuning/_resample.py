@@ -9,7 +9,7 @@ import pandas as pd
 from joblib import delayed
 
 from gradspca._arguments import check_number
-from gradspca._messages import ConvergenceWarning, caller, counted, speaking, warn
+from gradspca._messages import ConvergenceWarning, caller, counted, silenced, speaking, warn
 from gradspca._progress import progress_bar
 from gradspca.data._samples import sample_labels
 from gradspca.linalg._arrays import Indices
@@ -61,14 +61,15 @@ def resample(
             answers.append(answer)
             report(f"{noun.capitalize()} {len(answers)} of {len(draws)}", len(answers) / len(draws))
     if missed := sum(not converged for _, converged in answers):
+        limit = "max_seconds" if study.options.max_seconds else "max_iter"
         warn(
             f"In {missed} of {counted(len(draws), noun)}, a fit stopped before its gap reached "
-            "tol. Raise max_iter, tol or the penalty.",
+            f"tol. Raise {limit}, tol or the penalty.",
             ConvergenceWarning,
         )
     return [result for result, _ in answers]
 
 
 def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, language: str) -> Result:
-    with speaking(language), threaded_bands():
+    with speaking(language), silenced(), threaded_bands():
         return work(study, draw)

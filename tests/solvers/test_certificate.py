@@ -45,16 +45,16 @@ def test_the_bound_belongs_to_a_feasible_dual_point(
 ):
     values, matrices = make(), []
     monkeypatch.setattr(
-        _solver, "DualMatrix", lambda w: matrices.append(DualMatrix(w)) or matrices[-1]
+        _solver, "DualMatrix", lambda *given: matrices.append(DualMatrix(*given)) or matrices[-1]
     )
     covariance = operator(values, scale, device_of(backend(values)))
     S = (np.corrcoef(values.T) if scale else np.cov(values.T)) / covariance.unit
     screen = Screen(covariance, 4e9)
     graph, settings = screen.graph(d, lam), settings_for(screen, check_options(**options))
-    solution = _solver.DefaultSolver(Problem(covariance, d, lam), graph, settings).solve()
+    solution = _solver.DefaultSolver(Problem(covariance, d, lam), graph, settings, 4e9).solve()
 
     matrix = matrices[-1]
-    slack = to_host(matrix.times(like(np.eye(len(graph)), matrix.columns))).astype(float)
+    slack = to_host(matrix.times(like(np.eye(len(graph)), matrix.inner))).astype(float)
     U, kept = S.copy(), np.ix_(graph.features, graph.features)
     U[kept] -= (slack + slack.T) / 2
     dense_bound = np.linalg.eigvalsh(S - U.clip(-lam, lam))[-d:].sum()

@@ -116,7 +116,7 @@ def test_the_matrix_may_be_indefinite():
 def test_the_bound_on_many_genes_belongs_to_a_feasible_dual_point(d, lam, monkeypatch):
     values, matrices = opposed(80, 600, [150, 90, 60], seed=3, strength=(0.3, 1.5)), []
     monkeypatch.setattr(
-        _solver, "DualMatrix", lambda w: matrices.append(DualMatrix(w)) or matrices[-1]
+        _solver, "DualMatrix", lambda *given: matrices.append(DualMatrix(*given)) or matrices[-1]
     )
     covariance, S = operator(values), np.corrcoef(values.T)
     asked = Settings(solver="ppg", max_iter=2000)

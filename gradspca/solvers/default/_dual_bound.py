@@ -15,7 +15,8 @@ from gradspca.linalg._arrays import (
     to_host,
 )
 from gradspca.linalg._ceiling import prove_ceiling
-from gradspca.linalg._eigen import Ritz, column_norms, extension, krylov, random_vectors
+from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, extension, krylov, random_vectors
+from gradspca.linalg._threads import inner_products, product
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_matrix import DualMatrix
 
@@ -29,10 +30,11 @@ class DualBound:
     """
 
     def __init__(
-        self, matrix: DualMatrix, rng: np.random.Generator, tick: Callable[[], None]
+        self, matrix: DualMatrix, rng: np.random.Generator, is_late: Callable[[], bool]
     ) -> None:
-        """Start from the solver's own vectors."""
-        self.matrix, self.d, self._rng, self._tick = matrix, matrix.working.problem.d, rng, tick
+        """Start from the solver's own vectors. Once it `is_late`, any bound will do."""
+        self.matrix, self.d, self._rng = matrix, matrix.working.problem.d, rng
+        self._is_late = is_late
         vectors = matrix.padded(matrix.working.splitting.projector.vectors)
         self.ritz, self.proved = Ritz(np.zeros(vectors.shape[1]), vectors, 0.0), np.inf
         self._images: Array = None
@@ -42,22 +44,33 @@ class DualBound:
         """A value that the sum is not below."""
         return float(self.ritz.values[: self.d].sum())
 
-    def refine(self, hints: Array, allowed_doubt: Callable[[float], float]) -> None:
+    def estimate_within_set(self) -> float:
+        """The same for the working set's own block, where the solver may have missed vectors."""
+        members, block = self.matrix.members, self.matrix.inner
+        rows = self.ritz.vectors[index_for(members, block)]
+        basis = extension(rows[:, :0], rows)
+        values = eigenpairs(inner_products(basis, product(block, basis)), self.d).values
+        return float(values.sum())
+
+    def refine(
+        self, hints: Array, allowed_doubt: Callable[[float], float], far: float = np.inf
+    ) -> None:
         """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`."""
-        xp, times, vectors = namespace(hints), self.matrix.times, self.ritz.vectors
-        count = vectors.shape[1] + schedule.PROBES
+        times, vectors = self.matrix.times, self.ritz.vectors
+        xp, count = namespace(vectors), vectors.shape[1] + schedule.PROBES
         hints = cast(hints, self.matrix.working.precision)
         probes = xp.concat([hints, random_vectors(self._rng, schedule.PROBES, vectors)], axis=1)
         vectors = xp.concat([vectors, extension(vectors, probes)], axis=1)
-        images = times(vectors)
-        seeds = xp.concat([images[:, : self.d], images[:, count - schedule.PROBES :]], axis=1)
-        for _ in range(schedule.MOST_RESTARTS):
-            self._tick()
-            self.ritz, images = krylov(times, vectors, images, seeds, schedule.KRYLOV_DEPTH, count)
+        # All vectors take the first step: in a crowded spectrum any of them may rise to the top.
+        seeds = images = times(vectors)
+        for restart in range(schedule.MOST_RESTARTS):
+            depth = schedule.KRYLOV_DEPTH if restart else 1
+            self.ritz, images = krylov(times, vectors, images, seeds, depth, count)
             vectors, self._images = self.ritz.vectors, images
             residuals = images - vectors * like(self.ritz.values, vectors)
             norms = to_host(column_norms(residuals))
-            if self._doubt(norms) <= allowed_doubt(self.estimate):
+            is_rough = restart or self.estimate > far
+            if self._is_late() or (is_rough and self._doubt(norms) <= allowed_doubt(self.estimate)):
                 return
             seeds = residuals[:, index_for(self._least_settled(norms), vectors)]
 
@@ -68,14 +81,14 @@ class DualBound:
             if self.estimate > aim:
                 return
             overlooked = self.prove_once(aim, is_patient=attempt > 0)
-            if self.proved <= aim:
+            if self.proved <= aim or self._is_late():
                 return
             self.refine(overlooked, lambda estimate: schedule.DOUBT_OF_GAP * abs(aim - estimate))
 
     def prove_once(self, aim: float | None = None, is_patient: bool = False) -> Array:
         """Lower the bound with the present pairs, and return directions that they may overlook."""
         times, rng = self.matrix.times, self._rng
-        ceiling = prove_ceiling(times, self.ritz, self.d, aim, rng, self._tick, is_patient)
+        ceiling = prove_ceiling(times, self.ritz, self.d, aim, rng, self._is_late, is_patient)
         self.proved = min(self.proved, ceiling.bound)
         return ceiling.overlooked
 
@@ -85,15 +98,15 @@ class DualBound:
         chosen = np.argsort(-weights, kind="stable")[: schedule.HINTS]
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
-    def candidates(self) -> Indices:
-        """The features outside the working set that raise the bound, the strongest first.
+    def candidates(self, share: float) -> Indices:
+        """The outside features that do this share of raising the bound, the strongest first.
 
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
         """
         values, (outside, squares) = self.ritz.values, self._outside_squares()
         weights = squares[:, values >= self._leading_level].sum(axis=1)
         order = np.argsort(-weights, kind="stable")
-        count = np.searchsorted(np.cumsum(weights[order]), schedule.COVERED * weights.sum()) + 1
+        count = np.searchsorted(np.cumsum(weights[order]), share * weights.sum()) + 1
         return outside[order[:count]]
 
     def leading_on(self, members: Indices) -> Array:
@@ -115,9 +128,8 @@ class DualBound:
             )
             spill = to_host(residuals.T @ residuals).astype(np.float64)
             lifted = np.linalg.eigvalsh(np.diag(values) + spill / width)
-            if self.estimate > aim or lifted[-self.d :].sum() <= aim:
+            if self.estimate > aim or lifted[-self.d :].sum() <= aim or self._is_late():
                 return
-            self._tick()
             ritz, self._images = krylov(
                 self.matrix.times, vectors, images, residuals, 1, len(values)
             )

@@ -1,7 +1,8 @@
 """S - U on all features, for a dual point built around the one on the working set.
 
 Inside the set U is the solver's. Outside it is clip(S, lam), which leaves G. On the border between
-them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the whole.
+them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the whole, in the rows
+where G would not.
 """
 
 import numpy as np
@@ -17,35 +18,59 @@ from gradspca.linalg._arrays import (
     zeros,
 )
 from gradspca.linalg._box import Box
-from gradspca.linalg._threads import each_band, product
+from gradspca.linalg._eigen import extension, krylov, random_vectors
+from gradspca.linalg._placement import placed
+from gradspca.linalg._threads import each_band, inner_products, product
 from gradspca.solvers._certificate import feasible_dual
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._working_set import WorkingSet
 
 
 class DualMatrix:
-    """The operator S - U. Every entry of U keeps clear of lam by the rounding error in S."""
+    """The operator S - U. Every entry of U keeps clear of lam by the rounding error in S.
 
-    def __init__(self, working: WorkingSet) -> None:
+    Attributes:
+        inner: Its block on the working set.
+        frontier: The rows of the border that do not keep G.
+        border: Those rows.
+    """
+
+    def __init__(self, working: WorkingSet, level: float, negligible: float) -> None:
+        """Rows keep G as long as they raise the eigenvalues above a `level` by a negligible sum."""
         self.working, self.graph, self.members = working, working.graph, working.members
-        block = working.splitting.block
-        inner_dual = feasible_dual(working.problem, working.splitting.dual)
-        # Beyond the frontier no entry of the border exceeds lam, so U = S there.
-        self.frontier = self.graph.neighbours(self.members)
-        self.columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
-        self.border = self.columns[len(self.members) :]
-        namespace(block).subtract(block, inner_dual, out=self.columns[: len(self.members)])
-        self._fill_border(working.splitting.projector.leading)
+        block, vectors = working.splitting.block, working.splitting.projector.leading
+        self.frontier = self.graph.pulling(self.members, vectors, level, negligible)
+        self._rest = self.graph.times_without(self.members, self.frontier, working.device)
+        self._columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
+        self.inner, self.border = self._columns[: len(block)], self._columns[len(block) :]
+        feasible_dual(working.problem, working.splitting.dual, out=self.inner)
+        namespace(block).subtract(block, self.inner, out=self.inner)
+        self._fill_border(vectors)
         self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
 
     def times(self, vectors: Array) -> Array:
         """(S - U) @ vectors."""
-        rest, size = vectors * 1, len(self.members)
-        rest[self._inside] = 0
-        result, images = self.graph.times(rest), product(self.columns, vectors[self._inside])
+        result, size = self._rest(vectors), len(self.members)
+        images = product(self._columns, vectors[self._inside])
         result[self._outside] += images[size:]
-        result[self._inside] = images[:size] + product(self.border.T, vectors[self._outside])
+        result[self._inside] += images[:size] + inner_products(self.border, vectors[self._outside])
         return result
+
+    def modules_outside(self, hints: Array, rng: np.random.Generator) -> Array:
+        """The hints and, if G is sparse, its rough leading vectors outside the set.
+
+        A small module there is slow to show among the crowd of eigenvalues that the set has.
+        """
+        hints = cast(placed(hints, self.working.device), self.working.precision)
+        if not self.graph.is_sparse or len(self.graph) == len(self.members):
+            return hints
+        xp, count = namespace(hints), schedule.OUTSIDE_VECTORS
+        start = xp.concat([hints[:, :count], random_vectors(rng, count, hints)], axis=1)
+        start[self._inside] = 0
+        start = extension(start[:, :0], start)
+        images = self._rest(start)
+        found = krylov(self._rest, start, images, images, schedule.OUTSIDE_DEPTH, count)[0]
+        return xp.concat([hints, found.vectors], axis=1)
 
     def padded(self, vectors: Array) -> Array:
         """Vectors on the working set, as vectors on all features."""
@@ -55,11 +80,12 @@ class DualMatrix:
 
     def border_dual(self, features: Indices) -> Array:
         """U between these outside features and the working set."""
+        problem = self.working.problem
         dual = cast(self._border_block(features), precision_of(self.border))
         near = np.flatnonzero(np.isin(features, self.frontier))
         rows = np.searchsorted(self.frontier, features[near])
         dual[index_for(near, dual)] -= self.border[index_for(rows, dual)]
-        return dual
+        return problem.box.clip(dual, problem.lam)
 
     def _fill_border(self, vectors: Array) -> None:
         # The threshold allows for the rounding in S, and this for that of the subtraction.
@@ -71,10 +97,10 @@ class DualMatrix:
             rows[...] = self._border_block(self.frontier[band])
             rows -= _quiet_dual(rows, vectors, limit, box)
 
-        each_band(fill, self.border)
+        each_band(fill, self.border, schedule.BORDER_ROWS)
 
     def _border_block(self, rows: Indices) -> Array:
-        features, covariance = self.graph.features, self.working.problem.covariance
+        features, covariance = self.graph.features, self.working.covariance
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 

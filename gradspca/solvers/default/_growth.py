@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from gradspca.linalg._arrays import Precision, cast, to_host
+from gradspca.linalg._placement import placed
 from gradspca.solvers._budget import most_members
 from gradspca.solvers._certificate import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_bound import DualBound
 from gradspca.solvers.default._splitting import LocalValues
 from gradspca.solvers.default._working_set import WorkingSet, precision_for
+
+_VECTOR_COPIES = 24  # Of the vectors on all features, at the peak of a bound or a proof.
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Growth:
             return None
         factor = cast(working.splitting.factor[:, : problem.d], graph.precision)
         factor = problem.box.directions(factor)
-        pulls = problem.covariance.rough_times(graph.features[outside], working.features, factor)
+        pulls = working.covariance.rough_times(graph.features[outside], working.features, factor)
         pulls, lengths = problem.box.sizes(to_host(pulls)), np.abs(to_host(factor)).sum(axis=0)
         limits = problem.lam * lengths
         gain = (np.maximum(pulls - limits, 0) ** 2).sum()
@@ -51,13 +54,16 @@ class Growth:
     def after_bound(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> WorkingSet:
         """The set for the next round, which also follows the eigenvectors that it has missed."""
         precision, new = self._precision(working, bound), np.arange(0)
+        within = max(local.estimate, bound.estimate_within_set())
+        excess = bound.estimate - within
+        spared = schedule.LEFT_OUTSIDE * self.rule.allowed_gap(bound.estimate)
         # Otherwise more steps would lower the bound further than more features.
-        if bound.estimate - local.estimate > max(local.eigenvector_gap, 0):
+        if excess > max(within - local.lagrangian, spared):
             most = min(self._room(working, precision), math.ceil(schedule.GROWTH * len(working)))
-            new = bound.candidates()[:most]
+            new = bound.candidates(min(schedule.COVERED, 1 - spared / excess / 2))[:most]
         if len(new) or precision is not working.precision:
             working = working.grown(new, precision, bound.matrix.border_dual(new))
-        working.splitting.projector.widen(bound.leading_on(working.members))
+        working.splitting.projector.widen(placed(bound.leading_on(working.members), working.device))
         return working
 
     def is_stuck(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> bool:
@@ -69,10 +75,14 @@ class Growth:
 
     def _precision(self, working: WorkingSet, bound: DualBound) -> Precision:
         """A set never goes back to float32."""
-        return (
-            np.float64 if working.precision is np.float64 else precision_for(bound.ritz, self.rule)
-        )
+        if working.precision is np.float64:
+            return np.float64
+        return precision_for(bound.ritz, self.rule, working.graph.device)
 
     def _room(self, working: WorkingSet, precision: Precision) -> int:
         entries = self.max_bytes / np.dtype(precision).itemsize
+        entries -= (
+            _VECTOR_COPIES * len(working.graph) * working.splitting.projector.vectors.shape[1]
+        )
+        entries = max(entries, 0)
         return max(most_members(len(working.graph), entries) - len(working), 0)

@@ -10,7 +10,7 @@ FIRST_DEPTH = 4  # ...by so many block Krylov steps.
 RANKING_VECTORS = 3  # Spare ones that help to rank the features, as X is seldom of rank d.
 FIRST_SIZE = 300  # The first set has this many features...
 FIRST_SIZE_PER_COMPONENT = 4  # ...or this many for each component, if that is more.
-FIRST_RHO = 4.0  # In units of the spread of G's leading eigenvalues...
+FIRST_RHO = 2.0  # In units of the spread of G's leading eigenvalues...
 LEAST_SPREAD = 0.01  # ...or of this share of lam, which keeps rho positive if G has barely an edge.
 # A warm start is kept unless its set is so many times the features that reach this leverage.
 MOST_IDLE, LEAST_LEVERAGE = 5, 1e-6
@@ -19,14 +19,18 @@ LEAST_RESUMED = 0.5  # It is used if it has this share of the size of a first se
 # 1. Steps.
 ROUND_STEPS = 30  # The most between two bounds.
 STEPS_PER_CHECK = 10  # A check of the gap costs about as much as two steps.
+# After the first share of `max_seconds` X is polished, and after the second only the bound is left.
+TIME_FOR_ROUNDS, TIME_FOR_STEPS = 0.55, 0.8
 RELAXATION = 1.7  # Between 1, which is the plain method, and 2.
 ROUND_AIM = 0.6  # Of tol, which leaves the rest to the features outside.
+POLISHED_AIM = 0.8  # The same, from a polished X.
 # Steps on a set this small cost less than its bound, and this aim settles the faint loadings.
 CHEAP_SIZE, SETTLED_AIM = 500, 1e-4
 # Rho changes by the first factor when one part of the gap exceeds the other by the second.
 RHO_CHANGE, IMBALANCE = 1.3, 2
-ROUND_BOUND_WEIGHT = 32  # On the eigenvector gap in that balance: rounds serve the bound.
+ROUND_BOUND_WEIGHT = 24  # On the eigenvector gap in that balance: rounds serve the bound.
 SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
+WHOLE_SHARE = 0.95  # So it does if one group has this share of the set.
 # Float32 is used while the allowed gap is so many times its rounding, of at least so many units.
 FLOAT32_HEADROOM, LEAST_ROUNDINGS = 10, 50
 # The repair of a non-negative X drops a piece whose largest eigenvalue is below the first, and a
@@ -42,8 +46,12 @@ NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once
 # 3. The estimate of the bound.
 BORDER_STEPS = 10  # The most for U on the border, fewer once the squared miss is...
 BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
+BORDER_ROWS = 128  # In a band. Fewer make inefficient products.
+LEFT_ON_BORDER = 0.05  # Rows of the border keep G while they add this share of the allowed gap.
 PROBES = 4  # Random vectors, which show modules that the solver's own miss.
 HINTS = 4  # The last estimate's vectors that lie most outside the set, to start the next from.
+OUTSIDE_VECTORS, OUTSIDE_DEPTH = 8, 5  # Of G outside the set, and the steps to find them.
+FAR = 10  # An estimate so many allowed gaps above the set's own may end after its first step.
 KRYLOV_DEPTH, MOST_RESTARTS = 2, 12
 # Restarts end once the doubt is below this share of the allowed gap or of the gap on the set...
 DOUBT_OF_GAP = 0.1
@@ -56,12 +64,22 @@ REACH, UNSETTLED = 3, 0.03
 # 4. Polishing.
 # The support has the leverages above this share of tol, or above this value if it is less.
 SUPPORT_CUT, COARSEST_CUT = 0.02, 2e-5
-POLISH_SHARE = 0.75  # A support that fills more of the set saves too little.
+POLISH_READY = (
+    0.7  # It waits until the bound is within this share of the allowed gap of the optimum.
+)
+# It is cut into parts of at least so many features, at a cost of this share of the allowed gap.
+SMALLEST_PART, CUT_OF_GAP = 128, 0.01
+LINK_SHARES = (0.1, 0.02, 0.004, 0.0008)  # Of that cost, at which an entry links two features.
+FAINT_SHARE = 0.02  # A vector gives no trace to a part that has less of it than this.
+OWN_SHARE = 0.3  # A part starts with the vectors of which it has this share...
+POLISH_RANK, POLISH_SPARE = 1.3, 16  # ...and follows at most so many times those, and so many more.
 POLISH_STEPS = 200
-POLISH_RHO = 4  # Times that of the rounds...
-POLISH_BOUND_WEIGHT = 0.5  # ...and it stays large: polishing serves the solution.
-POLISH_AIM, POLISH_AIM_OF_GAP = 0.3, 0.1  # Of tol or of the present gap, whichever is more.
-POLISH_ENOUGH = 0.9  # It also ends at this share of the allowed gap, which a proof can afford.
+POLISH_RELAXATION = 1.9
+POLISH_RHO, POLISH_RHO_RISE = 8, 2  # Times that of the rounds, and then at a check...
+POLISH_BOUND_WEIGHT = 0.02  # ...where it mostly does rise: polishing serves the solution.
+# It ends once two checks gain less than this share of the allowed gap, for the effort of rounds...
+POLISH_GAIN = 0.2
+POLISH_ENOUGH = 0.9  # ...or at this share of the allowed gap, which a proof can afford.
 
 # 5. The proof.
 MOST_PROOFS, MOST_SHARPENINGS = 4, 6
@@ -69,6 +87,7 @@ PROOF_MARGIN = 0.25  # Attempt k expects a level this share ** k of the way belo
 
 # 6. Growth.
 NEAR_LEADING = 0.01  # Values within this share of the spectrum below the d-th count as leading.
-COVERED = 0.95  # The new features hold this share of the leading vectors' weight outside the set...
-GROWTH = 0.5  # ...but are at most this share of its size.
+COVERED = 0.9  # The new features hold this share of the leading vectors' weight outside the set...
+GROWTH = 1  # ...but are at most so many times its size.
+LEFT_OUTSIDE = 0.15  # None join while those outside add less than this share of the allowed gap.
 HOPELESS = 3  # With no room left, a fit ends if the outside adds so many times the gap on the set.

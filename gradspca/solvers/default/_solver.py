@@ -24,15 +24,15 @@ import numpy as np
 from gradspca.covariance._graph import Graph
 from gradspca.linalg._arrays import to_host
 from gradspca.solvers._certificate import StoppingRule
-from gradspca.solvers._problem import Problem, Round, Settings, Solution
+from gradspca.solvers._problem import Problem, Round, Settings, Solution, Strain
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_bound import DualBound
 from gradspca.solvers.default._dual_matrix import DualMatrix
 from gradspca.solvers.default._growth import Growth
 from gradspca.solvers.default._polish import Polisher
-from gradspca.solvers.default._splitting import LocalValues
+from gradspca.solvers.default._splitting import LocalValues, Pace
 from gradspca.solvers.default._start import first_working_set, leading_pairs, spread_of
-from gradspca.solvers.default._stepper import Stepper
+from gradspca.solvers.default._stepper import Point, Stepper
 from gradspca.solvers.default._warm_start import resumed, warm_start
 from gradspca.solvers.default._working_set import precision_for
 
@@ -40,19 +40,22 @@ from gradspca.solvers.default._working_set import precision_for
 class DefaultSolver:
     """The loop above, for one lam."""
 
-    def __init__(self, problem: Problem, graph: Graph, settings: Settings) -> None:
+    def __init__(
+        self, problem: Problem, graph: Graph, settings: Settings, max_bytes: float
+    ) -> None:
         self.problem, self.graph, self.settings = problem, graph, settings
         self.rule = StoppingRule(problem.d, problem.lam, settings.tol)
         self.rng, self.history = np.random.default_rng(settings.random_state), list[Round]()
         leading = leading_pairs(graph, problem.d, self.rng)
-        precision = precision_for(leading, self.rule)
+        precision = precision_for(leading, self.rule, graph.device)
         self.working = first_working_set(problem, graph, leading, precision, self.rng)
         if settings.start is not None:
             self.working = resumed(settings.start, self.working, leading)
         self.hints = leading.vectors
-        self.stepper = Stepper(self.rule, settings, self._report)
+        self.stepper = Stepper(settings, self._report)
         self.polisher = Polisher(self.rule, self.stepper)
-        self.growth = Growth(self.rule, settings.max_memory_gb * 1e9, spread_of(graph, leading))
+        max_bytes -= settings.start.slack.nbytes if settings.start else 0
+        self.growth = Growth(self.rule, max_bytes, spread_of(graph, leading))
 
     def solve(self) -> Solution:
         """Go on until the gap is closed, or steps, effort or memory run out."""
@@ -64,6 +67,8 @@ class DefaultSolver:
         """Steps 1 to 6. Its large matrices are freed before the next one."""
         stepper, growth, working = self.stepper, self.growth, self.working
         local = self._take_steps()
+        used, rank = working.n_used, working.splitting.projector.rank
+        self.settings.on_round(Strain(self.problem, len(working), used, rank))
         is_early = not self.history and not stepper.is_spent
         if is_early and (grown := growth.with_entrants(working, local)):
             self.working = grown
@@ -83,9 +88,18 @@ class DefaultSolver:
         aim = schedule.ROUND_AIM * self.rule.tol
         if len(self.working) <= schedule.CHEAP_SIZE:
             aim = min(aim, schedule.SETTLED_AIM)
-        return self.stepper.run(
-            self.working, schedule.ROUND_STEPS, schedule.ROUND_BOUND_WEIGHT, aim
-        )
+        working, rule = self.working, self.rule
+        pace = Pace(schedule.RELAXATION, schedule.ROUND_BOUND_WEIGHT, schedule.RHO_CHANGE, True)
+
+        def is_done(at: LocalValues) -> bool:
+            if rule.relative_gap(at.objective, at.estimate) <= aim:
+                return True
+            polished = self.polisher.objective
+            return rule.relative_gap(polished, at.estimate) <= schedule.POLISHED_AIM * rule.tol
+
+        local = self.stepper.run(working, schedule.ROUND_STEPS, pace, is_done)
+        self.stepper.offer(Point(working.features, working.splitting.feasible, local.objective))
+        return local
 
     def _estimate_bound(self, local: LocalValues) -> DualBound:
         def allowed_doubt(estimate: float) -> float:
@@ -94,8 +108,11 @@ class DefaultSolver:
             excess = estimate - local.estimate
             return max(schedule.DOUBT_OF_GAP * gap, schedule.DOUBT_OF_EXCESS * excess)
 
-        bound = DualBound(DualMatrix(self.working), self.rng, self._report)
-        bound.refine(self.hints, allowed_doubt)
+        negligible = schedule.LEFT_ON_BORDER * self.rule.allowed_gap(local.estimate)
+        matrix = DualMatrix(self.working, local.level, negligible)
+        bound = DualBound(matrix, self.rng, self._is_out_of_time)
+        far = local.estimate + schedule.FAR * self.rule.allowed_gap(local.estimate)
+        bound.refine(matrix.modules_outside(self.hints, self.rng), allowed_doubt, far)
         self.hints = bound.outside_vectors()
         return bound
 
@@ -113,7 +130,7 @@ class DefaultSolver:
         best = stepper.best if is_closed else stepper.make_feasible(self.problem)
         if settings.prove and not is_closed:
             bound.prove_once()
-        order = np.argsort(best.features)
+        order, keeps_start = np.argsort(best.features), stepper.effort >= settings.keeps_start_from
         return Solution(
             best.features[order],
             to_host(best.factor)[order],
@@ -122,8 +139,13 @@ class DefaultSolver:
             stepper.n_iter,
             self.history,
             stepper.effort,
-            start=warm_start(self.working, best) if settings.keeps_start else None,
+            is_late=stepper.is_late and not is_closed,
+            start=warm_start(self.working, best) if keeps_start else None,
         )
+
+    def _is_out_of_time(self) -> bool:
+        self._report()
+        return self.settings.clock.is_past()
 
     def _report(self) -> None:
         gap, tol = 1.0, self.rule.tol

@@ -8,15 +8,18 @@ U is a dual point, Y / rho is a sparse copy of X, and a is the over-relaxation. 
 the box of the problem. If that keeps Y non-negative, X is only nearly so, and is repaired.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from gradspca.linalg._arrays import Array, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._projector import Projector
-from gradspca.linalg._threads import each_band
+from gradspca.linalg._threads import each_band, inner_products
 from gradspca.linalg._tiled import TiledMatrix
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._repair import repaired
@@ -31,6 +34,7 @@ class LocalValues(NamedTuple):
     objective: float
     lagrangian: float
     estimate: float
+    level: float  # The last eigenvalue that counts in the estimate.
 
     @property
     def gap(self) -> float:
@@ -46,6 +50,22 @@ class LocalValues(NamedTuple):
     def sign_gap(self) -> float:
         """Zero once U is lam times the sign of each non-zero entry of X."""
         return self.lagrangian - self.objective
+
+
+class Pace(NamedTuple):
+    """How a run steps.
+
+    Attributes:
+        relaxation: The a above.
+        bound_weight: A larger one keeps rho smaller, which favours the bound. None fixes rho.
+        rise: The factor by which rho may rise at a check.
+        hurries: Whether the projection takes a second product to keep up, as the bound needs.
+    """
+
+    relaxation: float
+    bound_weight: float | None = None
+    rise: float = 1.0
+    hurries: bool = False
 
 
 class _Tiles(NamedTuple):
@@ -87,7 +107,7 @@ class Splitting:
         cls, block: Array, lam: float, rho: float, projector: Projector, box: Box = SIGNED
     ) -> "Splitting":
         """From X on the projector's d leading vectors, and U = clip(S)."""
-        vectors = projector.vectors[:, : projector.d]
+        vectors = projector.vectors[:, : projector.rank]
         sparse, dual = (rho * vectors) @ vectors.T, box.clip(block, lam)
         return cls(block, lam, rho, sparse, dual, projector, box)
 
@@ -95,7 +115,7 @@ class Splitting:
         self, block: Array, sparse: Array, dual: Array, vectors: Array, rho: float | None = None
     ) -> "Splitting":
         """The iterates of the same problem on other features."""
-        projector = Projector(self.projector.d, vectors, self.projector.rng)
+        projector = self.projector.moved(vectors)
         return Splitting(block, self.lam, rho or self.rho, sparse, dual, projector, self.box)
 
     @property
@@ -111,38 +131,38 @@ class Splitting:
     def run(
         self,
         steps: int,
-        bound_weight: float | None,
+        pace: Pace,
         is_done: Callable[[LocalValues], bool],
-        on_step: Callable[[], None],
+        on_step: Callable[[], bool | None],
     ) -> LocalValues:
-        """Take up to so many steps. A larger `bound_weight` favours the bound; None fixes rho."""
+        """Take up to so many steps. One after which `on_step` is true is the last."""
         matrices = self.block, self.sparse, self.dual
         block, sparse, dual = (TiledMatrix.from_blocks(whole, self.groups) for whole in matrices)
         tiles = _Tiles(block, sparse, dual, sparse - (dual - block))
         self.factor = self.projector.restart(tiles.target, self.rho)
         for step in range(1, steps + 1):
-            images = self._advance(tiles)
-            on_step()
-            if step == steps or step % schedule.STEPS_PER_CHECK == 0:
+            images = self._advance(tiles, pace.relaxation)
+            is_last = on_step() or step == steps
+            if is_last or step % schedule.STEPS_PER_CHECK == 0:
                 local = self._values(tiles)
-                if step == steps or is_done(local):
+                if is_done(local) or is_last:
                     break
-                if bound_weight and self._rebalance(local, bound_weight, tiles):
+                if self._rebalance(local, pace, tiles):
                     images = tiles.target @ self.projector.vectors
-            self.factor = self.projector.follow(tiles.target, self.rho, images)
+            self.factor = self.projector.follow(tiles.target, self.rho, images, pace.hurries)
         sparse.written_into(self.sparse)
         dual.written_into(self.dual)
         return local
 
-    def _advance(self, tiles: _Tiles) -> Array:
+    def _advance(self, tiles: _Tiles, relaxation: float) -> Array:
         """Update U, Y and the matrix to project, whose product with the vectors is returned."""
-        xp, left = namespace(self.block), self.factor * (schedule.RELAXATION * self.rho)
+        xp, left = namespace(self.block), self.factor * (relaxation * self.rho)
 
         def advance(number: int) -> None:
             block, sparse, dual, target = (matrix.strips[number] for matrix in tiles)
             rows, columns = tiles.target.places[number]
             xp.matmul(left[rows], self.factor[columns].T, out=target)
-            sparse *= 1 - schedule.RELAXATION
+            sparse *= 1 - relaxation
             sparse += target
             sparse += dual
             self.box.clip(sparse, self.lam, out=dual)
@@ -154,31 +174,37 @@ class Splitting:
 
     def _values(self, tiles: _Tiles) -> LocalValues:
         vectors, slack = self.projector.vectors, tiles.block - tiles.dual
-        reduced = vectors.T @ (slack @ vectors)
+        reduced = inner_products(vectors, slack @ vectors)
         lagrangian = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
-        estimate = eigenpairs(reduced, self.projector.d).values.sum()
+        values = eigenpairs(reduced, math.ceil(self.projector.d)).values
+        estimate = values @ np.minimum(self.projector.d - np.arange(len(values)), 1)
         self.feasible, objective = self._feasible_point(tiles)
-        return LocalValues(objective, float(lagrangian), float(estimate))
+        return LocalValues(objective, float(lagrangian), float(estimate), float(values[-1]))
 
     def _feasible_point(self, tiles: _Tiles) -> tuple[Array, float]:
         xp = namespace(self.block)
         if self.box.nonnegative:
             links = to_host(tiles.sparse.dense() > 0)
-            return repaired(self.block, self.lam, self.projector.d, self.factor, links)
+            return repaired(self.block, self.lam, int(self.projector.d), self.factor, links)
 
         def objective(band: slice) -> float:
-            solution = self.factor[band] @ self.factor.T
-            variance = xp.sum(self.block[band] * solution)
-            return float(variance - self.lam * xp.sum(xp.abs(solution)))
+            later = slice(band.start, None)
+            solution = self.factor[band] @ self.factor[later].T
+            gains = self.block[band, later] * solution
+            gains -= self.lam * xp.abs(solution)
+            # The square on the diagonal counts once, and the rest also for its mirror image.
+            return float(2 * xp.sum(gains) - xp.sum(gains[:, : len(gains)]))
 
-        return self.factor, sum(each_band(objective, self.block))
+        return self.factor, sum(each_band(objective, self.block, self.factor.shape[1]))
 
-    def _rebalance(self, local: LocalValues, bound_weight: float, tiles: _Tiles) -> bool:
+    def _rebalance(self, local: LocalValues, pace: Pace, tiles: _Tiles) -> bool:
         """A larger rho closes the sign gap sooner, and a smaller one the eigenvector gap."""
-        parts = local.sign_gap, bound_weight * local.eigenvector_gap
+        if pace.bound_weight is None:
+            return False
+        parts = local.sign_gap, pace.bound_weight * local.eigenvector_gap
         if max(parts) <= schedule.IMBALANCE * max(min(parts), 0):
             return False
-        change = schedule.RHO_CHANGE if local.sign_gap == max(parts) else 1 / schedule.RHO_CHANGE
+        change = pace.rise if local.sign_gap == max(parts) else 1 / schedule.RHO_CHANGE
         for target, sparse in zip(tiles.target.strips, tiles.sparse.strips, strict=True):
             target += (change - 1) * sparse
             sparse *= change

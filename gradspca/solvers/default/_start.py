@@ -1,10 +1,13 @@
 """The first working set, from the leading eigenvectors of G."""
 
+import math
+
 import numpy as np
 
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Precision, cast, index_for, namespace, to_device, to_host
+from gradspca.linalg._arrays import Precision, like, namespace, to_device, to_host
 from gradspca.linalg._eigen import Ritz, extension, krylov, random_vectors
+from gradspca.linalg._placement import device_for
 from gradspca.linalg._projector import Projector
 from gradspca.solvers._problem import Problem
 from gradspca.solvers.default import _schedule as schedule
@@ -15,7 +18,8 @@ from gradspca.solvers.default._working_set import WorkingSet
 def leading_pairs(graph: Graph, d: int, rng: np.random.Generator) -> Ritz:
     """Rough leading eigenpairs of G, from a random start."""
     count = d + schedule.SPARE_VECTORS
-    nothing = to_device(np.empty((len(graph), 0), graph.precision), graph.device)
+    device = device_for(math.isqrt(graph.nbytes // 4), graph.device)
+    nothing = to_device(np.empty((len(graph), 0), graph.precision), device)
     start = extension(nothing, random_vectors(rng, min(count, len(graph)), nothing))
     images = graph.times(start)
     return krylov(graph.times, start, images, images, schedule.FIRST_DEPTH, count)[0]
@@ -34,8 +38,8 @@ def first_working_set(
     scores = to_host(leading.vectors[:, ranking]) ** 2 @ (leading.values - leading.lowest)[ranking]
     size = max(schedule.FIRST_SIZE, schedule.FIRST_SIZE_PER_COMPONENT * d)
     members = np.argsort(-scores, kind="stable")[:size]
-    block = problem.covariance.block(graph.features[members], precision)
-    rows = cast(leading.vectors[index_for(members, block)], precision)
+    block = problem.covariance.for_size(len(members)).block(graph.features[members], precision)
+    rows = like(to_host(leading.vectors)[members], block)
     projector = Projector(d, namespace(block).linalg.qr(rows)[0], rng)
     rho = schedule.FIRST_RHO * max(spread_of(graph, leading), schedule.LEAST_SPREAD * problem.lam)
     splitting = Splitting.started(block, problem.lam, rho, projector, problem.box)

@@ -7,9 +7,9 @@ import numpy as np
 
 from gradspca.linalg._arrays import Array, Indices
 from gradspca.linalg._fantope import feasible_factor
-from gradspca.solvers._certificate import StoppingRule
-from gradspca.solvers._problem import Problem, Settings
-from gradspca.solvers.default._splitting import LocalValues
+from gradspca.solvers._problem import OutOfEffortError, Problem, Settings
+from gradspca.solvers.default import _schedule as schedule
+from gradspca.solvers.default._splitting import LocalValues, Pace
 from gradspca.solvers.default._working_set import WorkingSet
 
 
@@ -22,41 +22,51 @@ class Point(NamedTuple):
 
 
 class Stepper:
-    """Counts the steps on any working set, and keeps the `best` point at which a run has ended."""
+    """Counts the steps on any working set, and keeps the `best` point that it is offered."""
 
-    def __init__(self, rule: StoppingRule, settings: Settings, tick: Callable[[], None]) -> None:
-        self._rule, self._settings, self._tick = rule, settings, tick
+    def __init__(self, settings: Settings, tick: Callable[[], None]) -> None:
+        self._settings, self._tick = settings, tick
         self.n_iter, self.effort, self.best = 0, 0.0, Point(np.arange(0), None, -np.inf)
 
     @property
+    def is_pressed(self) -> bool:
+        """Whether time is so short that X should be finished, however far the bound is."""
+        return self._settings.clock.is_past(schedule.TIME_FOR_ROUNDS)
+
+    @property
+    def is_late(self) -> bool:
+        """Whether the time that is left is needed for a bound."""
+        return self._settings.clock.is_past(schedule.TIME_FOR_STEPS)
+
+    @property
     def is_spent(self) -> bool:
-        """Whether the steps or the effort have run out."""
-        return self.n_iter >= self._settings.max_iter or self.effort >= self._settings.max_effort
+        """Whether the steps or the time have run out."""
+        return self.n_iter >= self._settings.max_iter or self.is_late
+
+    def require_effort(self, more: float = 0.0) -> None:
+        """Give up if so much more would pass the limit."""
+        if self.effort + more >= self._settings.max_effort:
+            raise OutOfEffortError
 
     def run(
-        self,
-        working: WorkingSet,
-        steps: int,
-        bound_weight: float,
-        aim: float,
-        enough: float = np.inf,
+        self, working: WorkingSet, steps: int, pace: Pace, is_done: Callable[[LocalValues], bool]
     ) -> LocalValues:
-        """Up to so many steps, until the gap on the set is `aim` or the objective `enough`."""
+        """Up to so many steps."""
 
-        def is_done(local: LocalValues) -> bool:
-            is_near = self._rule.relative_gap(local.objective, local.estimate) <= aim
-            return is_near or local.objective >= enough or self.is_spent
-
-        def on_step() -> None:
+        def on_step() -> bool:
             self.n_iter += 1
             self.effort += working.splitting.step_effort
+            self.require_effort()
             self._tick()
+            return self.is_late
 
+        self.require_effort(schedule.STEPS_PER_CHECK * working.splitting.step_effort)
         steps = min(steps, self._settings.max_iter - self.n_iter)
-        local = working.splitting.run(steps, bound_weight, is_done, on_step)
-        if local.objective > self.best.objective:
-            self.best = Point(working.features, working.splitting.feasible, local.objective)
-        return local
+        return working.splitting.run(steps, pace, lambda at: is_done(at) or self.is_spent, on_step)
+
+    def offer(self, point: Point) -> None:
+        """Keep this point if it is the best so far."""
+        self.best = max(self.best, point, key=lambda rival: rival.objective)
 
     def make_feasible(self, problem: Problem) -> Point:
         """Take the rounding of the steps out of the best point and out of its value."""

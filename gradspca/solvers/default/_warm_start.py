@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gradspca.linalg._arrays import cast, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import cast, like, namespace, to_host
 from gradspca.linalg._eigen import Ritz
 from gradspca.solvers._problem import WarmStart
 from gradspca.solvers.default import _schedule as schedule
@@ -14,8 +14,7 @@ from gradspca.solvers.default._working_set import WorkingSet
 
 def warm_start(working: WorkingSet, best: Point) -> WarmStart | None:
     """None for a set that is mostly noise, which would only slow the next problem."""
-    used = int(np.count_nonzero(working.leverages() > schedule.LEAST_LEVERAGE))
-    if len(working) > max(schedule.CHEAP_SIZE, schedule.MOST_IDLE * used):
+    if len(working) > max(schedule.CHEAP_SIZE, schedule.MOST_IDLE * working.n_used):
         return None
     splitting, covariance = working.splitting, working.problem.covariance
     factor = np.zeros((len(covariance), best.factor.shape[1]))
@@ -32,11 +31,13 @@ def resumed(start: WarmStart, first: WorkingSet, leading: Ritz) -> WorkingSet:
         return first
     old = np.searchsorted(graph.features, start.features[kept])
     members = np.concatenate([old, np.setdiff1d(first.members, old)])
-    block = problem.covariance.block(graph.features[members], first.precision)
+    block = problem.covariance.for_size(len(members)).block(
+        graph.features[members], first.precision
+    )
     dual, size = block * 1, len(old)
     dual[:size, :size] -= like(start.slack[np.ix_(kept, kept)] / unit, block)
     factor = like(np.pad(start.factor[kept], ((0, len(members) - size), (0, 0))), block)
-    rows = cast(leading.vectors[index_for(members, block)], first.precision)
+    rows = like(to_host(leading.vectors)[members], block)
     xp, rho = namespace(block), start.rho / unit
     vectors = xp.linalg.qr(xp.concat([factor, rows], axis=1))[0]
     sparse, dual = (rho * factor) @ factor.T, problem.box.clip(dual, problem.lam)

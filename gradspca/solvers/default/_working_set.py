@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gradspca.covariance._graph import Graph
+from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import (
     Array,
+    Device,
     Floats,
     Indices,
     Precision,
@@ -22,7 +24,9 @@ from gradspca.linalg._arrays import (
     to_host,
     zeros,
 )
-from gradspca.linalg._eigen import Ritz
+from gradspca.linalg._eigen import Ritz, eigenpairs, orthonormal_in_order
+from gradspca.linalg._placement import device_for, placed
+from gradspca.linalg._projector import Projector
 from gradspca.solvers._certificate import StoppingRule
 from gradspca.solvers._problem import Problem
 from gradspca.solvers.default import _schedule as schedule
@@ -52,6 +56,21 @@ class WorkingSet:
         """That of the iterates."""
         return precision_of(self.splitting.block)
 
+    @property
+    def device(self) -> Device:
+        """That of the iterates."""
+        return device_of(self.splitting.block)
+
+    @property
+    def covariance(self) -> Covariance:
+        """S, with its blocks on that device."""
+        return self.problem.covariance.for_size(len(self))
+
+    @property
+    def n_used(self) -> int:
+        """The members that X has any weight on."""
+        return int(np.count_nonzero(self.leverages() > schedule.LEAST_LEVERAGE))
+
     def leverages(self) -> Floats:
         """The diagonal of the sparse copy of X."""
         return np.asarray(to_host(self.splitting.sparse.diagonal()) / self.splitting.rho)
@@ -61,34 +80,46 @@ class WorkingSet:
         order, splitting = separated(self.splitting)
         return replace(self, members=self.members[order], splitting=splitting)
 
-    def restricted(self, kept: Indices, rho_change: float) -> "WorkingSet":
-        """A copy on some of the members."""
-        old = self.splitting
-        block, sparse, dual = (submatrix(m, kept, kept) for m in (old.block, old.sparse, old.dual))
-        sparse *= rho_change
-        vectors = namespace(block).linalg.qr(old.projector.vectors[index_for(kept, block)])[0]
-        splitting = old.moved(block, sparse, dual, vectors, rho=old.rho * rho_change)
+    def restricted(self, kept: Indices, trace: float) -> "WorkingSet":
+        """A copy on some of the members, to be polished with this part of the trace."""
+        old, device = self.splitting, device_for(len(kept), self.device)
+        wholes = old.block, old.sparse, old.dual
+        block, sparse, dual = (placed(submatrix(whole, kept, kept), device) for whole in wholes)
+        sparse *= schedule.POLISH_RHO
+        rows = placed(old.projector.vectors[index_for(kept, old.block)], device)
+        shares, rotation, _ = eigenpairs(rows.T @ rows, rows.shape[1])
+        count = max(int(np.count_nonzero(shares > schedule.OWN_SHARE)), math.ceil(trace))
+        vectors = namespace(block).linalg.qr(rows @ rotation[:, :count])[0]
+        projector = Projector(trace, vectors, old.projector.rng)
+        projector.most = math.ceil(schedule.POLISH_RANK * count) + schedule.POLISH_SPARE
+        rho = old.rho * schedule.POLISH_RHO
+        splitting = Splitting(block, old.lam, rho, sparse, dual, projector, old.box)
         return replace(self, members=self.members[kept], splitting=splitting).grouped()
 
     def grown(self, new: Indices, precision: Precision, border: Array = None) -> "WorkingSet":
         """The set with more members. U between them and the others is `border`, or clip(S)."""
         old, size, members = self.splitting, len(self), np.concatenate([self.members, new])
-        block = self.problem.covariance.block(self.graph.features[members], precision)
+        covariance = self.problem.covariance.for_size(len(members))
+        block, device = covariance.block(self.graph.features[members], precision), covariance.device
         sparse, dual = zeros(block.shape, block), old.box.clip(block, old.lam)
-        sparse[:size, :size], dual[:size, :size] = old.sparse, old.dual
+        sparse[:size, :size] = placed(old.sparse, device)
+        dual[:size, :size] = placed(old.dual, device)
         if border is not None:
+            border = placed(border, device)
             dual[size:, :size], dual[:size, size:] = border, border.T
         vectors = zeros((len(members), old.projector.vectors.shape[1]), block)
-        vectors[:size] = namespace(block).linalg.qr(cast(old.projector.vectors, precision))[0]
+        vectors[:size] = orthonormal_in_order(
+            cast(placed(old.projector.vectors, device), precision)
+        )
         return replace(
             self, members=members, splitting=old.moved(block, sparse, dual, vectors)
         ).grouped()
 
 
-def precision_for(ritz: Ritz, rule: StoppingRule) -> Precision:
+def precision_for(ritz: Ritz, rule: StoppingRule, device: Device) -> Precision:
     """Float32, unless its rounding in these eigenvalues would take up much of the allowed gap."""
     norm = max(abs(ritz.values[0]), abs(ritz.lowest), rule.lam)
     roundings = rule.d * max(math.sqrt(len(ritz.vectors)), schedule.LEAST_ROUNDINGS)
     needed = schedule.FLOAT32_HEADROOM * roundings * roundoff(np.float32) * norm
     is_enough = needed < rule.allowed_gap(float(ritz.values[: rule.d].sum()))
-    return np.float32 if is_enough and keeps_float32(device_of(ritz.vectors)) else np.float64
+    return np.float32 if is_enough and keeps_float32(device) else np.float64

@@ -12,10 +12,11 @@ from gradspca.linalg._arrays import Floats, like
 from gradspca.linalg._fantope import capped_simplex_shift
 from gradspca.linalg._projector import Projector
 from gradspca.solvers.default import _schedule as schedule
-from gradspca.solvers.default._splitting import Splitting
+from gradspca.solvers.default._splitting import Pace, Splitting
 from gradspca.solvers.paper._penalty import Weights, penalty_weights
 from gradspca.solvers.paper._whole import FAINTEST, Iterate, Whole
 
+_FIRST_RHO = 4.0  # Times the largest eigenvalue.
 _BOUND_WEIGHT = 2.0  # One run serves both the bound and the solution.
 
 
@@ -29,14 +30,16 @@ class PenalisedPpg:
         def spectrum(values: Floats, rho: float) -> Floats:
             return penalised_spectrum(values, whole.d, Weights(*np.divide(weights, rho)))
 
-        rho = 1 / whole.step if whole.step else schedule.FIRST_RHO * whole.norm
+        rho = 1 / whole.step if whole.step else _FIRST_RHO * whole.norm
         projector = Projector(whole.d, whole.start, whole.rng, spectrum)
         self.splitting = Splitting.started(whole.block, whole.lam, rho, projector)
 
     def advance(self, steps: int, on_step: Callable[[], None]) -> Iterate:
         """Take this many steps."""
         splitting, projector = self.splitting, self.splitting.projector
-        splitting.run(steps, _BOUND_WEIGHT if self.is_adaptive else None, lambda _: False, on_step)
+        weight = _BOUND_WEIGHT if self.is_adaptive else None
+        pace = Pace(schedule.RELAXATION, weight, schedule.RHO_CHANGE)
+        splitting.run(steps, pace, lambda _: False, on_step)
         count = max(projector.rank, self.d)
         lengths = like(np.sqrt(projector.weights[:count].clip(FAINTEST)), splitting.block)
         return Iterate(projector.vectors[:, :count] * lengths, dual=splitting.dual)

@@ -1,6 +1,7 @@
 """Running a method that iterates on all screened features at once, and certifying what it gives."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
@@ -14,9 +15,11 @@ from gradspca.linalg._arrays import Array, cast, namespace, to_host
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, improve_pairs
 from gradspca.linalg._fantope import feasible_factor
+from gradspca.linalg._placement import placed
 from gradspca.linalg._threads import product
 from gradspca.solvers._certificate import StoppingRule, feasible_dual
-from gradspca.solvers._problem import Problem, Round, Settings, Solution
+from gradspca.solvers._clock import Clock
+from gradspca.solvers._problem import Problem, Round, Settings, Solution, Strain
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._start import leading_pairs
 from gradspca.solvers.paper._dual_point import dual_for
@@ -91,7 +94,7 @@ class WholeRun:
         self.rng = np.random.default_rng(settings.random_state)
         leading = leading_pairs(graph, problem.d, self.rng)
         values, start, _ = improve_pairs(
-            graph.times, cast(leading.vectors, np.float64), 0, self.rng
+            graph.times, cast(placed(leading.vectors, graph.device), np.float64), 0, self.rng
         )
         norm, level = np.maximum(values[[0, problem.d - 1]], problem.lam).tolist()
         block, unit = problem.covariance.block(self.features), problem.covariance.unit
@@ -107,15 +110,22 @@ class WholeRun:
         """Go on until the gap is closed, or the steps run out."""
         method, settings, bound = make_method(self.whole), self.settings, math.inf
         rule = StoppingRule(self.problem.d, self.problem.lam, settings.tol)
-        while self.n_iter < settings.max_iter and not rule.is_met(self.objective, bound):
+        is_late, clock = False, settings.clock.part(schedule.TIME_FOR_STEPS)
+        while not (
+            self.n_iter >= settings.max_iter or is_late or rule.is_met(self.objective, bound)
+        ):
+            size = len(self.features)
+            settings.on_round(Strain(self.problem, size, size, self.problem.d))
             steps = max(_FIRST_STEPS, int(_STEP_GROWTH * self.n_iter))
+            steps = min(steps, _steps_in(clock, self.n_iter))
             self._check(method.advance(min(steps, settings.max_iter - self.n_iter), self._on_step))
             if rule.is_worth_proving(self.objective, self._estimate):
                 bound = min(bound, self._prove(rule.proof_aim(self.objective, self._estimate)))
+            is_late = clock.is_past()
         if not rule.is_met(self.objective, bound):
             bound = min(bound, self._prove(None))
-        factor = to_host(self.factor)
-        return Solution(self.features, factor, self.objective, bound, self.n_iter, self.history)
+        point = self.features, to_host(self.factor), self.objective
+        return Solution(*point, bound, self.n_iter, self.history, is_late=is_late)
 
     @property
     def _estimate(self) -> float:
@@ -158,12 +168,20 @@ class WholeRun:
             return product(self.slack, vectors)
 
         self.ritz = improve_pairs(times, self.ritz.vectors, 0, self.rng)
-        return prove_ceiling(times, self.ritz, self.problem.d, aim, self.rng).bound
+        is_late = self.settings.clock.is_past
+        return prove_ceiling(times, self.ritz, self.problem.d, aim, self.rng, is_late).bound
 
     def _on_step(self) -> None:
         self.n_iter += 1
         stage = f"Solving on {len(self.features):,} genes"
         self.settings.report(stage, self.n_iter / self.settings.max_iter)
+
+
+def _steps_in(clock: Clock, n_iter: int) -> int:
+    """Those that the time leaves, at the pace so far. Under a limit, a first one sets the pace."""
+    if math.isinf(clock.seconds):
+        return sys.maxsize
+    return max(int(n_iter * (clock.seconds / max(clock.elapsed, 1e-6) - 1)), 1)
 
 
 def _keeps_rank(factor: Array, d: int) -> bool:
