@@ -9,18 +9,20 @@ from numpy.typing import NDArray
 
 from gradspca._arguments import check_whole
 from gradspca._options import Options
-from gradspca.analysis._comparison_result import GroupComparison, gene_sets, measure, tabulate
+from gradspca.analysis._comparison_result import GroupComparison, tabulate
+from gradspca.analysis._group_pairs import gene_sets, halves, measure, refit
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
 from gradspca.data._samples import two_groups
-from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
 from gradspca.tuning._path import check_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
 from gradspca.tuning._study import Study, read_study
+
+_SHUFFLE_TOL = 0.02  # On expression data it selects 99% of the same genes, in a third of the steps.
 
 
 def compare_groups(
@@ -62,7 +64,8 @@ def compare_groups(
         blocks: Samples with one label, such as a donor's, move together.
         n_permutations: The number of shuffles. The p-value is at least 1 / (1 + this).
         n_jobs: The number of processes, as in joblib. It does not change the result.
-        **options: Those of `fit`. `random_state` also seeds the shuffles.
+        **options: Those of `fit`. `random_state` also seeds the shuffles. Unless `tol` is given,
+            the fits behind the statistic, with true and shuffled labels alike, stop at 0.02.
     """
     lams = None if lam is None else check_lams(lam)
     study = read_study(data, n_components, options | {"lam": lams and lams[0]})
@@ -79,33 +82,32 @@ def compare_groups(
         study, fitters = _on_common_genes(study, in_second)
         pooled = _pooled(study, in_second, fitters)
         if lams is None:
-            smaller = min(_halves(shuffler.draw(rng)), key=len)
+            smaller = min(halves(shuffler.draw(rng)), key=len)
             lams = [pooled.fitter_of(smaller).fit(pooled.options).lam]
         pairs = list(zip(*(fits_along(study, fitter, lams) for fitter in fitters), strict=True))
         overlap = _overlap(pairs, names)
         fits = pairs[overlap["jaccard"].argmax()]
-        pooled = replace(pooled, options=pooled.at(fits[0].lam))
+        tol = study.options.tol if "tol" in options else _SHUFFLE_TOL
+        pooled = replace(pooled, options=replace(pooled.at(fits[0].lam), tol=tol))
         observed = measure(fits, [fitter.inputs.table for fitter in fitters])
     for fitter, fit in zip(fitters, fits, strict=True):
         fitter.warn_about(fit, study.at(fit.lam))
     draws = [shuffler.draw(rng) for _ in range(count)]
-    null = resample(_refit, pooled, draws, n_jobs, "shuffle")
+    # The test is exact only if the true labels are treated just as the shuffled ones are.
+    labellings = [in_second, *draws] if count else []
+    tested, *null = resample(refit, pooled, labellings, n_jobs, "labelling") or [observed]
     tables = [fitter.inputs.table for fitter in fitters]
-    return tabulate(dict(zip(names, fits, strict=True)), tables, overlap, observed, null)
-
-
-def _halves(in_second: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
-    return [np.flatnonzero(~in_second), np.flatnonzero(in_second)]
+    return tabulate(dict(zip(names, fits, strict=True)), tables, overlap, observed, tested, null)
 
 
 def _on_common_genes(study: Study, in_second: NDArray[np.bool_]) -> tuple[Study, list[Fitter]]:
     """A gene that one group has too few values of would pass for specific to the other."""
-    fitters = [study.of(half).fitter() for half in _halves(in_second)]
+    fitters = [study.of(half).fitter() for half in halves(in_second)]
     first, second = (fitter.inputs.converted.genes for fitter in fitters)
     mask = np.isin(np.arange(len(study.table.genes)), np.intersect1d(first, second))
     study = replace(study, options=replace(study.options, mask=mask))
     if not np.array_equal(first, second):
-        fitters = [study.fitter_of(half) for half in _halves(in_second)]
+        fitters = [study.fitter_of(half) for half in halves(in_second)]
     return study, fitters
 
 
@@ -116,7 +118,7 @@ def _pooled(study: Study, in_second: NDArray[np.bool_], fitters: list[Fitter]) -
     centring has made unequal. Imputed values carry their group's correlations, so they go.
     """
     values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.options.mask)
-    for half, fitter in zip(_halves(in_second), fitters, strict=True):
+    for half, fitter in zip(halves(in_second), fitters, strict=True):
         converted = fitter.inputs.converted
         reader = Reader(converted.table.values, genes).standardised(study.options.scale)
         block = reader.block() * np.sqrt(reader.unit * (len(half) - 1))
@@ -133,10 +135,3 @@ def _overlap(pairs: list[tuple[Fit, ...]], names: list[Any]) -> pd.DataFrame:
         shared, first, second = map(len, gene_sets(pair))
         rows.append((pair[0].lam, shared, first, second, shared / (shared + first + second)))
     return pd.DataFrame(rows, columns=["lam", "shared", *(f"{x} only" for x in names), "jaccard"])
-
-
-def _refit(study: Study, in_second: NDArray[np.bool_]) -> tuple[Floats, bool]:
-    fitters = [study.fitter_of(half) for half in _halves(in_second)]
-    fits = [fitter.fit(study.options) for fitter in fitters]
-    tables = [fitter.inputs.table for fitter in fitters]
-    return measure(fits, tables), all(fit.converged for fit in fits)

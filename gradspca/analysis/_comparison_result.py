@@ -1,4 +1,4 @@
-"""What is measured on a pair of fits, and the tables of a group comparison."""
+"""The tables of a group comparison."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca.analysis._group_pairs import (
+    COUNTS,
+    DIFFERENCES,
+    DISTANCE,
+    STATISTIC,
+    correlations,
+    gene_sets,
+)
 from gradspca.analysis._modules import find_modules
-from gradspca.analysis._scores import mean_correlation
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Floats
 from gradspca.results._fit import Fit
-
-# The layout of a measurement. A difference is the second group's correlation less the first's.
-_COUNTS, _STATISTIC, _DISTANCE, _DIFFERENCES = slice(4), 4, 5, slice(6, 9)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -81,30 +85,15 @@ class GroupComparison:
         )
 
 
-def gene_sets(fits: Sequence[Fit]) -> list[Indices]:
-    """The genes of both fits, of the first alone and of the second alone."""
-    first, second = (fit.support for fit in fits)
-    return [np.flatnonzero(flags) for flags in (first & second, first & ~second, second & ~first)]
-
-
-def measure(fits: Sequence[Fit], tables: Sequence[Table]) -> Floats:
-    """The counts, the statistic, the solutions' squared distance, and the differences."""
-    sets, (a, b) = gene_sets(fits), (fit.factor[_used(fits)] for fit in fits)
-    counts = [*map(len, sets), len(sets[1]) + len(sets[2])]
-    distance = np.sum((a.T @ a) ** 2) + np.sum((b.T @ b) ** 2) - 2 * np.sum((a.T @ b) ** 2)
-    differences = [np.diff(_correlations(tables, genes))[0] for genes in sets]
-    statistic = np.nansum([-counts[1] * differences[1], counts[2] * differences[2]])
-    return np.array([*counts, round(statistic, 6), round(distance, 6), *differences])
-
-
 def tabulate(
     fits: dict[Any, Fit],
     tables: Sequence[Table],
     overlap: pd.DataFrame,
     observed: Floats,
+    tested: Floats,
     shuffles: list[Floats],
 ) -> GroupComparison:
-    """Put the observed measurement beside those of the shuffles."""
+    """Put the observed measurement beside the shuffles', which `tested` was made just like."""
     null = pd.DataFrame(np.reshape(shuffles, (-1, len(observed))))
     sets = ["shared", *(f"{name} only" for name in fits), "specific"]
     ranges = pd.DataFrame(
@@ -114,36 +103,28 @@ def tabulate(
             "null_high": null.quantile(0.975, interpolation="higher"),
         }
     )
-    counts = ranges.iloc[_COUNTS].set_axis(sets)
-    counts.insert(0, "observed", observed[_COUNTS].astype(int))
-    statistic = (observed[_STATISTIC], observed[_DISTANCE])
-    extreme = sum((row[_STATISTIC], row[_DISTANCE]) >= statistic for row in shuffles)
+    counts = ranges.iloc[COUNTS].set_axis(sets)
+    counts.insert(0, "observed", observed[COUNTS].astype(int))
+    statistic = (tested[STATISTIC], tested[DISTANCE])
+    extreme = sum((row[STATISTIC], row[DISTANCE]) >= statistic for row in shuffles)
     columns = [f"in {name}" for name in fits]
-    by_set = [_correlations(tables, genes) for genes in gene_sets(list(fits.values()))]
+    by_set = [correlations(tables, genes) for genes in gene_sets(list(fits.values()))]
     set_correlations = pd.DataFrame(by_set, sets[:3], columns)
-    set_correlations["difference"] = observed[_DIFFERENCES]
+    set_correlations["difference"] = observed[DIFFERENCES]
     return GroupComparison(
         fits=fits,
         modules={name: find_modules(fit) for name, fit in fits.items()},
         overlap=overlap,
         counts=counts,
-        null=null.iloc[:, _COUNTS].astype(int).set_axis(sets, axis=1),
-        statistic=float(observed[_STATISTIC]),
-        null_statistics=null[_STATISTIC].to_numpy(),
+        null=null.iloc[:, COUNTS].astype(int).set_axis(sets, axis=1),
+        statistic=float(tested[STATISTIC]),
+        null_statistics=null[STATISTIC].to_numpy(),
         p_value=(1 + extreme) / (1 + len(shuffles)) if shuffles else np.nan,
         correlations=pd.DataFrame(
             _module_rows(fits, tables), columns=["found_in", "module", "genes", *columns]
         ),
-        set_correlations=set_correlations.join(ranges.iloc[_DIFFERENCES].set_axis(sets[:3])),
+        set_correlations=set_correlations.join(ranges.iloc[DIFFERENCES].set_axis(sets[:3])),
     )
-
-
-def _used(fits: Sequence[Fit]) -> Indices:
-    return np.flatnonzero(fits[0].factor.any(axis=1) | fits[1].factor.any(axis=1))
-
-
-def _correlations(tables: Sequence[Table], genes: Indices) -> list[float]:
-    return [mean_correlation(table, genes) for table in tables]
 
 
 def _module_rows(fits: dict[Any, Fit], tables: Sequence[Table]) -> list[tuple[Any, ...]]:
@@ -152,5 +133,5 @@ def _module_rows(fits: dict[Any, Fit], tables: Sequence[Table]) -> list[tuple[An
         # By position, since names may be repeated.
         modules = find_modules(replace(fit, loadings=fit.loadings.reset_index(drop=True)))
         for module, genes in modules.groupby("module", observed=True).groups.items():
-            rows.append((name, module, len(genes), *_correlations(tables, genes.to_numpy())))
+            rows.append((name, module, len(genes), *correlations(tables, genes.to_numpy())))
     return rows

@@ -15,8 +15,8 @@ from gradspca.data._covariates import is_number
 from gradspca.data._genes import find_genes
 from gradspca.data._matrix import gene_rows
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, from_r
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.data._table import as_table, from_r
+from gradspca.linalg._arrays import Floats
 from gradspca.results._modules import Modules
 from gradspca.results._origin import conversion_of, recorded_positions, repeated_names
 
@@ -145,15 +145,6 @@ def module_genes(
         )
     fitted = np.flatnonzero(table.genes.isin(members.attrs.get("background", [])))
     return ModuleGenes(table, columns, fitted, **conversion_of(members)), members
-
-
-def mean_correlation(table: Table, genes: Indices) -> float:
-    """The mean size of the correlations between these genes."""
-    if len(genes) < 2:
-        return np.nan
-    rows = unit_length(gene_rows(table.values, genes))
-    sizes = np.abs(rows @ rows.T)
-    return float((sizes.sum() - sizes.trace()) / (len(genes) * (len(genes) - 1)))
 
 
 def require_origin(members: pd.DataFrame, genes: pd.Index) -> None:

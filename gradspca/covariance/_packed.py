@@ -8,6 +8,9 @@ own mean, and since z is centred and no longer than 1,
 Where z is not centred, as for the biweight, that holds with e the largest length of an r itself.
 The 52 bits of a float64 hold four such dot products side by side without any rounding, at twice
 the speed of float32. The pairs that this leaves are multiplied out, so none is lost.
+
+With few samples, many pairs need no product. If two rows have the lengths sin a and sin b in some
+plane, then |S_ij| <= sin a sin b + cos a cos b = cos(a - b).
 """
 
 from collections.abc import Iterable
@@ -18,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradspca.covariance._scan import Pairs, Scan, gather, large_entries
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Floats, Indices, roundoff
 from gradspca.linalg._box import SIGNED
 from gradspca.linalg._threads import bands, each, product
 from gradspca.linalg._tiled import spans
@@ -29,7 +32,8 @@ _SHIFTS = _BITS * np.arange(_LANES)
 _LAST_BIT, _BELOW_TWO = 2.0**-51, 1023 << 52
 _HEIGHT, _WIDTH = 256, 2048
 _FEWEST_GENES = 4096  # With fewer, products are not what takes the time.
-_TRENDS = 16  # Directions of much variance, by which genes are ordered.
+_TRENDS = 16  # Directions of much variance, in which that plane is sought.
+_ANGLE_ERRORS = 5  # Times the root of a length's rounding error: more than it moves that cosine.
 _MOST_LEFT = 0.5  # The share of the columns, above which the plain scan is as fast.
 
 
@@ -39,28 +43,31 @@ class _Rounded:
 
     Attributes:
         order: The genes, with those that have strong correlations together in few strips.
+        angles: Theirs to a plane, which rise in that order.
         whole: One row for each in that order, and then zeros up to a multiple of four.
         packed: One row for four genes. A last column adds `limit` to each dot product, so that
             any outside plus or minus `limit` sets one of the high bits of its lane.
     """
 
     order: Indices
+    angles: Floats
     whole: NDArray[np.int8]
     packed: Floats
     limit: int
 
-    def may_matter(self, rows: slice) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Which of these rows, and which of the later genes, may share a large entry."""
-        left = np.ones((rows.stop - rows.start, self.packed.shape[1]))
-        left[:, :-1] = self.whole[rows]
-        by_row, by_column = np.zeros(len(left), np.int64), [np.zeros(0, np.int64)]
-        for columns in spans(-(-rows.stop // _LANES), len(self.packed), _WIDTH // _LANES):
-            bits = (left @ self.packed[columns].T).view(np.int64)
-            by_row |= np.bitwise_or.reduce(bits, axis=1)
-            by_column.append(np.bitwise_or.reduce(bits, axis=0))
+    def may_matter(self, rows: slice, floor: float) -> Indices:
+        """The later places in the order that may share a large entry with one of these rows."""
+        left = np.ones((self.packed.shape[1], rows.stop - rows.start))
+        left[:-1] = self.whole[rows].T
+        reach = np.searchsorted(self.angles, self.angles[rows.stop - 1] + np.arccos(floor), "right")
+        first, last = -(-rows.stop // _LANES), -(-int(reach) // _LANES)
+        flags = [np.zeros(0, np.int64)]
+        products = np.empty((_WIDTH // _LANES, left.shape[1]))
+        for part in (self.packed[span] for span in spans(first, last, len(products))):
+            bits = np.matmul(part, left, out=products[: len(part)]).view(np.int64)
+            flags.append(np.bitwise_or.reduce(bits, axis=1))
         high = (2**_BITS - 2 * self.limit) << _SHIFTS | _BELOW_TWO
-        near = by_row & np.bitwise_or.reduce(high)
-        return near != 0, (np.concatenate(by_column)[:, None] & high).ravel() != 0
+        return np.flatnonzero((np.concatenate(flags)[:, None] & high) != 0) + int(rows.stop)
 
 
 def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
@@ -71,19 +78,17 @@ def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
     if not (rounded := _round_for(root, scan.floor)):
         return None
 
+    error = (root.shape[1] + 8) * roundoff(scan.precision)
     later = np.triu(np.ones((_HEIGHT, _HEIGHT), root.dtype), k=1)
 
     def scan_strip(rows: slice) -> Iterable[Pairs]:
         genes = rounded.order[rows]
         left = root[genes]
-        square = left @ left.T * later[: len(left), : len(left)]
+        square = left @ left.T.copy()  # A copy, as NumPy is slow to mirror a symmetric product.
+        square *= later[: len(left), : len(left)]
         yield large_entries(square, scan.floor, scan.box).at(genes, genes)
-        near, far = rounded.may_matter(rows)
-        genes, left, others = (
-            genes[near],
-            left[near],
-            rounded.order[rows.stop :][far[: p - rows.stop]],
-        )
+        far = rounded.may_matter(rows, max(scan.floor - _ANGLE_ERRORS * error**0.5, 0))
+        others = rounded.order[far[far < p]]
         for part in (others[span] for span in spans(0, len(others), _WIDTH)):
             yield large_entries(left @ root[part].T, scan.floor, scan.box).at(genes, part)
 
@@ -107,16 +112,25 @@ def _round_for(root: NDArray[Any], floor: float) -> _Rounded | None:
             return None
         if np.mean(peaks > limit / scale**2) > _MOST_LEFT:
             return None
-        order = np.argsort(np.square(product(root, trends.T)).sum(axis=1), kind="stable")
-        rounded, found = _round(root, order, float(scale), int(limit))
+        rounded, found = _round(root, _angles(root, trends, sample), float(scale), int(limit))
         if found <= length:
             return rounded
     return None
 
 
-def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tuple[_Rounded, float]:
+def _angles(root: NDArray[Any], trends: NDArray[Any], sample: NDArray[Any]) -> Floats:
+    """The arcsine of each row's length in the plane, within the trends, of the most variance."""
+    basis = np.linalg.qr(trends.T.astype(np.float64)).Q
+    scores = sample @ basis
+    plane = basis @ np.linalg.eigh(scores.T @ scores).eigenvectors[:, -2:]
+    lengths = np.linalg.norm(product(root, plane.astype(root.dtype)).astype(np.float64), axis=1)
+    return np.asarray(np.arcsin(lengths.clip(max=1)))
+
+
+def _round(root: NDArray[Any], angles: Floats, scale: float, limit: int) -> tuple[_Rounded, float]:
     """The rounded rows, and e."""
     (p, n), places = root.shape, _LAST_BIT * 2.0**_SHIFTS
+    order = np.argsort(angles, kind="stable")
     whole = np.zeros((-(-p // _LANES), _LANES, n), np.int8)
     packed = np.empty((len(whole), n + 1))
 
@@ -134,4 +148,4 @@ def _round(root: NDArray[Any], order: Indices, scale: float, limit: int) -> tupl
 
     plain, centred, drift = np.max(each(fill, bands(len(whole), _LANES * n)), axis=0)
     length = float(min(np.sqrt(max(centred, 0) + 1e-3 * n) + drift, np.sqrt(plain + 1e-3 * n)))
-    return _Rounded(order, whole.reshape(-1, n), packed, limit), length
+    return _Rounded(order, angles[order], whole.reshape(-1, n), packed, limit), length

@@ -42,6 +42,7 @@ class Screen:
         self.box, self.taken = box, taken
         self.largest = np.nan  # The largest size off the diagonal, known after any scan.
         self._pairs: Pairs | None = None
+        self._foreseen: dict[float, float] = {}
 
     def graph(self, d: int, lam: float) -> Graph | None:
         """The graph at lam, or None if no entry off the diagonal exceeds lam."""
@@ -141,7 +142,9 @@ class Screen:
         return np.asarray(self.box.sizes(sizes).ravel())
 
     def _foreseen_share(self, size: float) -> float:
-        return np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)
+        if size not in self._foreseen:
+            self._foreseen[size] = np.count_nonzero(self._pilot > size) / max(len(self._pilot), 1)
+        return self._foreseen[size]
 
     def _error(self, precision: Precision) -> float:
         return self.covariance.rough_error(precision)

@@ -37,7 +37,11 @@ class SparseProducts(NamedTuple):
             return None
         rows = canonical(rows)
         # Unsigned indices spare each access a test for a negative one.
-        arrays = rows.indptr.astype(np.uint64), rows.indices.astype(np.min_scalar_type(p)), rows.data
+        arrays = (
+            rows.indptr.astype(np.uint64),
+            rows.indices.astype(np.min_scalar_type(p)),
+            rows.data,
+        )
         counts, sums, squares = np.zeros(p, np.uint64), np.zeros(p), np.zeros(p)
         self.sum_columns(*arrays[1:], counts, sums, squares)
         with np.errstate(over="ignore", invalid="ignore"):

@@ -33,6 +33,7 @@ _SPARE_SHARE = 0.2  # Of the rank, on top of those: the higher it is, the more c
 # slowly. So many of them are followed too. Below the second share, one power step cannot keep up.
 _CROWDED, _MOST_CROWD, _SLUGGISH = 0.03, 40, 0.05
 _MOST_SEEDS, _SEARCH_DEPTH = 24, 3
+_MIXED_SEEDS = 8  # Random mixtures of the vectors' images stand for them all.
 _APART = 0.1  # The squared sine of an angle.
 # As shares of the way up the unwanted spectrum: Chebyshev's roots for one step and for two, lowered
 # since the spectrum's lower end is only estimated.
@@ -108,8 +109,8 @@ class Projector:
     def _search(self, matrix: Array, vectors: Array, extra: int) -> Ritz:
         times, count = _times(matrix), vectors.shape[1] + extra
         seeds = images = times(vectors)
-        if images.shape[1] > _MOST_SEEDS:
-            seeds = images @ random_vectors(self.rng, _MOST_SEEDS, images.T)
+        if images.shape[1] > _MIXED_SEEDS:
+            seeds = images @ random_vectors(self.rng, _MIXED_SEEDS, images.T)
         seeds = namespace(vectors).concat([seeds, random_vectors(self.rng, extra, vectors)], axis=1)
         ritz = krylov(times, vectors, images, seeds, _SEARCH_DEPTH, count)[0]
         self._lowest = ritz.lowest

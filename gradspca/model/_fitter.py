@@ -35,13 +35,17 @@ class Fitter:
         self.start: WarmStart | None = None
         self.was_late = False  # Whether `max_seconds` has cut any fit short.
 
-    def fit(self, options: Options, clock: Clock | None = None) -> Fit:
-        """One fit, about which nothing is said yet. Its time runs from now, or on the clock."""
+    def fit(self, options: Options, clock: Clock | None = None, prove: bool = True) -> Fit:
+        """One fit, about which nothing is said yet. Its time runs from now, or on the clock.
+
+        One that need not `prove` its bound has only an estimate, and is not for a user's eyes.
+        """
         n_samples = self.inputs.root.n_samples if self.inputs.root else 0
         settings = replace(
             settings_for(self.screen, options),
             start=self.start,
             keeps_start_from=0 if self.warm else np.inf,
+            prove=prove,
             clock=clock or clock_for(options),
             on_round=SlowNotice(options, n_samples),
         )
@@ -79,7 +83,11 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
     names = component_names(problem.d)
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
     factor, scores = spread(solution.features, solution.factor), None
-    scoring = inputs.scoring(np.flatnonzero(np.hstack([factor, loadings]).any(axis=1)), options)
+    used = np.union1d(
+        solution.features[solution.factor.any(axis=1)],
+        components.features[components.loadings.any(axis=1)],
+    )
+    scoring = inputs.scoring(inputs.genes[used], options)
     if inputs.center is not None and len(table.samples):
         scores = project(inputs.converted.given, loadings, scoring)
     history = pd.DataFrame([state.times(unit) for state in solution.history])

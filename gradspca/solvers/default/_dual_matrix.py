@@ -62,7 +62,8 @@ class DualMatrix:
         A small module there is slow to show among the crowd of eigenvalues that the set has.
         """
         hints = cast(placed(hints, self.working.device), self.working.precision)
-        if not self.graph.is_sparse or len(self.graph) == len(self.members):
+        is_worth_a_look = schedule.CHEAP_SIZE < len(self.members) < len(self.graph)
+        if not (self.graph.is_sparse and is_worth_a_look):
             return hints
         xp, count = namespace(hints), schedule.OUTSIDE_VECTORS
         start = xp.concat([hints[:, :count], random_vectors(rng, count, hints)], axis=1)
