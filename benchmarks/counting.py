@@ -42,7 +42,7 @@ def count(call: Callable[[], Any]) -> Counts:
     """A copy to or from the host is a synchronisation too, though on the CPU it does nothing."""
     counts = Counts()
 
-    class Kernels(TorchDispatchMode):
+    class Kernels(TorchDispatchMode):  # type: ignore[no-untyped-call]
         def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
             counts.launches += not op.is_view
             counts.synchronisations += op.overloadpacket.__name__ in WAITING

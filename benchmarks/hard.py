@@ -42,10 +42,11 @@ TIMED: list[tuple[str, int, dict[str, Any]]] = [
 CAPPED: list[tuple[str, int, dict[str, Any]]] = [
     ("noise, 100 x 15,000", 5, {"max_memory_gb": 0.25}),
     ("noise, 100 x 15,000", 5, {"lam": 0.33, "max_memory_gb": 0.25}),
+    ("noise, 100 x 15,000", 5, {"lam": 0.235, "max_memory_gb": 0.25}),
     ("leukemia", 20, {"lam": 0.72, "max_memory_gb": 0.25}),
     ("leukemia", 5, {"n_selected": 2000, "max_memory_gb": 0.5}),
     ("tall, 20,000 x 4,000", 5, {"lam": 0.7, "max_memory_gb": 0.25}),
-    ("wide, 2,000 x 40,000", 5, {"lam": 0.7, "max_memory_gb": 0.25}),
+    ("wide, 2,000 x 20,000", 5, {"lam": 0.7, "max_memory_gb": 0.25}),
 ]
 
 

@@ -66,10 +66,10 @@ class Graph:
 
     @property
     def nbytes(self) -> int:
-        """With the copy that `times_without` makes of a sparse one."""
+        """With the copies of a sparse one that `times_without` and float64 take."""
         if isinstance(self.excess, TiledMatrix):
             return self.excess.entries * np.dtype(self.precision).itemsize
-        return int(2 * (self.excess.data.nbytes + self.excess.indices.nbytes))
+        return int(3 * (self.excess.data.nbytes + self.excess.indices.nbytes))
 
     def times(self, vectors: Array) -> Array:
         """G @ vectors, in the precision of the vectors and where they are."""

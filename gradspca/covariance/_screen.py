@@ -15,7 +15,7 @@ from gradspca.linalg._box import SIGNED, Box
 
 MOST_HELD = 0.75  # The share of the budget that S, or what screening keeps, may take.
 _PILOT_ROWS = 64
-_BYTES_PER_PAIR = 64  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
+_BYTES_PER_PAIR = 96  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
 _LARGEST_ERROR_SHARE = 0.01
 
 

@@ -31,7 +31,7 @@ from gradspca.linalg._eigen import Operator, Ritz, column_norms, eigenpairs, ort
 from gradspca.linalg._lanczos import STARTS, LevelTest
 
 _EXACT_SIZE = 100
-_MOST_STEPS = 400
+_FEWEST_STEPS, _MOST_STEPS = 25, 400  # Even when late: fewer leave a bound of no use.
 _LEAST_ROUNDING = 1e-13
 _SPARE_ROOM = 0.05  # Of the way from the d-th Ritz value to the last.
 _LEVELS = 160  # On each side of the d-th Ritz value.
@@ -64,7 +64,7 @@ def prove_ceiling(
 
     `times` must keep the precision of the vectors that it is given. If `is_patient`, a failure is
     followed by a much longer attempt with only the good vectors. `is_late` is asked at every step,
-    and ends the work at the first finite bound.
+    and then any bound will do.
     """
     size, rounding = len(ritz.vectors), rounding_allowance(ritz)
     vectors = cast(ritz.vectors, np.float64)
@@ -100,13 +100,13 @@ def prove_ceiling(
 def _run(
     test: LevelTest, bounds: Floats, aim: float | None, noise: float, is_late: Callable[[], bool]
 ) -> Ceiling:
-    for _ in range(_MOST_STEPS):
+    for step in range(_MOST_STEPS):
         test.step()
         bound = float(bounds[test.proved].min(initial=np.inf))
         hope = float(bounds[~test.refuted].min(initial=np.inf))
         if bound <= (hope + noise if aim is None else aim):
             return Ceiling(bound, None)
-        if is_late() and bound < np.inf:
+        if is_late() and step >= _FEWEST_STEPS and bound < np.inf:
             return Ceiling(bound, None)
         if aim is not None and hope > aim:
             break

@@ -20,14 +20,14 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
     """
     loadings = np.zeros((len(problem.covariance), problem.d))
     objective, bound, effort, n_iter, history = 0.0, 0.0, 0.0, 0, list[Round]()
-    is_late = False
+    limit = None
     for column in range(problem.d):
         unit = screen.covariance.unit / problem.covariance.unit
         stage = Problem(screen.covariance, 1, problem.lam / unit, problem.box)
         clock = settings.clock.part(1 / min(problem.d - column, _SHARING_TIME))
         own = replace(settings, start=None, keeps_start_from=np.inf, clock=clock)
         solution = solve(stage, screen, own)
-        is_late |= solution.is_late
+        limit = limit or solution.stopped_by
         found = components_of(stage, solution)
         if unit * screen.covariance.variances.max() < _NO_VARIANCE:
             # Every gene is then optimal, so take one that does not repeat a component.
@@ -49,4 +49,4 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
             )
             screen = Screen(rest, screen.max_bytes, screen.report, problem.box, taken)
     sides = objective, bound
-    return Solution(features, basis, *sides, n_iter, history, effort, loadings[features], is_late)
+    return Solution(features, basis, *sides, n_iter, history, effort, loadings[features], limit)

@@ -20,7 +20,7 @@ from gradspca.model._solving import clock_for, settings_for, solve_as_asked
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._scores import project
 from gradspca.solvers._clock import Clock
-from gradspca.solvers._problem import Problem, Solution, WarmStart
+from gradspca.solvers._problem import Limit, Problem, Solution, WarmStart
 
 
 class Fitter:
@@ -33,7 +33,7 @@ class Fitter:
         max_bytes, box = options.max_memory_gb * 1e9, Box(options.nonnegative)
         self.screen = Screen(inputs.covariance, max_bytes, report, box, inputs.copied_bytes)
         self.start: WarmStart | None = None
-        self.was_late = False  # Whether `max_seconds` has cut any fit short.
+        self.limit: Limit | None = None  # The last that has cut a fit short.
 
     def fit(self, options: Options, clock: Clock | None = None, prove: bool = True) -> Fit:
         """One fit, about which nothing is said yet. Its time runs from now, or on the clock.
@@ -47,10 +47,10 @@ class Fitter:
             keeps_start_from=0 if self.warm else np.inf,
             prove=prove,
             clock=clock or clock_for(options),
-            on_round=SlowNotice(options, n_samples),
+            watch=SlowNotice(options, n_samples),
         )
         problem, solution = solve_as_asked(self.screen, options, settings)
-        self.start, self.was_late = solution.start, self.was_late or solution.is_late
+        self.start, self.limit = solution.start, solution.stopped_by or self.limit
         return _assemble(self.inputs, options, problem, solution)
 
     def warn_about(self, result: Fit, options: Options) -> None:
@@ -60,14 +60,14 @@ class Fitter:
             warn_of_outliers(inputs, result.scores, result.loadings)
         if options.lam is None:
             wanted = wanted_genes(options, len(inputs.genes))
-            _warnings.warn_of_missed_count(result, wanted, inputs.covariance, self.was_late)
+            _warnings.warn_of_missed_count(result, wanted, inputs.covariance, self.limit)
         is_pca = result.lam == 0 and not options.nonnegative
         if options.lam is not None and not is_pca and not result.n_iter:
             largest = self.screen.largest * self.inputs.covariance.unit
             _warnings.warn_of_diagonal_solution(result, largest)
         elif not is_pca:
             _warnings.warn_of_single_genes(result)
-        _warnings.warn_of_open_gap(result, options, self.was_late)
+        _warnings.warn_of_open_gap(result, options, self.limit)
 
 
 def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solution) -> Fit:

@@ -23,7 +23,7 @@ class SlowNotice:
     _has_spoken: bool = False
 
     def __call__(self, strain: Strain) -> None:
-        """Hear of a round."""
+        """Hear of a step."""
         self._clock = self._clock or Clock(_LONG_SECONDS)
         if self._clock.is_past() and not self._has_spoken:
             self._has_spoken = True

@@ -8,6 +8,7 @@ from gradspca.covariance._operator import Covariance
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
 from gradspca.results._fit import Fit
+from gradspca.solvers._problem import Limit
 
 _NEAR_COUNT = 0.1
 _CROWDED, _LEAST_CROWD = 0.85, 500  # A correlation, and more genes than a module has so tight.
@@ -52,7 +53,9 @@ def warn_of_single_genes(fit: Fit) -> None:
         )
 
 
-def warn_of_missed_count(fit: Fit, wanted: int, covariance: Covariance, was_late: bool) -> None:
+def warn_of_missed_count(
+    fit: Fit, wanted: int, covariance: Covariance, limit: Limit | None
+) -> None:
     """Say if the search for lam ended far from its aim, and why."""
     if abs(len(fit.selected) - wanted) <= _NEAR_COUNT * wanted:
         return
@@ -60,9 +63,9 @@ def warn_of_missed_count(fit: Fit, wanted: int, covariance: Covariance, was_late
         "Modules enter together, and the search does not go far into the noise, where solving is "
         f"slow. Set {term('n_selected')} or {term('lam')} for another count."
     )
-    if was_late:
-        cause = f"The search ran out of time. Raise {term('max_seconds')}."
-    elif (crowd := _following_the_first(fit, covariance)) >= max(_LEAST_CROWD, 2 * wanted):
+    if limit:
+        cause = f"The search reached {term(limit)}. Raise it to let the search go further."
+    if (crowd := _following_the_first(fit, covariance)) >= max(_LEAST_CROWD, 2 * wanted):
         cause = (
             f"One factor, such as a tissue or a batch, drives {crowd:,} genes, which all correlate "
             f"above {_CROWDED} with SPC1 and cannot be told apart. Remove it with the "
@@ -86,20 +89,19 @@ def _following_the_first(fit: Fit, covariance: Covariance) -> int:
     return int(np.count_nonzero(products**2 > limits))
 
 
-def warn_of_open_gap(fit: Fit, options: Options, was_late: bool) -> None:
+def warn_of_open_gap(fit: Fit, options: Options, limit: Limit | None) -> None:
     """Give the gap that was reached, and the limit that stopped the fit."""
     if fit.converged:
         return
-    limit, value = "max_iter", float(most_steps(options))
-    if fit.n_iter < value and was_late and options.max_seconds:
-        limit, value = "max_seconds", options.max_seconds
-    elif fit.n_iter < value:
-        limit, value = "max_memory_gb", options.max_memory_gb
-    remedy = f"Raise {limit}, tol or {term('lam')}."
+    name, value = "max_iter", float(most_steps(options))
+    if fit.n_iter < value:
+        name = limit or "max_memory_gb"
+        value = getattr(options, name)
+    remedy = f"Raise {name}, tol or {term('lam')}."
     if options.solver != "ppg" or options.mu:
-        remedy = f"Raise {'mu, ' if options.mu else ''}{limit} or tol, or use the default solver."
+        remedy = f"Raise {'mu, ' if options.mu else ''}{name} or tol, or use the default solver."
     warn(
-        f"Stopped at {limit} = {value:g} with gap {fit.gap:.3g}, above "
+        f"Stopped at {name} = {value:g} with gap {fit.gap:.3g}, above "
         f"tol = {fit.tol:g}. The result is feasible and its bound holds. {remedy}",
         ConvergenceWarning,
     )

@@ -10,12 +10,11 @@ rough solve that runs out of effort marks the end of the search in that directio
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from gradspca.covariance._screen import MemoryLimitError, Screen
-from gradspca.solvers._problem import OutOfEffortError, Settings, Solution, WarmStart
+from gradspca.solvers._problem import Limit, OutOfEffortError, Settings, Solution, WarmStart
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
@@ -59,7 +58,7 @@ class LamSearch:
         self.patience = patience
         self.rough: list[Trial] = []
         self.barrier = 0.0  # No lam at or below this is tried.
-        self.is_late = False
+        self.limit: Limit | None = None  # One of the user's that has held the search back.
         self._start: WarmStart | None = None
         self._start_lam = 0.0
         screen.prepare(_SCANNED_PAIRS_PER_GENE * wanted / screen.n_pairs)
@@ -69,7 +68,9 @@ class LamSearch:
         exploring = replace(settings, clock=settings.clock.part(_TIME_FOR_EXPLORING))
         found = self.settle(self.explore(exploring), settings)
         assert found.solution is not None
-        return found.lam, replace(found.solution, is_late=self.is_late or found.solution.is_late)
+        return found.lam, replace(
+            found.solution, stopped_by=found.solution.stopped_by or self.limit
+        )
 
     def explore(self, settings: Settings) -> float:
         """The best lam by rough solves."""
@@ -104,7 +105,7 @@ class LamSearch:
             if not guess or self._is_out_of_time(settings):
                 break
             trial = self._trial_within_reach(guess, replace(settings, max_effort=left))
-            if not trial or (trial.solution and trial.solution.is_late):
+            if not trial or (trial.solution and trial.solution.stopped_by):
                 break
             trials.append(trial)
         return min(trials, key=self._miss)
@@ -135,7 +136,8 @@ class LamSearch:
         return trial._replace(solution=replace(trial.solution, start=None))
 
     def _is_out_of_time(self, settings: Settings) -> bool:
-        self.is_late |= (is_past := settings.clock.is_past())
+        if is_past := settings.clock.is_past():
+            self.limit = "max_seconds"
         return is_past
 
     def _first_lam(self) -> float:
@@ -159,13 +161,20 @@ class LamSearch:
 
     def _trial_within_reach(self, lam: float, settings: Settings) -> Trial | None:
         """None, and a barrier at this lam, if it takes too much memory, effort or time."""
-        with suppress(MemoryLimitError, OutOfEffortError):
+        try:
             trial = self._resumed(lam, settings)
-            allowed = settings.max_effort if settings.prove else self._effort(trial.n_genes)
+        except MemoryLimitError:
+            self.limit = "max_memory_gb"
+        except OutOfEffortError:
+            pass
+        else:
             assert trial.solution is not None
-            self.is_late |= trial.solution.is_late
-            is_cut = trial.solution.is_late and bool(self.rough) and not settings.prove
-            if trial.solution.effort < min(allowed, settings.max_effort) and not is_cut:
+            limit, effort = trial.solution.stopped_by, trial.solution.effort
+            self.limit = limit or self.limit
+            allowed = settings.max_effort if settings.prove else self._effort(trial.n_genes)
+            # When time is out, no other full solve could do better.
+            is_cut = limit and self.rough and not (settings.prove and limit == "max_seconds")
+            if effort < min(allowed, settings.max_effort) and not is_cut:
                 return trial
         self.barrier = lam
         return None

@@ -7,7 +7,7 @@ The non-negative problem adds X_ij >= 0 for every entry.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each_band
 from gradspca.solvers._clock import Clock
+
+Limit: TypeAlias = Literal["max_seconds", "max_memory_gb"]
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Settings(Options):
     prove: bool = True
     clock: Clock = field(default_factory=Clock)
     report: Report = report_nothing
-    on_round: Callable[[Strain], None] = lambda _: None
+    watch: Callable[[Strain], None] = lambda _: None
 
     @property
     def is_default(self) -> bool:
@@ -119,5 +121,5 @@ class Solution:
     history: list[Round] = field(default_factory=list)
     effort: float = 0.0
     loadings: Floats | None = None  # If the components are not the leading eigenvectors of X.
-    is_late: bool = False  # If `max_seconds` cut it, or the search for its lam, short.
+    stopped_by: Limit | None = None  # What cut it short, or else the search for its lam.
     start: WarmStart | None = None

@@ -70,7 +70,7 @@ def fit_path(
     with threaded_bands(), progress_bar(study.options.progress) as report:
         fitter = study.fitter(report)
         fits = fits_along(study, fitter, choose_lams(study, fitter, lams, n_lams))
-    warn_of_open_gap(max(fits, key=lambda fit: fit.gap), study.options, fitter.was_late)
+    warn_of_open_gap(max(fits, key=lambda fit: fit.gap), study.options, fitter.limit)
     return FitPath(fits)
 
 

@@ -45,16 +45,29 @@ def test_few_samples(n):
     assert found >= set(zip(*np.nonzero(np.abs(np.triu(root @ root.T, 1)) > 0.92001), strict=True))
 
 
+@pytest.mark.parametrize("is_shortened", [False, True], ids=["correlations", "covariances"])
+def test_genes_that_follow_a_trend_to_every_degree_keep_their_pairs(is_shortened):
+    rng = np.random.default_rng(0)
+    root = rng.standard_normal((6000, 26))
+    root += rng.standard_t(2, (6000, 2)) @ rng.standard_normal((2, 26)) / 3
+    root -= root.mean(axis=1, keepdims=True)
+    root /= np.linalg.norm(root, axis=1, keepdims=True)
+    root = (root * rng.uniform(1 - 0.05 * is_shortened, 1, (6000, 1))).astype(np.float32)
+    rounded = _packed._round_for(root, 0.92)
+    assert rounded.angles[-1] - rounded.angles[0] > 3 * np.arccos(0.92)
+    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, report_nothing))
+    found = set(zip(*np.sort([pairs.rows, pairs.columns], axis=0), strict=True))
+    assert found >= set(zip(*np.nonzero(np.abs(np.triu(root @ root.T, 1)) > 0.92001), strict=True))
+
+
 def test_an_opposite_gene_hides_none_of_those_packed_with_it():
     # A negative top lane makes the whole number negative, which shifts the bits of the others.
     root = root_with_pairs_at(0.8, 100, seed=0)
     root[4], root[5] = root[0], -root[0]
     for lane in range(3):
         order = np.r_[0, np.arange(14, 269), np.roll([4, 1, 2], lane), 5]
-        rounded = _packed._round(root[order], np.arange(260), 50.0, 1024)[0]
-        near, far = rounded.may_matter(slice(0, 256))
-        assert near[0]
-        assert far[[lane, 3]].all()
+        rounded = _packed._round(root[order], np.zeros(260), 50.0, 1024)[0]
+        assert {256 + lane, 256 + 3} <= set(rounded.may_matter(slice(0, 256), 0.8))
 
 
 def test_genes_that_round_as_badly_as_possible_are_kept():

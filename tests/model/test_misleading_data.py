@@ -88,6 +88,7 @@ def test_the_summary_tells_of_probes_of_one_gene(frame, find):
 
 def test_a_dominant_factor_is_given_as_the_cause_of_a_missed_count(monkeypatch):
     monkeypatch.setattr("gradspca.solvers._lam_search._LEAST_EFFORT", 1e8)
+    monkeypatch.setattr("gradspca.solvers._lam_search._EFFORT_PER_PAIR", 1e4)
     X = modules(60, 900, [], seed=0)
     X.iloc[:, :600] += np.repeat([[5], [-5]], 30, axis=0)
     with pytest.warns(GradspcaWarning) as caught:

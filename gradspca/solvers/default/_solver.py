@@ -24,7 +24,7 @@ import numpy as np
 from gradspca.covariance._graph import Graph
 from gradspca.linalg._arrays import to_host
 from gradspca.solvers._certificate import StoppingRule
-from gradspca.solvers._problem import Problem, Round, Settings, Solution, Strain
+from gradspca.solvers._problem import Limit, Problem, Round, Settings, Solution, Strain
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_bound import DualBound
 from gradspca.solvers.default._dual_matrix import DualMatrix
@@ -51,7 +51,7 @@ class DefaultSolver:
         self.working = first_working_set(problem, graph, leading, precision, self.rng)
         if settings.start is not None:
             self.working = resumed(settings.start, self.working, leading)
-        self.hints = leading.vectors
+        self.hints, self._n_used = leading.vectors, len(self.working)
         self.stepper = Stepper(settings, self._report)
         self.polisher = Polisher(self.rule, self.stepper)
         max_bytes -= settings.start.slack.nbytes if settings.start else 0
@@ -67,8 +67,7 @@ class DefaultSolver:
         """Steps 1 to 6. Its large matrices are freed before the next one."""
         stepper, growth, working = self.stepper, self.growth, self.working
         local = self._take_steps()
-        used, rank = working.n_used, working.splitting.projector.rank
-        self.settings.on_round(Strain(self.problem, len(working), used, rank))
+        self._n_used = working.n_used
         is_early = not self.history and not stepper.is_spent
         if is_early and (grown := growth.with_entrants(working, local)):
             self.working = grown
@@ -139,9 +138,14 @@ class DefaultSolver:
             stepper.n_iter,
             self.history,
             stepper.effort,
-            is_late=stepper.is_late and not is_closed,
+            stopped_by=None if is_closed else self._limit(),
             start=warm_start(self.working, best) if keeps_start else None,
         )
+
+    def _limit(self) -> Limit | None:
+        if self.stepper.is_late:
+            return "max_seconds"
+        return None if self.stepper.is_spent else "max_memory_gb"
 
     def _is_out_of_time(self) -> bool:
         self._report()
@@ -154,3 +158,5 @@ class DefaultSolver:
             gap = self.rule.relative_gap(self.stepper.best.objective, estimate)
         done = math.log(max(gap, tol)) / math.log(tol)
         self.settings.report(f"Solving on {len(self.working):,} genes, gap {gap:.1e}", done)
+        rank = self.working.splitting.projector.rank
+        self.settings.watch(Strain(self.problem, len(self.working), self._n_used, rank))

@@ -114,8 +114,6 @@ class WholeRun:
         while not (
             self.n_iter >= settings.max_iter or is_late or rule.is_met(self.objective, bound)
         ):
-            size = len(self.features)
-            settings.on_round(Strain(self.problem, size, size, self.problem.d))
             steps = max(_FIRST_STEPS, int(_STEP_GROWTH * self.n_iter))
             steps = min(steps, _steps_in(clock, self.n_iter))
             self._check(method.advance(min(steps, settings.max_iter - self.n_iter), self._on_step))
@@ -125,7 +123,9 @@ class WholeRun:
         if not rule.is_met(self.objective, bound):
             bound = min(bound, self._prove(None))
         point = self.features, to_host(self.factor), self.objective
-        return Solution(*point, bound, self.n_iter, self.history, is_late=is_late)
+        return Solution(
+            *point, bound, self.n_iter, self.history, stopped_by="max_seconds" if is_late else None
+        )
 
     @property
     def _estimate(self) -> float:
@@ -175,6 +175,8 @@ class WholeRun:
         self.n_iter += 1
         stage = f"Solving on {len(self.features):,} genes"
         self.settings.report(stage, self.n_iter / self.settings.max_iter)
+        size = len(self.features)
+        self.settings.watch(Strain(self.problem, size, size, self.problem.d))
 
 
 def _steps_in(clock: Clock, n_iter: int) -> int:

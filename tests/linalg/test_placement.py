@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+from torch.overrides import TorchFunctionMode
+
+import gradspca
+from tests.synthetic import modules
+
+TORCH = "cpu:0"  # With a number it is torch's.
+
+
+class LikeCuda(TorchFunctionMode):
+    """Refuses to mix tensors with arrays, which only torch on the CPU allows. Counts the copies."""
+
+    copies = 0
+
+    def __torch_function__(self, op, _, args=(), kwargs=None):
+        assert op is not torch.Tensor.__array__
+        self.copies += op in (torch.Tensor.cpu, torch.as_tensor)
+        values = args[::2] if op is torch.Tensor.__setitem__ else args
+        if op not in (torch.as_tensor, torch.Tensor.__getitem__):
+            assert not any(isinstance(x, np.ndarray) for x in (*values, *(kwargs or {}).values()))
+        return op(*args, **(kwargs or {}))
+
+
+@pytest.mark.usefixtures("quiet")
+@pytest.mark.parametrize(
+    ("shape", "sizes", "options"),
+    [
+        ((40, 2500), [500, 200], {"lam": 0.7}),
+        ((40, 2500), [500, 200], {"n_selected": 600}),
+        ((40, 2500), [500, 200], {"lam": 0.7, "nonnegative": True}),
+        ((40, 900), [500, 200], {"lam": 0.5}),
+        ((1000, 900), [500, 200], {"lam": 0.6}),
+        ((40, 200), [30, 20], {"lam": 0.6, "solver": "admm"}),
+    ],
+)
+def test_a_set_moves_to_the_device_as_it_grows(shape, sizes, options, monkeypatch):
+    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 400)
+    values = modules(*shape, sizes, seed=0).to_numpy()
+    expected = gradspca.fit(values, 3, **options)
+    with LikeCuda():
+        fit = gradspca.fit(values, 3, device=TORCH, **options)
+    assert fit.converged
+    assert np.sum(fit.support & expected.support) >= 0.9 * np.sum(fit.support | expected.support)
+    if "lam" in options:
+        assert max(fit.objective, expected.objective) <= min(fit.dual_bound, expected.dual_bound)
+
+
+def test_steps_on_few_genes_do_not_wait_for_the_device():
+    values = modules(40, 1500, [60, 40], seed=0)
+    with LikeCuda() as device:
+        fit = gradspca.fit(values, 3, device=TORCH, lam=0.6, tol=1e-6)
+    assert 0 < device.copies < 30 < fit.n_iter
+
+
+@pytest.mark.parametrize("hold", [np.array, np.float32, np.int16, sp.csr_array, sp.csc_array])
+def test_many_samples_are_multiplied_on_the_device(hold, monkeypatch):
+    monkeypatch.setattr("gradspca.data._stored._BLOCK_ENTRIES", 3000)
+    values = (10 * modules(500, 30, [8, 5], seed=0).to_numpy()).round()
+    held = hold(values)
+    with LikeCuda() as device:
+        fit = gradspca.fit(held, 2, lam=0, device=TORCH)
+    assert device.copies > 5
+    assert fit.objective == pytest.approx(
+        np.linalg.eigvalsh(np.corrcoef(values.T))[-2:].sum(), 1e-12
+    )
+    np.testing.assert_array_equal(held.toarray() if sp.issparse(held) else held, values)
