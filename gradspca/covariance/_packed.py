@@ -10,7 +10,7 @@ The 52 bits of a float64 hold four such dot products side by side without any ro
 the speed of float32. The pairs that this leaves are multiplied out, so none is lost.
 
 With few samples, many pairs need no product. If two rows have the lengths sin a and sin b in some
-plane, then |S_ij| <= sin a sin b + cos a cos b = cos(a - b).
+subspace, then |S_ij| <= sin a sin b + cos a cos b = cos(a - b).
 """
 
 from collections.abc import Iterable
@@ -32,8 +32,9 @@ _SHIFTS = _BITS * np.arange(_LANES)
 _LAST_BIT, _BELOW_TWO = 2.0**-51, 1023 << 52
 _HEIGHT, _WIDTH = 256, 2048
 _FEWEST_GENES = 4096  # With fewer, products are not what takes the time.
-_TRENDS = 16  # Directions of much variance, in which that plane is sought.
-_ANGLE_ERRORS = 5  # Times the root of a length's rounding error: more than it moves that cosine.
+_TRENDS = 16  # Directions of much variance, which span that subspace...
+_FEW_SAMPLES = 64  # ...though with so few samples a plane in it rules out more.
+_ANGLE_ERRORS = 8  # Times the root of a length's rounding error: more than it moves that cosine.
 _MOST_LEFT = 0.5  # The share of the columns, above which the plain scan is as fast.
 
 
@@ -43,7 +44,7 @@ class _Rounded:
 
     Attributes:
         order: The genes, with those that have strong correlations together in few strips.
-        angles: Theirs to a plane, which rise in that order.
+        angles: The a above, which rise in that order.
         whole: One row for each in that order, and then zeros up to a multiple of four.
         packed: One row for four genes. A last column adds `limit` to each dot product, so that
             any outside plus or minus `limit` sets one of the high bits of its lane.
@@ -55,19 +56,22 @@ class _Rounded:
     packed: Floats
     limit: int
 
-    def may_matter(self, rows: slice, floor: float) -> Indices:
-        """The later places in the order that may share a large entry with one of these rows."""
+    def may_matter(self, rows: slice, floor: float) -> tuple[NDArray[np.bool_], Indices]:
+        """Which of these rows, and which later places in the order, may share a large entry."""
         left = np.ones((self.packed.shape[1], rows.stop - rows.start))
         left[:-1] = self.whole[rows].T
         reach = np.searchsorted(self.angles, self.angles[rows.stop - 1] + np.arccos(floor), "right")
         first, last = -(-rows.stop // _LANES), -(-int(reach) // _LANES)
-        flags = [np.zeros(0, np.int64)]
+        by_row, by_column = np.zeros(left.shape[1], np.int64), [np.zeros(0, np.int64)]
+        high = (2**_BITS - 2 * self.limit) << _SHIFTS | _BELOW_TWO
+        any_high = np.bitwise_or.reduce(high)
         products = np.empty((_WIDTH // _LANES, left.shape[1]))
         for part in (self.packed[span] for span in spans(first, last, len(products))):
             bits = np.matmul(part, left, out=products[: len(part)]).view(np.int64)
-            flags.append(np.bitwise_or.reduce(bits, axis=1))
-        high = (2**_BITS - 2 * self.limit) << _SHIFTS | _BELOW_TWO
-        return np.flatnonzero((np.concatenate(flags)[:, None] & high) != 0) + int(rows.stop)
+            by_column.append(np.bitwise_or.reduce(bits, axis=1))
+            by_row |= np.bitwise_or.reduce(bits[by_column[-1] & any_high != 0], axis=0)
+        far = np.flatnonzero(np.concatenate(by_column)[:, None] & high != 0)
+        return by_row & any_high != 0, rows.stop + far
 
 
 def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
@@ -87,8 +91,8 @@ def scan_packed(root: NDArray[Any], scan: Scan) -> Pairs | None:
         square = left @ left.T.copy()  # A copy, as NumPy is slow to mirror a symmetric product.
         square *= later[: len(left), : len(left)]
         yield large_entries(square, scan.floor, scan.box).at(genes, genes)
-        far = rounded.may_matter(rows, max(scan.floor - _ANGLE_ERRORS * error**0.5, 0))
-        others = rounded.order[far[far < p]]
+        near, far = rounded.may_matter(rows, max(scan.floor - _ANGLE_ERRORS * error**0.5, 0))
+        genes, left, others = genes[near], left[near], rounded.order[far[far < p]]
         for part in (others[span] for span in spans(0, len(others), _WIDTH)):
             yield large_entries(left @ root[part].T, scan.floor, scan.box).at(genes, part)
 
@@ -119,12 +123,13 @@ def _round_for(root: NDArray[Any], floor: float) -> _Rounded | None:
 
 
 def _angles(root: NDArray[Any], trends: NDArray[Any], sample: NDArray[Any]) -> Floats:
-    """The arcsine of each row's length in the plane, within the trends, of the most variance."""
+    """The arcsine of each row's length along the trends, or along their two strongest."""
     basis = np.linalg.qr(trends.T.astype(np.float64)).Q
     scores = sample @ basis
-    plane = basis @ np.linalg.eigh(scores.T @ scores).eigenvectors[:, -2:]
-    lengths = np.linalg.norm(product(root, plane.astype(root.dtype)).astype(np.float64), axis=1)
-    return np.asarray(np.arcsin(lengths.clip(max=1)))
+    if root.shape[1] <= _FEW_SAMPLES:
+        basis = basis @ np.linalg.eigh(scores.T @ scores).eigenvectors[:, -2:]
+    along = product(root, basis.astype(root.dtype)).astype(np.float64)
+    return np.asarray(np.arcsin(np.sqrt(np.einsum("ij,ij->i", along, along)).clip(max=1)))
 
 
 def _round(root: NDArray[Any], angles: Floats, scale: float, limit: int) -> tuple[_Rounded, float]:

@@ -31,7 +31,7 @@ _FEWEST_SPARE, _USUAL_SPARE = 3, 6
 _SPARE_SHARE = 0.2  # Of the rank, on top of those: the higher it is, the more crowded the values.
 # Values within this share of the spectrum below the cut are a crowd, from which the vectors part
 # slowly. So many of them are followed too. Below the second share, one power step cannot keep up.
-_CROWDED, _MOST_CROWD, _SLUGGISH = 0.03, 40, 0.05
+_CROWDED, _MOST_CROWD, _SLUGGISH = 0.03, 40, 0.04
 _MOST_SEEDS, _SEARCH_DEPTH = 24, 3
 _MIXED_SEEDS = 8  # Random mixtures of the vectors' images stand for them all.
 _APART = 0.1  # The squared sine of an angle.
@@ -62,7 +62,7 @@ class Projector:
         self.weights, self.most = np.ones(self.rank), sys.maxsize
         self._spectrum = spectrum or (lambda values, _: capped_simplex(values, d))
         self._lowest = self._last_value = 0.0
-        self._clearance = 1.0  # Of the last value below the cut, as a share of the spectrum there.
+        self._clearance = 1.0  # Of the spare values below the cut, as a share of the spectrum.
 
     @property
     def leading(self) -> Array:
@@ -89,7 +89,7 @@ class Projector:
     def restart(self, matrix: Array, scale: float) -> Array:
         """A factor of the projection of `matrix / scale`, after a fresh look for its vectors."""
         has_room = self.vectors.shape[1] < min(self.rank + _MOST_CROWD, self.most)
-        extra = _MOST_SEEDS if has_room and self._clearance < _CROWDED else 4
+        extra = _MOST_SEEDS if has_room and self._clearance < _CROWDED / 2 else 4
         return self._factor(matrix, scale, self._search(matrix, self.vectors, extra))
 
     def follow(self, matrix: Array, scale: float, images: Array, hurries: bool = False) -> Array:
@@ -138,7 +138,9 @@ class Projector:
             kept = max(usual, self.rank, math.ceil(self.d))
         self.vectors, self._last_value = ritz.vectors[:, :kept], float(ritz.values[kept - 1])
         self._lowest = min(self._lowest, self._last_value)
-        self._clearance = (cut - self._last_value) / max(cut - self._lowest, np.finfo(float).tiny)
+        # The last vectors may be fresh, and their values far too low.
+        typical = ritz.values[min((self.rank + kept) // 2, kept - 1)]
+        self._clearance = (cut - typical) / max(cut - self._lowest, np.finfo(float).tiny)
 
 
 def _times(matrix: Array) -> Operator:

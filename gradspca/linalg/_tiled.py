@@ -20,7 +20,7 @@ from gradspca.linalg._arrays import (
     to_host,
     zeros,
 )
-from gradspca.linalg._threads import bands, each_if_large
+from gradspca.linalg._threads import Result, bands, each_if_large
 
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
@@ -74,8 +74,9 @@ class TiledMatrix:
         """A copy of these blocks, which cover the diagonal of a dense symmetric matrix."""
         strips, height = [], _BLOCK_HEIGHT if device_of(matrix) is None else _DEVICE_HEIGHT
         for square in (matrix[block, block] for block in blocks):
-            strips += [square[rows, rows.start :] * 1 for rows in bands(len(square), 1, height)]
-        return cls(strips)
+            strips += [square[rows, rows.start :] for rows in bands(len(square), 1, height)]
+        views = cls(strips)
+        return cls(views._each(lambda number: strips[number] * 1))
 
     def __len__(self) -> int:
         return int(self.places[-1][0].stop)
@@ -90,7 +91,7 @@ class TiledMatrix:
         ]
 
     def __sub__(self, other: "TiledMatrix") -> "TiledMatrix":
-        return TiledMatrix([a - b for a, b in zip(self.strips, other.strips, strict=True)])
+        return TiledMatrix(self._each(lambda number: self.strips[number] - other.strips[number]))
 
     def __matmul__(self, vectors: Array) -> Array:
         return self.updated_times(lambda _: None, vectors)
@@ -105,8 +106,7 @@ class TiledMatrix:
             return strip @ vectors[columns], strip[:, len(strip) :].T @ vectors[rows]
 
         total = zeros(vectors.shape, vectors)
-        numbers = range(len(self.strips))
-        images = each_if_large(strip_times, numbers, self.entries, device_of(vectors))
+        images = self._each(strip_times)
         for (rows, columns), (own, mirrored) in zip(self.places, images, strict=True):
             total[rows] += own
             total[rows.stop : columns.stop] += mirrored
@@ -114,9 +114,13 @@ class TiledMatrix:
 
     def written_into(self, matrix: Array) -> Array:
         """A dense matrix, with the blocks overwritten."""
-        for (rows, columns), strip in zip(self.places, self.strips, strict=True):
+
+        def write(number: int) -> None:
+            (rows, columns), strip = self.places[number], self.strips[number]
             matrix[columns, rows] = strip.T
             matrix[rows, columns] = strip
+
+        self._each(write)
         return matrix
 
     def dense(self) -> Array:
@@ -127,3 +131,6 @@ class TiledMatrix:
     def entries(self) -> int:
         """How many are held."""
         return sum(math.prod(strip.shape) for strip in self.strips)
+
+    def _each(self, work: Callable[[int], Result]) -> list[Result]:
+        return each_if_large(work, range(len(self.strips)), self.entries, device_of(self.strips[0]))

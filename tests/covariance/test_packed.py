@@ -67,7 +67,9 @@ def test_an_opposite_gene_hides_none_of_those_packed_with_it():
     for lane in range(3):
         order = np.r_[0, np.arange(14, 269), np.roll([4, 1, 2], lane), 5]
         rounded = _packed._round(root[order], np.zeros(260), 50.0, 1024)[0]
-        assert {256 + lane, 256 + 3} <= set(rounded.may_matter(slice(0, 256), 0.8))
+        near, far = rounded.may_matter(slice(0, 256), 0.8)
+        assert near[0]
+        assert {256 + lane, 256 + 3} <= set(far)
 
 
 def test_genes_that_round_as_badly_as_possible_are_kept():

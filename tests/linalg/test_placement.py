@@ -50,9 +50,11 @@ def test_a_set_moves_to_the_device_as_it_grows(shape, sizes, options, monkeypatc
 
 def test_steps_on_few_genes_do_not_wait_for_the_device():
     values = modules(40, 1500, [60, 40], seed=0)
-    with LikeCuda() as device:
-        fit = gradspca.fit(values, 3, device=TORCH, lam=0.6, tol=1e-6)
-    assert 0 < device.copies < 30 < fit.n_iter
+    with LikeCuda() as brief:
+        gradspca.fit(values, 3, device=TORCH, lam=0.7, tol=0.01)
+    with LikeCuda() as long:
+        fit = gradspca.fit(values, 3, device=TORCH, lam=0.7, tol=1e-6)
+    assert 0 < brief.copies == long.copies < fit.n_iter
 
 
 @pytest.mark.parametrize("hold", [np.array, np.float32, np.int16, sp.csr_array, sp.csc_array])

@@ -98,7 +98,7 @@ class DualBound:
         chosen = np.argsort(-weights, kind="stable")[: schedule.HINTS]
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
-    def candidates(self, share: float) -> Indices:
+    def candidates(self, share: float, fewest: int) -> Indices:
         """The outside features that do this share of raising the bound, the strongest first.
 
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
@@ -107,7 +107,7 @@ class DualBound:
         weights = squares[:, values >= self._leading_level].sum(axis=1)
         order = np.argsort(-weights, kind="stable")
         count = np.searchsorted(np.cumsum(weights[order]), share * weights.sum()) + 1
-        return outside[order[:count]]
+        return outside[order[: max(count, fewest)]]
 
     def leading_on(self, members: Indices) -> Array:
         """These rows of the vectors that reach the d-th eigenvalue."""

@@ -60,7 +60,8 @@ class Growth:
         # Otherwise more steps would lower the bound further than more features.
         if excess > max(within - local.lagrangian, spared):
             most = min(self._room(working, precision), math.ceil(schedule.GROWTH * len(working)))
-            new = bound.candidates(min(schedule.COVERED, 1 - spared / excess / 2))[:most]
+            share = min(schedule.COVERED, 1 - spared / excess / 2)
+            new = bound.candidates(share, schedule.FEWEST_NEW)[:most]
         if len(new) or precision is not working.precision:
             working = working.grown(new, precision, bound.matrix.border_dual(new))
         working.splitting.projector.widen(placed(bound.leading_on(working.members), working.device))

@@ -66,7 +66,9 @@ class Polisher:
             if self.stepper.is_spent:
                 return
             part = working.restricted(members, trace)
-            worth = part.splitting.step_effort / working.splitting.step_effort
+            worth = (part.splitting.step_effort + schedule.STEP_OVERHEAD) / (
+                working.splitting.step_effort + schedule.STEP_OVERHEAD
+            )
             enough = wanted - sum(p.objective for p in points) if number == len(parts) else np.inf
             points.append(self._finish(part, schedule.POLISH_GAIN * worth * allowed, enough))
         features, factors, objectives = zip(*points, strict=True)

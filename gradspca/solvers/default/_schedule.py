@@ -28,7 +28,10 @@ POLISHED_AIM = 0.8  # The same, from a polished X.
 CHEAP_SIZE, SETTLED_AIM = 500, 1e-4
 # Rho changes by the first factor when one part of the gap exceeds the other by the second.
 RHO_CHANGE, IMBALANCE = 1.3, 2
-ROUND_BOUND_WEIGHT = 24  # On the eigenvector gap in that balance: rounds serve the bound.
+ROUND_BOUND_WEIGHT = 32  # On the eigenvector gap in that balance: rounds serve the bound.
+# With more than so many features for each unit of rank, X has tiny entries. U is slow to follow
+# those, which that gap does not show, so it has this weight.
+THIN_SPREAD, THIN_BOUND_WEIGHT = 50, 10
 SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
 WHOLE_SHARE = 0.95  # So it does if one group has this share of the set.
 # Float32 is used while the allowed gap is so many times its rounding, of at least so many units.
@@ -44,7 +47,7 @@ FILLERS_PER_COMPONENT = 4  # Features that take up missing trace. More cost less
 NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once the others are in.
 
 # 3. The estimate of the bound.
-BORDER_STEPS = 10  # The most for U on the border, fewer once the squared miss is...
+BORDER_STEPS = 20  # The most for U on the border, fewer once the squared miss is...
 BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
 BORDER_ROWS = 128  # In a band. Fewer make inefficient products.
 LEFT_ON_BORDER = 0.05  # Rows of the border keep G while they add this share of the allowed gap.
@@ -64,15 +67,14 @@ REACH, UNSETTLED = 3, 0.03
 # 4. Polishing.
 # The support has the leverages above this share of tol, or above this value if it is less.
 SUPPORT_CUT, COARSEST_CUT = 0.02, 2e-5
-POLISH_READY = (
-    0.7  # It waits until the bound is within this share of the allowed gap of the optimum.
-)
+POLISH_READY = 0.5  # It waits until the bound is this share of the allowed gap from the optimum.
 # It is cut into parts of at least so many features, at a cost of this share of the allowed gap.
 SMALLEST_PART, CUT_OF_GAP = 128, 0.01
 LINK_SHARES = (0.1, 0.02, 0.004, 0.0008)  # Of that cost, at which an entry links two features.
 FAINT_SHARE = 0.02  # A vector gives no trace to a part that has less of it than this.
 OWN_SHARE = 0.3  # A part starts with the vectors of which it has this share...
 POLISH_RANK, POLISH_SPARE = 1.3, 16  # ...and follows at most so many times those, and so many more.
+STEP_OVERHEAD = 3e6  # The effort that the calls of a step are worth, however small it is.
 POLISH_STEPS = 200
 POLISH_RELAXATION = 1.9
 POLISH_RHO, POLISH_RHO_RISE = 8, 2  # Times that of the rounds, and then at a check...
@@ -87,7 +89,7 @@ PROOF_MARGIN = 0.25  # Attempt k expects a level this share ** k of the way belo
 
 # 6. Growth.
 NEAR_LEADING = 0.01  # Values within this share of the spectrum below the d-th count as leading.
-COVERED = 0.9  # The new features hold this share of the leading vectors' weight outside the set...
-GROWTH = 1  # ...but are at most so many times its size.
+COVERED = 0.85  # The new features hold this share of the leading vectors' weight outside the set...
+FEWEST_NEW, GROWTH = 100, 1  # ...but are at least so many, and at most so many times its size.
 LEFT_OUTSIDE = 0.15  # None join while those outside add less than this share of the allowed gap.
 HOPELESS = 3  # With no room left, a fit ends if the outside adds so many times the gap on the set.

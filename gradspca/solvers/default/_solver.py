@@ -88,7 +88,9 @@ class DefaultSolver:
         if len(self.working) <= schedule.CHEAP_SIZE:
             aim = min(aim, schedule.SETTLED_AIM)
         working, rule = self.working, self.rule
-        pace = Pace(schedule.RELAXATION, schedule.ROUND_BOUND_WEIGHT, schedule.RHO_CHANGE, True)
+        is_thin = self._n_used > schedule.THIN_SPREAD * working.splitting.projector.rank
+        weight = schedule.THIN_BOUND_WEIGHT if is_thin else schedule.ROUND_BOUND_WEIGHT
+        pace = Pace(schedule.RELAXATION, weight, schedule.RHO_CHANGE, hurries=True)
 
         def is_done(at: LocalValues) -> bool:
             if rule.relative_gap(at.objective, at.estimate) <= aim:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gradspca.linalg._arrays import cast, like, namespace, to_host
+from gradspca.linalg._arrays import like, namespace, to_host
 from gradspca.linalg._eigen import Ritz
+from gradspca.linalg._threads import each_band
 from gradspca.solvers._problem import WarmStart
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._stepper import Point
@@ -19,7 +20,13 @@ def warm_start(working: WorkingSet, best: Point) -> WarmStart | None:
     splitting, covariance = working.splitting, working.problem.covariance
     factor = np.zeros((len(covariance), best.factor.shape[1]))
     factor[best.features], unit = to_host(best.factor), covariance.unit
-    slack = to_host(cast(splitting.block - splitting.dual, np.float64)) * unit
+    slack = np.empty(splitting.block.shape)
+
+    def fill(band: slice) -> None:
+        rows = to_host(splitting.block[band] - splitting.dual[band])
+        np.multiply(rows, unit, out=slack[band], dtype=np.float64)
+
+    each_band(fill, splitting.block)
     return WarmStart(working.features, factor[working.features], slack, splitting.rho * unit)
 
 
@@ -35,11 +42,16 @@ def resumed(start: WarmStart, first: WorkingSet, leading: Ritz) -> WorkingSet:
         graph.features[members], first.precision
     )
     dual, size = block * 1, len(old)
-    dual[:size, :size] -= like(start.slack[np.ix_(kept, kept)] / unit, block)
+    known = dual[:size, :size]
+
+    def subtract(band: slice) -> None:
+        known[band] -= like(start.slack[kept[band]].take(kept, axis=1) / unit, block)
+
+    each_band(subtract, known)
     factor = like(np.pad(start.factor[kept], ((0, len(members) - size), (0, 0))), block)
     rows = like(to_host(leading.vectors)[members], block)
     xp, rho = namespace(block), start.rho / unit
     vectors = xp.linalg.qr(xp.concat([factor, rows], axis=1))[0]
-    sparse, dual = (rho * factor) @ factor.T, problem.box.clip(dual, problem.lam)
+    sparse, dual = (rho * factor) @ factor.T, problem.box.clip(dual, problem.lam, out=dual)
     splitting = first.splitting.moved(block, sparse, dual, vectors, rho=rho)
     return replace(first, members=members, splitting=splitting).grouped()
