@@ -27,7 +27,7 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._box import Box
 from gradspca.linalg._eigen import Operator
-from gradspca.linalg._placement import placed
+from gradspca.linalg._placement import device_for, placed
 from gradspca.linalg._threads import bands_of, each
 from gradspca.linalg._tiled import TiledMatrix, spans, strip_height
 
@@ -137,7 +137,7 @@ def graph_of_pairs(
     kept[isolated[np.argsort(-variances[isolated], kind="stable")[:d]]] = True
     features, position = np.flatnonzero(kept), np.cumsum(kept, dtype=np.int32) - 1
     upper = sp.csr_array((values, (position[rows], position[columns])), (len(features),) * 2)
-    excess = upper + upper.T
+    excess, device = upper + upper.T, device_for(len(features), device)
     if excess.nnz > DENSE_SHARE * len(features) ** 2:
         excess = TiledMatrix.from_sparse(excess, device)
     diagonal = variances[features] - lam

@@ -172,7 +172,7 @@ class Screen:
     def _graph(self, d: int, lam: float, precision: Precision) -> Graph:
         covariance, threshold = self.covariance, self._threshold(lam, precision)
         if self._is_dense(lam, precision):
-            features = np.arange(len(covariance))
+            covariance, features = covariance.for_size(len(covariance)), np.arange(len(covariance))
             covariance.hold(features)
             excess, self.largest = scan_dense(
                 covariance, threshold, precision, self.box, self.report

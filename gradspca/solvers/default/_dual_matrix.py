@@ -93,10 +93,14 @@ class DualMatrix:
         box = self.working.problem.box
         limit = box.narrowed(self.graph.threshold, 4 * roundoff(precision_of(vectors)))
 
+        steps = int(
+            np.clip(len(self.members) * schedule.BORDER_STEPS_PER_MEMBER, *schedule.BORDER_STEPS)
+        )
+
         def fill(band: slice) -> None:
             rows = self.border[band]
             rows[...] = self._border_block(self.frontier[band])
-            rows -= _quiet_dual(rows, vectors, limit, box)
+            rows -= _quiet_dual(rows, vectors, limit, box, steps)
 
         each_band(fill, self.border, schedule.BORDER_ROWS)
 
@@ -105,7 +109,7 @@ class DualMatrix:
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 
-def _quiet_dual(rows: Array, vectors: Array, limit: float, box: Box) -> Array:
+def _quiet_dual(rows: Array, vectors: Array, limit: float, box: Box, steps: int) -> Array:
     """For rows C of S, the U nearest to C in the box at this limit, with (C - U) V = 0.
 
     That U is clip(C + P V'), and Nesterov's ascent finds the few multipliers P of each row. Where
@@ -115,7 +119,7 @@ def _quiet_dual(rows: Array, vectors: Array, limit: float, box: Box) -> Array:
     wanted, dual = rows @ vectors, box.clip(rows, limit)
     multipliers = ahead = xp.zeros_like(wanted)
     misses: list[float] = []
-    for step in range(schedule.BORDER_STEPS):
+    for step in range(steps):
         missed = wanted - dual @ vectors
         misses.append(float(xp.sum(missed * missed)))
         is_stalled = step > 1 and misses[-1] > schedule.BORDER_STALLED * misses[-2]

@@ -8,7 +8,7 @@ on the working set, relative as `tol` is. `benchmarks/heuristics.py` times the h
 SPARE_VECTORS = 8  # Eigenvectors of G that are sought beyond the d leading ones...
 FIRST_DEPTH = 4  # ...by so many block Krylov steps.
 RANKING_VECTORS = 3  # Spare ones that help to rank the features, as X is seldom of rank d.
-FIRST_SIZE = 300  # The first set has this many features...
+FIRST_SIZE = 400  # The first set has this many features...
 FIRST_SIZE_PER_COMPONENT = 4  # ...or this many for each component, if that is more.
 FIRST_RHO = 2.0  # In units of the spread of G's leading eigenvalues...
 LEAST_SPREAD = 0.01  # ...or of this share of lam, which keeps rho positive if G has barely an edge.
@@ -47,14 +47,18 @@ FILLERS_PER_COMPONENT = 4  # Features that take up missing trace. More cost less
 NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once the others are in.
 
 # 3. The estimate of the bound.
-BORDER_STEPS = 20  # The most for U on the border, fewer once the squared miss is...
+# The most for U on the border, by the size of the set, as they spare it rounds and members...
+BORDER_STEPS, BORDER_STEPS_PER_MEMBER = (6, 20), 0.015
+# ...and fewer once the squared miss is...
 BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
 BORDER_ROWS = 128  # In a band. Fewer make inefficient products.
 LEFT_ON_BORDER = 0.05  # Rows of the border keep G while they add this share of the allowed gap.
 PROBES = 4  # Random vectors, which show modules that the solver's own miss.
 HINTS = 4  # The last estimate's vectors that lie most outside the set, to start the next from.
 OUTSIDE_VECTORS, OUTSIDE_DEPTH = 8, 5  # Of G outside the set, and the steps to find them.
-FAR = 10  # An estimate so many allowed gaps above the set's own may end after its first step.
+# An estimate may end after its first step if it is so many allowed gaps above the set's own, or
+# if the set has at most so many features, as a round that this may cost is then cheap.
+FAR, HASTY_SIZE = 10, 1000
 KRYLOV_DEPTH, MOST_RESTARTS = 2, 12
 # Restarts end once the doubt is below this share of the allowed gap or of the gap on the set...
 DOUBT_OF_GAP = 0.1
@@ -77,7 +81,7 @@ POLISH_RANK, POLISH_SPARE = 1.3, 16  # ...and follows at most so many times thos
 STEP_OVERHEAD = 3e6  # The effort that the calls of a step are worth, however small it is.
 POLISH_STEPS = 200
 POLISH_RELAXATION = 1.9
-POLISH_RHO, POLISH_RHO_RISE = 8, 2  # Times that of the rounds, and then at a check...
+POLISH_RHO, POLISH_RHO_RISE = 16, 2  # Times that of the rounds, and then at a check...
 POLISH_BOUND_WEIGHT = 0.02  # ...where it mostly does rise: polishing serves the solution.
 # It ends once two checks gain less than this share of the allowed gap, for the effort of rounds...
 POLISH_GAIN = 0.2
@@ -90,6 +94,6 @@ PROOF_MARGIN = 0.25  # Attempt k expects a level this share ** k of the way belo
 # 6. Growth.
 NEAR_LEADING = 0.01  # Values within this share of the spectrum below the d-th count as leading.
 COVERED = 0.85  # The new features hold this share of the leading vectors' weight outside the set...
-FEWEST_NEW, GROWTH = 100, 1  # ...but are at least so many, and at most so many times its size.
+FEWEST_NEW, GROWTH = 150, 1  # ...but are at least so many, and at most so many times its size.
 LEFT_OUTSIDE = 0.15  # None join while those outside add less than this share of the allowed gap.
 HOPELESS = 3  # With no room left, a fit ends if the outside adds so many times the gap on the set.

@@ -113,6 +113,7 @@ class DefaultSolver:
         matrix = DualMatrix(self.working, local.level, negligible)
         bound = DualBound(matrix, self.rng, self._is_out_of_time)
         far = local.estimate + schedule.FAR * self.rule.allowed_gap(local.estimate)
+        far = far if len(self.working) > schedule.HASTY_SIZE else -math.inf
         bound.refine(matrix.modules_outside(self.hints, self.rng), allowed_doubt, far)
         self.hints = bound.outside_vectors()
         return bound

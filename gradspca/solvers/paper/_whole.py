@@ -94,8 +94,9 @@ class WholeRun:
         self.rng = np.random.default_rng(settings.random_state)
         leading = leading_pairs(graph, problem.d, self.rng)
         values, start, _ = improve_pairs(
-            graph.times, cast(placed(leading.vectors, graph.device), np.float64), 0, self.rng
+            graph.times, cast(leading.vectors, np.float64), 0, self.rng
         )
+        start = placed(start, problem.covariance.device)
         norm, level = np.maximum(values[[0, problem.d - 1]], problem.lam).tolist()
         block, unit = problem.covariance.block(self.features), problem.covariance.unit
         self.whole = Whole(
