@@ -3,8 +3,10 @@
 It writes a simulated file of 1.6 GB under build/benchmarks, and scanpy needs several GB more.
 """
 
+import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import anndata
 import h5py
@@ -52,6 +54,12 @@ def ours(path: Path) -> str:
     return _row(f"gradspca from disk, 5 components, {planted}", start)
 
 
+def without_numba(path: Path) -> str:
+    """The same fit, by dense products."""
+    with patch.dict(sys.modules, numba=None):
+        return ours(path).replace("from disk", "from disk without Numba")
+
+
 def theirs(path: Path, count: int) -> str:
     """Reading the file, and `scanpy.pp.pca` with its default solver."""
     import scanpy
@@ -73,7 +81,7 @@ def main() -> None:
     print("| Tool | Seconds | Peak MB |\n|---|--:|--:|")
     alone(ours, path)
     alone(theirs, path, 5)
-    alone(theirs, path, 50)
+    alone(without_numba, path)
 
 
 if __name__ == "__main__":

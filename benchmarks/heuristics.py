@@ -5,7 +5,6 @@ Usage: heuristics.py [WORD ...], for those whose name has one of the words.
 
 import sys
 import warnings
-from collections import ChainMap
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -19,7 +18,7 @@ import gradspca
 
 from problems import PROBLEMS, planted
 
-SEEDS, USUAL_RUNS, MOST_STEPS = 5, 3, 2000
+SEEDS, USUAL_RUNS, MOST_STEPS = 3, 2, 2000
 SOLVER = "gradspca.solvers.default"
 
 
@@ -28,38 +27,41 @@ def schedule(**values: float) -> Any:
     return patch.multiple(f"{SOLVER}._schedule", **values)  # type: ignore[call-overload]
 
 
-# Each of these gains less than the machine's noise, so they are also timed together.
-SLIGHT: dict[str, dict[str, float]] = {
-    "Groups": {"SMALLEST_GROUP": np.inf},
-    "Those nearly entering": {"NEAR_ENTERING": 1},
-    "Ending the border's steps early": {"BORDER_QUIET": -1, "BORDER_STALLED": np.inf},
-    "Rough estimates": {"DOUBT_OF_EXCESS": 0},
-    "Polishing only a small support": {"POLISH_SHARE": 1},
-    "Polishing with a larger rho": {"POLISH_RHO": 1, "POLISH_BOUND_WEIGHT": 1},
-    "Ending a polish early": {"POLISH_AIM_OF_GAP": 0, "POLISH_ENOUGH": 0},
-    "Sharpening before a proof": {"MOST_SHARPENINGS": 0},
+def projector(**values: float) -> Any:
+    """The same for the projection's own numbers."""
+    return patch.multiple("gradspca.linalg._projector", **values)  # type: ignore[call-overload]
+
+
+# Each of these gains less than the machine's noise, so they are timed together.
+SLIGHT: dict[str, float] = {
+    "RANKING_VECTORS": 0,
+    "SMALLEST_GROUP": np.inf,
+    "NEAR_ENTERING": 1,
+    "BORDER_QUIET": -1,
+    "BORDER_STALLED": np.inf,
+    "DOUBT_OF_EXCESS": 0,
+    "HINTS": 0,
+    "OUTSIDE_DEPTH": 0,
+    "POLISH_ENOUGH": 0,
+    "MOST_SHARPENINGS": 0,
 }
 OFF = {
     "Float32": schedule(FLOAT32_HEADROOM=np.inf),
-    "Ranking by spare vectors": schedule(RANKING_VECTORS=0),
-    "Over-relaxation": schedule(RELAXATION=1),
-    "Adapting rho": schedule(RHO_CHANGE=1),
-    "Rho that favours the bound": schedule(ROUND_BOUND_WEIGHT=1),
-    "Settling small sets": schedule(CHEAP_SIZE=0),
+    "Over-relaxation": schedule(RELAXATION=1, POLISH_RELAXATION=1),
+    "Rho that favours the bound": schedule(ROUND_BOUND_WEIGHT=1, THIN_BOUND_WEIGHT=1),
+    "Following the crowd, and hurrying": projector(_MOST_CROWD=0, _SLUGGISH=-np.inf),
     "Entrants": patch(f"{SOLVER}._growth.Growth.with_entrants", lambda *_: None),
-    "A quiet border": schedule(BORDER_STEPS=0),
-    "Hints": schedule(HINTS=0),
-    "Polishing": schedule(POLISH_SHARE=0),
-    "Growing by nearly leading vectors": schedule(NEAR_LEADING=0),
-    "Growing by the heavy features alone": schedule(COVERED=1),
-    "Following missed vectors": patch("gradspca.linalg._projector.Projector.widen"),
-    **{f"{name} (slight)": schedule(**values) for name, values in SLIGHT.items()},
-    "The eight slight ones together": schedule(**ChainMap(*SLIGHT.values())),
+    "A quiet border": schedule(BORDER_STEPS=(0, 0)),
+    "Sparse rows in the border": schedule(LEFT_ON_BORDER=-1),
+    "Polishing": schedule(POLISH_READY=-np.inf),
+    "Polishing block by block": schedule(SMALLEST_PART=np.inf),
+    "Growing by the heavy features alone": schedule(COVERED=1, LEFT_OUTSIDE=0),
+    "The slight ones together": schedule(**SLIGHT),
 }
 
 
 def fits() -> dict[str, Callable[..., gradspca.Fit]]:
-    """The four problems, and nine of other kinds."""
+    """The four problems, and ten of other kinds."""
     data = {name: problem.data() for name, problem in PROBLEMS.items()}
     example, noise = gradspca.datasets.myoblasts().X, planted(100, 1000, [])
     return {
@@ -75,6 +77,7 @@ def fits() -> dict[str, Callable[..., gradspca.Fit]]:
         "large modules": partial(gradspca.fit, planted(150, 4000, [1500, 700, 300]), 3, lam=0.6),
         "ten modules": partial(gradspca.fit, planted(150, 5000, [200] * 10), 10, lam=0.6),
         "12 samples": partial(gradspca.fit, data["cortex"][:12, :6000], 5, lam=0.9),
+        "6 samples": partial(gradspca.fit, data["cortex"][:6], 5, lam=0.99),
         "noise": partial(gradspca.fit, noise, 5, lam=0.27),
     }
 

@@ -18,7 +18,7 @@ from gradspca.solvers._problem import Limit, OutOfEffortError, Settings, Solutio
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
-_LEAST_EFFORT = 6e9  # What is allowed however few genes are wanted.
+_LEAST_EFFORT = 1.2e10  # What is allowed however few genes are wanted.
 _COSTLY = 5e9  # About a third of a second.
 _MOST_RISE = 0.05  # Of the room. A start from further below has too many genes to help.
 _TIME_FOR_EXPLORING = 0.4  # Of `max_seconds`.

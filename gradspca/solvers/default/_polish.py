@@ -26,7 +26,9 @@ class Polisher:
     rule: StoppingRule
     stepper: Stepper
     objective: float = -np.inf  # The best that it has reached.
+    _count: int = 0
     _last_cost: float = 0.0
+    _last_end: float = 0.0  # The solver's effort by then.
     _last_estimate: float = np.inf
 
     def polish(self, working: WorkingSet, local: LocalValues, estimate: float) -> None:
@@ -36,6 +38,7 @@ class Polisher:
         if self._pays(working, local, estimate) and len(support) > self.rule.d:
             before = self.stepper.effort
             self._polish(working, support, estimate)
+            self._count, self._last_end = self._count + 1, self.stepper.effort
             self._last_cost, self.objective = (
                 self.stepper.effort - before,
                 self.stepper.best.objective,
@@ -50,6 +53,9 @@ class Polisher:
             return True
         # The Lagrangian is near the optimum, and no polish closes the part of the gap above that.
         if estimate - local.lagrangian > schedule.POLISH_READY * allowed:
+            return False
+        # After two, the rounds get their turn, as it may be the bound that lags.
+        if self._count > 1 and self.stepper.effort - self._last_end < 2 * self._last_cost:
             return False
         # Another polish gains little, so it waits if rounds at their present rate would cost less.
         reachable = min(estimate, local.estimate + schedule.LEFT_OUTSIDE * allowed)
@@ -77,19 +83,21 @@ class Polisher:
 
     def _finish(self, part: WorkingSet, least_gain: float, enough: float) -> Point:
         """Step until the objective is `enough`, or rounds would gain more for the same effort."""
-        points: list[Point] = []
+        # Where quick polishes fall short, as for a tight tol, rho must rise more slowly.
+        patience = min(2 ** max(self._count - 1, 0), schedule.MOST_PATIENCE)
+        window, values, points = 2 * patience, list[float](), list[Point]()
 
         def is_done(local: LocalValues) -> bool:
-            points.append(Point(part.features, part.splitting.feasible, local.objective))
-            values = [point.objective for point in points]
-            gain = max(values[-2:]) - max(values[:-2], default=-np.inf)
+            if local.objective > max(values, default=-np.inf):
+                points[:] = [Point(part.features, part.splitting.feasible, local.objective)]
+            values.append(local.objective)
+            gain = max(values[-window:]) - max(values[:-window], default=-np.inf)
             return min(gain, local.gap) <= least_gain or local.objective >= enough
 
-        pace = Pace(
-            schedule.POLISH_RELAXATION, schedule.POLISH_BOUND_WEIGHT, schedule.POLISH_RHO_RISE
-        )
-        self.stepper.run(part, schedule.POLISH_STEPS, pace, is_done)
-        return max(points, key=lambda point: point.objective)
+        rise = schedule.POLISH_RHO_RISE ** (1 / patience)
+        pace = Pace(schedule.POLISH_RELAXATION, schedule.POLISH_BOUND_WEIGHT, rise)
+        self.stepper.run(part, patience * schedule.POLISH_STEPS, pace, is_done)
+        return points[0]
 
 
 def _parts(working: WorkingSet, support: Indices, loss: float) -> list[tuple[Indices, float]]:

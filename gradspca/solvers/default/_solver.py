@@ -9,7 +9,7 @@ G is S soft-thresholded at lam, among the features that pass screening. W is the
         2. Until the first bound: if features plainly belong, add them, go to 1.      _growth.py
         3. Extend U to all features, and estimate the bound:                     _dual_matrix.py
            the sum of the d largest eigenvalues of S - U.                         _dual_bound.py
-        4. If W suffices but the gap is open, polish X on its own support.            _polish.py
+        4. If W suffices but the gap is open, polish X block by block.                _polish.py
         5. If the estimate closes the gap, prove it. Stop if the proof holds.     _dual_bound.py
         6. If the features outside W raise the bound, add those that do.              _growth.py
 
@@ -58,7 +58,7 @@ class DefaultSolver:
         self.growth = Growth(self.rule, max_bytes, spread_of(graph, leading))
 
     def solve(self) -> Solution:
-        """Go on until the gap is closed, or steps, effort or memory run out."""
+        """Go on until the gap is closed, or steps, time, effort or memory run out."""
         while (solution := self._round()) is None:
             pass
         return solution
