@@ -14,6 +14,8 @@
 #' @param groups What to compare: the name of a column in `colData`, or a label
 #'   for each sample.
 #' @param ... Options of [fit()]. `random_state` also seeds the shuffles.
+#'   Unless `tol` is given, the fits behind the statistic, with true and
+#'   shuffled labels alike, stop at 0.02.
 #' @param lambda The penalty for both groups. Of several, the one with the
 #'   largest overlap is used, as in the paper. By default it is searched for on
 #'   a shuffled group.

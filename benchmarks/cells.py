@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import scipy.sparse as sp
 
-import gradspca
+from gradspca import fit, read  # Loaded now, as scanpy is before its time starts.
 
 from problems import CACHE
 from run_python import peak_kb
@@ -48,9 +48,11 @@ def write_cells(path: Path) -> None:
 def ours(path: Path) -> str:
     """Five components with no tuning argument, and every cell's scores."""
     start = time.perf_counter()
-    fit = gradspca.fit(gradspca.read(path, backed=True), 5, progress=False)
-    assert fit.converged
-    planted = f"{fit.support[: sum(PROGRAMME_SIZES)].sum()} of {fit.support.sum()} genes planted"
+    result = fit(read(path, backed=True), 5, progress=False)
+    assert result.converged
+    planted = (
+        f"{result.support[: sum(PROGRAMME_SIZES)].sum()} of {result.support.sum()} genes planted"
+    )
     return _row(f"gradspca from disk, 5 components, {planted}", start)
 
 
@@ -70,7 +72,7 @@ def theirs(path: Path, count: int) -> str:
 
 
 def _row(name: str, start: float) -> str:
-    return f"| {name} | {time.perf_counter() - start:.0f} | {peak_kb() / 1e3:,.0f} |"
+    return f"| {name} | {time.perf_counter() - start:.1f} | {peak_kb() / 1e3:,.0f} |"
 
 
 def main() -> None:

@@ -22,9 +22,9 @@ SEEDS, USUAL_RUNS, MOST_STEPS = 3, 2, 2000
 SOLVER = "gradspca.solvers.default"
 
 
-def schedule(**values: float) -> Any:
+def schedule(**values: Any) -> Any:
     """A context in which the schedule has these values."""
-    return patch.multiple(f"{SOLVER}._schedule", **values)  # type: ignore[call-overload]
+    return patch.multiple(f"{SOLVER}._schedule", **values)
 
 
 def projector(**values: float) -> Any:

@@ -27,7 +27,9 @@ for each sample.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the shuffles.}
+\item{...}{Options of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the shuffles.
+Unless \code{tol} is given, the fits behind the statistic, with true and
+shuffled labels alike, stop at 0.02.}
 
 \item{lambda}{The penalty for both groups. Of several, the one with the
 largest overlap is used, as in the paper. By default it is searched for on

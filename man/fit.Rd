@@ -23,6 +23,7 @@ fit(
   tighten = FALSE,
   tol = 0.001,
   max_iter = NULL,
+  max_seconds = NULL,
   max_memory_gb = 4,
   device = "cpu",
   progress = NULL,
@@ -86,8 +87,11 @@ The certificate stays that of the problem before this step.}
 \item{max_iter}{The most steps at one \code{lambda}: 20,000 for \code{"ppg"} and
 2,000 for the others.}
 
-\item{max_memory_gb}{The memory that each of these may take: \code{S} or the
-samples of a delayed matrix, what screening keeps, and the working set.}
+\item{max_seconds}{Return by about then, with the best feasible answer so far
+and a true bound. Reading the data and screening it are never cut short.}
+
+\item{max_memory_gb}{The memory that the whole fit may add to that of the
+data.}
 
 \item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
 

@@ -44,8 +44,8 @@ the columns of \code{colData}.}
 \item{n_jobs}{The number of processes, or -1 for one on each core. It does
 not change the result.}
 
-\item{max_memory_gb}{The memory that each of these may take: \code{S} or the
-samples of a delayed matrix, what screening keeps, and the working set.}
+\item{max_memory_gb}{The memory that the whole fit may add to that of the
+data.}
 
 \item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
 

@@ -23,6 +23,7 @@ _NEARLY_FULL = 16  # A basis this near the whole space costs as much as a full d
 _HOST_SIZE = 700
 _RESTARTS = 4
 _CLEARANCE = 0.005
+_WELL_CLEAR = 1.15
 _WELL_CONDITIONED = 0.05  # Columns this independent lose no digits to one pass.
 _TINY = 1e-18  # Its square is still a normal float32.
 
@@ -137,8 +138,12 @@ def power_steps(times: Operator, vectors: Array, images: Array, shifts: Sequence
     # Kept clear of every Ritz value, the shifts leave the columns independent.
     highest = small.lowest - _CLEARANCE * float(np.abs(small.values).max())
     first, *others = (min(shift, highest) for shift in shifts)
-    growth = np.prod([small.values - shift for shift in (first, *others)], axis=0)
-    vectors = product(images - first * vectors, small.vectors / like(growth, vectors))
-    for shift in others:
-        vectors = times(vectors) - shift * vectors
+    vectors = product(images - first * vectors, small.vectors / like(small.values - first, vectors))
+    # Vectors that stand this far above the others converge soon enough without further steps.
+    slow = slice(
+        int(np.count_nonzero(small.values - first > _WELL_CLEAR * (highest - first))), None
+    )
+    for shift in others if slow.start < len(small.values) else ():
+        rest = vectors[:, slow] * 1
+        vectors[:, slow] = (times(rest) - shift * rest) / like(small.values[slow] - shift, rest)
     return small._replace(vectors=orthonormal_in_order(vectors))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +15,8 @@ from gradspca.linalg._arrays import (
     Precision,
     cast,
     device_of,
+    empty,
+    namespace,
     precision_of,
     to_device,
     to_host,
@@ -75,8 +77,13 @@ class TiledMatrix:
         strips, height = [], _BLOCK_HEIGHT if device_of(matrix) is None else _DEVICE_HEIGHT
         for square in (matrix[block, block] for block in blocks):
             strips += [square[rows, rows.start :] for rows in bands(len(square), 1, height)]
-        views = cls(strips)
-        return cls(views._each(lambda number: strips[number] * 1))
+        copy = cls(strips)._blank()
+
+        def fill(number: int) -> None:
+            copy.strips[number][...] = strips[number]
+
+        copy._each(fill)
+        return copy
 
     def __len__(self) -> int:
         return int(self.places[-1][0].stop)
@@ -91,7 +98,9 @@ class TiledMatrix:
         ]
 
     def __sub__(self, other: "TiledMatrix") -> "TiledMatrix":
-        return TiledMatrix(self._each(lambda number: self.strips[number] - other.strips[number]))
+        xp, result = namespace(self.strips[0]), self._blank()
+        self._each(lambda i: xp.subtract(self.strips[i], other.strips[i], out=result.strips[i]))
+        return result
 
     def __matmul__(self, vectors: Array) -> Array:
         return self.updated_times(lambda _: None, vectors)
@@ -134,3 +143,10 @@ class TiledMatrix:
 
     def _each(self, work: Callable[[int], Result]) -> list[Result]:
         return each_if_large(work, range(len(self.strips)), self.entries, device_of(self.strips[0]))
+
+    def _blank(self) -> "TiledMatrix":
+        """Of the same shape. One allocation gets large pages, which are cheaper to fill and use."""
+        whole = empty(self.entries, precision_of(self.strips[0]), device_of(self.strips[0]))
+        shapes = [strip.shape for strip in self.strips]
+        ends = pairwise(accumulate(map(math.prod, shapes), initial=0))
+        return TiledMatrix([whole[a:b].reshape(x) for (a, b), x in zip(ends, shapes, strict=True)])

@@ -21,9 +21,9 @@ def blocks_with_inner_structure(seed):
 @pytest.mark.usefixtures("quiet")
 @pytest.mark.parametrize("seed", [0, 1])
 def test_blocks_that_are_polished_apart_join_to_a_certified_point(backend, seed, monkeypatch):
-    values, found, parts_of = blocks_with_inner_structure(seed), [], _polish._parts
+    values, found, parts_of = blocks_with_inner_structure(seed), [], _polish.blocks_of
     monkeypatch.setattr(
-        _polish, "_parts", lambda *given: found.append(parts_of(*given)) or found[-1]
+        _polish, "blocks_of", lambda *given: found.append(parts_of(*given)) or found[-1]
     )
     fit = gradspca.fit(backend(values), 10, lam=0.7)
     traces = [trace for _, trace in found[-1]]

@@ -55,7 +55,10 @@ class DualBound:
     def refine(
         self, hints: Array, allowed_doubt: Callable[[float], float], far: float = np.inf
     ) -> None:
-        """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`."""
+        """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`.
+
+        The first step can end it only with an estimate above `far`.
+        """
         times, vectors = self.matrix.times, self.ritz.vectors
         xp, count = namespace(vectors), vectors.shape[1] + schedule.PROBES
         hints = cast(hints, self.matrix.working.precision)

@@ -36,7 +36,8 @@ def first_working_set(
     """The features that weigh most in those eigenvectors, with X the projection on them."""
     d, ranking = problem.d, slice(problem.d + schedule.RANKING_VECTORS)
     scores = to_host(leading.vectors[:, ranking]) ** 2 @ (leading.values - leading.lowest)[ranking]
-    size = max(schedule.FIRST_SIZE, schedule.FIRST_SIZE_PER_COMPONENT * d)
+    usual = np.clip(schedule.FIRST_SIZE_PER_COMPONENT * d, *schedule.FIRST_SIZES)
+    size = max(int(usual), schedule.FEWEST_PER_COMPONENT * d)
     members = np.argsort(-scores, kind="stable")[:size]
     block = problem.covariance.for_size(len(members)).block(graph.features[members], precision)
     rows = like(to_host(leading.vectors)[members], block)
