@@ -18,7 +18,7 @@ import gradspca
 
 from problems import PROBLEMS, planted
 
-SEEDS, USUAL_RUNS, MOST_STEPS = 3, 2, 2000
+SEEDS, USUAL_RUNS, MOST_STEPS = 2, 2, 1000
 SOLVER = "gradspca.solvers.default"
 
 

@@ -110,7 +110,8 @@ class Projector:
         times, count = _times(matrix), vectors.shape[1] + extra
         seeds = images = times(vectors)
         if images.shape[1] > _MIXED_SEEDS:
-            seeds = images @ random_vectors(self.rng, _MIXED_SEEDS, images.T)
+            # Mixed so that the vectors' signs, which rounding decides, play no part.
+            seeds = images @ (vectors.T @ random_vectors(self.rng, _MIXED_SEEDS, vectors))
         seeds = namespace(vectors).concat([seeds, random_vectors(self.rng, extra, vectors)], axis=1)
         ritz = krylov(times, vectors, images, seeds, _SEARCH_DEPTH, count)[0]
         self._lowest = ritz.lowest

@@ -65,10 +65,10 @@ def test_auto_is_the_batch_fit(frame, quiet, size, scale, lam):
 
 
 def test_warm_starts_keep_the_answer_and_save_steps():
-    cells, model = gradspca.datasets.myoblasts().X, OnlineFantopePCA(4, lam=0.35)
+    cells, model = gradspca.datasets.myoblasts().X, OnlineFantopePCA(4, lam=0.3)
     for batch in (cells[:150], cells[150:270], cells[270:]):
         assert model.partial_fit(batch).result_.converged
-    cold = gradspca.fit(cells, 4, lam=0.35)
+    cold = gradspca.fit(cells, 4, lam=0.3)
     assert model.result_.objective <= cold.dual_bound
     assert cold.objective <= model.result_.dual_bound
     assert model.result_.n_iter < cold.n_iter

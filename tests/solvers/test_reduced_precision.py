@@ -18,6 +18,11 @@ class ProductTypes(TorchFunctionMode):
         return result
 
 
+@pytest.fixture(autouse=True)
+def _all_on_the_device(monkeypatch):
+    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 0)
+
+
 @pytest.fixture
 def lowered():
     torch.set_float32_matmul_precision("medium")
