@@ -42,7 +42,7 @@ def cases() -> Iterator[tuple[str, Matrix, Callable[..., Any]]]:
     yield "Wide: 200 x 100,000", planted(200, 100_000, SIZES), fit
     dense = planted(300, 8000, [1500, 1300, 1100, 900, 700])
     yield "Dense: 5,500 genes selected", dense, partial(gradspca.fit, lam=0.4)
-    yield "Modules of leukemia", PROBLEMS["leukemia"].data(), gradspca.discover_modules
+    yield "Modules: 128 x 20,000", planted(128, 20_000, SIZES * 8), gradspca.discover_modules
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:

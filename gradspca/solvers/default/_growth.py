@@ -51,7 +51,9 @@ class Growth:
         count = min(np.count_nonzero(ratios > schedule.NEAR_ENTERING), most)
         return working.grown(outside[np.argsort(-ratios, kind="stable")[:count]], working.precision)
 
-    def after_bound(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> WorkingSet:
+    def after_bound(
+        self, working: WorkingSet, local: LocalValues, bound: DualBound, most_growth: float
+    ) -> WorkingSet:
         """The set for the next round, which also follows the eigenvectors that it has missed."""
         precision, new = self._precision(working, bound), np.arange(0)
         within = max(local.estimate, bound.estimate_within_set())
@@ -59,7 +61,7 @@ class Growth:
         spared = schedule.LEFT_OUTSIDE * self.rule.allowed_gap(bound.estimate)
         # Otherwise more steps would lower the bound further than more features.
         if excess > max(within - local.lagrangian, spared):
-            most = min(self._room(working, precision), math.ceil(schedule.GROWTH * len(working)))
+            most = min(self._room(working, precision), math.ceil(most_growth * len(working)))
             share = min(schedule.COVERED, 1 - spared / excess / 2)
             new = bound.candidates(share, schedule.FEWEST_NEW)[:most]
         if len(new) or precision is not working.precision:

@@ -66,6 +66,7 @@ class DefaultSolver:
     def _round(self) -> Solution | None:
         """Steps 1 to 6. Its large matrices are freed before the next one."""
         stepper, growth, working = self.stepper, self.growth, self.working
+        began = self.settings.clock.elapsed
         local = self._take_steps()
         self._n_used = working.n_used
         is_early = not self.history and not stepper.is_spent
@@ -80,8 +81,14 @@ class DefaultSolver:
         )
         if is_closed or stepper.is_spent or growth.is_stuck(working, local, bound):
             return self._solution(bound, is_closed)
-        self.working = growth.after_bound(working, local, bound)
+        self.working = growth.after_bound(working, local, bound, self._most_growth(began))
         return None
+
+    def _most_growth(self, began: float) -> float:
+        """A round takes as the square of the set, and two more must fit in the time left."""
+        clock = self.settings.clock
+        rounds = max(clock.seconds - clock.elapsed, 0) / max(clock.elapsed - began, 1e-6)
+        return float(np.clip(math.sqrt(rounds / 2) - 1, 0, schedule.GROWTH))
 
     def _take_steps(self) -> LocalValues:
         aim = schedule.ROUND_AIM * self.rule.tol
