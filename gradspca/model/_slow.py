@@ -9,8 +9,8 @@ from gradspca.solvers._problem import Strain
 
 _LONG_SECONDS = 10.0
 _FEW_SAMPLES = 12
-_MANY_GENES = 2000
-_HIGH_RANK, _MOSTLY_IDLE = 4, 4  # Times the components, and times the genes in the solution.
+_MANY_GENES = 1500
+_HIGH_RANK, _MOSTLY_IDLE = 4, 5  # Times the components, and times the genes in the solution.
 
 
 @dataclass
@@ -25,7 +25,8 @@ class SlowNotice:
     def __call__(self, strain: Strain) -> None:
         """Hear of a step."""
         self._clock = self._clock or Clock(_LONG_SECONDS)
-        if self._clock.is_past() and not self._has_spoken:
+        # Before the first solution there is no telling why.
+        if strain.n_used and self._clock.is_past() and not self._has_spoken:
             self._has_spoken = True
             is_limited = self.options.max_seconds is not None
             limit = "" if is_limited else f" {term('max_seconds')} ends a fit with a true bound."
@@ -46,7 +47,7 @@ class SlowNotice:
             few = f" with {self.n_samples} samples" if 0 < self.n_samples <= _FEW_SAMPLES else ""
             return (
                 f"chance correlations{few} rival the weakest component, so the bound must weigh "
-                f"{strain.n_working:,} genes for a solution of {strain.n_used:,}. Lower "
+                f"{strain.n_working:,} genes for a solution of about {strain.n_used:,}. Lower "
                 f"{term('n_components')}, or {sparser}."
             )
         if strain.n_used < _MANY_GENES or (

@@ -169,4 +169,4 @@ class DefaultSolver:
         done = math.log(max(gap, tol)) / math.log(tol)
         self.settings.report(f"Solving on {len(self.working):,} genes, gap {gap:.1e}", done)
         rank = self.working.splitting.projector.rank
-        self.settings.watch(Strain(self.problem, len(self.working), self._n_used, rank))
+        self.settings.watch(Strain(self.problem, len(self.working), self.stepper.n_selected, rank))

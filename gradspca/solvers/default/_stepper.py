@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Indices
+from gradspca.linalg._arrays import Array, Indices, to_host
+from gradspca.linalg._eigen import column_norms
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._problem import OutOfEffortError, Problem, Settings
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import LocalValues, Pace
 from gradspca.solvers.default._working_set import WorkingSet
+
+_CLEAR_LOADING = 3e-3  # Above the noise of an X that is not finished.
 
 
 class Point(NamedTuple):
@@ -27,6 +30,7 @@ class Stepper:
     def __init__(self, settings: Settings, tick: Callable[[], None]) -> None:
         self._settings, self._tick = settings, tick
         self.n_iter, self.effort, self.best = 0, 0.0, Point(np.arange(0), None, -np.inf)
+        self.n_selected = 0  # Roughly, at that point.
 
     @property
     def is_pressed(self) -> bool:
@@ -66,7 +70,9 @@ class Stepper:
 
     def offer(self, point: Point) -> None:
         """Keep this point if it is the best so far."""
-        self.best = max(self.best, point, key=lambda rival: rival.objective)
+        if point.objective > self.best.objective:
+            self.best, lengths = point, to_host(column_norms(point.factor.T))
+            self.n_selected = int(np.count_nonzero(lengths > _CLEAR_LOADING))
 
     def make_feasible(self, problem: Problem) -> Point:
         """Take the rounding of the steps out of the best point and out of its value."""
