@@ -47,6 +47,7 @@ check-r: setup
 	$(R_ENV) bash scripts/check_r.sh
 
 test-notebooks: setup
+	PYTHONSTARTUP="$(CURDIR)/notebooks/kernel_startup.py" \
 	$(NOTEBOOK_ENV) "$(BIN)/python" -m pytest --nbval --nbval-sanitize-with notebooks/masks.cfg notebooks
 
 notebooks: setup
