@@ -133,11 +133,12 @@ def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
 
 def notify(message: str) -> None:
     """Say something at once. A warning would wait for the end of the call, as R keeps them."""
-    if not _SILENCED.get():
+    logger = logging.getLogger("gradspca")
+    if logger.isEnabledFor(logging.WARNING) and not _SILENCED.get():
         from tqdm import tqdm
 
         with tqdm.external_write_mode(sys.stderr):
-            logging.getLogger("gradspca").warning(message)
+            logger.warning(message)
 
 
 def warn_of_skipped(skipped: list[str], target: str) -> None:
