@@ -3,6 +3,7 @@ from . import r as r
 from . import tl as tl
 from ._messages import ConvergenceWarning as ConvergenceWarning
 from ._messages import GradspcaWarning as GradspcaWarning
+from .analysis._association import associate_traits as associate_traits
 from .analysis._comparison import compare_groups as compare_groups
 from .analysis._comparison_result import GroupComparison as GroupComparison
 from .analysis._counts import expressed_genes as expressed_genes
@@ -16,7 +17,6 @@ from .analysis._modules import cross_tabulate as cross_tabulate
 from .analysis._modules import find_modules as find_modules
 from .analysis._modules import hub_genes as hub_genes
 from .analysis._preservation import preservation as preservation
-from .analysis._scores import associate_traits as associate_traits
 from .analysis._scores import module_scores as module_scores
 from .analysis._traits import model_traits as model_traits
 from .frontends._estimator import FantopePCA as FantopePCA

@@ -66,6 +66,8 @@ def check_save_path(path: str | os.PathLike[str]) -> Path:
     path = Path(path).expanduser()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: create the folder {path.parent} first.")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file in it.")
     return path
 
 

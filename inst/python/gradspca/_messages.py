@@ -26,6 +26,8 @@ _R_TERMS = {
     "n_components_best": "ncomponents_best",
     "n_selected": "nselected",
     "mask": "subset_row",
+    "obs": "colData",
+    "blocks=[]": "blocks = list()",
     "True": "TRUE",
     "False": "FALSE",
     "None": "NULL",
@@ -33,6 +35,9 @@ _R_TERMS = {
     "pip install 'gradspca[gpu]'": 'reticulate::py_require("torch")',
 }
 _SHELL_TERMS = {
+    "obs": "the input",
+    "samples": "--sample-sheet",
+    "blocks=[]": "--no-blocks",
     "genes_in_rows": "--samples-in-rows",
     "header=True": "--header",
     "header=False": "--no-header",
@@ -95,6 +100,12 @@ def setting(name: str, word: str) -> str:
     """An argument with a word for its value, as the caller would write it."""
     forms = {"python": '{}="{}"', "r": '{} = "{}"', "shell": "{} {}"}
     return forms[caller()].format(term(name), word)
+
+
+def switched_off(name: str) -> str:
+    """A flag that is set to false, as the caller would write it."""
+    forms = {"python": "{}=False", "r": "{} = FALSE", "shell": "--no-{}"}
+    return forms[caller()].format(name.replace("_", "-") if caller() == "shell" else name)
 
 
 def from_r_terms(options: dict[str, Any]) -> dict[str, Any]:

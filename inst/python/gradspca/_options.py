@@ -63,6 +63,7 @@ class RecordedOptions:
     nonnegative: bool = option(False, check_flag, "allow no negative loadings")
     deflate: bool = option(False, check_flag, "find the components one at a time")
     tighten: bool = option(False, check_flag, "refit the loadings on their genes")
+    check_input: bool = option(True, check_flag, "refuse raw counts, and a transposed table")
     tol: float = option(1e-3, _check_tol, "the largest gap to accept")
 
 
@@ -100,6 +101,10 @@ class ModuleOptions:
 
     n_modules: int | None = option(None, _check_count, "keep at most so many, the tightest")
     covariates: Any = option(None, None, "what to remove from every gene, such as the batch")
+    blocks: Any = option(None, None, "samples that belong together, such as a donor's")
+    samples: Any = option(None, None, "a sample sheet")
+    remove_depth: bool = option(True, check_flag, "remove the depth of single cells")
+    check_input: bool = as_in_fit("check_input")
     correlation: str = as_in_fit("correlation")
     missing: str = as_in_fit("missing")
     layer: str | None = as_in_fit("layer")

@@ -6,66 +6,71 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from gradspca._messages import counted, listed, silenced, term, warn
 from gradspca._options import Options, check_options
-from gradspca.analysis._members import AnyModules, as_members, by_gene, layer_to_read
-from gradspca.analysis._scores import require_origin
-from gradspca.data._checks import require_finite, warn_of_counts
+from gradspca.analysis._module_set import ModuleSet
+from gradspca.data._blocks import block_numbers, read_blocks
+from gradspca.data._checks import require_finite
 from gradspca.data._converted import convert
-from gradspca.data._covariates import design_of, orthonormal_basis, terms_of
-from gradspca.data._genes import find_genes, present_genes, require_same_ids
+from gradspca.data._covariates import basis_of, read_covariates
+from gradspca.data._formula import Formula
 from gradspca.data._reader import Reader
-from gradspca.data._samples import sample_frame
-from gradspca.data._table import Table, as_table, has_names, is_anndata
+from gradspca.data._samples import sheet_of
+from gradspca.data._scale import require_logarithms
+from gradspca.data._study import DEPTH, depth_columns, study_of
+from gradspca.data._study_record import StudyRecord, read_record, side_by_side
+from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model.modules._residuals import Residuals
-from gradspca.results._modules import Modules, strongest_first
-from gradspca.results._origin import conversion_of, recorded_positions, repeated_names
 
 _NEGLIGIBLE = 1e-9  # Of a gene's variance: the covariates leave only rounding.
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """A table, and where the `members` of the modules stand in it.
+    """A table, and where the members of the `modules` stand in it.
 
     Attributes:
-        table: The samples.
-        members: A row for each gene of each module, indexed by gene.
+        study: The record of these samples.
         columns: Each member's column of the table, or -1 if it is absent.
         background: The columns of the genes that could have been members.
-        covariates: What is to be removed, with a row for each sample.
+        covariates: What is to be removed beside the depth of cells, with a row for each sample.
         options: The `correlation` and `missing` to measure with.
     """
 
     table: Table
-    members: pd.DataFrame
+    study: StudyRecord
+    modules: ModuleSet
     columns: Indices
     background: Indices
     covariates: pd.DataFrame
     options: Options
-
-    @property
-    def labels(self) -> pd.Categorical:
-        """Each member's module."""
-        return pd.Categorical(self.members["module"]).remove_unused_categories()
 
     def of_samples(self, rows: Indices) -> "Cohort":
         """The cohort of some samples, in increasing order. With all of them, nothing is copied."""
         if len(rows) == len(self.table.samples):
             return self
         table, covariates = self.table.of_samples(rows), self.covariates.iloc[rows]
-        return replace(self, table=table, covariates=covariates)
+        return replace(self, table=table, study=self.study.of_rows(rows), covariates=covariates)
 
-    def basis(self) -> Floats:
-        """An orthonormal one of the covariates."""
-        return orthonormal_basis(design_of(self.covariates, terms_of(self.covariates)))[0]
+    def removed(self) -> pd.DataFrame:
+        """The covariates, and the depth of cells unless the search was told to leave it."""
+        if self.modules.origin.settings.get("remove_depth") is False:
+            return self.covariates
+        return side_by_side(self.table.samples, self.covariates, depth_columns(self.study))
+
+    def blocks(self, given: Any, tested: list[Any]) -> Indices:
+        """Each sample's. By default they are those of the data's record, or of the search."""
+        searched = read_record(self.modules.origin.study).of_samples(self.table.samples)
+        sheet = sheet_of(self.table, self.table.samples)
+        return block_numbers(read_blocks(sheet, given, searched, self.study, tested=tested))
 
     def require_samples(self, fewest: int) -> None:
         """Refuse fewer, apart from those that the covariates use up."""
         n = len(self.table.samples)
-        used = self.basis().shape[1] if n else 0
+        used = basis_of(self.removed()).shape[1] if n else 0
         if n - used < fewest:
             raise ValueError(
                 f"This needs at least {fewest} samples, and a few dozen to find much, but the data "
@@ -75,7 +80,8 @@ class Cohort:
 
     def facts(self) -> dict[str, Any]:
         """What a result's `attrs` say of the data."""
-        return {"n_samples": len(self.covariates), "covariates": list(map(str, self.covariates))}
+        names = [*map(str, self.covariates), *[DEPTH] * (DEPTH in self.removed())]
+        return {"n_samples": len(self.covariates), "covariates": names}
 
 
 @dataclass(frozen=True)
@@ -84,60 +90,73 @@ class Measured:
 
     Attributes:
         residuals: Those genes.
+        places: For each member, its position among them, or -1.
         genes: For each module, the positions of its members among them.
         signs: For each module, the signs of those members' weights.
         counts: A row for each module, with its genes `present` and `absent`.
     """
 
     residuals: Residuals
+    places: Indices
     genes: list[Indices]
     signs: list[Floats]
     counts: pd.DataFrame
 
 
 def read_cohort(
-    data: Any, modules: AnyModules, layer: str | None, covariates: Any, missing: str | None = None
+    data: Any, modules: ModuleSet, layer: str | None, covariates: Any, missing: str | None = None
 ) -> Cohort:
     """Match the genes. `data` must have been through `from_r`."""
-    members = as_members(modules)
-    conversion = conversion_of(members) | ({} if missing is None else {"missing": missing})
-    options = replace(check_options(**conversion), max_memory_gb=np.inf)
-    table = as_table(data, layer_to_read(data, modules, layer))
-    if isinstance(modules, Modules):
-        columns, background = _columns_of_result(modules, table.genes)
-    else:
-        members = by_gene(members, table.genes)
-        columns = _columns_of_table(members, table.genes)
-        known = members.attrs.get("background")
-        background = np.flatnonzero(table.genes.isin(table.genes if known is None else known))
-    frame = _covariates(data, table.samples, members, covariates)
-    background = np.union1d(background, columns[columns >= 0])
-    return Cohort(table, members, columns, background, frame, options)
+    origin, table = modules.origin, modules.table_of(data, layer)
+    options = check_options(correlation=origin.correlation, missing=missing or origin.missing)
+    columns = modules.columns_in(table.genes)
+    if origin.settings.get("check_input") is not False:
+        require_logarithms(table.values, np.setdiff1d(columns, -1), has_option=False)
+    background = np.union1d(modules.background_in(table.genes), columns[columns >= 0])
+    frame, options = _covariates(table, modules, covariates), replace(options, max_memory_gb=np.inf)
+    return Cohort(table, study_of(table), modules, columns, background, frame, options)
 
 
 def measure(cohort: Cohort, with_background: bool) -> Measured:
     """Under the correlation that the modules were found with. Absent genes are warned of."""
     imputes, own = cohort.options.missing == "impute", np.setdiff1d(cohort.columns, -1)
-    genes = cohort.background if with_background or imputes else own
+    genes, basis = (
+        cohort.background if with_background or imputes else own,
+        basis_of(cohort.removed()),
+    )
     require_finite(cohort.table, genes, allows_missing=imputes, names_option=True)
-    warn_of_counts(cohort.table.values, genes)
     # Members that too few samples have count as absent.
     with silenced():
-        converted = convert(cohort.table, genes, cohort.options)
+        converted = convert(cohort.table, genes, cohort.options, basis)
     genes = converted.genes if with_background else np.intersect1d(converted.genes, own)
-    residuals, genes = _at_unit_length(converted.table, genes, cohort.basis())
+    residuals, genes = _at_unit_length(converted.table, genes, basis)
 
-    labels, places = cohort.labels, pd.Index(genes).get_indexer(pd.Index(cohort.columns))
-    weights = cohort.members.get("weight", pd.Series(1.0, cohort.members.index))
-    signs = np.where(weights.to_numpy(float) < 0, -1.0, 1.0)
+    labels, places = cohort.modules.labels, pd.Index(genes).get_indexer(pd.Index(cohort.columns))
+    signs = np.where(cohort.modules.members["weight"].to_numpy(float) < 0, -1.0, 1.0)
     rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
-    present = np.array([len(part) for part in rows], int)
+    counts = count_present(cohort.modules, places >= 0)
+    return Measured(residuals, places, [places[x] for x in rows], [signs[x] for x in rows], counts)
+
+
+def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataFrame:
+    """A row for each module, with its genes `present` and `absent`, of which it warns."""
+    labels, genes = modules.labels, modules.members.index
+    names = pd.Index(labels.categories, name="module")
+    kinds = {"present": is_present, "absent": ~is_present}
     counts = pd.DataFrame(
-        {"present": present, "absent": np.bincount(labels.codes, minlength=len(rows)) - present},
-        pd.Index(labels.categories, name="module"),
+        {kind: np.bincount(labels.codes[x], minlength=len(names)) for kind, x in kinds.items()},
+        names,
     )
-    _warn_of_absent(counts, cohort.members.index, places < 0)
-    return Measured(residuals, [places[x] for x in rows], [signs[x] for x in rows], counts)
+    if not is_present.all():
+        lost = counts["absent"] / counts.sum(axis=1)
+        few = [str(name) for name in counts.index[(counts["present"] < 2) & (lost > 0)]]
+        warn(
+            f"Of the modules' {counted(genes.nunique(dropna=False), 'gene')}, "
+            f"{genes[~is_present].nunique(dropna=False):,} cannot be used, being absent from this "
+            f"data, constant or mostly missing. {lost.idxmax()} has lost the most, {lost.max():.0%}."
+            + (f" Fewer than two are left of {listed(few)}." if few else "")
+        )
+    return counts
 
 
 def scores_of(measured: Measured) -> Floats:
@@ -154,42 +173,24 @@ def incidence(sets: list[Indices], n_genes: int, entries: Floats | None = None) 
     return sp.csr_array((values, genes, ends), (len(sets), n_genes))
 
 
-def _columns_of_result(modules: Modules, offered: pd.Index) -> tuple[Indices, Indices]:
-    known, weights = modules.weights.index, modules.weights.to_numpy()
-    rows = np.concatenate([np.arange(0), *map(strongest_first, weights.T)])
-    columns = np.full(len(known), -1)
-    present, places = present_genes(known, np.unique(rows), offered, "the data")
-    columns[present] = places
-    is_by_position = known.equals(offered) or not (has_names(known) and has_names(offered))
-    if is_by_position and len(known) == len(offered):
-        return columns[rows], np.flatnonzero(modules.fitted)
-    return columns[rows], np.flatnonzero(offered.isin(known[modules.fitted]))
-
-
-def _columns_of_table(members: pd.DataFrame, offered: pd.Index) -> Indices:
-    if (recorded := recorded_positions(members, offered)) is not None:
-        return recorded
-    require_origin(members, offered)
-    require_same_ids(members.index.unique(), offered, "the data")
-    columns, is_present = np.full(len(members), -1), members.index.isin(offered)
-    columns[is_present] = find_genes(
-        members.index[is_present], offered, "the data", repeated_names(members)[is_present]
-    )
-    return columns
-
-
-def _covariates(data: Any, samples: pd.Index, members: pd.DataFrame, given: Any) -> pd.DataFrame:
-    """Those given, or else the columns of `obs` that the search removed."""
-    if given is None:
-        removed = members.attrs.get("source", {}).get("covariates", [])
-        given = [name for name in removed if is_anndata(data) and name in data.obs]
-        if unknown := [name for name in removed if name not in given]:
-            warn(
-                f"The modules were found after removing {', '.join(unknown)}, whose effects stay "
-                f"in these samples. Pass their values as {term('covariates')}, or an empty list "
-                "if they do not apply."
-            )
-    return sample_frame(data, samples, given, "covariates")
+def _covariates(table: Table, modules: ModuleSet, given: Any) -> pd.DataFrame:
+    """Those given. Or else those of the search, from the sample table or from its own record."""
+    sheet, removed = sheet_of(table, table.samples), modules.origin.covariates
+    if given is not None:
+        return read_covariates(sheet, given).frame
+    searched = read_record(modules.origin.study)
+    if searched.formula and set(Formula(searched.formula).variables) <= set(sheet):
+        return read_covariates(sheet, searched.formula).frame
+    recorded = searched.of_samples(table.samples).covariates
+    if set(removed) <= set(recorded) and not set(removed) <= set(sheet):
+        return recorded[removed]
+    if unknown := [name for name in removed if name not in sheet]:
+        warn(
+            f"The modules were found after removing {', '.join(unknown)}, whose effects stay in "
+            f"these samples. Pass their values as {term('covariates')}, or an empty list if they "
+            "do not apply."
+        )
+    return read_covariates(sheet, [name for name in removed if name in sheet]).frame
 
 
 def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residuals, Indices]:
@@ -209,17 +210,3 @@ def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residu
     standardised = Reader(table.values, genes[kept]).standardised(True, moments[kept])
     standardised = replace(standardised, weights=standardised.weights * scales)
     return Residuals(standardised, basis, effects[:, kept] * scales), genes[kept]
-
-
-def _warn_of_absent(counts: pd.DataFrame, genes: pd.Index, is_absent: Any) -> None:
-    if not is_absent.any():
-        return
-    lost = counts["absent"] / counts.sum(axis=1)
-    untested = [str(name) for name in counts.index[(counts["present"] < 2) & (lost > 0)]]
-    warn(
-        f"Of the modules' {counted(genes.nunique(dropna=False), 'gene')}, "
-        f"{genes[is_absent].nunique(dropna=False):,} cannot be used, being absent from this data, "
-        f"constant or mostly missing. {lost.idxmax()} has lost the most, {lost.max():.0%}. The "
-        "column absent counts them."
-        + (f" Too few are left to test {listed(untested)}." if untested else "")
-    )

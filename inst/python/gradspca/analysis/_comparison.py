@@ -12,14 +12,17 @@ from gradspca._options import Options
 from gradspca.analysis._comparison_result import GroupComparison, tabulate
 from gradspca.analysis._group_pairs import gene_sets, halves, measure, refit
 from gradspca.analysis._shuffles import Shuffler, strata_of
+from gradspca.analysis._thinning import at_even_depths
+from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
-from gradspca.data._samples import two_groups
+from gradspca.data._samples import sample_labels, sheet_of, two_groups
+from gradspca.data._study import study_of
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
 from gradspca.tuning._path import check_lams, fits_along
-from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
+from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample
 from gradspca.tuning._study import Study, read_study
 
 _SHUFFLE_TOL = 0.02  # On expression data it selects 99% of the same genes, in a third of the steps.
@@ -44,7 +47,8 @@ def compare_groups(
     first centred and scaled on its own, so that a difference in means does not pass for one in
     correlation. The statistic counts the genes that only one group selects, weighted by how much
     more correlated they are there. Counts alone can miss a module that one group has lost, since
-    chance also moves whole modules in and out of a fit.
+    chance also moves whole modules in and out of a fit. If the groups were sequenced to different
+    depths, the deeper one's counts are first thinned to match.
 
     A robust `correlation` maps each group on its own too. With `missing="impute"`, the genes are
     those that both groups have enough values of, and each shuffle imputes anew.
@@ -61,7 +65,8 @@ def compare_groups(
             group, so that the true labels play no part in it.
         levels: The two groups to compare, in order, if there are more.
         strata: Labels are shuffled within these, such as brain regions or batches.
-        blocks: Samples with one label, such as a donor's, move together.
+        blocks: Samples with one label, such as a donor's, move together, or if they are of both
+            groups, swap. By default as for `model_traits`.
         n_permutations: The number of shuffles. The p-value is at least 1 / (1 + this).
         n_jobs: The number of processes, as in joblib. It does not change the result.
         **options: Those of `fit`. `random_state` also seeds the shuffles. Unless `tol` is given,
@@ -77,13 +82,16 @@ def compare_groups(
     study = read_study(data, n_components, options | {"lam": lams and lams[0]})
     count, n_jobs = check_whole("n_permutations", n_permutations, 0), check_jobs(n_jobs)
     samples, rng = study.table.samples, np.random.default_rng(study.options.random_state)
-    names, rows, in_second = two_groups(data, samples, groups, levels, FEWEST_SAMPLES)
-    layers = strata_of(data, samples, strata)
-    shuffler = Shuffler(in_second, units_of(data, samples, blocks)[rows], layers[rows])
+    labels = sample_labels(study.table, samples, groups, "groups", complete=levels is None)
+    names, rows, in_second = two_groups(labels, levels, FEWEST_SAMPLES)
+    record, sheet = study_of(study.table), sheet_of(study.table, samples)
+    units = block_numbers(read_blocks(sheet, blocks, record, tested=[labels.name]))
+    shuffler = Shuffler(in_second, units[rows], strata_of(study.table, samples, strata)[rows])
     if count:
         shuffler.require_freedom("Use coarser strata, or n_permutations = 0")
 
-    study = study.of(rows)
+    table = at_even_depths(study.of(rows).table, record.of_rows(rows), in_second, rng)[0]
+    study = replace(study, table=table)
     with threaded_bands():
         study, fitters = _on_common_genes(study, in_second)
         pooled = _pooled(study, in_second, fitters)

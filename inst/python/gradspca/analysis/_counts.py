@@ -1,7 +1,7 @@
 """From raw counts to values that are fit for a correlation."""
 
 import sys
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,19 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._arguments import check_flag
-from gradspca._messages import recording
-from gradspca.analysis._library_sizes import library_sizes
-from gradspca.analysis._preparation import Prepared, describe_preparation, kept_genes, prepare
-from gradspca.analysis._raw_counts import LOG_ASSAYS, Container, RawCounts, read_counts
-from gradspca.analysis._recipe import Recipe, check_recipe
+from gradspca.analysis._preparation import (
+    Prepared,
+    describe_preparation,
+    kept_genes,
+    prepare,
+    read_raw,
+    sizes_of,
+)
+from gradspca.analysis._raw_counts import Container
 from gradspca.data._matrix import Matrix, as_dense
-from gradspca.data._samples import sample_frame
-from gradspca.data._table import as_table, from_r, is_anndata
+from gradspca.data._samples import sheet_of, sheet_with
+from gradspca.data._scale import glimpse
+from gradspca.data._table import STUDY, Table, as_table, from_r, is_anndata
 
 _REPORT = "prepare_counts"
 
@@ -26,17 +31,20 @@ _REPORT = "prepare_counts"
 def prepare_counts(
     counts: Any,
     *,
-    recipe: str = "bulk",
+    recipe: str | None = None,
     normalisation: str | None = None,
     size_factors: Any = None,
     covariates: Any = None,
     protect: Any = None,
+    blocks: Any = None,
+    samples: Any = None,
     min_cpm: float | None = None,
     min_share: float | None = None,
     prior_count: float | None = None,
     min_cells: int | None = None,
     target_sum: float | None = None,
     layer: str | None = None,
+    check_input: bool = True,
     verbose: bool = True,
 ) -> Any:
     """Keep the expressed genes, normalise, take logarithms, and regress out covariates.
@@ -49,81 +57,93 @@ def prepare_counts(
             experiment or DGEList, which gives a SummarizedExperiment.
         recipe: "bulk" takes log2 counts per million, as `edgeR::cpm` does. "umi" is for cells: it
             takes the natural log1p of scaled counts, and a sparse matrix stays sparse.
+            By default "umi" for 40 or more samples whose counts are few and often 0.
         normalisation: "tmm" for the factors of `edgeR::calcNormFactors`, or "total" for each
-            sample's total. By default that of a DGEList, DESeqDataSet or SingleCellExperiment,
-            from its sample table and its offsets, and otherwise totals.
+            sample's total. By default the factors, offsets or lengths that the container has, and
+            otherwise TMM for "bulk" and totals for "umi".
         size_factors: What to divide the samples by instead, on any scale: the name of a column in
             `obs`, or a value for each sample. A Series is matched by name.
-        covariates: What to regress out: names of columns in an AnnData's `obs`, or a table or
-            vector with a row for each sample. Numbers enter linearly; text and categories enter
-            as groups. Each gene keeps its mean. For cells, give them to `discover_modules`.
+        covariates: What to regress out, in the forms that `discover_modules` takes. Each gene
+            keeps its mean, and later tests adjust for them. For cells, give them to that function.
         protect: What must stay while the covariates go, such as the disease, in the same forms.
             The values are then those of `limma::removeBatchEffect` with that `design`.
+        blocks: Each sample's donor, for later tests. By default, a column that is headed so.
+        samples: A sample sheet, or its path. Its columns go with the result, so that any later
+            call can name them.
         min_cpm: For "bulk", a gene is kept if its counts per million exceed this (1)...
-        min_share: ...in at least this share of the samples (0.5). 0 keeps every gene. For "umi",
+        min_share: ...in at least this share of the samples (0.5). Unless this is given, so is a
+            gene with about 10 reads in 3 samples and 5% of all. 0 keeps every gene. For "umi",
             the least share of the cells that must have a count of it (0.02).
         prior_count: For "bulk", what is added to a count, on average, before the logarithm (2).
         min_cells: For "umi", the least number of cells that must have a count of a gene (20).
         target_sum: For "umi", what a cell's library size is scaled to. By default 10,000 for
             totals. Size factors are by default scaled to a mean of 1, as in scuttle.
-        layer: The AnnData layer that holds the counts, instead of `X`.
+        layer: The AnnData layer that holds the counts. By default `X` if it is whole numbers, and
+            otherwise "counts" if there is one.
+        check_input: Whether to refuse what looks like logarithms, or like a transposed table.
         verbose: Whether to say on standard error what was done.
 
     Returns:
         A new container of the kind that was given, which "bulk" makes dense. An AnnData has the
         kept genes' counts in `layers["counts"]`. The report, with the dropped genes, the settings
         and the effective `library_sizes`, is under "prepare_counts" in its `uns` or in a
-        DataFrame's `attrs`. For an array, `expressed_genes` tells which genes were kept.
+        DataFrame's `attrs`, beside the record that later calls read. For an array, `expressed_genes` tells which genes were kept.
 
     Examples:
         >>> import pandas as pd
         >>> counts = pd.DataFrame({"ACTB": [900, 2000], "GFAP": [100, 20], "XIST": [0, 0]})
-        >>> gradspca.prepare_counts(counts, verbose=False).round(1)
+        >>> gradspca.prepare_counts(counts, normalisation="total", verbose=False).round(1)
            ACTB  GFAP
         0  19.8  16.6
         1  19.9  13.5
     """
     verbose = check_flag("verbose", verbose)
-    steps = check_recipe(
-        recipe,
-        normalisation,
+    data, table, container = _read(counts, layer, samples)
+    prepared = prepare(
+        table,
+        container,
+        {
+            "size_factors": size_factors,
+            "covariates": covariates,
+            "protect": protect,
+            "blocks": blocks,
+        },
+        check_input=check_input,
+        recipe=recipe,
+        normalisation=normalisation,
         min_cpm=min_cpm,
         min_share=min_share,
         prior_count=prior_count,
         min_cells=min_cells,
         target_sum=target_sum,
     )
-    with recording() as said:
-        data, raw = _read(counts, layer, steps)
-        frames = (
-            sample_frame(data, raw.table.samples, [] if values is None else values, name)
-            for name, values in (("covariates", covariates), ("protect", protect))
-        )
-        prepared = prepare(raw, steps, _factor_frame(data, raw, size_factors), *frames)
     kept = prepared.kept
-    report = {"dropped": raw.table.genes[~kept].tolist(), **prepared.report_with(said)}
+    report = {"dropped": table.genes[~kept].tolist(), **prepared.report}
     if verbose:
         print(describe_preparation(report, kept), file=sys.stderr)
     if is_anndata(data):
-        result = _as_anndata(data, raw.container.layer, prepared, report)
+        result = _as_anndata(data, container, prepared)
+        result.uns.update({_REPORT: report, STUDY: prepared.study.to_text()})
         return result if data is counts else _back_in_r(result)
     values = _stored_like(data, prepared.values)
     if isinstance(data, pd.DataFrame):
-        values = pd.DataFrame(values, raw.table.samples, raw.table.genes[kept])
-        values.attrs[_REPORT] = report
+        values = pd.DataFrame(values, table.samples, table.genes[kept])
+        study = replace(prepared.study, sheet=container.columns)
+        values.attrs = {_REPORT: report, STUDY: study.to_text()}
     return values
 
 
 def expressed_genes(
     counts: Any,
     *,
-    recipe: str = "bulk",
+    recipe: str | None = None,
     normalisation: str | None = None,
     size_factors: Any = None,
     min_cpm: float | None = None,
     min_share: float | None = None,
     min_cells: int | None = None,
     layer: str | None = None,
+    check_input: bool = True,
 ) -> NDArray[np.bool_]:
     """For each gene, whether `prepare_counts` keeps it, given the same arguments.
 
@@ -133,44 +153,39 @@ def expressed_genes(
         >>> gradspca.expressed_genes(counts).tolist()
         [True, True, False]
     """
-    steps = check_recipe(
-        recipe, normalisation, min_cpm=min_cpm, min_share=min_share, min_cells=min_cells
+    filters = {"min_cpm": min_cpm, "min_share": min_share, "min_cells": min_cells}
+    _, table, container = _read(counts, layer, None)
+    raw, steps = read_raw(
+        table, container, check_input, recipe=recipe, normalisation=normalisation, **filters
     )
-    data, raw = _read(counts, layer, steps)
-    return kept_genes(raw, steps, library_sizes(raw, steps, _factor_frame(data, raw, size_factors)))
+    return kept_genes(raw, steps, sizes_of(raw, steps, size_factors))[0]
 
 
-def _read(counts: Any, layer: str | None, recipe: Recipe) -> tuple[Any, RawCounts]:
-    """The data as Python holds it, and its counts."""
+def _read(counts: Any, layer: str | None, samples: Any) -> tuple[Any, Table, Container]:
+    """The data as Python holds it, its counts, and what stands beside them."""
     data = from_r(counts)
-    # An experiment from R has its logarithms in X, if it has any.
-    is_from_r = is_anndata(data) and (data is not counts or data.uns.get("X_name") in LOG_ASSAYS)
-    if layer is None and is_from_r and "counts" in data.layers:
+    if layer is None and is_anndata(data) and "counts" in data.layers and not _has_counts(data):
         layer = "counts"
-    table = as_table(data, layer, lazily=recipe.is_umi)
-    return data, read_counts(table, _container_of(data, layer), table.genes)
-
-
-def _container_of(data: Any, layer: str | None) -> Container:
-    notes = data.uns if is_anndata(data) else data.attrs if isinstance(data, pd.DataFrame) else {}
-    n_dropped = len(notes[_REPORT].get("dropped", ())) if _REPORT in notes else None
+    table = as_table(data, layer, lazily=True)
+    sheet = sheet_with(sheet_of(table, table.samples), samples)
     if not is_anndata(data):
-        return Container(n_dropped=n_dropped)
-    names = [name for name in (notes.get("X_name"), *data.layers) if name is not None]
+        return data, table, Container(sheet)
+    own = data.uns.get("X_name")
+    names = [name for name in (own, *data.layers) if name is not None]
     layers = {name: partial(_layer_values, data, name) for name in names}
-    return Container(data.obs, layers, layer or notes.get("X_name"), n_dropped)
+    is_scaled = data.uns.get("countsFromAbundance", "no") != "no"
+    return data, table, Container(sheet, layers, layer or own, is_scaled)
+
+
+def _has_counts(adata: Any) -> bool:
+    """Whether `X` has. In an experiment from R, the assay that is named so has."""
+    if adata.X is None or "X_name" in adata.uns:
+        return False
+    return not np.any(glimpse(as_table(adata, lazily=True).values) % 1)
 
 
 def _layer_values(adata: Any, layer: str) -> Matrix:
     return as_table(adata, layer).values
-
-
-def _factor_frame(data: Any, raw: RawCounts, size_factors: Any) -> pd.DataFrame | None:
-    if size_factors is None:
-        return None
-    if isinstance(size_factors, Mapping):
-        size_factors = pd.Series(size_factors)
-    return sample_frame(data, raw.table.samples, size_factors, "size_factors")
 
 
 def _stored_like(counts: Any, values: Matrix) -> Matrix:
@@ -183,8 +198,8 @@ def _stored_like(counts: Any, values: Matrix) -> Matrix:
     return as_dense(values) if is_dense else sp.csr_matrix(values)
 
 
-def _as_anndata(adata: Any, layer: str | None, prepared: Prepared, report: dict[str, Any]) -> Any:
-    result = adata[:, prepared.kept]
+def _as_anndata(adata: Any, container: Container, prepared: Prepared) -> Any:
+    result, layer = adata[:, prepared.kept], container.layer
     result = result.to_memory(copy=True) if result.isbacked else result.copy()
     is_in_x = layer in (None, result.uns.get("X_name"))
     values = _stored_like(result.X if is_in_x else result.layers[layer], prepared.values)
@@ -194,7 +209,8 @@ def _as_anndata(adata: Any, layer: str | None, prepared: Prepared, report: dict[
         result.uns["X_name"] = "logcounts"
     result.X = None  # Assigned over integer or sparse values, the new ones could be cast.
     result.X = values if sp.issparse(values) else np.ascontiguousarray(values)
-    result.uns[_REPORT] = report
+    if container.columns.shape[1]:
+        result.obs = container.columns.copy()
     return result
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, warn
 from gradspca.analysis._gene_sets import as_gene_sets
-from gradspca.analysis._members import as_members, by_gene
+from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.data._gene_ids import mismatch
 from gradspca.data._genes import as_gene_series
 from gradspca.results._fit import Fit
@@ -32,12 +32,12 @@ def enrich(
     """One-sided hypergeometric tests, with Benjamini and Hochberg's correction in each module.
 
     Args:
-        genes_or_modules: The result of `discover_modules` or of `find_modules`, a `Fit` (for its
-            components), a list of genes, or a mapping from names to such lists.
-        gene_sets: The path of a GMT or GMX file, which may be gzipped, or a mapping from terms to
-            genes.
+        genes_or_modules: Any modules, as for `module_scores`, a `Fit` (for its components), or
+            one list of genes.
+        gene_sets: A file for `read_gene_sets`, a table of terms and genes as clusterProfiler,
+            msigdbr and decoupler have it, or a mapping from terms to genes.
         background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
-            default those that were `fitted`. Only genes in at least one set count. A table of
+            default those that were `fitted`, or all that WGCNA has labelled. Only genes in at least one set count. A table of
             modules that has been through a join or a file no longer knows them.
         rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
         min_size: Test only sets with at least this many genes in the background...
@@ -58,10 +58,10 @@ def enrich(
     """
     sets = as_gene_sets(gene_sets)
     offered = None if background is None else _gene_list(background, "background")
-    queries, offered = _queries(genes_or_modules, offered, sets)
+    queries, offered = _queries(genes_or_modules, offered)
     least = check_whole("min_size", min_size, 1)
     most = np.inf if max_size is None else check_whole("max_size", max_size, least)
-    if isinstance(genes_or_modules, Modules) and not queries:
+    if not queries:
         return _test("", set(), {"": set()}, 1).assign(background="").iloc[:0]
     if rename is not None:
         every = pd.Index(
@@ -89,26 +89,27 @@ def enrich(
 
 
 def _queries(
-    given: Any, background: list[Any] | None, sets: dict[Any, set[str]]
+    given: Any, background: list[Any] | None
 ) -> tuple[dict[Any, list[Any]], list[Any] | None]:
     """The lists to test, and the background: by default the genes of their fit, if it is known."""
     if isinstance(given, Fit):
         components = {name: genes.index.tolist() for name, genes in given.top_genes(None).items()}
         return components, _gene_list(given, "background") if background is None else background
-    if isinstance(given, pd.DataFrame | Modules):
-        members = as_members(given)
-        if background is None:
-            background = members.attrs.get("background")
-        if background is None and "hub_rank" in members:
-            raise ValueError(
-                "This table of modules has lost the list of genes that were fitted, as happens in "
-                "a join, a merge or a file. Pass the fit, or its genes, as background."
-            )
-        members = by_gene(members, background or set[str]().union(*sets.values()))
-        groups = members.groupby("module", observed=True).groups
-        return {name: list(x) for name, x in groups.items()}, background
-    lists = given if isinstance(given, Mapping) else {"genes": given}
-    return {name: _gene_list(x, "genes_or_modules") for name, x in lists.items()}, background
+    # A Series of labels is named by gene, and one of genes is not.
+    is_labels = (
+        isinstance(given, pd.Series) and given.index.dtype.kind == "O" and not given.is_unique
+    )
+    if not (is_labels or isinstance(given, pd.DataFrame | Modules | Mapping | ModuleSet)):
+        return {"genes": _gene_list(given, "genes_or_modules")}, background
+    modules = as_module_set(given)
+    if background is None and modules.has_lost_origin:
+        raise ValueError(
+            "This table of modules has lost the list of genes that were fitted, as happens in "
+            "a join, a merge or a file. Pass the fit, or its genes, as background."
+        )
+    groups = modules.members.groupby("module", observed=True).groups
+    lists = {name: list(genes) for name, genes in groups.items()}
+    return lists, modules.origin.background if background is None else background
 
 
 def _gene_list(genes: Any, argument: str) -> list[Any]:

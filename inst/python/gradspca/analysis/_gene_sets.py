@@ -1,4 +1,4 @@
-"""Gene sets, from a GMT file or a mapping."""
+"""Gene sets, from a file, a table or a mapping."""
 
 import os
 from collections.abc import Mapping
@@ -6,9 +6,12 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gradspca._arguments import check_flag
 from gradspca._messages import term, warn
 from gradspca.analysis._set_layout import is_by_column, misplaced_genes, transposed
+from gradspca.analysis._set_tables import sets_in_table, table_in
 from gradspca.io._gmt import Lines, read_cells
 
 _NAME_HEADINGS = {"name", "term", "set", "gene set", "geneset", "gene_set", "pathway", "id"}
@@ -17,10 +20,11 @@ _NAME_HEADINGS = {"name", "term", "set", "gene set", "geneset", "gene_set", "pat
 def read_gene_sets(
     path: str | os.PathLike[str], *, descriptions: bool | None = None, encoding: str = "utf-8"
 ) -> dict[str, list[str]]:
-    r"""Read a GMT or GMX file, gzipped if its name ends in .gz.
+    r"""Read a GMT or GMX file or a table of terms and genes, gzipped if its name ends in .gz.
 
     A line of GMT holds a set's name, a description and the genes, separated by tabs. GMX has the
-    same in a column. Enrichr's weights, as in "TP53,1.0", are dropped.
+    same in a column. Enrichr's weights, as in "TP53,1.0", are dropped. A table has a row for each
+    gene of each set, in two columns, or among more under headings such as "term" and "gene".
 
     Args:
         path: The file. It is GMX if it is named so, or if its second line is all descriptions.
@@ -36,7 +40,10 @@ def read_gene_sets(
     """
     path = Path(path).expanduser()
     lines, unit = read_cells(path, encoding), "Line"
-    if ".gmx" in map(str.lower, path.suffixes[-2:]) or is_by_column(lines):
+    is_gmx = ".gmx" in map(str.lower, path.suffixes[-2:])
+    if not is_gmx and descriptions is None and (table := table_in(lines)) is not None:
+        return sets_in_table(table)
+    if is_gmx or is_by_column(lines):
         lines, unit = transposed(lines), "Column"
     lines = _without_header({number: cells for number, cells in lines.items() if cells})
     if descriptions is None:
@@ -95,9 +102,12 @@ def as_gene_sets(gene_sets: Any) -> dict[Any, set[str]]:
     """The members of each set, as text."""
     if isinstance(gene_sets, str | os.PathLike):
         gene_sets = read_gene_sets(gene_sets)
+    if isinstance(gene_sets, pd.DataFrame):
+        gene_sets = sets_in_table(gene_sets)
     if not isinstance(gene_sets, Mapping) or any(isinstance(x, str) for x in gene_sets.values()):
         raise TypeError(
-            "gene_sets must be the path of a GMT file, or a mapping from names to lists of genes."
+            "gene_sets must be the path of a GMT file, a table of terms and genes, or a mapping "
+            "from names to lists of genes."
         )
     if not any(len(genes) for genes in gene_sets.values()):
         raise ValueError("gene_sets holds no genes. Check that it is the right file.")

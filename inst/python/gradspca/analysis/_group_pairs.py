@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.analysis._as_fitted import unit_length
 from gradspca.data._matrix import gene_rows
+from gradspca.data._reader import unit_length
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit

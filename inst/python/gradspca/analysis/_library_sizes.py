@@ -1,6 +1,6 @@
 """What each count is divided by: totals, TMM, or the factors of the user or the container."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,15 @@ from gradspca.analysis._raw_counts import Container, RawCounts
 from gradspca.analysis._recipe import Recipe
 from gradspca.analysis._tmm import tmm_sizes
 from gradspca.data._matrix import as_dense
+from gradspca.data._study import RECORDED_TOTALS
+from gradspca.data._study_record import read_record
 from gradspca.data._table import describe
 from gradspca.linalg._arrays import Floats
 
 # Columns of the sample table and layers, under the names that edgeR, DESeq2 and scuttle give them.
 _EDGER, _SIZE_FACTOR = ("lib.size", "norm.factors"), "sizeFactor"
-_OFFSET, _GENE_FACTORS, _LENGTHS = "offset", "normalizationFactors", "avgTxLength"
-# No class defines these, so they may be anything, and are used only when named.
-_LIKE_SIZE_FACTORS = ("size_factors", "size_factor", "sizeFactors", "Size_Factor")
-_RECORDED_TOTALS = ("total_counts", "n_counts", "nCount_RNA")  # From scanpy and Seurat.
+_OFFSET, _GENE_FACTORS = "offset", "normalizationFactors"
+_LENGTHS = ("length", "avgTxLength")  # From tximeta, and from DESeq2.
 _UNEVEN_DEPTH = 0.1  # Of the logarithms of totals. Below this, size factors need not follow them.
 
 
@@ -39,15 +39,14 @@ def library_sizes(raw: RawCounts, recipe: Recipe, factors: pd.DataFrame | None) 
     """`factors` are the user's, with a row for each sample."""
     if factors is not None:
         return _given(raw, recipe, factors)
-    if recipe.normalisation == "tmm":
-        genes = np.flatnonzero(raw.detections)
-        return LibrarySizes(tmm_sizes(raw.table, genes, _stated_sizes(raw)), "tmm")
     if recipe.normalisation == "total":
         return LibrarySizes(raw.totals, "total")
-    sizes = _brought(raw) if _describes_these_counts(raw.container) else None
+    sizes = _brought(raw, recipe) if _describes_these_counts(raw.container) else None
+    if sizes is None and recipe.is_umi and recipe.normalisation is None:
+        return LibrarySizes(_whole_totals(raw), "total")
     if sizes is None:
-        _warn_of_totals(raw, recipe)
-        return LibrarySizes(raw.totals, "total")
+        genes = np.flatnonzero(raw.detections)
+        return LibrarySizes(tmm_sizes(raw.table, genes, _stated_sizes(raw)), "tmm")
     if recipe.is_umi and sizes.values.ndim == 2:
         raise ValueError(
             f"{setting('recipe', 'umi')} takes one factor for each cell, but {sizes.source!r} has "
@@ -66,10 +65,14 @@ def _given(raw: RawCounts, recipe: Recipe, frame: pd.DataFrame) -> LibrarySizes:
             "each sample."
         )
     factors = _positive(frame.iloc[:, 0], term("size_factors"), raw, "Leave that sample out.")
-    if frame.columns[0] == _EDGER[1] or _are_like_norm_factors(factors, raw.totals):
-        warn(
+    if frame.columns[0] == _EDGER[1]:
+        stated = _stated_sizes(raw)
+        return LibrarySizes(factors * (raw.totals if stated is None else stated), "size_factors")
+    if _are_like_norm_factors(factors, raw.totals):
+        raise ValueError(
             f"{term('size_factors')} look like edgeR's norm.factors, which leave out the depth, so "
-            "that it stays in the values. Multiply those by the library sizes."
+            "that it would stay in the values. Multiply those by the library sizes. If they are "
+            "meant as they are, multiply them by any constant."
         )
     return LibrarySizes(_in_reads(factors, raw), "size_factors")
 
@@ -86,15 +89,23 @@ def _describes_these_counts(container: Container) -> bool:
     return container.layer in (None, "counts") or "counts" not in container.layers
 
 
-def _brought(raw: RawCounts) -> LibrarySizes | None:
-    """As in edgeR and DESeq2, a factor for each gene wins over one for each sample."""
+def _brought(raw: RawCounts, recipe: Recipe) -> LibrarySizes | None:
+    """As in edgeR and DESeq2, a factor for each gene wins over one for each sample.
+
+    As in edgeR, an offset wins even over TMM that is asked for.
+    """
     columns, layers = raw.container.columns, raw.container.layers
-    is_edger = set(_EDGER) <= set(columns)
-    if _GENE_FACTORS in layers:
+    is_edger, is_default = set(_EDGER) <= set(columns), recipe.normalisation is None
+    if _GENE_FACTORS in layers and is_default:
         factors = _positive_layer(as_dense(layers[_GENE_FACTORS]()), _GENE_FACTORS, raw)
         return LibrarySizes(_in_reads(factors, raw), _GENE_FACTORS)
     if is_edger and _OFFSET in layers:
         return _from_offsets(raw)
+    lengths = [name for name in _LENGTHS if name in layers]
+    if lengths and not (recipe.is_umi or raw.container.is_length_scaled):
+        return _from_lengths(raw, lengths[0])
+    if not is_default:
+        return None
     if is_edger and np.any((factors := _column(raw, _EDGER[1])) != 1):
         if _SIZE_FACTOR in columns:
             warn(
@@ -104,8 +115,18 @@ def _brought(raw: RawCounts) -> LibrarySizes | None:
         return LibrarySizes(_column(raw, _EDGER[0]) * factors, _EDGER[1])
     if _SIZE_FACTOR in columns:
         return LibrarySizes(_in_reads(_column(raw, _SIZE_FACTOR), raw), _SIZE_FACTOR)
-    stated = _stated_sizes(raw)
-    return None if stated is None else LibrarySizes(stated, _EDGER[0])
+    return None
+
+
+def _from_lengths(raw: RawCounts, name: str) -> LibrarySizes:
+    """The offsets that tximport gives edgeR: relative lengths, and TMM of the counts over those."""
+    counts, lengths = as_dense(raw.table.values), as_dense(raw.container.layers[name]())
+    # A transcript without reads can have the length 0.
+    lengths = _positive_layer(np.where((lengths > 0) | (counts > 0), lengths, 1), name, raw)
+    logs = np.log(lengths) - np.log(lengths).mean(axis=0)
+    corrected = replace(raw.table, values=counts / np.exp(logs))
+    logs += np.log(tmm_sizes(corrected, np.flatnonzero(raw.detections), None))[:, None]
+    return LibrarySizes(np.exp(logs - logs.mean(axis=0) + np.log(raw.totals).mean()), name)
 
 
 def _from_offsets(raw: RawCounts) -> LibrarySizes:
@@ -113,10 +134,8 @@ def _from_offsets(raw: RawCounts) -> LibrarySizes:
         sizes = np.exp(as_dense(raw.container.layers[_OFFSET]()))
     sizes, stated = _positive_layer(sizes, _OFFSET, raw), _column(raw, _EDGER[0])
     if not stated.min() / 10 < np.median(sizes) < stated.max() * 10:
-        warn(
-            "The offsets are far from the logarithms of the library sizes, so the filter does not "
-            "see counts per million. Set them with edgeR::scaleOffset()."
-        )
+        # As edgeR::scaleOffset does, so that the filter sees counts per million.
+        sizes *= np.exp(np.log(stated).mean() - np.log(sizes).mean(axis=0))
     return LibrarySizes(sizes, _OFFSET)
 
 
@@ -128,42 +147,16 @@ def _stated_sizes(raw: RawCounts) -> Floats | None:
     return stated - raw.tallies if np.allclose(stated, raw.totals + raw.tallies) else stated
 
 
-def _warn_of_totals(raw: RawCounts, recipe: Recipe) -> None:
-    """Say where the container shows that totals may not be what is wanted."""
-    columns, layers = raw.container.columns, raw.container.layers
-    confirm = f"or confirm the totals with {setting('normalisation', 'total')}."
-    unused = [name for name in (_SIZE_FACTOR, *_LIKE_SIZE_FACTORS) if name in columns]
-    others = [name for name in (_GENE_FACTORS, _OFFSET, _LENGTHS) if name in layers]
-    others += [name for name in _EDGER[1:] if name in columns]
-    if unused:
-        warn(
-            f"Normalised by totals, although the samples have a column {unused[0]!r}. Use it with "
-            f"{setting('size_factors', unused[0])}, {confirm}"
-        )
-    elif others:
-        warn(
-            f"Normalised by totals, without {others[0]!r}. That acts only on the counts of a "
-            f"DGEList, or of a DESeqDataSet after estimateSizeFactors(). Pass one, {confirm}"
-        )
-    elif raw.container.n_dropped:
-        warn(
-            "These counts were prepared before, so their totals lack the "
-            f"{counted(raw.container.n_dropped, 'gene')} that it dropped. Prepare the original "
-            f"counts, {confirm}"
-        )
-    elif recipe.is_umi and (name := _larger_totals(raw)):
-        warn(
-            f"The counts add up to less than half of the cells' {name!r}, as if genes had been "
-            f"chosen already. Prepare all genes, pass {setting('size_factors', name)}, {confirm}"
-        )
-
-
-def _larger_totals(raw: RawCounts) -> str | None:
+def _whole_totals(raw: RawCounts) -> Floats:
+    """Those of cells. If genes were dropped or chosen already, those from before that."""
+    earlier = read_record(raw.table.record).of_samples(raw.table.samples)
+    if earlier.preparation.get("normalisation") == "total" and earlier.depths is not None:
+        return np.maximum(earlier.depths, raw.totals)
     columns = raw.container.columns
-    for name in (name for name in _RECORDED_TOTALS if name in columns):
+    for name in (name for name in RECORDED_TOTALS if name in columns):
         if pd.to_numeric(columns[name], errors="coerce").sum() > 2 * raw.totals.sum():
-            return name
-    return None
+            return _column(raw, name)
+    return raw.totals
 
 
 def _in_reads(factors: Floats, raw: RawCounts) -> Floats:

@@ -1,76 +1,70 @@
-"""Least squares, with a random intercept for each block if samples repeat one.
+"""Least squares, with a random intercept for each block, and errors that allow unequal variances.
 
-statsmodels fits the model. With blocks, a rotation first makes the samples independent, so that it
-is a weighted one with a single unknown, the ratio of the two variances. statsmodels' own MixedLM
-takes the estimates as normal, which overstates the evidence from few donors.
+The estimates are those of `lm`, or with blocks of `lmer`. The errors are the bias-reduced sandwich
+of Bell and McCaffrey (2002), known as HC2 and with blocks as CR2, with Satterthwaite's degrees of
+freedom. For two groups that is Welch's error, and for complete pairs the paired t-test.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
-from statsmodels.regression.linear_model import WLS
 
 from gradspca.linalg._arrays import Floats, Indices
 
 _LOG_RATIOS = np.arange(-12.0, 19)
+_NEGLIGIBLE = 1e-8
 
 
 class Estimates(NamedTuple):
-    """Some coefficients, their standard errors and their degrees of freedom."""
+    """Contrasts by responses. `r` is the partial correlation."""
 
     estimate: Floats
     se: Floats
     df: Floats
+    r: Floats
 
 
 class LinearModel:
-    """One design of full rank, whose last `count` columns are of interest, for many responses."""
+    """One design of full rank, and some contrasts of its coefficients as columns."""
 
-    def __init__(self, design: Floats, count: int, blocks: Indices) -> None:
-        self._blocks, self._count = pd.factorize(blocks)[0], count
+    def __init__(self, design: Floats, contrasts: Floats, blocks: Indices) -> None:
+        self._design, self._contrasts = design, contrasts
+        self._blocks = pd.factorize(blocks)[0]
         self._sizes = np.bincount(self._blocks)
-        self._firsts = np.unique(self._blocks, return_index=True)[1]
-        self._design = self._rotated(design)
-        # After the rotation, a row's variance is 1 + ratio * share, in units of the residual one.
-        self._shares = np.zeros(len(design))
-        self._shares[self._firsts] = self._sizes
-        within = np.delete(self._design, self._firsts, axis=0)
-        rank = np.linalg.matrix_rank(within, 1e-8 * np.linalg.norm(design)) if len(within) else 0
-        self._is_mixed = len(within) > rank
-        self.is_testable = len(design) > design.shape[1] and (
-            not self._is_mixed or len(self._sizes) > design.shape[1] - rank
-        )
+        order = np.argsort(self._blocks, kind="stable")
+        sizes = self._sizes[self._blocks[order]]
+        # Blocks of one size are handled together, as the rows of a matrix of samples.
+        self._alike = [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+        (n, p), within = design.shape, design - self._block_means(design)[self._blocks]
+        rank = np.linalg.matrix_rank(within, _NEGLIGIBLE * np.linalg.norm(design))
+        df_within, df_between = n - len(self._sizes) - rank, len(self._sizes) - (p - rank)
+        self._is_mixed = df_within > 0 and df_between > 0
+        self._pooled_df = min(df_within, df_between) if df_within > 0 else n - p
 
-    def fit(self, response: Floats) -> Estimates:
-        """By restricted maximum likelihood, with Satterthwaite's degrees of freedom."""
-        response = self._rotated(response[:, None])[:, 0]
-        weights = 1 / (1 + self._shares * (self._ratio(response) if self._is_mixed else 0))
-        fitted = WLS(response, self._design, weights, hasconst=True).fit()
-        df = np.full(len(fitted.params), fitted.df_resid)
-        if self._is_mixed:
-            df = self._satterthwaite(weights, fitted.normalized_cov_params)
-        return Estimates(*(x[-self._count :] for x in (fitted.params, fitted.bse, df)))
+    def fit(self, responses: Floats) -> Estimates:
+        """For samples by responses. What the samples are too few to test is NaN."""
+        if not self._is_mixed:
+            return self._fit(responses, 0.0)
+        parts = [self._fit(y[:, None], self._ratio(y)) for y in responses.T]
+        return Estimates(*map(np.hstack, zip(*parts, strict=True)))
 
-    def _rotated(self, columns: Floats) -> Floats:
-        """A reflection in each block puts its mean in its first row, and contrasts in the rest."""
-        roots = np.sqrt(self._sizes)[:, None]
-        means = pd.DataFrame(columns).groupby(self._blocks).sum().to_numpy() / roots
-        rotated = columns - ((means + columns[self._firsts]) / (roots + 1))[self._blocks]
-        rotated[self._firsts] = means
-        return np.asarray(rotated)
+    def _block_means(self, columns: Floats) -> Floats:
+        return pd.DataFrame(columns).groupby(self._blocks).mean().to_numpy()
 
     def _ratio(self, response: Floats) -> float:
-        """The variance between blocks over that within them."""
+        """The variance between blocks over that within them, by restricted maximum likelihood."""
         columns = np.column_stack([self._design, response])
-        between = columns[self._firsts]
-        within = np.linalg.qr(np.delete(columns, self._firsts, axis=0), "r")
+        means = self._block_means(columns)
+        within = np.linalg.qr(columns - means[self._blocks], "r")
         n_free = len(response) - self._design.shape[1]
 
         def deviance(log_ratio: float) -> float:
             variances = 1 + np.exp(log_ratio) * self._sizes
-            root = np.linalg.qr(np.vstack([within, between / np.sqrt(variances)[:, None]]), "r")
+            between = means * np.sqrt(self._sizes / variances)[:, None]
+            root = np.linalg.qr(np.vstack([within, between]), "r")
             logs = np.log(np.maximum(np.diagonal(root) ** 2, np.finfo(float).tiny))
             return float(np.log(variances).sum() + logs[:-1].sum() + n_free * logs[-1])
 
@@ -78,15 +72,61 @@ class LinearModel:
         best = minimize_scalar(deviance, bounds=(start - 1, start + 1), options={"xatol": 1e-7})
         return float(np.exp(best.x))
 
-    def _satterthwaite(self, weights: Floats, covariance: Floats) -> Floats:
-        """From the expected information on the two variances, which is exact if balanced."""
-        rows = self._design * np.sqrt(weights)[:, None]
-        leverages = np.einsum("ij,ij->i", rows @ covariance, rows)
-        slopes = np.array([weights, weights * self._shares])
-        slopes /= np.linalg.norm(slopes, axis=1, keepdims=True)
-        parts = [covariance @ (rows.T * slope) @ rows for slope in slopes]
-        information = (slopes * (1 - 2 * leverages)) @ slopes.T
-        information += [[np.sum(one * other.T) for other in parts] for one in parts]
-        gradients = np.array([(part @ covariance).diagonal() for part in parts])
-        spread = np.sum(gradients * (np.linalg.pinv(information, hermitian=True) @ gradients), 0)
-        return np.asarray(covariance.diagonal() ** 2 / spread)
+    def _fit(self, responses: Floats, ratio: float) -> Estimates:
+        # Taking this share of its block's mean from each row makes the rows independent.
+        shares = (1 - 1 / np.sqrt(1 + ratio * self._sizes))[:, None]
+        design, responses = (
+            x - (shares * self._block_means(x))[self._blocks] for x in (self._design, responses)
+        )
+        basis, root = np.linalg.qr(design)
+        weights = basis @ solve_triangular(root, self._contrasts, trans="T")
+        residuals = responses - basis @ (basis.T @ responses)
+        estimates, n_free = weights.T @ responses, len(design) - design.shape[1]
+        pooled = (residuals**2).sum(axis=0) / max(n_free, 1)
+        pairs = zip(weights.T, self._inflated(weights, basis).T, strict=True)
+        errors = [self._error(own, inflated, basis, residuals, pooled) for own, inflated in pairs]
+        se = np.array([error for error, _ in errors])
+        df = np.broadcast_to(np.array([free for _, free in errors])[:, None], se.shape)
+        unexplained = np.outer((weights**2).sum(axis=0), pooled) * n_free
+        if len(self._sizes) < len(design):
+            unexplained = se**2 * df
+        with np.errstate(invalid="ignore"):
+            r = estimates / np.sqrt(estimates**2 + unexplained)
+        return Estimates(*(np.where(np.isnan(se), np.nan, x) for x in (estimates, se, df, r)))
+
+    def _inflated(self, weights: Floats, basis: Floats) -> Floats:
+        """Each block's weights times (I - H)^(-1/2), which undoes the shrinking of residuals."""
+        inflated = weights.copy()
+        for rows in self._alike:
+            left, values, _ = np.linalg.svd(basis[rows], full_matrices=False)
+            rest = 1 - values**2
+            gains = 1 / np.sqrt(np.where(rest > _NEGLIGIBLE, rest, np.inf)) - 1
+            inflated[rows] += left @ (gains[:, :, None] * (left.transpose(0, 2, 1) @ weights[rows]))
+        return inflated
+
+    def _error(
+        self, weights: Floats, inflated: Floats, basis: Floats, residuals: Floats, pooled: Floats
+    ) -> tuple[Floats, float]:
+        """One contrast's standard errors, and their degrees of freedom.
+
+        A block that the model fits exactly, such as a group's only sample, shows no variance of
+        its own. Its part is taken from the `pooled` variance of the others.
+        """
+
+        def by_block(columns: Floats) -> Floats:
+            return np.vstack(
+                [np.einsum("bi,bij->bj", inflated[x], columns[x]) for x in self._alike]
+            )
+
+        lengths, fitted = by_block(inflated[:, None])[:, 0], by_block(basis)
+        explained, whole = (fitted**2).sum(axis=1), weights @ weights
+        # The mean of the sandwich and half its variance, were all variances 1.
+        mean = lengths.sum() - explained.sum()
+        spread = lengths @ (lengths - 2 * explained) + np.sum((fitted.T @ fitted) ** 2)
+        variances, unseen = (by_block(residuals) ** 2).sum(axis=0), whole - mean
+        if unseen > _NEGLIGIBLE**0.5 * whole:
+            if self._pooled_df < 1:
+                return np.full(len(pooled), np.nan), np.nan
+            variances = variances + unseen * pooled
+            spread += (2 * mean + unseen) * unseen / self._pooled_df
+        return np.sqrt(variances), whole**2 / spread

@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from gradspca.analysis._raw_counts import sparse_rows
 from gradspca.data._matrix import Matrix, gene_rows
@@ -11,15 +10,13 @@ from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands
 
 
-def is_expressed(
-    table: Table, sizes: Floats, min_cpm: float, min_share: float
-) -> NDArray[np.bool_]:
-    """For each gene, whether its CPM is above `min_cpm` in at least `min_share` of the samples."""
-    genes, shares = np.arange(len(table.genes)), np.empty(len(table.genes))
+def samples_above(table: Table, sizes: Floats, levels: list[float]) -> Indices:
+    """Levels by genes: the number of samples whose CPM is above each."""
+    genes, counts = np.arange(len(table.genes)), np.empty((len(levels), len(table.genes)), np.intp)
     for band in bands(len(genes), len(sizes)):
         cpm = gene_rows(table.values, genes[band]) / _of_genes(sizes, genes[band]) * 1e6
-        shares[band] = (cpm > min_cpm).mean(axis=1)
-    return shares >= min_share
+        counts[:, band] = [np.count_nonzero(cpm > level, axis=1) for level in levels]
+    return counts
 
 
 def log_cpm(table: Table, genes: Indices, sizes: Floats, prior_count: float) -> Floats:

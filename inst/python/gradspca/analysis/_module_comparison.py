@@ -1,5 +1,6 @@
 """Whether modules are more tightly correlated in one of two groups."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,18 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._arguments import Seed, check_seed, check_whole
-from gradspca._messages import recording
-from gradspca.analysis._circularity import warn_of_unequal_shares
+from gradspca._messages import recording, warn
+from gradspca.analysis._circularity import seen_samples
 from gradspca.analysis._cohort import Cohort, measure, read_cohort, scores_of
-from gradspca.analysis._members import AnyModules
+from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.analysis._significance import p_values, warn_of_too_few, with_q
+from gradspca.analysis._thinning import at_even_depths
 from gradspca.data._covariates import orthonormal_basis
-from gradspca.data._samples import two_groups
+from gradspca.data._samples import sample_labels, two_groups
 from gradspca.data._table import from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands, each, threaded_bands
-from gradspca.tuning._resample import units_of
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["present", "absent"], int),
@@ -29,13 +30,14 @@ _TYPES: dict[str, Any] = {
 }
 _FEWEST_SAMPLES = 4
 _OUTLYING = 3  # Median distances from a group's middle, at which a sample's weight is halved.
+_MOST_IMBALANCE = 0.2  # Between the groups' shares of samples that the search has seen.
 _BAND_ENTRIES = 2**22
 _NEGLIGIBLE = 1e-10  # Of a gene's sum of squares over both groups.
 
 
 def compare_modules(
     data: Any,
-    modules: AnyModules,
+    modules: Any,
     groups: Any,
     *,
     levels: Any = None,
@@ -50,23 +52,24 @@ def compare_modules(
     """Test whether each module's genes are more correlated in one group than in another.
 
     Nothing is refitted. The modules must come from both groups together or from other samples:
-    those of one group are tighter there by choice, which is warned of. A difference in the genes'
-    means does not count here; `model_traits` tests that.
+    those of one group are tighter there by choice, and get no p-value. A difference in the genes'
+    means does not count here; `model_traits` tests that. Nor does one in the depth of sequencing:
+    the deeper group's counts are then thinned to match.
 
     `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
-    an AnnData's `obs`.
+    the sample table.
 
     Args:
         data: Samples by genes, on a log scale.
-        modules: The result of `discover_modules` or of `find_modules`, or any table of genes with
-            a column `module`.
+        modules: Any that `module_scores` takes.
         groups: What to compare.
         levels: The two groups to compare, in order. By default there must be two, and they are
             in the order of their categories, or else sorted.
         strata: Labels are shuffled within these, such as regions, batches or the pairs of a design.
-        blocks: Samples with one label, such as a donor's, move together.
+        blocks: Samples with one label, such as a donor's, move together, or if they are of both
+            groups, swap. By default as for `model_traits`.
         covariates: What to remove from every gene first, as for `discover_modules`. By default,
-            the columns of `obs` that the search removed.
+            those that the search removed.
         missing: "refuse" or "impute". By default, as the modules were found.
         layer: The AnnData layer to read. By default, the one that the modules were found in.
         n_permutations: The number of shuffles. p is at least 1 / (1 + this).
@@ -91,21 +94,25 @@ def compare_modules(
     rng = np.random.default_rng(check_seed(random_state))
     table = pd.DataFrame(columns=list(_TYPES)).astype(_TYPES).rename_axis("module")
     with recording() as said, threaded_bands():
-        cohort = read_cohort(data, modules, layer, covariates, missing)
+        cohort = read_cohort(data, as_module_set(modules), layer, covariates, missing)
         samples = cohort.table.samples
-        names, rows, in_second = two_groups(data, samples, groups, levels, _FEWEST_SAMPLES)
-        layers = strata_of(data, samples, strata)[rows]
-        shuffler = Shuffler(in_second, units_of(data, samples, blocks)[rows], layers)
+        labels = sample_labels(cohort.table, samples, groups, "groups", complete=levels is None)
+        names, rows, in_second = two_groups(labels, levels, _FEWEST_SAMPLES)
+        layers = strata_of(cohort.table, samples, strata)[rows]
+        shuffler = Shuffler(in_second, cohort.blocks(blocks, [labels.name])[rows], layers)
         shuffler.require_freedom()
         cohort = cohort.of_samples(rows)
-        if len(cohort.members):
-            labellings = np.array([in_second, *(shuffler.draw(rng) for _ in range(count))])
-            table = _test(cohort, labellings, layers, names)
+        labellings = np.array([in_second, *(shuffler.draw(rng) for _ in range(count))])
+        values, study = at_even_depths(cohort.table, cohort.study, in_second, rng)
+        is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
+        if len(cohort.columns):
+            table = _test(cohort, labellings, shuffler.strata, names)
     table.attrs = cohort.facts() | {
         "levels": names,
         "sizes": np.bincount(in_second).tolist(),
         "n_strata": len(set(layers)),
-        "n_blocks": len(shuffler.labels),
+        "n_blocks": shuffler.n_blocks,
+        "thinned": is_thinned,
         "n_permutations": count,
         "warnings": said,
     }
@@ -118,8 +125,7 @@ def _test(
     """The first labelling is the true one."""
     cohort.require_samples(2 * _FEWEST_SAMPLES)
     measured, in_second = measure(cohort, with_background=False), labellings[0]
-    halves = dict(zip(names, map(np.flatnonzero, (~in_second, in_second)), strict=True))
-    warn_of_unequal_shares(cohort.members, cohort.table.samples, scores_of(measured), halves)
+    is_circular = _is_circular(cohort, scores_of(measured), in_second, names)
 
     def correlations(module: int) -> Floats:
         if len(measured.genes[module]) < 2:
@@ -142,9 +148,32 @@ def _test(
         tighter_in=np.array([None if np.isnan(x) else names[int(x > 0)] for x in effect], object),
         p=p_values(distances[:, 0], distances[:, 1:]),
     )
-    table = with_q(table)
+    table = with_q(table.assign(p=np.nan) if is_circular else table)
     warn_of_too_few(table, len(labellings) - 1, "n_permutations")
     return table
+
+
+def _is_circular(
+    cohort: Cohort, scores: Floats, in_second: NDArray[np.bool_], names: list[Any]
+) -> bool:
+    """Whether the search has seen much more of one group than of the other, of which it warns."""
+    remedy = "Find them in both groups together, or in other samples."
+    if cohort.modules.has_lost_origin:
+        warn(
+            "This table of modules does not say which samples they were found in, as happens "
+            "after a join, a merge or a file. If that was mostly one of the two groups, the "
+            f"test is circular. {remedy}"
+        )
+    marker, samples = cohort.modules.origin.marker, cohort.table.samples
+    shares = [seen_samples(marker, samples[x], scores[x]).mean() for x in (~in_second, in_second)]
+    less, more = np.argsort(shares)
+    if is_circular := shares[more] - shares[less] > _MOST_IMBALANCE:
+        warn(
+            f"A test would be circular, so there is none: the modules were found in "
+            f"{shares[more]:.0%} of the samples of {names[more]!r} and {shares[less]:.0%} of those "
+            f"of {names[less]!r}, and are tighter in {names[more]!r} by choice. {remedy}"
+        )
+    return bool(is_circular)
 
 
 def _without_shift(

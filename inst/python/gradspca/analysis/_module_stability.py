@@ -12,20 +12,21 @@ from gradspca._arguments import Seed, check_seed
 from gradspca._messages import recording, silenced
 from gradspca._options import Options
 from gradspca.analysis._cohort import Cohort, incidence, read_cohort
-from gradspca.analysis._members import AnyModules
+from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._modules import find_modules
+from gradspca.data._covariates import Covariates
 from gradspca.data._table import Table, from_r
 from gradspca.linalg._arrays import Indices
 from gradspca.model._device import options_for
 from gradspca.model.modules._discover import discover_modules
-from gradspca.results._source import source_in
-from gradspca.tuning._resample import check_jobs, resample, units_of
+from gradspca.tuning._resample import check_jobs, resample
 from gradspca.tuning._stability import subsamples
 from gradspca.tuning._study import Study
 
 _RECOVERED = 0.5  # The Jaccard index at which a module counts as found again.
 _FEWEST_SHARED = 3  # Genes. One or two can be in any large module.
 _FEWEST_SAMPLES = 8
+_FEWEST_BLOCKS = 5  # Unless they are asked for. Fewer allow hardly any different subsamples.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -48,7 +49,7 @@ class ModuleStability:
 
 def module_stability(
     data: Any,
-    modules: AnyModules,
+    modules: Any,
     *,
     n_subsamples: int = 20,
     share: float = 0.8,
@@ -69,13 +70,13 @@ def module_stability(
     Args:
         data: The samples that the modules were found in.
         modules: The result of `discover_modules`, or of `find_modules`, whose fit is repeated at
-            the same penalty.
+            the same penalty. Other modules are matched with those of a default search.
         n_subsamples: The number of searches. Each takes about as long as the first did.
         share: The share of the samples, or of the blocks, in each. They are drawn without
             replacement.
         blocks: Samples with one label, such as a donor's, are drawn together. A label for each
-            sample, or the name of a column in an AnnData's `obs`.
-        covariates: The values of those that the search removed. By default, the columns of `obs`.
+            sample, or the name of a column. By default as for `model_traits`, if five or more.
+        covariates: The values of those that the search removed, if its record lacks them.
         layer: The AnnData layer to read. By default, the one that the modules were found in.
         n_jobs: The number of processes, as in joblib, whose back end may be a Dask cluster. It
             does not change the result.
@@ -92,12 +93,14 @@ def module_stability(
     """
     data, n_jobs, seed = from_r(data), check_jobs(n_jobs), check_seed(random_state)
     with recording() as said:
-        cohort = read_cohort(data, modules, layer, covariates)
+        cohort = read_cohort(data, as_module_set(modules), layer, covariates)
         running = {"max_memory_gb": max_memory_gb, "device": device, "progress": progress}
         study, search = _repetition(cohort, running)
-        units = units_of(data, cohort.table.samples, blocks)
+        units = pd.factorize(cohort.blocks(blocks, []))[0]
+        if blocks is None and units.max() + 1 < _FEWEST_BLOCKS:
+            units = np.arange(len(units))
         draws = subsamples(units, n_subsamples, share, seed, _FEWEST_SAMPLES)
-        found = resample(search, study, draws if len(cohort.members) else [], n_jobs, "subsample")
+        found = resample(search, study, draws if len(cohort.columns) else [], n_jobs, "subsample")
     result = _matched(cohort, found)
     result.table.attrs = {"n_subsamples": len(draws), "share": share, "warnings": said}
     return result
@@ -105,22 +108,23 @@ def module_stability(
 
 def _repetition(cohort: Cohort, running: dict[str, Any]) -> tuple[Study, Any]:
     """The study under the modules' settings, and what finds the modules of some of its samples."""
-    source, table = source_in(cohort.members), cohort.table
-    if source is None:
+    origin, table = cohort.modules.origin, cohort.table
+    if cohort.modules.has_lost_origin:
         raise ValueError(
             "This table of modules does not say how they were found, as happens after a join, a "
             "merge or a file, so the search cannot be repeated. Pass the modules as they were "
             "returned."
         )
-    if (cohort.columns < 0).any():
+    if origin.method and len(absent := cohort.modules.members.index[cohort.columns < 0]):
         raise ValueError(
-            f"Gene {cohort.members.index[cohort.columns < 0][0]!r} of the modules is missing from "
+            f"Gene {absent[0]!r} of the modules is missing from "
             "the data. Pass the data that they were found in, or use preservation for another."
         )
-    settings = {name: x for name, x in source["settings"].items() if x is not None}
-    settings.pop("gap", None)
-    search = partial(_discovered, covariates=cohort.covariates.reset_index(drop=True))
-    if source["method"] == "fit":
+    settings = {name: x for name, x in origin.settings.items() if x is not None}
+    settings = {name: x for name, x in settings.items() if name not in ("gap", "remove_depth")}
+    removed = cohort.removed()
+    search = partial(_discovered, covariates=removed.set_axis(range(removed.shape[1]), axis=1))
+    if origin.method == "fit":
         if cohort.covariates.size:
             raise ValueError("A fit removes no covariates, so leave them out.")
         search = partial(_grouped, n_modules=settings.pop("n_modules", None))
@@ -136,9 +140,12 @@ def _discovered(
 ) -> tuple[list[Indices], bool]:
     names = ["correlation", "missing", "mask", "tol", "max_memory_gb", "device", "random_state"]
     options = {name: getattr(study.options, name) for name in names}
+    table = study.of(rows).table
+    # These are typed already, and hold the depth of cells.
+    own = Covariates(covariates.iloc[rows].set_axis(table.samples), pd.DataFrame())
     with silenced():
         found = discover_modules(
-            study.of(rows).table, covariates=covariates.iloc[rows], progress=False, **options
+            table, covariates=own, remove_depth=False, check_input=False, progress=False, **options
         )
     return [np.array(genes) for genes in found.genes.values()], found.converged
 
@@ -151,19 +158,22 @@ def _grouped(study: Study, rows: Indices, n_modules: int | None) -> tuple[list[I
 
 
 def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
-    labels, n_genes = cohort.labels, len(cohort.table.genes)
-    own = incidence([cohort.columns[labels == name] for name in labels.categories], n_genes)
+    labels, n_genes = cohort.modules.labels, len(cohort.table.genes) + 1
+    # A gene of a user's list that the data lacks stands in a last column, which no match has.
+    columns = cohort.columns % n_genes
+    is_present = cohort.columns >= 0
+    own = incidence([columns[is_present & (labels == x)] for x in labels.categories], n_genes)
     sizes, jaccards, stays = own.sum(axis=1), [], []
     for modules in found:
         # An empty module is the match of those that have none.
         other = incidence([np.arange(0), *modules], n_genes)
         shared = (own @ other.T).toarray()
         shared *= shared >= np.minimum(sizes, _FEWEST_SHARED)[:, None]
-        jaccard = shared / (np.add.outer(sizes, other.sum(axis=1)) - shared)
+        jaccard = shared / np.maximum(np.add.outer(sizes, other.sum(axis=1)) - shared, 1)
         jaccards.append(jaccard.max(axis=1))
-        stays.append(other.toarray()[jaccard.argmax(axis=1)[labels.codes], cohort.columns])
+        stays.append(other.toarray()[jaccard.argmax(axis=1)[labels.codes], columns])
     best = pd.DataFrame(jaccards, columns=pd.Index(labels.categories, name="module"), dtype=float)
     table = {"size": sizes, "jaccard": best.mean(), "recovered": (best >= _RECOVERED).mean()}
     frequency: NDArray[np.float64] = np.mean(stays, axis=0) if stays else np.zeros(0)
-    members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.members.index)
+    members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.modules.members.index)
     return ModuleStability(table=pd.DataFrame(table), members=members)

@@ -1,6 +1,5 @@
 """Grouping the selected genes into modules."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,17 @@ from scipy.linalg import qr
 from scipy.spatial.distance import squareform
 
 from gradspca._arguments import check_result, check_whole
-from gradspca._messages import counted
-from gradspca.analysis._members import AnyModules, as_members, by_gene
+from gradspca._messages import counted, term, warn
+from gradspca.analysis._module_set import as_module_set, spelt_as
+from gradspca.analysis._scores import weighted_means
 from gradspca.data._genes import as_gene_series
+from gradspca.data._matrix import dense_block
+from gradspca.data._table import from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
-from gradspca.results._origin import conversion_of, recorded_positions, with_origin
+from gradspca.results._origin import settings_of_fit, with_origin
 from gradspca.results._record import single_values
-from gradspca.results._source import keep_source, source_of_fit
 
 _ALIKE = 0.75  # Modules whose directions have a larger cosine are one, as is usual with WGCNA.
 # Modules whose scores correlate at 0.95 are one. The estimate of that runs a little low.
@@ -40,7 +41,7 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
         A row for each selected gene, in module order. `module` is M1, M2, ... by falling size.
         `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
         size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
-        Its `source` has the fit's settings, and a trace of its samples.
+        Its `source` has the fit's settings, and the record of its study.
         A join, a merge or a file loses those, and the functions that need them then ask for them.
         A robust `correlation` is named in a further column, `found_with`.
 
@@ -59,10 +60,10 @@ def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
     variances = fit.explained_variance_ratio if fit.scores is None else fit.scores.var().to_numpy()
     covariance = None if fit.scores is None else fit.scores.cov().to_numpy()
     modules = modules_of(fit.loadings.reset_index(drop=True), variances, n_modules, covariance)
-    modules = with_origin(modules, fit.loadings.index, fit.fitted, fit.layer, **conversion_of(fit))
-    values = single_values(fit) | {"n_components": fit.n_components}
-    keep_source(modules, source_of_fit(values, fit.scores, n_modules, fit.scale is not None))
-    return modules
+    settings = settings_of_fit(
+        single_values(fit), fit.n_components, fit.scale is not None, n_modules
+    )
+    return with_origin(modules, fit, fit.loadings.index, "fit", settings)
 
 
 def modules_of(
@@ -93,10 +94,11 @@ def modules_of(
     return pd.concat(parts).astype({"module": pd.CategoricalDtype(names)})
 
 
-def hub_genes(modules: AnyModules, n: int = 5) -> pd.DataFrame:
+def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
     """The rows of each module's `n` genes of largest weight.
 
-    `modules` is the result of `discover_modules` or of `find_modules`.
+    `modules` is any that `module_scores` takes. Gene lists and labels have no weights, so with
+    `data` their genes are ranked by `kme`, their correlation there with the module's score.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -106,11 +108,27 @@ def hub_genes(modules: AnyModules, n: int = 5) -> pd.DataFrame:
         ACTC1     M1         1
         UBE2C     M2         1
     """
-    members = as_members(modules, "hub_rank")
-    return members[members["hub_rank"] <= check_whole("n", n, 1)]
+    count, given = check_whole("n", n, 1), as_module_set(modules)
+    members = given.members
+    if not given.is_weighted and data is None:
+        warn(
+            f"These modules have no weights, so these are their first genes. For hubs, pass {term('data')}."
+        )
+    elif not given.is_weighted:
+        table = given.table_of(from_r(data), None)
+        scores, columns = weighted_means(table, given), given.columns_in(table.genes)
+        kme = np.full(len(members), np.nan)
+        for code, (_, score) in enumerate(scores.reset_index(drop=True).items()):
+            own = (given.labels.codes == code) & (columns >= 0)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                kme[own] = pd.DataFrame(dense_block(table.values, columns[own])).corrwith(score)
+        ranks = pd.Series(kme).groupby(given.labels.codes).rank("first", False, "bottom")
+        members = members.assign(kme=kme, hub_rank=ranks.to_numpy(int))
+        members = members.sort_values(["module", "hub_rank"])
+    return members[members["hub_rank"] <= count]
 
 
-def cross_tabulate(modules: AnyModules, labels: Any) -> pd.DataFrame:
+def cross_tabulate(modules: Any, labels: Any) -> pd.DataFrame:
     """Count the genes by module (rows) and by an outside label (columns), such as WGCNA's.
 
     `labels` is a Series or a mapping by gene. Genes that it lacks count as "unlabelled". A gene
@@ -126,12 +144,19 @@ def cross_tabulate(modules: AnyModules, labels: Any) -> pd.DataFrame:
         M1         0      1
         M2         2      0
     """
-    members = as_members(modules)
+    given = as_module_set(modules)
+    members, rows = given.members, given.fitted_positions()
     if members.empty:
         return pd.DataFrame(0, pd.Index([], name="module"), pd.Index([], name="label"))
-    members = by_gene(members, labels.keys() if isinstance(labels, pd.Series | Mapping) else [])
-    rows = recorded_positions(members, labels.index) if isinstance(labels, pd.Series) else None
-    labels = as_gene_series(labels, members.index, "labels") if rows is None else labels.iloc[rows]
+    if (
+        isinstance(labels, pd.Series)
+        and rows is not None
+        and labels.index.equals(given.origin.genes)
+    ):
+        labels = labels.iloc[rows]  # Names may repeat.
+    else:
+        known = pd.Index(list(labels.keys()) if hasattr(labels, "keys") else [])
+        labels = as_gene_series(labels, spelt_as(members.index, known), "labels")
     labels = np.where(labels.isna(), "unlabelled", labels.astype(object))
     return pd.crosstab(members["module"].array, labels, None, ["module"], ["label"])
 

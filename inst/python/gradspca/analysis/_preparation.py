@@ -1,24 +1,36 @@
 """The steps of preparing counts, which Python, R and the shell share."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, setting, term, warn
+from gradspca._arguments import check_flag
+from gradspca._messages import counted, recording, setting, term, warn
 from gradspca.analysis._library_sizes import LibrarySizes, library_sizes
-from gradspca.analysis._log_cpm import is_expressed, log_cpm, sparse_log1p
-from gradspca.analysis._raw_counts import RawCounts
-from gradspca.analysis._recipe import Recipe
+from gradspca.analysis._log_cpm import log_cpm, samples_above, sparse_log1p
+from gradspca.analysis._raw_counts import Container, RawCounts, read_counts
+from gradspca.analysis._recipe import Recipe, check_recipe
 from gradspca.analysis._unwanted_effects import unwanted_effects
+from gradspca.data._blocks import read_blocks
+from gradspca.data._covariates import read_covariates
 from gradspca.data._matrix import Matrix
+from gradspca.data._samples import sample_frame
+from gradspca.data._scale import Scale
+from gradspca.data._study_record import StudyRecord
+from gradspca.data._table import Table, as_table
 
 _USUAL_SUM = 1e4  # That of Seurat, and of scanpy's tutorials.
 _NEARLY_NONE = 0.1  # Of the genes with any count. Bulk studies keep a third or more.
+# A gene of a small group: as in edgeR's filterByExpr, so many reads in a typical library.
+_CLEAR_COUNT, _SMALLEST_GROUP, _LEAST_GROUP_SHARE = 10, 3, 0.05
 _SOURCES = {
+    "length": "TMM, with the transcripts' lengths",
+    "avgTxLength": "TMM, with the transcripts' lengths",
     "total": "totals",
     "tmm": "TMM",
     "size_factors": "the given size factors",
@@ -33,54 +45,91 @@ class Prepared:
     values: Matrix
     kept: NDArray[np.bool_]
     report: dict[str, Any]
+    study: StudyRecord
 
-    def report_with(self, warnings: list[str]) -> dict[str, Any]:
-        """With any warnings as `cautions`, one on each line."""
-        return self.report | ({"cautions": "\n".join(warnings)} if warnings else {})
+
+def read_raw(
+    table: Table, container: Container, check_input: bool, **settings: Any
+) -> tuple[RawCounts, Recipe]:
+    """The counts, and the recipe that the `settings` or else the counts call for."""
+    check_recipe(are_cells=False, **settings)  # Before a long pass.
+    raw = read_counts(table, container, check_flag("check_input", check_input))
+    recipe = check_recipe(are_cells=raw.are_cells, **settings)
+    return raw if recipe.is_umi else replace(raw, table=as_table(table)), recipe
 
 
 def prepare(
-    raw: RawCounts,
-    recipe: Recipe,
-    size_factors: pd.DataFrame | None,
-    covariates: pd.DataFrame,
-    protect: pd.DataFrame,
+    table: Table, container: Container, by_sample: Mapping[str, Any], **settings: Any
 ) -> Prepared:
-    """The tables have a row for each sample, in order. The report lacks the dropped genes."""
-    if recipe.is_umi and covariates.size:
-        raise ValueError(
-            f"{setting('recipe', 'umi')} keeps zeros, which removing {term('covariates')} would "
-            f"fill in. Give them to {term('discover_modules()')} instead, which removes them "
-            "while the data stays sparse."
+    """`by_sample` has the arguments that may name the container's columns.
+
+    The report lacks the dropped genes, and the study the sample sheet.
+    """
+    sheet = container.columns
+    with recording() as said:
+        covariates, protect = (
+            read_covariates(sheet, by_sample[name], name).frame
+            for name in ("covariates", "protect")
         )
-    effects = unwanted_effects(covariates, protect)
-    sizes = library_sizes(raw, recipe, size_factors)
-    kept = kept_genes(raw, recipe, sizes)
-    _check_kept(kept, raw, recipe)
+        blocks = read_blocks(sheet, by_sample["blocks"])
+        raw, recipe = read_raw(table, container, **settings)
+        if recipe.is_umi and covariates.size:
+            raise ValueError(
+                f"{setting('recipe', 'umi')}, for cells, keeps zeros, which removing "
+                f"{term('covariates')} would fill in. Give them to {term('discover_modules()')} "
+                "instead, which removes them while the data stays sparse."
+            )
+        effects = unwanted_effects(covariates, protect)
+        sizes = sizes_of(raw, recipe, by_sample["size_factors"])
+        kept, rule = kept_genes(raw, recipe, sizes)
+        _check_kept(kept, raw, recipe)
     report = {
         "covariates": [str(name) for name in covariates],
         "protect": [str(name) for name in protect],
         "recipe": recipe.name,
         "normalisation": sizes.source,
         **recipe.own_settings(),
+        **rule,
+        **({"cautions": "\n".join(said)} if said else {}),
     }
-    if sizes.values.ndim == 1:
-        report["library_sizes"] = sizes.values.tolist()
+    depths = sizes.values if sizes.values.ndim == 1 else np.exp(np.log(sizes.values).mean(axis=1))
     if recipe.is_umi:
         report["target_sum"] = target = recipe.target_sum or _default_sum(sizes)
         values = sparse_log1p(raw.table, np.flatnonzero(kept), target / sizes.values)
+        scale = Scale(math.e, target)
     else:
         values = log_cpm(raw.table, np.flatnonzero(kept), sizes.values, recipe.prior_count)
+        prior = recipe.prior_count / float(depths.mean())
+        scale = Scale(2.0, 1e6 / (1 + 2 * prior), 1e6 * prior / (1 + 2 * prior))
     if effects is not None:
         effects.remove_from(values)
-    return Prepared(values, kept, report)
+    study = StudyRecord(dict(report), scale, recipe.is_umi, table.samples, depths, blocks=blocks)
+    if sizes.values.ndim == 1:
+        report["library_sizes"] = sizes.values.tolist()
+    return Prepared(values, kept, report, study.with_covariates(covariates))
 
 
-def kept_genes(raw: RawCounts, recipe: Recipe, sizes: LibrarySizes) -> NDArray[np.bool_]:
-    """For each gene, whether it passes the recipe's filter."""
+def sizes_of(raw: RawCounts, recipe: Recipe, size_factors: Any) -> LibrarySizes:
+    """From the user's factors in any form, or else as the recipe has it."""
+    if size_factors is None:
+        return library_sizes(raw, recipe, None)
+    given = pd.Series(size_factors) if isinstance(size_factors, Mapping) else size_factors
+    return library_sizes(raw, recipe, sample_frame(raw.container.columns, given, "size_factors"))
+
+
+def kept_genes(
+    raw: RawCounts, recipe: Recipe, sizes: LibrarySizes
+) -> tuple[NDArray[np.bool_], dict[str, Any]]:
+    """For each gene, whether it passes the recipe's filter, and the limits that the data set."""
+    n = len(raw.totals)
     if recipe.is_umi:
-        return raw.is_gene & (raw.detections >= recipe.fewest_cells(len(raw.totals)))
-    return raw.is_gene & is_expressed(raw.table, sizes.values, recipe.min_cpm, recipe.min_share)
+        return raw.is_gene & (raw.detections >= recipe.fewest_cells(n)), {}
+    clear = max(recipe.min_cpm, _CLEAR_COUNT * 1e6 / float(np.median(sizes.values)))
+    fewest = max(_SMALLEST_GROUP, math.ceil(_LEAST_GROUP_SHARE * n))
+    usual, in_group = samples_above(raw.table, sizes.values, [recipe.min_cpm, clear])
+    kept = (usual / n >= recipe.min_share) | (recipe.keeps_groups & (in_group >= fewest))
+    rule = {"group_cpm": clear, "group_size": fewest} if recipe.keeps_groups else {}
+    return raw.is_gene & kept, rule
 
 
 def describe_preparation(report: Mapping[str, Any], kept: NDArray[np.bool_]) -> str:
@@ -95,7 +144,10 @@ def describe_filter(report: Mapping[str, Any]) -> str:
     """Which genes were kept."""
     share = f"{100 * report['min_share']:g}%"
     if report["recipe"] == "bulk":
-        return f"with a CPM above {report['min_cpm']:g} in at least {share} of the samples"
+        rule = f"with a CPM above {report['min_cpm']:g} in at least {share} of the samples"
+        if "group_cpm" not in report:
+            return rule
+        return f"{rule} or above {report['group_cpm']:,.1f} in {report['group_size']:,} of them"
     rule = f"found in at least {counted(report['min_cells'], 'cell')}"
     return f"{rule} and {share} of all" if report["min_share"] else rule
 

@@ -7,10 +7,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gradspca._arguments import Seed, check_seed, check_whole
-from gradspca._messages import counted, listed, recording, warn
-from gradspca.analysis._circularity import warn_of_shared_samples
+from gradspca._messages import counted, listed, recording, silenced, warn
+from gradspca.analysis._circularity import seen_samples
 from gradspca.analysis._cohort import Cohort, Measured, measure, read_cohort, scores_of
-from gradspca.analysis._members import AnyModules
+from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._random_sets import pools_of
 from gradspca.analysis._significance import LEVEL, p_values, warn_of_too_few, with_q
 from gradspca.data._table import from_r
@@ -21,11 +21,12 @@ _TYPES = dict.fromkeys(["present", "absent"], int) | dict.fromkeys(
     ["correlation", "expected", "effect", "z", "p", "q"], float
 )
 _FEWEST_FREE = 4  # Samples, apart from those that the covariates use up.
+_FEWEST_NEW = 8  # Beside samples that the search has seen.
 _DRAWN_AT_ONCE = 2**24  # Genes, over all modules and draws.
 
 
 def preservation(
-    modules: AnyModules,
+    modules: Any,
     data: Any,
     *,
     covariates: Any = None,
@@ -40,12 +41,14 @@ def preservation(
     of random genes that follow the new data's main factor as much as they do, since such a factor
     makes any genes correlated. The samples are not shuffled, so they may repeat a donor.
 
+    Samples that the search has seen are left out, since the genes are correlated there by choice.
+    If there are no others, there is no test. The depth of single cells is removed.
+
     Args:
-        modules: The result of `discover_modules` or of `find_modules`, or any table of genes with
-            a column `module`.
+        modules: Any that `module_scores` takes.
         data: The new samples by all their genes, on a log scale. Genes are matched by name.
         covariates: What to remove from every gene of the new data first, as for
-            `discover_modules`. By default, the columns of `obs` that the search removed.
+            `discover_modules`. By default, those that the search removed.
         missing: "refuse" or "impute". By default, as the modules were found.
         layer: The AnnData layer to read. By default, the one that the modules were found in.
         n_draws: The number of random sets for each module. p is at least 1 / (1 + this).
@@ -68,21 +71,36 @@ def preservation(
     count, rng = check_whole("n_draws", n_draws, 1), np.random.default_rng(check_seed(random_state))
     table = pd.DataFrame(columns=list(_TYPES)).astype(_TYPES).rename_axis("module")
     with recording() as said, threaded_bands():
-        cohort = read_cohort(from_r(data), modules, layer, covariates, missing)
-        if len(cohort.members):
-            table = _test(cohort, count, rng)
+        cohort = read_cohort(from_r(data), as_module_set(modules), layer, covariates, missing)
+        if len(cohort.columns):
+            cohort, table = _test(cohort, count, rng)
     table.attrs = cohort.facts() | {"n_draws": count, "warnings": said}
     return table
 
 
-def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> pd.DataFrame:
+def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort, pd.DataFrame]:
+    """The samples that were used, and the result."""
     cohort.require_samples(_FEWEST_FREE)
-    measured = measure(cohort, with_background=True)
-    warn_of_shared_samples(cohort.members, cohort.table.samples, scores_of(measured))
+    measured, samples = measure(cohort, with_background=True), cohort.table.samples
+    is_seen = seen_samples(cohort.modules.origin.marker, samples, scores_of(measured))
+    is_circular = is_seen.any() and np.count_nonzero(~is_seen) < _FEWEST_NEW
+    if is_circular:
+        warn(
+            "The modules were found in these samples, where their genes are correlated by choice, "
+            "so there is no test. Pass samples that the search has not seen."
+        )
+    elif is_seen.any():
+        warn(
+            f"Left out the {counted(int(is_seen.sum()), 'sample')} that the modules were found in."
+        )
+        cohort = cohort.of_samples(np.flatnonzero(~is_seen))
+        cohort.require_samples(_FEWEST_FREE)
+        with silenced():
+            measured = measure(cohort, with_background=True)
     pools = pools_of(measured.residuals, measured.genes, rng)
     observed = _mean_correlations(measured, [genes[None] for genes in measured.genes])[:, 0]
     parts = []
-    for band in bands(count, len(cohort.members), _DRAWN_AT_ONCE):
+    for band in bands(count, len(cohort.columns), _DRAWN_AT_ONCE):
         sets = [pool.draw(band.stop - band.start, rng) for pool in pools]
         parts.append(_mean_correlations(measured, sets))
     draws = np.hstack(parts)
@@ -94,10 +112,10 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> pd.DataFrame:
         z=(observed - expected) / np.where(spread > 1e-12, spread, np.nan),
         p=p_values(observed, draws),
     )
-    table = with_q(table)
+    table = with_q(table.assign(z=np.nan, p=np.nan) if is_circular else table)
     _warn_of_no_background(table, len(measured.residuals.reader.genes))
     warn_of_too_few(table, count, "n_draws")
-    return table
+    return cohort, table
 
 
 def _mean_correlations(measured: Measured, sets: list[Indices]) -> Floats:

@@ -8,15 +8,17 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, counted, term, warn
+from gradspca._messages import caller, counted, switched_off, term, warn
 from gradspca.data._checks import require_finite
 from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._orientation import require_orientation
+from gradspca.data._scale import are_cells
 from gradspca.data._table import Table, describe
 from gradspca.io._counters import is_counter
 from gradspca.linalg._arrays import Floats
 
-LOG_ASSAYS = ("logcounts", "data", "E")  # As Bioconductor, Seurat and limma name them.
 _LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
+_FEWEST_CELLS = 40  # The filter for cells would leave nothing of fewer.
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class Container:
         columns: The sample table.
         layers: What reads each layer or assay, as samples by genes.
         layer: The name of the one that is being prepared, if it has a name.
-        n_dropped: How many genes an earlier preparation dropped, if there was one.
+        is_length_scaled: Whether tximport has already taken the genes' lengths out of the counts.
     """
 
     columns: pd.DataFrame = field(default_factory=pd.DataFrame)
     layers: Mapping[str, Callable[[], Matrix]] = field(default_factory=dict)
     layer: str | None = None
-    n_dropped: int | None = None
+    is_length_scaled: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,19 @@ class RawCounts:
     tallies: Floats
     detections: NDArray[np.int64]
 
+    @property
+    def are_cells(self) -> bool:
+        """Whether they look like those of single cells."""
+        seen, n = self.detections[self.detections > 0], len(self.totals)
+        return n >= _FEWEST_CELLS and are_cells(self.totals, 1 - float(seen.mean()) / n)
 
-def read_counts(table: Table, container: Container, names: pd.Index) -> RawCounts:
-    """`names` are those of the genes, which a table from R lacks."""
+
+def read_counts(table: Table, container: Container, check_input: bool) -> RawCounts:
+    """With `check_input`, logarithms and a transposed table are refused."""
+    if check_input:
+        require_orientation(table.samples, table.genes)
     require_finite(table, np.arange(len(table.genes)))
+    names = table.genes.map(str)
     is_gene, peak = ~is_counter(names), 0.0
     sums, detections = [np.empty((0, 2))], np.zeros(len(table.genes), np.int64)
     for batch in table.batches():
@@ -68,8 +79,13 @@ def read_counts(table: Table, container: Container, names: pd.Index) -> RawCount
         peak = max(peak, rows.max() if rows.size else 0)
     totals, tallies = np.concatenate(sums).T
     _require_counts(totals, table.samples)
-    if peak < _LEAST_PLAUSIBLE_PEAK and np.any(np.abs(totals - totals.round()) > 1e-6):
-        _object_to_logarithms(container)
+    is_fractional = np.any(np.abs(totals - totals.round()) > 1e-6)
+    if check_input and peak < _LEAST_PLAUSIBLE_PEAK and is_fractional:
+        raise ValueError(
+            "These values are small and not whole, as logarithms are. Fit them as they are, or "
+            f"prepare the raw counts; {'assay.type' if caller() == 'r' else term('layer')} chooses "
+            f"among those of a container. If they are counts, pass {switched_off('check_input')}."
+        )
     if not is_gene.all():
         warn(
             f"Left {', '.join(names[~is_gene])} out of the genes and the library sizes: a read "
@@ -106,13 +122,3 @@ def _require_counts(totals: Floats, samples: pd.Index) -> None:
             f"Found {counted(int((totals == 0).sum()), 'sample')} without any count; the first is "
             f"{describe(samples, int(totals.argmin()))}. Leave those out."
         )
-
-
-def _object_to_logarithms(container: Container) -> None:
-    if container.n_dropped is not None or container.layer in LOG_ASSAYS:
-        layer = "assay.type" if caller() == "r" else term("layer")
-        raise ValueError(
-            "These values are logarithms already. Fit them as they are, or prepare the raw "
-            f"counts; {layer} chooses among those of a container."
-        )
-    warn("The values are small and not whole, like logarithms. Prepare raw counts only.")

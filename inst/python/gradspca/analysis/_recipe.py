@@ -24,7 +24,11 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """A setting that belongs to the other recipe has a value that does nothing."""
+    """A setting that belongs to the other recipe has a value that does nothing.
+
+    Attributes:
+        keeps_groups: Whether a gene of bulk samples also stays if a few clearly express it.
+    """
 
     name: str
     normalisation: str | None
@@ -33,6 +37,7 @@ class Recipe:
     prior_count: float = 0.0
     min_cells: int = 0
     target_sum: float | None = None
+    keeps_groups: bool = False
 
     @property
     def is_umi(self) -> bool:
@@ -48,20 +53,26 @@ class Recipe:
         return max(self.min_cells, math.ceil(round(self.min_share * n_cells, 6)))
 
 
-def check_recipe(recipe: str = "bulk", normalisation: str | None = None, **given: Any) -> Recipe:
-    """None stands for a setting's default."""
+def check_recipe(
+    recipe: str | None, normalisation: str | None, are_cells: bool, **given: Any
+) -> Recipe:
+    """None stands for a setting's default. The recipe's is that of the settings, or of the data."""
+    given = {name: _CHECKS[name](name, x) for name, x in given.items() if x is not None}
+    if recipe is None:
+        suited = [name for name, own in _DEFAULTS.items() if set(given) <= set(own)]
+        recipe = suited[0] if len(suited) == 1 else "umi" if are_cells else "bulk"
     defaults = _DEFAULTS[check_choice("recipe", recipe, _DEFAULTS)]
     if normalisation is not None:
         # edgeR's users write "TMM".
         spelled = normalisation.lower() if isinstance(normalisation, str) else normalisation
         normalisation = check_choice("normalisation", spelled, ["tmm", "total"])
-    given = {name: _CHECKS[name](name, x) for name, x in given.items() if x is not None}
     if misplaced := [name for name in given if name not in defaults]:
         raise ValueError(
             f"{term(misplaced[0])} does not apply to {setting('recipe', recipe)}, which takes "
             f"{', '.join(map(term, defaults))}. Leave it out, or change {term('recipe')}."
         )
-    return Recipe(recipe, normalisation, **(defaults | given))
+    keeps_groups = recipe == "bulk" and "min_share" not in given
+    return Recipe(recipe, normalisation, **(defaults | given), keeps_groups=keeps_groups)
 
 
 def _check_share(name: str, value: object) -> float:

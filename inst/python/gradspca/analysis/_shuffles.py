@@ -22,18 +22,21 @@ def strata_of(data: Any, samples: pd.Index, strata: Any) -> Indices:
 
 
 class Shuffler:
-    """Exchanges the group of whole units, among units that cover the same strata."""
+    """Exchanges the groups of whole blocks, among blocks that cover the same strata.
 
-    def __init__(self, in_second: NDArray[np.bool_], units: Indices, strata: Indices) -> None:
-        self.units = pd.factorize(units)[0]
-        shares = np.bincount(self.units, in_second) / np.bincount(self.units)
-        if np.any(shares % 1):
-            raise ValueError(
-                "A block has samples in both groups, so it cannot be shuffled whole. If the design "
-                "is paired, pass those labels as strata instead."
-            )
-        self.labels = shares == 1
-        kinds = pd.factorize(pd.Series(strata).groupby(self.units).agg(frozenset))[0]
+    A block that has both groups is a pair, whose two halves are exchanged with each other.
+
+    Attributes:
+        strata: For each sample, its stratum, or its pair if it has one.
+    """
+
+    def __init__(self, in_second: NDArray[np.bool_], blocks: Indices, strata: Indices) -> None:
+        blocks, strata = pd.factorize(blocks)[0], pd.factorize(strata)[0]
+        is_paired = (np.bincount(blocks, in_second) / np.bincount(blocks) % 1 > 0)[blocks]
+        self.n_blocks, self.units = int(blocks.max()) + 1, pd.factorize(2 * blocks + in_second)[0]
+        self.strata = pd.factorize(np.where(is_paired, -1 - blocks, strata))[0]
+        self.labels = np.bincount(self.units, in_second) > 0
+        kinds = pd.factorize(pd.Series(self.strata).groupby(self.units).agg(frozenset))[0]
         self.pools = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
 
     def draw(self, rng: np.random.Generator) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca.data._matrix import as_dense
@@ -68,7 +69,8 @@ def _is_central(values: Floats, trim: float) -> NDArray[np.bool_]:
 
 def _log2(values: Floats) -> Floats:
     """The C library's, as in R. NumPy's last digit depends on the processor, and decides ties."""
-    return np.fromiter(map(math.log2, values.tolist()), np.float64, len(values))
+    places, distinct = pd.factorize(values)  # Counts repeat.
+    return np.fromiter(map(math.log2, distinct.tolist()), np.float64, len(distinct))[places]
 
 
 def _total(counts: Floats) -> float:

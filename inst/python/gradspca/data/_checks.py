@@ -1,19 +1,13 @@
 """Checks on the numbers in a table."""
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, setting, term, warn
-from gradspca.data._matrix import Matrix, gene_rows
-from gradspca.data._stored import Stored, in_blocks
+from gradspca._messages import counted, setting
+from gradspca.data._matrix import gene_rows
+from gradspca.data._stored import Stored
 from gradspca.data._table import Table, describe, has_names
 from gradspca.linalg._threads import bands
-
-_LARGEST_GENOTYPE = 2
-_LARGEST_LOGARITHM = 50  # Those of mass spectrometry reach about 40, in base 2.
-_LOPSIDED = 10  # Times the median. Logarithms in other units stay below it.
-_GLIMPSE, _GLIMPSED_GENES = 2**16, 200  # Entries and genes that tell the scale of a matrix.
 
 
 def require_finite(
@@ -52,51 +46,6 @@ def require_finite(
     raise ValueError(
         f"Found {counted(count, noun)}; the first is {first}. {remedy}, or leave those genes out."
     )
-
-
-def warn_of_counts(values: Matrix, genes: NDArray[np.intp] | None = None) -> None:
-    """Say so if these genes, or all, look like counts or other amounts without a logarithm."""
-    genes = np.arange(values.shape[1]) if genes is None else genes
-    if isinstance(values, Stored) or getattr(values, "format", None) == "csr":
-        values = in_blocks(values).first_rows(_GLIMPSE)
-    remedy = f"Use log-normalised values, such as those from {term('gradspca.prepare_counts()')}."
-    if _are_whole(values, genes):
-        warn(
-            "The values look like raw counts, whose correlations mostly reflect library size. "
-            + remedy
-        )
-    elif _span_orders_of_magnitude(values, genes):
-        warn(
-            "The values look like counts, CPM, TPM or intensities without a logarithm, whose "
-            f"correlations mostly reflect the few largest values. {remedy}"
-        )
-
-
-def _are_whole(values: Matrix, genes: NDArray[np.intp]) -> bool:
-    """Whether all values are whole and not negative, and some are too large to be genotypes."""
-    largest = 0.0
-    for band in bands(len(genes), values.shape[0]):
-        block = _entries(values[:, genes[band]])
-        if block.min(initial=0) < 0 or np.any(block != np.trunc(block, dtype=np.float64)):
-            return False
-        largest = max(largest, float(block.max(initial=0)))
-    return largest > _LARGEST_GENOTYPE
-
-
-def _span_orders_of_magnitude(values: Matrix, genes: NDArray[np.intp]) -> bool:
-    """Whether none is negative, and the top thousandth lies where no logarithms do."""
-    stride = max(min(len(genes) * values.shape[0] // _GLIMPSE, len(genes) // _GLIMPSED_GENES), 1)
-    block = _entries(values[:, genes[::stride]])
-    if block.min(initial=0) < 0 or block.max(initial=0) <= _LARGEST_LOGARITHM:
-        return False
-    middle, top = np.quantile(block[block > 0], [0.5, 0.999])
-    return bool(top > max(_LARGEST_LOGARITHM, _LOPSIDED * middle))
-
-
-def _entries(block: Matrix) -> NDArray[np.float64]:
-    """The finite ones that are stored."""
-    entries = np.asarray(block.data if sp.issparse(block) else block)
-    return np.asarray(entries[np.isfinite(entries)])
 
 
 def require_square(table: Table) -> None:

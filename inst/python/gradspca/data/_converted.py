@@ -12,7 +12,7 @@ from gradspca._messages import counted, setting, term, warn
 from gradspca._options import Options
 from gradspca.data._checks import require_finite
 from gradspca.data._impute import impute
-from gradspca.data._maps import knots_of, mapped
+from gradspca.data._maps import mapped
 from gradspca.data._matrix import Matrix, dense_block
 from gradspca.data._stored import Stored
 from gradspca.data._table import Table, describe
@@ -41,18 +41,16 @@ class Converted:
         """For Pearson's correlation of complete data."""
         return cls(table, table, genes, np.zeros(len(table.genes)))
 
-    def knots(self, genes: Indices) -> Floats | None:
-        """The map of these genes, which must be in increasing order."""
-        if self.correlation == "pearson":
-            return None
-        values = self.given.values
-        parts = (genes[band] for band in bands(len(genes), values.shape[0]))
-        rows = [knots_of(dense_block(values, part), part, self.correlation) for part in parts]
-        return np.concatenate([np.zeros((0, 3)), *rows])
+    @property
+    def is_changed(self) -> bool:
+        """Whether any value was mapped or imputed."""
+        return self.correlation != "pearson" or self.n_imputed > 0
 
 
-def convert(table: Table, genes: Indices, options: Options) -> Converted:
-    """As `correlation` and `missing` ask."""
+def convert(
+    table: Table, genes: Indices, options: Options, basis: Floats | None = None
+) -> Converted:
+    """As `correlation` and `missing` ask. A robust map comes after any `basis` of covariates."""
     correlation, imputes = options.correlation, options.missing == "impute"
     if correlation == "pearson" and not imputes:
         return Converted.unchanged(table, genes)
@@ -63,12 +61,12 @@ def convert(table: Table, genes: Indices, options: Options) -> Converted:
         return Converted.unchanged(table, genes)
     offsets = np.zeros(len(table.genes))
     if sp.issparse(table.values) and not n_imputed:
-        values, offsets[genes] = _mapped_sparse(table.values, genes, correlation)
+        values, offsets[genes] = _mapped_sparse(table.values, genes, correlation, basis)
         values = _among_all(values, genes, len(table.genes))
     else:
         if sp.issparse(table.values):
             _require_room(8 * len(table.samples) * len(genes), options)
-        values = _mapped_dense(table.values, genes, correlation)
+        values = _mapped_dense(table.values, genes, correlation, basis)
         if n_imputed:
             impute(values)
         values = _among_all(values, genes, len(table.genes))
@@ -116,22 +114,24 @@ def _usable(table: Table, genes: Indices) -> tuple[Indices, int]:
     return genes[is_usable], int(counts[is_usable].sum())
 
 
-def _mapped_dense(values: Matrix, genes: Indices, correlation: str) -> Floats:
+def _mapped_dense(values: Matrix, genes: Indices, correlation: str, basis: Floats | None) -> Floats:
     result = np.empty((values.shape[0], len(genes)), order="F")
 
     def fill(band: slice) -> None:
-        result[:, band] = mapped(dense_block(values, genes[band]), correlation)
+        result[:, band] = mapped(dense_block(values, genes[band]), correlation, basis)
 
     each(fill, bands(len(genes), values.shape[0]))
     return result
 
 
-def _mapped_sparse(values: Matrix, genes: Indices, correlation: str) -> tuple[Matrix, Floats]:
+def _mapped_sparse(
+    values: Matrix, genes: Indices, correlation: str, basis: Floats | None
+) -> tuple[Matrix, Floats]:
     def part(band: slice) -> tuple[Matrix, Floats]:
         block = dense_block(values, genes[band])
         # A gene without zeros takes the offset of its first value, which is as good as any.
         zeros = (block == 0).argmax(axis=0), np.arange(block.shape[1])
-        block = mapped(block, correlation)
+        block = mapped(block, correlation, basis)
         return sp.csr_array((block - block[zeros]).T).T, block[zeros]
 
     parts = each(part, bands(len(genes), values.shape[0])) or [(values[:, :0], np.zeros(0))]

@@ -1,23 +1,65 @@
 """Covariates as columns of numbers, which new samples can be put in too."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted, term, warn
+from gradspca.data._columns import as_groups, is_number, is_numbered_group
+from gradspca.data._formula import Formula, is_formula
 from gradspca.data._samples import sample_frame
-from gradspca.data._table import is_anndata
-from gradspca.linalg._arrays import Floats
+from gradspca.data._study_record import side_by_side
+from gradspca.linalg._arrays import Floats, Indices
 
 TERM_TYPES = {"covariate": str, "level": str, "is_number": bool, "mean": float}
 _MOST_TERMS = 1000
 _NEGLIGIBLE = 1e-9  # Of the largest singular value: such a direction repeats the others.
+_FLAGS = {"TRUE": "True", "FALSE": "False"}
 
 
-def is_number(column: pd.Series) -> bool:
-    """Whether it enters a model linearly, as numbers and dates do, and not as groups."""
-    return column.dtype.kind in "iufmM"
+@dataclass(frozen=True)
+class Covariates:
+    """A column for each, as numbers or groups. Some may be derived from `variables`."""
+
+    frame: pd.DataFrame
+    variables: pd.DataFrame
+    formula: str = ""
+
+
+def read_covariates(
+    sheet: pd.DataFrame,
+    given: Any,
+    argument: str = "covariates",
+    complete: bool = True,
+    blocks: Indices | None = None,
+) -> Covariates:
+    """From any form of the argument. Few repeated whole numbers become groups."""
+    if isinstance(given, Covariates):
+        return given
+    frame = variables = sample_frame(sheet, given, argument, complete)
+    formula = Formula(given) if is_formula(given) else None
+    if formula:
+        frame = formula.columns(variables)
+    columns = []
+    for name, column in frame.items():
+        is_plain = formula is None or name in formula.plain
+        # What is the same in all samples of a donor has been measured only once for each.
+        is_by_block = blocks is not None and column.groupby(blocks).nunique().max() == 1
+        n_units = len(np.unique(blocks)) if blocks is not None and is_by_block else len(column)
+        is_grouped = is_plain and is_numbered_group(column, n_units)
+        columns.append((as_groups(column) if is_grouped else column).to_frame(name))
+    frame = side_by_side(sheet.index, *columns)
+    if formula and formula.derived:
+        return Covariates(frame, variables, given)
+    return Covariates(frame, pd.DataFrame(index=sheet.index))
+
+
+def basis_of(covariates: pd.DataFrame) -> Floats:
+    """An orthonormal basis of their centred columns."""
+    numbered = covariates.set_axis(range(covariates.shape[1]), axis=1)
+    return orthonormal_basis(design_of(numbered, terms_of(numbered)))[0]
 
 
 def terms_of(covariates: pd.DataFrame, most_levels: int = _MOST_TERMS) -> pd.DataFrame:
@@ -43,11 +85,6 @@ def design_of(covariates: pd.DataFrame, terms: pd.DataFrame) -> Floats:
     """Samples by terms, about the terms' means. A level that they lack counts as that mean."""
     covariates, design = covariates.rename(columns=str), np.zeros((len(covariates), len(terms)))
     for name, own in terms.groupby("covariate", sort=False):
-        if name not in covariates:
-            raise ValueError(
-                f"{term('covariates')} has the columns {list(covariates)}, but lacks {name!r}, "
-                "which was removed when the modules were found. Add it."
-            )
         column, means = covariates[str(name)], own["mean"].to_numpy()
         if own["is_number"].all():
             design[:, own.index] = _as_numbers(column)[:, None] - means
@@ -64,27 +101,6 @@ def design_of(covariates: pd.DataFrame, terms: pd.DataFrame) -> Floats:
     return design
 
 
-def new_design(terms: pd.DataFrame, data: Any, samples: pd.Index, covariates: Any) -> Floats:
-    """That of new samples, by default from `obs`. Without values it is 0, with a warning."""
-    names = list(terms["covariate"].unique())
-    if covariates is not None and not names:
-        raise ValueError(
-            f"The modules were found without covariates, so leave {term('covariates')} out."
-        )
-    if covariates is None and is_anndata(data) and set(names) <= set(data.obs):
-        covariates = names
-    if names and covariates is None:
-        warn(
-            f"The modules were found after removing {', '.join(names)}, whose effects stay in "
-            f"these samples. Pass their values as {term('covariates')}."
-        )
-    if not names or covariates is None:
-        return np.zeros((len(samples), len(terms)))
-    frame = sample_frame(data, samples, covariates, "covariates")
-    is_one_vector = len(names) == frame.shape[1] == 1
-    return design_of(frame.set_axis(names, axis=1) if is_one_vector else frame, terms)
-
-
 def orthonormal_basis(design: Floats, negligible: float = _NEGLIGIBLE) -> tuple[Floats, Floats]:
     """A basis B of a design's columns, and the matrix M with `design @ M == B`."""
     lengths = np.linalg.norm(design, axis=0)
@@ -96,9 +112,9 @@ def orthonormal_basis(design: Floats, negligible: float = _NEGLIGIBLE) -> tuple[
 
 
 def _as_levels(column: pd.Series) -> pd.Series:
-    """As text, in which batch 1 and batch 1.0 are the same."""
+    """As text, in which batch 1 and batch 1.0 are the same, and so are R's TRUE and True."""
     codes, levels = pd.factorize(column)
-    texts = [f"{x:.15g}" if isinstance(x, float) else str(x) for x in levels]
+    texts = [f"{x:.15g}" if isinstance(x, float) else _FLAGS.get(x, str(x)) for x in levels]
     return pd.Series(np.array(texts, object)[codes])
 
 

@@ -1,6 +1,8 @@
 """Ids of samples, and the ways in which reading a file changes their spelling."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cached_property
 
@@ -28,8 +30,8 @@ class Ids:
 
     @cached_property
     def stripped(self) -> pd.Index:
-        """Without the spaces around them."""
-        return self._each(str.strip)
+        """Without the spaces around them. An accent is one character or two, by the system."""
+        return self._each(lambda text: unicodedata.normalize("NFC", text.strip()))
 
     @cached_property
     def syntactic(self) -> pd.Index:
@@ -83,7 +85,31 @@ def find_ids(samples: Ids, offered: Ids) -> NDArray[np.intp]:
         if (rows >= 0).all():
             return np.asarray(rows)
         best = max(best, rows, key=lambda found: np.count_nonzero(found >= 0))
+    if len(best) and (best < 0).all() and (bare := _despite_affixes(samples, offered)) is not None:
+        return bare
     return best
+
+
+def _despite_affixes(samples: Ids, offered: Ids) -> NDArray[np.intp] | None:
+    """Where one side adds the same folder or ending to every name, as in "out/S1.bam"."""
+    own, theirs = samples.stripped, offered.stripped
+    for wanted, keys in ((own, _bare(theirs, own)), (_bare(own, theirs), theirs)):
+        if keys.is_unique and wanted.is_unique and (rows := keys.get_indexer(wanted)).min() >= 0:
+            return np.asarray(rows)
+    return None
+
+
+def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
+    """Without what all of them have at either end, beyond what all the `others` have."""
+    starts, ends = (
+        [os.path.commonprefix([name[::step] for name in side]) for side in (names, others)]
+        for step in (1, -1)
+    )
+    # Numbers alone would match any names that count, such as "control1" and "control2".
+    if min(len(names), len(others)) < 2 or all(map(str.isdigit, others)):
+        return names
+    before, after = (len(x[0]) - len(x[1]) if x[0].endswith(x[1]) else 0 for x in (starts, ends))
+    return pd.Index([name[before : len(name) - after] for name in names], dtype=object)
 
 
 def _text(label: object) -> str:

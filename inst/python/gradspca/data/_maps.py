@@ -4,46 +4,82 @@ Spearman's is Pearson's of the ranks. The biweight midcorrelation (Langfelder an
 the cosine of (x - m)(1 - u^2)^2, with m the median and u = (x - m) / (9 MAD), taken as 0 beyond
 |u| = 1. A gene whose MAD is 0 is only centred on its mean, as WGCNA does by default.
 
-Blocks are samples by genes, and NaN stays NaN. A map is kept as knots, with a gene's position in
-the first column: a row (value, rank) for each distinct value, or one row (m, 9 MAD).
+Blocks are samples by genes, and NaN stays NaN.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gradspca.data._matrix import Matrix, dense_block
 from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands, each
 
 _MADS = 9
+# At most this share on either side are outliers, as with WGCNA's maxPOutliers. More are a group.
+_MOST_OUTLIERS = 0.1
+_TIED = 0.1  # Of the samples, with one value.
+_REFILLS = 10
+_NEGLIGIBLE = 1e-18  # Of a gene's sum of squares.
 
 
-def mapped(block: Floats, correlation: str) -> Floats:
-    """Each gene under the map that its own values give."""
-    if correlation == "spearman":
-        return _ranks(block)
-    return _biweighted(block, *_middles_and_widths(block)) if correlation == "bicor" else block
+def mapped(block: Floats, correlation: str, basis: Floats | None = None) -> Floats:
+    """Each gene under the map that its own values give, less an orthonormal `basis` of covariates.
+
+    Those go first, or a small batch would pass for outliers. But in a gene with many ties, such as
+    the zeros of cells, they would only put the ties in order.
+    """
+    if correlation == "pearson":
+        return block
+    if basis is not None and basis.size and len(loose := np.flatnonzero(~_has_ties(block))):
+        residuals = _regressed(block[:, loose], basis)[2]
+        whole = np.nanvar(block[:, loose], axis=0)
+        is_left = np.nanvar(residuals, axis=0) > _NEGLIGIBLE * whole
+        block = block.copy(order="F")
+        block[:, loose[is_left]] = residuals[:, is_left]
+    return _ranks(block) if correlation == "spearman" else _biweighted(block)
 
 
-def knots_of(block: Floats, genes: Indices, correlation: str) -> Floats:
-    """That map, for a block of these genes."""
-    if correlation == "bicor":
-        return np.column_stack([genes, *_middles_and_widths(block)])
-    rows = [np.zeros((0, 3))]
-    for gene, values, ranks in zip(genes, block.T, _ranks(block).T, strict=True):
-        first = np.unique(values, return_index=True)[1]
-        first = first[~np.isnan(values[first])]
-        rows.append(np.column_stack([np.full(len(first), gene), values[first], ranks[first]]))
-    return np.concatenate(rows)
+def linear_moments(values: Matrix, genes: Indices, basis: Floats) -> tuple[Floats, Floats, Floats]:
+    """What scores need, from the unmapped values that are there.
+
+    That is each gene's mean, the deviation of its residuals, and its effects as genes by basis.
+    """
+
+    def of_band(band: slice) -> Floats:
+        block = dense_block(values, genes[band])
+        counts = np.count_nonzero(~np.isnan(block), axis=0)
+        block[:, counts == 0] = 0
+        means, effects, residuals = _regressed(block, basis)
+        squares = np.nansum(residuals**2, axis=0)
+        squares[squares <= _NEGLIGIBLE * (effects**2).sum(axis=0)] = 0
+        return np.vstack([means, np.sqrt(squares / np.maximum(counts - 1, 1)), effects]).T
+
+    parts = each(of_band, bands(len(genes), values.shape[0]))
+    moments = np.concatenate([np.zeros((0, 2 + basis.shape[1])), *parts])
+    return moments[:, 0], moments[:, 1], moments[:, 2:]
 
 
-def mapped_by(block: Floats, genes: Indices, correlation: str, knots: Floats) -> Floats:
-    """New samples under a kept map. A rank is interpolated between those that were seen."""
-    starts, stops = np.searchsorted(knots[:, 0], [genes, genes + 1])
-    if correlation == "bicor":
-        return _biweighted(block, knots[starts, 1], knots[starts, 2])
-    ranks = [
-        np.interp(values, knots[start:stop, 1], knots[start:stop, 2])
-        for values, start, stop in zip(block.T, starts, stops, strict=True)
-    ]
-    return np.where(np.isnan(block), np.nan, np.column_stack(ranks))
+def _regressed(block: Floats, basis: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each gene's mean, its effects on a centred orthonormal basis, and its residuals.
+
+    Missing values are filled with the fit, again and again, which tends to the fit of the others.
+    """
+    absent, lowest = np.isnan(block), np.nanmin(block, axis=0)
+    filled = block - lowest  # Leaves a constant gene exactly zero.
+    fit = np.nanmean(filled, axis=0)
+    for _ in range(_REFILLS if absent.any() and basis.size else 1):
+        np.copyto(filled, fit, where=absent)
+        means, effects = filled.mean(axis=0), basis.T @ filled
+        fit = means + basis @ effects
+    return lowest + means, effects, np.where(absent, np.nan, filled - fit)
+
+
+def _has_ties(block: Floats) -> NDArray[np.bool_]:
+    reach = max(int(_TIED * len(block)), 2)
+    is_tied = np.count_nonzero(block == 0, axis=0) > reach
+    ordered = np.sort(block.T[~is_tied], axis=1)
+    is_tied[~is_tied] = (ordered[:, reach:] == ordered[:, :-reach]).any(axis=1)
+    return np.asarray(is_tied)
 
 
 def _ranks(block: Floats) -> Floats:
@@ -60,20 +96,25 @@ def _ranks(block: Floats) -> Floats:
     return np.where(is_known, ranks / is_known.sum(axis=1, keepdims=True), np.nan).T
 
 
-def _middles_and_widths(block: Floats) -> tuple[Floats, Floats]:
-    medians = _medians(block)
-    widths = _MADS * _medians(np.abs(block - medians))
-    middles = np.where(widths > 0, medians, np.nanmean(block, axis=0))
-    return middles, np.where(widths > 0, widths, np.inf)
+def _biweighted(block: Floats) -> Floats:
+    low, medians, high = _quantiles(block, [_MOST_OUTLIERS, 0.5, 1 - _MOST_OUTLIERS])
+    deviations = block - medians
+    widths = _MADS * _quantiles(np.abs(deviations), [0.5])[0]
+    is_flat = widths == 0
+    widths[is_flat] = np.inf
+    # Each side is widened until its quantile lies at most half-way out.
+    below, above = np.maximum(widths, 2 * (medians - low)), np.maximum(widths, 2 * (high - medians))
+    weights = (1 - (deviations / np.where(deviations < 0, below, above)).clip(-1, 1) ** 2) ** 2
+    deviations[:, is_flat] -= np.nanmean(deviations[:, is_flat], axis=0)
+    return np.asarray(deviations * weights)
 
 
-def _medians(block: Floats) -> Floats:
-    """Many times faster than `nanmedian`. Sorting puts NaN last."""
+def _quantiles(block: Floats, shares: list[float]) -> Floats:
+    """Many times faster than `nanquantile`. Sorting puts NaN last."""
     ordered, counts = np.sort(block.T, axis=1), (~np.isnan(block)).sum(axis=0)
-    middle = np.column_stack([(counts - 1) // 2, counts // 2])
-    return np.asarray(np.take_along_axis(ordered, middle, axis=1).mean(axis=1))
-
-
-def _biweighted(block: Floats, middles: Floats, widths: Floats) -> Floats:
-    deviations = block - middles
-    return np.asarray(deviations * (1 - (deviations / widths).clip(-1, 1) ** 2) ** 2)
+    places = np.outer(counts - 1, shares)
+    lower, upper = (
+        np.take_along_axis(ordered, whole(places).astype(int), axis=1)
+        for whole in (np.floor, np.ceil)
+    )
+    return np.asarray(lower + (upper - lower) * (places % 1)).T

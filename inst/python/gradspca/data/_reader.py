@@ -125,3 +125,12 @@ class Standardised(Reader):
         block -= self.means[kept]
         block *= self.weights[kept]
         return block
+
+
+def unit_length(rows: Floats, centres: bool = True) -> Floats:
+    """Each row with length 1, or 0 if it is constant."""
+    reader = Reader(rows.T, np.arange(len(rows)))
+    moments = reader.moments()
+    if not centres:
+        moments = moments.about(np.zeros(len(rows)))
+    return np.asarray(reader.standardised(True, moments).block().T)

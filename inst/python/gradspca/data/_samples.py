@@ -1,31 +1,107 @@
-"""Annotation of samples, such as covariates, lined up with the rows of a table."""
+"""Annotation of samples, such as covariates, lined up with the rows of a table.
 
+Each such argument takes names of columns in the data's sample table, a formula of them, the path
+of a sample sheet, or the values.
+"""
+
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import counted
+from gradspca._messages import counted, term
+from gradspca.data._columns import cleaned
+from gradspca.data._formula import Formula, is_formula
 from gradspca.data._sheet import sheet_rows
-from gradspca.data._table import describe, from_r, is_anndata
+from gradspca.data._sheet_file import read_sample_sheet
+from gradspca.data._study_record import read_record, side_by_side
+from gradspca.data._table import STUDY, Table, describe, from_r, is_anndata
+
+_SHEET_ENDINGS = (".tsv", ".csv", ".txt", ".tab", ".xlsx", ".xls", ".ods", ".gz")
+
+
+def sheet_of(data: Any, samples: pd.Index) -> pd.DataFrame:
+    """The data's sample table, with a row for each of these samples. It may have no columns."""
+    data = from_r(data)
+    if is_anndata(data):
+        own, record = data.obs, ""
+    elif isinstance(data, Table):
+        own, record = data.sheet, data.record
+    else:
+        own, record = pd.DataFrame(), getattr(data, "attrs", {}).get(STUDY, "")
+    if not own.shape[1]:
+        return read_record(record).of_samples(samples).sheet
+    return own if own.index.equals(samples) else aligned(own, samples, "the data's sample table")
+
+
+def sheet_with(own: pd.DataFrame, samples: Any, is_aligned: bool = False) -> pd.DataFrame:
+    """With the columns of a sample sheet, which win over those of the same name."""
+    if samples is None:
+        return own
+    added = samples if is_aligned else aligned(samples, own.index, "samples")
+    return side_by_side(own.index, own.drop(columns=added.columns, errors="ignore"), added)
+
+
+def column_names(values: Any, sheet: pd.DataFrame) -> list[str] | None:
+    """The columns of the sheet that an argument reads, or None if it holds its own values."""
+    if is_formula(values):
+        return Formula(values).variables
+    names = [values] if isinstance(values, str) else values
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return None
+    if all(name in sheet for name in names):
+        return list(names)
+    return None if _is_path(values) or len(names) == len(sheet) else list(names)
+
+
+def given_columns(sheet: pd.DataFrame, values: Any, argument: str) -> pd.DataFrame:
+    """What an argument names or holds, with a row for each of the sheet's, as it is written."""
+    samples, names = sheet.index, column_names(values, sheet)
+    if names is None:
+        return aligned(values, samples, argument)
+    if unknown := [name for name in names if name not in sheet]:
+        known = f"has the columns {list(sheet)}" if sheet.shape[1] else "is not at hand"
+        raise ValueError(
+            f"{term(argument)} names {unknown[0]!r}, but the sample table {known}. Name columns "
+            f"of {term('obs')} or of a sample sheet, or pass the values, one for each of the "
+            f"{len(samples):,} samples."
+        )
+    return sheet[list(dict.fromkeys(names))]
+
+
+def aligned(values: Any, samples: pd.Index, argument: str) -> pd.DataFrame:
+    """A table, vector or file, matched by its index or by its column of names, which then goes."""
+    if _is_path(values):
+        return read_sample_sheet(Path(values).expanduser(), samples)
+    if is_anndata(values):
+        raise TypeError(f"{argument} is a whole AnnData. Pass columns of its .obs.")
+    frame = pd.DataFrame(values).infer_objects()
+    rows, columns = sheet_rows(frame, samples, argument)
+    frame = frame.iloc[rows, columns].set_axis(samples).infer_objects()
+    frame.attrs = {}
+    return frame
 
 
 def sample_frame(
-    data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
+    sheet: pd.DataFrame, values: Any, argument: str, complete: bool = True, as_labels: bool = False
 ) -> pd.DataFrame:
-    """One row for each sample, from names of `obs` columns or from the values.
-
-    A table is matched by its index or by its column of sample names, which is then left out.
-    """
-    frame = _as_frame(data, samples, values, argument)
-    blank = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()
-    if complete and blank.any():
+    """The same, checked for typing mistakes. A formula gives the columns that it reads."""
+    frame = given_columns(sheet, [] if values is None else values, argument)
+    meant = Formula(values).grouped if is_formula(values) else []
+    columns = [
+        (column if name in meant else cleaned(column, term(argument), not as_labels)).to_frame(name)
+        for name, column in frame.items()
+    ]
+    frame = side_by_side(sheet.index, *columns)
+    if complete and (blank := frame.isna().to_numpy()).any():
         sample, column = np.argwhere(blank)[0]
         raise ValueError(
-            f"{argument} has {counted(int(blank.sum()), 'missing or infinite value')}; the first "
-            f"is in column {frame.columns[column]!r}, sample {describe(samples, sample)}. Fill "
-            "them in, or leave those samples out."
+            f"{term(argument)} has {counted(int(blank.sum()), 'missing or infinite value')}; the "
+            f"first is in column {frame.columns[column]!r}, sample "
+            f"{describe(sheet.index, sample)}. Fill them in, or leave those samples out."
         )
     return frame
 
@@ -34,7 +110,7 @@ def sample_labels(
     data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
 ) -> pd.Series:
     """One label for each sample. Several columns give their combinations."""
-    frame = sample_frame(data, samples, values, argument, complete)
+    frame = sample_frame(sheet_of(data, samples), values, argument, complete, as_labels=True)
     if frame.shape[1] == 0:
         raise ValueError(f"{argument} is empty. Pass one label for each sample.")
     return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.map(str).agg(", ".join, axis=1)
@@ -47,11 +123,14 @@ def group_rows(labels: pd.Series) -> dict[Any, NDArray[np.intp]]:
 
 
 def two_groups(
-    data: Any, samples: pd.Index, groups: Any, levels: Any, fewest: int
+    labels: pd.Series, levels: Any, fewest: int
 ) -> tuple[list[Any], NDArray[np.intp], NDArray[np.bool_]]:
     """Two labels, the samples that have either, and which of those have the second."""
-    parts = group_rows(sample_labels(data, samples, groups, "groups", complete=levels is None))
+    parts = group_rows(labels)
     names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()
+    # R and the shell give a level as text.
+    spelt = {f"{name:g}" if isinstance(name, float) else str(name): name for name in parts}
+    names = [name if name in parts else spelt.get(name, name) for name in names]
     if len(names) != 2 or names[0] == names[1] or not all(name in parts for name in names):
         raise ValueError(
             f"A comparison needs two groups, but got {names[:6]}. Name two as levels, from the "
@@ -67,20 +146,7 @@ def two_groups(
     return names, rows, np.isin(rows, parts[names[1]])
 
 
-def _as_frame(data: Any, samples: pd.Index, values: Any, argument: str) -> pd.DataFrame:
-    names = [values] if isinstance(values, str) else values
-    is_text = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-    data = from_r(data) if is_text else None
-    obs = data.obs if is_anndata(data) else pd.DataFrame()
-    if is_text and all(name in obs for name in names):
-        return pd.DataFrame(obs.reindex(samples)[list(names)])
-    if is_text and len(names) != len(samples):
-        raise ValueError(
-            f"{argument}={values!r} must name columns of an AnnData's .obs, which here are "
-            f"{list(obs)}. Otherwise pass the values, one for each of the {len(samples):,} samples."
-        )
-    if is_anndata(values):
-        raise TypeError(f"{argument} is a whole AnnData. Pass columns of its .obs.")
-    frame = pd.DataFrame(values).infer_objects()
-    rows, columns = sheet_rows(frame, samples, argument)
-    return frame.iloc[rows, columns].set_axis(samples).infer_objects()
+def _is_path(values: Any) -> bool:
+    if isinstance(values, str):
+        return values.lower().endswith(_SHEET_ENDINGS) or os.path.isfile(values)
+    return isinstance(values, os.PathLike)

@@ -2,7 +2,7 @@
 
 1. A column that holds every sample's name decides, and so does an index that does.
 2. Failing that, a column or an index that plainly holds ids is refused, for what it lacks.
-3. Otherwise rows are matched by position, with a warning if anything speaks against that.
+3. Otherwise rows are matched by position. If both sides seem to have ids, that is refused.
 
 Small numbers can equal the samples' names by chance, so they count only under a heading for ids.
 """
@@ -185,6 +185,13 @@ def _by_position(
         else:
             is_moved = ((holder.rows >= 0) & (holder.rows != np.arange(count))).any()
             is_doubtful = (is_named or holder is index) and is_moved and holder.share > 0.9
+        if is_doubtful and is_named and not _are_positions(samples) and not holder.is_number:
+            raise ValueError(
+                f"In {argument}, {holder.title} holds ids such as {holder.ids.text[0]!r}, but the "
+                "data's samples have names such as "
+                f"{samples.text[0]!r}, so the rows cannot be matched. List those names in a column "
+                "'sample'. If the rows are in the data's order, drop the column of ids."
+            )
         if is_doubtful:
             why = "" if is_named else ", as the data does not name its samples"
             warn(

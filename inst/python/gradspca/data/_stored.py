@@ -40,10 +40,6 @@ class Stored:
         rows = self.source[span]
         return sp.csr_array(rows) if sp.issparse(rows) else np.asarray(rows)
 
-    def first_rows(self, entries: int) -> Matrix:
-        """About so many entries, and at least one sample."""
-        return self.rows(slice(0, min(max(entries // self.shape[1], 1), self.shape[0])))
-
     def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
         """All samples, in blocks of that many, or of few enough to be made dense."""
         height = height or self.height

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gradspca._messages import caller, counted, position, term
 from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
+from gradspca.io._r_experiment import STUDY as STUDY
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,22 @@ class Table:
     """Samples by genes. `values` may be the caller's own array, so it is never written to.
 
     Only a table that was read `lazily` can hold `Stored` values, or sparse ones that are not CSC.
+
+    Attributes:
+        sheet: The container's sample table, which may have no columns.
+        record: The text of its `StudyRecord`, if it has one.
     """
 
     values: Matrix
     samples: pd.Index
     genes: pd.Index
+    sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
+    record: str = ""
 
     def of_samples(self, rows: NDArray[np.intp]) -> "Table":
         """A copy of some rows."""
-        return Table(self.values[rows], self.samples[rows], self.genes)
+        sheet = self.sheet.iloc[rows] if self.sheet.shape[1] else self.sheet
+        return Table(self.values[rows], self.samples[rows], self.genes, sheet, self.record)
 
     def batches(self, size: int | None = None) -> Iterator["Table"]:
         """Consecutive runs of samples, in memory. An empty table is one empty batch."""
@@ -92,14 +100,17 @@ def _as_table(data: Any, layer: str | None) -> Table:
         return data
     data = from_r(data)
     if is_anndata(data):
-        return Table(_as_matrix(_layer_of(data, layer)), data.obs_names, data.var_names)
+        values, record = _as_matrix(_layer_of(data, layer)), data.uns.get(STUDY, "")
+        return Table(values, data.obs_names, data.var_names, data.obs, record)
     if layer is not None:
         raise ValueError(
             f"layer={layer!r} applies to an AnnData, but the data is a {type(data).__name__}. "
             "Leave layer out."
         )
     if isinstance(data, pd.DataFrame):
-        return Table(_frame_values(data), data.index, data.columns)
+        return Table(
+            _frame_values(data), data.index, data.columns, record=data.attrs.get(STUDY, "")
+        )
     values = _as_matrix(data)
     return Table(values, pd.RangeIndex(values.shape[0]), pd.RangeIndex(values.shape[1]))
 

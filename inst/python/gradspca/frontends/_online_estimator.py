@@ -40,6 +40,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         mu: For "subgradient", the penalty for leaving the Fantope.
         norm: For "mirror", the regulariser: "frobenius", or "r" for the entry-wise r-norm.
         beta: For "mirror", the regulariser has the weight `beta / sqrt(t)` after t batches.
+        check_input: Whether to refuse a first batch of raw counts, or a transposed one.
         tol: The gap for "auto", and the residual for "mirror".
         max_iter: The most steps in one reading.
         max_memory_gb: The memory that the gene-by-gene matrices may take.

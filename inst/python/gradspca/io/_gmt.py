@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gradspca._arguments import check_save_path
+from gradspca.io._replace import replacing
 
 Lines: TypeAlias = dict[int, list[str]]
 
@@ -46,9 +46,9 @@ def write_gmt(
             raise ValueError(
                 f"The gene name {gene!r} has a tab or line break, which GMT cannot hold. Rename it."
             )
-    path = check_save_path(path)
     text = "".join("\t".join(fields) + "\n" for fields in lines).encode()
-    path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+    with replacing(path) as file:
+        file.write(gzip.compress(text) if Path(path).suffix == ".gz" else text)
 
 
 def _text_of(path: Path, encoding: str) -> str:

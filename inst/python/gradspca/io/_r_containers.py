@@ -83,7 +83,17 @@ def _columns(table: RValue | None, count: int) -> dict[str, RValue]:
 
 def _seurat_parts(value: RValue) -> RExperiment:
     (name,) = value.plain("active.assay")
-    assay, cells = value.members("assays")[name], value.attribute("meta.data")
+    assays, cells = value.members("assays"), value.attribute("meta.data")
+    # Integration fills in each cell from its neighbours, which makes genes correlated.
+    if name.lower().startswith("integrated"):
+        if "RNA" not in assays:
+            raise ValueError(
+                f"The active Seurat assay is {name!r}, whose genes are correlated by the "
+                "integration itself, and there is no assay RNA. In R, choose the measured values "
+                "with DefaultAssay(), and give the batch as a covariate."
+            )
+        name = "RNA"
+    assay = assays[name]
     is_layered = assay.attribute("layers") is not None
     layers = _joined_layers(assay) if is_layered else _slots(assay)
     if not layers:

@@ -20,6 +20,7 @@ from gradspca.io._r_values import (
 if TYPE_CHECKING:
     from anndata import AnnData
 
+STUDY = "gradspca_study"  # Where `uns`, `attrs` and R keep the record of a study.
 ORIGIN = "r_origin"  # The key in `uns` of what the way back to R needs.
 
 
@@ -39,7 +40,9 @@ class RExperiment:
     @classmethod
     def of_matrix(cls, matrix: RValue) -> "RExperiment":
         """One assay, with its own names."""
-        return cls({"X": matrix}, *dimension_names(matrix))
+        record = matrix.attribute(STUDY)
+        metadata = {STUDY: record} if record else {}
+        return cls({"X": matrix}, *dimension_names(matrix), metadata=metadata)
 
     def to_anndata(self) -> tuple["AnnData", list[str]]:
         """The AnnData, and the names of any annotation that it cannot hold."""

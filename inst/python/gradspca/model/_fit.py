@@ -25,6 +25,7 @@ def fit(
     scale: bool = Options.scale,
     correlation: str = Options.correlation,
     missing: str = Options.missing,
+    check_input: bool = Options.check_input,
     layer: str | None = Options.layer,
     mask: Any = Options.mask,
     solver: str = Options.solver,
@@ -60,9 +61,11 @@ def fit(
             neither, the aim is 50 a component and at most half of the genes.
         scale: Fit correlations if true, and covariances with divisor n - 1 if false.
         correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation).
-            These map each gene's values, and `transform` applies the same map to new samples.
+            That chooses the loadings. Scores are linear in the genes either way.
         missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
             samples have. The gap then certifies the problem for the S of the completed matrix.
+        check_input: Whether to refuse values that look like counts or other amounts without a
+            logarithm, and a table whose names show it to be transposed.
         layer: The AnnData layer to fit instead of `X`.
         mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
             Genes that are left out keep their rows, with zero loadings.

@@ -1,6 +1,7 @@
 """Fits of one checked input, which share its screening scan."""
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from gradspca._options import Options, recorded, wanted_genes
 from gradspca._progress import Report, report_nothing
 from gradspca.covariance._screen import Screen
+from gradspca.data._study import study_of
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model import _warnings
@@ -18,7 +20,7 @@ from gradspca.model._outliers import warn_of_outliers
 from gradspca.model._slow import SlowNotice
 from gradspca.model._solving import clock_for, settings_for, solve_as_asked
 from gradspca.results._fit import Fit, component_names
-from gradspca.results._scores import project
+from gradspca.results._scores import Scoring
 from gradspca.solvers._clock import Clock
 from gradspca.solvers._problem import Limit, Problem, Solution, WarmStart
 
@@ -51,13 +53,22 @@ class Fitter:
         )
         problem, solution = solve_as_asked(self.screen, options, settings)
         self.start, self.limit = solution.start, solution.stopped_by or self.limit
-        return _assemble(self.inputs, options, problem, solution)
+        return _assemble(self.inputs, options, problem, solution, self._study)
+
+    @cached_property
+    def _study(self) -> str:
+        has_samples = self.inputs.root is not None
+        return study_of(self.inputs.converted.given, False).to_text() if has_samples else ""
 
     def warn_about(self, result: Fit, options: Options) -> None:
         """Say what needs attention in a result."""
         inputs = self.inputs
         if result.scores is not None:
-            warn_of_outliers(inputs, result.scores, result.loadings)
+            scores = result.scores.to_numpy()
+            if inputs.root and inputs.converted.is_changed:
+                loadings = result.loadings.to_numpy()[inputs.genes]
+                scores = inputs.root.scores(np.zeros(len(loadings)), loadings)
+            warn_of_outliers(inputs, scores, result.loadings)
         if options.lam is None:
             wanted = wanted_genes(options, len(inputs.genes))
             _warnings.warn_of_missed_count(result, wanted, inputs.covariance, self.limit)
@@ -70,7 +81,9 @@ class Fitter:
         _warnings.warn_of_open_gap(result, options, self.limit)
 
 
-def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solution) -> Fit:
+def _assemble(
+    inputs: Inputs, options: Options, problem: Problem, solution: Solution, study: str
+) -> Fit:
     """Put the solution back among all genes, under their names and in the data's units."""
     table, unit = inputs.table, problem.covariance.unit
 
@@ -83,13 +96,12 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
     names = component_names(problem.d)
     loadings = pd.DataFrame(spread(components.features, components.loadings), table.genes, names)
     factor, scores = spread(solution.features, solution.factor), None
-    used = np.union1d(
-        solution.features[solution.factor.any(axis=1)],
-        components.features[components.loadings.any(axis=1)],
-    )
-    scoring = inputs.scoring(inputs.genes[used], options)
     if inputs.center is not None and len(table.samples):
-        scores = project(inputs.converted.given, loadings, scoring)
+        used = np.flatnonzero(loadings.to_numpy().any(axis=1))
+        scoring = Scoring(inputs.center, inputs.scale, options.missing)
+        weights = loadings.to_numpy()[used]
+        sums = scoring.sums(inputs.converted.given, used, used, weights, weights**2)
+        scores = pd.DataFrame(sums, table.samples, names)
     history = pd.DataFrame([state.times(unit) for state in solution.history])
     return Fit(
         loadings=loadings,
@@ -99,7 +111,7 @@ def _assemble(inputs: Inputs, options: Options, problem: Problem, solution: Solu
         fitted=np.isin(np.arange(len(table.genes)), inputs.genes),
         center=inputs.center,
         scale=inputs.scale,
-        knots=scoring.knots,
+        study=study,
         copies=", ".join(compress(names, near_copies(problem, components))),
         n_imputed=inputs.converted.n_imputed,
         lam=problem.lam * unit if options.lam is None else options.lam,

@@ -12,20 +12,25 @@ from gradspca._progress import Report
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._measure import measure
 from gradspca.covariance._operator import Covariance
-from gradspca.data._checks import require_finite, require_square, symmetric_block, warn_of_counts
+from gradspca.data._checks import require_finite, require_square, symmetric_block
 from gradspca.data._converted import Converted, convert
 from gradspca.data._genes import masked_genes
+from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import bytes_besides
+from gradspca.data._orientation import require_orientation
 from gradspca.data._reader import Reader, Standardised
+from gradspca.data._scale import require_logarithms
 from gradspca.data._table import Table, as_table, describe, from_r
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_two_samples
-from gradspca.results._scores import Scoring
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """S among the `genes` that are fitted. Only samples have a `center` and a `root`."""
+    """S among the `genes` that are fitted. Only samples have a `center` and a `root`.
+
+    `center` and `scale` are those of the values as they came, also under a robust correlation.
+    """
 
     converted: Converted
     genes: Indices
@@ -44,22 +49,17 @@ class Inputs:
         """For each of these genes, the number of samples in which it came as other than 0."""
         return Reader(self.converted.given.values, genes).detections()
 
-    def scoring(self, genes: Indices, options: Options) -> Scoring:
-        """What scores the samples as they came, on these genes."""
-        knots = self.converted.knots(genes)
-        return Scoring(self.center, self.scale, options.correlation, knots, options.missing)
-
 
 def read_samples(
     data: Any,
     options: Options,
     report: Report,
     require: Callable[[Options, int], None] = require_genes,
-    always_centres: bool = False,
+    basis: Floats | None = None,
 ) -> Inputs:
     """Check a matrix of samples by genes. `require` is given the number of usable genes.
 
-    The biweight midcorrelation leaves its mapped genes uncentred, unless this `always_centres`.
+    A search for modules gives the `basis` of its covariates, and has its biweights centred.
     """
     data, scale = from_r(data), options.scale
     table = as_table(data, options.layer, lazily=True)
@@ -69,8 +69,10 @@ def read_samples(
             f"A fit needs at least 2 samples, but the data has {counted(n_samples, 'sample')} of "
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
-    original = table.values
-    converted = convert(table, masked_genes(data, table, options.mask), options)
+    original, genes = table.values, masked_genes(data, table, options.mask)
+    if options.check_input:
+        check_input(table, genes)
+    converted = convert(table, genes, options, basis)
     table, genes, offsets = converted.table, converted.genes, converted.offsets
     reader = Reader(table.values, genes)
     values, moments, make_covariance = measure(
@@ -88,17 +90,24 @@ def read_samples(
     warn_of_constant_genes(table, genes[~varying])
     if n_samples == 2:
         warn_of_two_samples()
-    warn_of_counts(given.values, genes[varying])
-    if options.correlation == "bicor" and not always_centres:
+    if options.correlation == "bicor" and basis is None:
         moments = moments.about(-offsets[genes])
     center, deviations = np.zeros(n_genes), np.ones(n_genes)
-    center[genes] = moments.means + offsets[genes]
-    deviations[genes[varying]] = moments.deviations[varying]
+    means, spreads = moments.means, moments.deviations
+    if options.correlation != "pearson":
+        means, spreads, _ = linear_moments(given.values, genes, np.zeros((n_samples, 0)))
+    center[genes], deviations[genes[varying]] = means, spreads[varying]
     root = Reader(values, genes[varying]).standardised(scale, moments[varying])
     covariance = make_covariance(root, options.device)
     scales = deviations if scale else None
     copied = bytes_besides(original, given.values, values)
     return Inputs(converted, genes[varying], covariance, center, scales, root, copied)
+
+
+def check_input(table: Table, genes: Indices) -> None:
+    """Refuse a table that is transposed, or whose genes have no logarithm."""
+    require_orientation(table.samples, table.genes)
+    require_logarithms(table.values, genes)
 
 
 def read_covariance(matrix: Any, options: Options, _: Report) -> Inputs:

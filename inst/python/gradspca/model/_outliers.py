@@ -36,22 +36,25 @@ def rests_on_few_samples(scores: Floats, shares: Floats | float = _MOST_OF_VARIA
     return ((held > shares) & (chance < _BY_CHANCE)).any(axis=0)
 
 
-def warn_of_outliers(inputs: Inputs, scores: pd.DataFrame, weights: pd.DataFrame) -> None:
-    """Name the samples, with what rests on them and the remedy."""
-    samples, values = inputs.table.samples, scores.to_numpy()
+def warn_of_outliers(inputs: Inputs, values: Floats, weights: pd.DataFrame) -> None:
+    """Name the samples, with what rests on them and the remedy.
+
+    The `values` are scores of the genes as the search saw them: mapped and complete.
+    """
+    samples = inputs.table.samples
     resting: list[int] = np.flatnonzero(rests_on_few_samples(values, _WORTH_A_WARNING)).tolist()
     rare = [j for j in resting if _are_rare(inputs, np.flatnonzero(weights.iloc[:, j]))]
     causes = []
     if rare:
         warn(
-            f"{_subject(scores.columns[rare])} on one cell or a few cells, since the genes are 0 "
+            f"{_subject(weights.columns[rare])} on one cell or a few cells, since the genes are 0 "
             "in nearly all others. Leave out rare genes, as "
             f"{term('gradspca.prepare_counts()')} does with {setting('recipe', 'umi')}."
         )
     if others := [j for j in resting if j not in rare]:
         named = [describe(samples, i) for j in others for i in _heaviest(values[:, j])]
         causes.append(
-            f"{_subject(scores.columns[others])} mostly on one sample or a few samples: "
+            f"{_subject(weights.columns[others])} mostly on one sample or a few samples: "
             f"{listed(list(dict.fromkeys(named)))}."
         )
     wild, share = _wild_samples(inputs)

@@ -31,6 +31,7 @@ class StreamOptions:
     mu: float | None = option(None, check_positive)
     norm: str = option("frobenius", partial(check_choice, choices=["frobenius", "r"]))
     beta: float | None = option(None, check_positive)
+    check_input: bool = Options.check_input
     tol: float = Options.tol
     max_iter: int | None = Options.max_iter
     max_memory_gb: float = Options.max_memory_gb

@@ -11,12 +11,13 @@ from scipy.linalg import blas
 from gradspca._messages import counted, term
 from gradspca._options import require_genes
 from gradspca.covariance._scatter import symmetric_scaled
-from gradspca.data._checks import require_finite, warn_of_counts
+from gradspca.data._checks import require_finite
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
+from gradspca.model._inputs import check_input
 from gradspca.online._options import StreamOptions, fit_options
 from gradspca.results._archive import Arrays
 from gradspca.solvers.paper._subgradient import subgradient_step
@@ -100,8 +101,8 @@ class Stream:
             require_finite(batch, genes)
             gene = describe(batch.genes, int(np.nan_to_num(running.squares, nan=np.inf).argmax()))
             raise ValueError(f"The variance of gene {gene} overflows. Rescale the {term('data')}.")
-        if not before.count:
-            warn_of_counts(batch.values, genes)
+        if not before.count and self.options.check_input:
+            check_input(batch, genes)
         state = self._promoted()
         state |= {"means": running.means, "squares": running.squares}
         state["counts"] = np.array([running.count, self.n_batches + 1], float)

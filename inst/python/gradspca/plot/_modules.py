@@ -50,7 +50,7 @@ def plot_module_scores(
         dotted = [rng.permutation(rows)[:each] for rows in dotted]
     for axes, (name, column) in zip(all_axes, shown.items(), strict=True):
         values = column.to_numpy()
-        boxes = [values[rows] for rows in parts.values()]
+        boxes = [values[rows][~np.isnan(values[rows])] for rows in parts.values()]
         axes.boxplot(boxes, widths=0.6, showfliers=False, medianprops={"color": "black"})
         for place, rows in enumerate(dotted):
             colour = COLOURS[place % len(COLOURS)]

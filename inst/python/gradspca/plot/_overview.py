@@ -59,7 +59,7 @@ def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) ->
     )
     _draw_sizes(sizes, table["size"].to_numpy())
     _draw_strengths(strengths, table)
-    _draw_scores(samples, scores.to_numpy(), labels)
+    _draw_scores(samples, scores.fillna(0).to_numpy(), labels)
     for axes in (sizes, strengths, samples):
         axes.set(ylim=(len(table) - 0.5, -0.5), yticks=[])
         axes.tick_params(labelsize=8)

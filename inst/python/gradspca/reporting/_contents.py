@@ -9,15 +9,17 @@ import pandas as pd
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
 from gradspca.analysis._enrichment import enrich
-from gradspca.analysis._members import AnyModules, as_members, by_gene
+from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.analysis._module_stability import ModuleStability
 from gradspca.analysis._scores import module_scores
 from gradspca.analysis._traits import model_traits
 from gradspca.data._genes import as_gene_series
-from gradspca.data._samples import sample_frame, sample_labels
-from gradspca.data._table import is_anndata
+from gradspca.data._samples import sample_labels, sheet_of
+from gradspca.data._study_record import read_record
+from gradspca.data._table import STUDY, Table, is_anndata
+from gradspca.reporting._identifiers import anonymous_groups, anonymous_levels
 from gradspca.results._modules import Modules
-from gradspca.results._source import source_in
+from gradspca.results._origin import Origin
 
 _MAKERS = {
     "preservation": ("preservation", ["present", "absent", "correlation", "expected", "effect"]),
@@ -34,15 +36,17 @@ class Contents:
     Attributes:
         result: The modules, if they came from `discover_modules`.
         members: A row for each gene of each module, with its `gene` id and the `name` to show.
-        origin: The table as it came, whose `attrs` say how the modules were found.
-        preparation: The report of `prepare_counts`, or nothing.
+        origin: How the modules were found.
+        preparation: The settings of `prepare_counts`, or nothing.
+        identifiers: Whether samples, donors and files may be named.
     """
 
     result: Modules | None
     names: list[str]
     members: pd.DataFrame
     rename: dict[Any, Any]
-    origin: pd.DataFrame
+    origin: Origin
+    identifiers: bool
     preparation: Mapping[str, Any]
     scores: pd.DataFrame | None
     groups: pd.Series | None
@@ -52,41 +56,53 @@ class Contents:
     comparison: dict[str, pd.DataFrame]
     stability: pd.DataFrame | None
 
-    @property
-    def source(self) -> Mapping[str, Any]:
-        """The `Source` of the modules, or nothing if their table has lost it."""
-        return source_in(self.origin) or {}
-
 
 def gather(
-    modules: AnyModules, data: Any, layer: str | None, rename: Any, **given: Any
+    modules: Any, data: Any, layer: str | None, rename: Any, identifiers: bool, **given: Any
 ) -> Contents:
     """From the arguments of `report`."""
-    result = modules if isinstance(modules, Modules) else None
-    members = as_members(modules)
-    members = by_gene(members, members.attrs.get("background", []))
-    names = list(map(str, pd.Categorical(members["module"]).remove_unused_categories().categories))
-    renamed = _renaming(rename, data, members)
-    scores = _scores(modules, members, data, layer)
+    modules = as_module_set(modules)
+    result, members, names = (
+        modules.result,
+        modules.members,
+        list(map(str, modules.labels.categories)),
+    )
+    members = members if modules.is_weighted else members.drop(columns="weight")
+    renamed, scores = _renaming(rename, data, modules), _scores(modules, data, layer)
+    study = read_record(
+        modules.origin.study or ("" if scores is None else scores.attrs.get(STUDY, ""))
+    )
     traits, pathways, groups = given["traits"], given["pathways"], given["groups"]
     if groups is not None:
         groups = sample_labels(data, _samples(scores, "groups"), groups, "groups", complete=False)
     if traits is not None and not {"module", "trait", "p"} <= set(getattr(traits, "columns", [])):
-        frame = sample_frame(data, _samples(scores, "traits"), traits, "traits", complete=False)
-        traits = model_traits(result if result is not None else pd.DataFrame(scores), frame)
-    if pathways is not None and not isinstance(pathways, pd.DataFrame):
-        pathways = enrich(modules, pathways, rename=renamed or None)
+        sheet = sheet_of(data, _samples(scores, "traits"))
+        only_sheet = Table(None, sheet.index, pd.Index([]), sheet)
+        traits = model_traits(scores, traits, data=only_sheet, reference=given["reference"])
+    elif given["reference"] is not None:
+        raise ValueError(f"{term('reference')} needs {term('traits')} that are yet to be tested.")
+    if pathways is not None and "p" not in getattr(pathways, "columns", []):
+        # Gene lists do not know what else was measured, and the data does.
+        is_known = data is None or modules.origin.background is not None
+        background = None if is_known else modules.table_of(data, layer).genes
+        pathways = enrich(modules, pathways, background=background, rename=renamed or None)
+    traits = None if traits is None else _checked(traits, "traits", names)
+    if not identifiers:
+        blocks = [*study.blocks, *([] if traits is None else [traits.attrs.get("blocks")])]
+        groups = None if groups is None else anonymous_groups(groups, [x for x in blocks if x])
+        traits = None if traits is None else anonymous_levels(traits, blocks)
     stability, shown = _with_stability(given["stability"], members, renamed)
     return Contents(
         result=result,
         names=names,
         members=shown,
         rename=renamed,
-        origin=members,
-        preparation=given["preparation"],
+        origin=modules.origin,
+        identifiers=identifiers,
+        preparation=study.preparation or given["preparation"],
         scores=scores,
         groups=groups,
-        traits=None if traits is None else _checked(traits, "traits", names),
+        traits=traits,
         pathways=None if pathways is None else _checked(pathways, "pathways", names),
         preservation=_several(given["preservation"], "preservation", names),
         comparison=_several(given["comparison"], "comparison", names),
@@ -94,8 +110,8 @@ def gather(
     )
 
 
-def _renaming(rename: Any, data: Any, members: pd.DataFrame) -> dict[Any, Any]:
-    if rename is None or members.empty:
+def _renaming(rename: Any, data: Any, modules: ModuleSet) -> dict[Any, Any]:
+    if rename is None or modules.members.empty:
         return {}
     if isinstance(rename, str):
         columns = list(data.var) if is_anndata(data) else []
@@ -105,20 +121,15 @@ def _renaming(rename: Any, data: Any, members: pd.DataFrame) -> dict[Any, Any]:
                 f"{columns}. Name one of those, or pass the names by gene."
             )
         rename = data.var[rename]
-    genes = members.index.append(pd.Index(members.attrs.get("background", []))).unique()
+    genes = modules.members.index.append(pd.Index(modules.origin.background or [])).unique()
     names = as_gene_series(rename, genes, "rename").dropna()
     return {gene: name for gene, name in names.items() if name != ""}
 
 
-def _scores(
-    modules: AnyModules, members: pd.DataFrame, data: Any, layer: str | None
-) -> pd.DataFrame | None:
-    if isinstance(modules, Modules):
-        return modules.scores
-    if data is None:
-        return None
-    weighted = members if "weight" in members else members.assign(weight=1.0)
-    return module_scores(data, weighted, layer=layer).rename(columns=str)
+def _scores(modules: ModuleSet, data: Any, layer: str | None) -> pd.DataFrame | None:
+    if modules.result is not None:
+        return modules.result.scores
+    return None if data is None else module_scores(data, modules, layer=layer).rename(columns=str)
 
 
 def _samples(scores: pd.DataFrame | None, argument: str) -> pd.Index:

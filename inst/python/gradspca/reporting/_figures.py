@@ -53,12 +53,16 @@ def score_groups(samples: pd.Index, labels: pd.Series | None) -> dict[str, Indic
 def score_plot(scores: pd.Series, groups: dict[str, Indices]) -> dict[str, Any]:
     """Boxes and dots, with scores as percentages of the axis. The page draws them."""
     values, rng = scores.to_numpy(float), np.random.default_rng(0)
-    low, width = values.min(), np.ptp(values) or 1.0
+    is_scored = ~np.isnan(values)
+    groups = {name: own[is_scored[own]] for name, own in groups.items() if is_scored[own].any()}
+    low, high = np.quantile(values[is_scored], [0, 1]) if groups else (0, 0)
+    width = high - low or 1.0
     places, rows = (100 * (values - low) / width).round(1), []
     for number, (name, own) in enumerate(groups.items()):
         dotted = rng.permutation(own)[: max(_MOST_DOTS // len(groups), 1)]
-        if len(values) <= _MOST_DOTS:
-            dotted = own
+        # By score, so that the order of the dots does not tell whose they are.
+        dotted = own if len(values) <= _MOST_DOTS else dotted
+        dotted = dotted[np.argsort(values[dotted])]
         heights = rng.uniform(25, 75, len(dotted)).round()
         rows.append(
             {

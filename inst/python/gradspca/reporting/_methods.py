@@ -10,8 +10,9 @@ import pandas as pd
 import gradspca
 from gradspca._messages import counted, term
 from gradspca.analysis._preparation import describe_filter, describe_values
+from gradspca.data._study import DEPTH
+from gradspca.data._study_record import read_record
 from gradspca.reporting._contents import Contents
-from gradspca.results._origin import conversion_of
 
 _REFERENCES = {
     "Vu et al. 2013": "Vu VQ, Cho J, Lei J, Rohe K (2013). Fantope projection and selection: a "
@@ -19,8 +20,8 @@ _REFERENCES = {
     "Systems 26, 2670-2678.",
     "Qiu et al. 2023": "Qiu Y, Lei J, Roeder K (2023). Gradient-based sparse principal component "
     "analysis with extensions to online learning. Biometrika 110(2), 339-360.",
-    "Seabold and Perktold 2010": "Seabold S, Perktold J (2010). Statsmodels: econometric and "
-    "statistical modeling with Python. Proceedings of the 9th Python in Science Conference, 92-96.",
+    "Bell and McCaffrey 2002": "Bell RM, McCaffrey DF (2002). Bias reduction in standard errors "
+    "for linear regression with multi-stage samples. Survey Methodology 28(2), 169-181.",
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false "
     "discovery rate: a practical and powerful approach to multiple testing. Journal of the Royal "
     "Statistical Society B 57(1), 289-300.",
@@ -37,7 +38,6 @@ def methods_of(contents: Contents) -> tuple[str, list[str]]:
     """The paragraph, and the works that it cites."""
     text = " ".join([*_preparation(contents.preparation), *_search(contents), *_tests(contents)])
     libraries = {"NumPy": "numpy", "SciPy": "scipy", "pandas": "pandas"}
-    libraries |= {"statsmodels": "statsmodels"} if "statsmodels" in text else {}
     versions = ", ".join(f"{name} {version(package)}" for name, package in libraries.items())
     text += (
         f" This report was written by gradspca {gradspca.__version__} on Python "
@@ -57,22 +57,22 @@ def _preparation(report: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _search(contents: Contents) -> Iterator[str]:
-    source, result = contents.source, contents.result
-    if not source:
+    origin, result = contents.origin, contents.result
+    if not origin.method:
         yield (
             f"The table of modules does not say how they were found. gradspca builds on {_METHOD}."
         )
         return
-    settings, conversion = source["settings"], conversion_of(contents.origin)
-    searched = counted(len(contents.origin.attrs.get("background", [])), "gene")
-    searched += f" in {source['n_samples']:,} samples" if source["n_samples"] else ""
-    matrix = (
-        _CORRELATIONS[conversion["correlation"]] if settings.get("scale", True) else "covariance"
-    )
-    yield f"Modules were sought among {searched}, by {matrix}{_after(source)}."
-    if conversion["missing"] == "impute":
+    settings, searched = origin.settings, counted(len(origin.background or []), "gene")
+    n_samples = len(origin.marker if result is None else result.scores)
+    searched += f" in {n_samples:,} samples" if n_samples else ""
+    has_depth = settings.get("remove_depth") and read_record(origin.study).depths is not None
+    removed = {"covariates": [*origin.covariates, *[DEPTH] * bool(has_depth)]}
+    matrix = _CORRELATIONS[origin.correlation] if settings.get("scale", True) else "covariance"
+    yield f"Modules were sought among {searched}, by {matrix}{_after(removed)}."
+    if origin.missing == "impute":
         yield "Any missing values were imputed by regression."
-    if source["method"] == "fit":
+    if origin.method == "fit":
         yield from _fit(settings)
         return
     seed = "" if settings["random_state"] is None else f", seed {settings['random_state']}"
@@ -139,6 +139,8 @@ def _comparison(table: pd.DataFrame) -> str:
             design += f", moving {facts['n_blocks']:,} blocks whole"
         if facts["n_strata"] > 1:
             design += f", within {facts['n_strata']:,} strata"
+        if facts.get("thinned"):
+            design += ", after the deeper group's counts were thinned to the other's depths"
     return (
         f"Each module's mean correlation was compared between {groups}{_after(facts)}, by "
         f"{_number(table, 'n_permutations')}shuffles of the labels{design}."
@@ -146,18 +148,19 @@ def _comparison(table: pd.DataFrame) -> str:
 
 
 def _traits(table: pd.DataFrame) -> str:
-    if "estimate" not in table:
-        return "Scores were tested against each trait by correlation or analysis of variance."
     covariates, n_blocks = table.attrs.get("covariates"), table.attrs.get("n_blocks")
-    text = "Each score was modelled on each trait with statsmodels (Seabold and Perktold 2010)"
+    text = "Each score was modelled on each trait by least squares"
     text += f", adjusted for {', '.join(covariates)}" if covariates else ""
     if n_blocks:
-        return (
-            f"{text}, with a random intercept for each of {n_blocks:,} blocks, by restricted "
-            "maximum likelihood and with Satterthwaite's degrees of freedom."
+        text += (
+            f", with a random intercept for each of {n_blocks:,} blocks, in which any cells of one "
+            "condition counted as their mean"
         )
+    elif "n_blocks" in table.attrs:
+        text += ", taking the samples as independent"
     return (
-        f"{text}, taking the samples as independent." if "n_blocks" in table.attrs else f"{text}."
+        f"{text}. The errors allow unequal variances, and have Satterthwaite's degrees of freedom "
+        "(Bell and McCaffrey 2002)."
     )
 
 

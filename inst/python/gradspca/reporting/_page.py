@@ -13,6 +13,7 @@ from gradspca.analysis._significance import LEVEL
 from gradspca.io._tsv import write_table
 from gradspca.reporting import _figures, _tables
 from gradspca.reporting._contents import Contents
+from gradspca.reporting._identifiers import without_identifiers
 from gradspca.reporting._methods import methods_of
 from gradspca.results._remarks import note_on_copies
 
@@ -34,7 +35,8 @@ def page_of(contents: Contents, title: str, warnings: list[str]) -> str:
         title=title,
         level=LEVEL,
         summary=_summary(contents),
-        warnings=_each_once([*_warnings(contents), *warnings]),
+        warnings=_shown(_each_once([*_warnings(contents), *warnings]), contents),
+        identifiers=contents.identifiers,
         overview=_tables.overview(contents),
         overview_figure=_figures.overview_figure(contents),
         modules=list(_modules(contents)),
@@ -64,7 +66,7 @@ def _summary(contents: Contents) -> str:
 def _warnings(contents: Contents) -> Iterator[str]:
     """Those that the results kept, in the order of the work."""
     yield from str(contents.preparation.get("cautions", "")).splitlines()
-    yield from contents.source.get("warnings", [])
+    yield from contents.origin.warnings
     if contents.result is not None and contents.result.copies:
         yield note_on_copies(contents.result.copies)
     for name, tables in (
@@ -85,6 +87,17 @@ def _each_once(texts: list[str]) -> list[str]:
         if not any(earlier.endswith(text) for earlier in kept):
             kept.append(text)
     return kept
+
+
+def _shown(warnings: list[str], contents: Contents) -> list[str]:
+    """As they are, or with only the names of genes and of the sample table's columns."""
+    if contents.identifiers:
+        return warnings
+    origin, traits = contents.origin, contents.traits
+    harmless = {*map(str, origin.background or []), *contents.members["gene"], *origin.covariates}
+    harmless |= set() if traits is None else set(map(str, traits["trait"]))
+    samples = origin.marker.index if contents.scores is None else contents.scores.index
+    return [without_identifiers(text, samples, harmless) for text in warnings]
 
 
 def _modules(contents: Contents) -> Iterator[dict[str, Any]]:
@@ -110,7 +123,11 @@ def _modules(contents: Contents) -> Iterator[dict[str, Any]]:
 
 def _downloads(contents: Contents) -> Iterator[tuple[str, str]]:
     tables: dict[str, pd.DataFrame | None] = {"genes": contents.members, "traits": contents.traits}
-    if contents.scores is not None and contents.scores.size <= _MOST_SCORES:
+    if (
+        contents.identifiers
+        and contents.scores is not None
+        and contents.scores.size <= _MOST_SCORES
+    ):
         tables["scores"] = contents.scores.round(4)
     if (pathways := contents.pathways) is not None:
         tables["pathways"] = pathways[pathways["q"] <= LEVEL]

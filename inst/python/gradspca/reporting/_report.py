@@ -5,21 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gradspca._arguments import check_save_path
+from gradspca._arguments import check_flag, check_save_path
 from gradspca._messages import recording
-from gradspca.analysis._members import AnyModules
 from gradspca.data._table import from_r, is_anndata
+from gradspca.io._replace import replacing
 from gradspca.reporting._contents import gather
 from gradspca.reporting._page import page_of
 
 
 def report(
-    modules: AnyModules,
+    modules: Any,
     path: str | os.PathLike[str],
     *,
     data: Any = None,
     groups: Any = None,
     traits: Any = None,
+    reference: Any = None,
     pathways: Any = None,
     preservation: Any = None,
     comparison: Any = None,
@@ -28,21 +29,24 @@ def report(
     layer: str | None = None,
     title: str = "Gene modules",
     warnings: Iterable[str] = (),
+    identifiers: bool = False,
 ) -> Path:
     """Write one HTML file that needs no network, and return its path.
 
     It has an overview, each module's genes and scores, a search for genes, whichever results are
-    given, the warnings that came with all of those, and a paragraph of methods.
+    given, the warnings that came with all of those, and a paragraph of methods. It names no sample,
+    donor or file unless asked to.
 
     Args:
-        modules: The result of `discover_modules` or of `find_modules`.
+        modules: Any that `module_scores` takes.
         path: The file to write, such as "report.html".
-        data: What the modules were found in. It tells how the counts were prepared, has the
-            columns that other arguments name, and gives a table of modules its scores.
+        data: What the modules were found in. It has the columns that other arguments name, and
+            gives other modules than those of `discover_modules` their scores.
         groups: What to show the scores by: a label for each sample, or a column of `obs`.
-        traits: The result of `model_traits` or `associate_traits`. Or the traits themselves, as
-            a table or as columns of `obs`, for `model_traits` with its defaults.
-        pathways: The result of `enrich`. Or its gene sets, as a file or a mapping.
+        traits: The result of `model_traits` or `associate_traits`. Or the traits themselves, in
+            any form that those take.
+        reference: For the traits themselves, the level of the controls.
+        pathways: The result of `enrich`. Or its gene sets, in any form that it takes.
         preservation: The result of that function, or a mapping from names of cohorts to several.
         comparison: The result of `compare_modules`, or a mapping from names to several.
         stability: The result of `module_stability`.
@@ -51,6 +55,8 @@ def report(
         layer: The AnnData layer to read scores from, if a table of modules has lost that.
         title: The heading.
         warnings: Any further ones to show.
+        identifiers: Whether to name samples and donors, in the plots and the warnings, and to
+            offer each sample's scores as a table.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -68,11 +74,12 @@ def write_report(
 ) -> Path:
     """Nothing is written unless all that is `given` can be shown."""
     target = check_save_path(path)
-    if target.is_dir():
-        raise IsADirectoryError(f"{target} is a folder. Name a file in it, such as report.html.")
+    check_flag("identifiers", given["identifiers"])
     with recording() as said:
         contents = gather(**given)
     further = [warnings] if isinstance(warnings, str) else list(map(str, warnings))
     # A name read from a broken file may hold what UTF-8 cannot.
-    target.write_text(page_of(contents, str(title), said + further), "utf-8", "backslashreplace")
+    page = page_of(contents, str(title), said + further).encode(errors="backslashreplace")
+    with replacing(target) as file:
+        file.write(page)
     return target

@@ -3,7 +3,6 @@
 import json
 import lzma
 import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca._arguments import check_save_path
+from gradspca.io._replace import replacing
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -45,17 +44,9 @@ CHECKPOINT = Format("gradspca-online", 1, "checkpoint", "OnlineFantopePCA.load",
 
 
 def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], arrays: Arrays) -> None:
-    """Write beside `path` and then rename, so that a failure leaves any older file whole."""
-    path = check_save_path(path)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            pack(file, kind, header, arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """A failure leaves any older file whole."""
+    with replacing(path) as file:
+        pack(file, kind, header, arrays)
 
 
 def pack(file: BinaryIO, kind: Format, header: Mapping[str, Any], arrays: Arrays) -> None:

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from gradspca._messages import term
 from gradspca._options import RecordedOptions
-from gradspca.data._checks import warn_of_counts
+from gradspca.data._genes import match_genes
 from gradspca.data._table import as_rows, as_table, from_r, is_anndata
 from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
+from gradspca.results._new_samples import new_samples
 from gradspca.results._record import array
 from gradspca.results._remarks import matrix_in_words, note_on_copies
-from gradspca.results._scores import Scoring, project
+from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
 
 _AS_FITTED: Any = object()
@@ -59,8 +60,9 @@ class Fit(RecordedOptions):
         tighten: Whether the loadings were refitted, after the problem that is certified.
         layer: The AnnData layer that was fitted, if any.
         correlation: "pearson", "spearman" or "bicor".
-        knots: For the last two, the map of the genes that `transform` needs. `center` and `scale`
-            then belong to the mapped values.
+        knots: None, unless the fit was saved with a `center` and `scale` of ranks or biweights.
+        check_input: Whether values without a logarithm are refused, also by `transform`.
+        study: The record of how the samples were prepared, as JSON text.
         missing: Whether missing values are refused or imputed.
         n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
         copies: The components whose few genes are nearly copies of one another, joined by ", ".
@@ -91,8 +93,13 @@ class Fit(RecordedOptions):
     n_imputed: int = 0
     copies: str = ""
     cautions: str = ""
+    study: str = ""
 
     _DERIVED = ("gap", "converged", "certifies", "piled")
+
+    def __post_init__(self) -> None:
+        if self.scores is not None:
+            with_study(self.scores, self.study)
 
     @property
     def n_components(self) -> int:
@@ -164,15 +171,21 @@ class Fit(RecordedOptions):
 
         Genes are matched by name if both sides have names, and only the selected ones are needed.
         A Series or a vector is one sample. An AnnData is read from the layer that was fitted,
-        unless `layer` says otherwise.
+        unless `layer` says otherwise. Cells with another `target_sum` are brought to the fitted
+        one, and values that cannot be, such as scaled ones, are refused.
         """
         data = from_r(data)
         if layer is _AS_FITTED:
             layer = self.layer if is_anndata(data) else None
         table = as_table(as_rows(data), layer, lazily=True)
-        scores = project(table, self.loadings, Scoring.of(self))
-        warn_of_counts(table.values)
-        return scores
+        genes, known = np.flatnonzero(self.support), self.loadings.index
+        columns, weights = (
+            match_genes(known, genes, table.genes, "the new data"),
+            self.loadings.to_numpy()[genes],
+        )
+        new = new_samples(self, known, table, columns, genes)
+        sums = Scoring.of(self).sums(table, columns, genes, weights, weights**2, None, new.rescale)
+        return with_study(pd.DataFrame(sums, table.samples, self.loadings.columns), new.study)
 
     def summary(self) -> str:
         """The certificate and each component's size, variance and top genes, as text."""

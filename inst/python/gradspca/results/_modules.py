@@ -11,19 +11,21 @@ from numpy.typing import NDArray
 
 from gradspca._messages import warn
 from gradspca._options import Options
-from gradspca.data._checks import warn_of_counts
-from gradspca.data._covariates import TERM_TYPES, new_design
+from gradspca.data._covariates import TERM_TYPES
 from gradspca.data._genes import present_genes
+from gradspca.data._study import DEPTH_TERMS
+from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table, as_rows, as_table, from_r, is_anndata
 from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
 from gradspca.results._modules_summary import summarise
-from gradspca.results._origin import conversion_of, with_origin
+from gradspca.results._new_covariates import adjusted_scores
+from gradspca.results._new_samples import new_samples
+from gradspca.results._origin import settings_of_search, with_origin
 from gradspca.results._record import array, table
 from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
-from gradspca.results._scores import Scoring
-from gradspca.results._source import Source, keep_source, source_of_search
+from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
 
 _AS_FOUND: Any = object()
@@ -52,7 +54,9 @@ class Modules:
     Attributes:
         weights: Genes by modules. Positive for a module's genes, and 0 for all others.
         kme: Genes by modules: each gene's correlation with each score. NaN if it is not `fitted`.
-        scores: Samples by modules: the standardised genes times `weights`, with variance 1.
+            After a robust correlation, it is that of the ranks or biweights.
+        scores: Samples by modules: the standardised genes times `weights`, with variance 1. NaN
+            where a sample lacks nearly all of a module's genes.
         cores: Genes by modules: the unit loadings of each core, which its gap is about.
         table: A row for each module. `size` and `hubs` are its number of genes and the first few.
             `strength` is its seed's partial correlation with the fourth-nearest gene, and
@@ -65,15 +69,17 @@ class Modules:
         center: What `transform` subtracts from each gene.
         scale: What it divides each gene by.
         terms: The covariates that were removed: a row for each number, and for each level of any
-            other, with its mean.
+            other, with its mean. For cells they include the powers of "log depth".
         effects: Genes by `terms`, in the units of the data.
         stopped: Why there are no more modules, or none.
         certifies: The problem that each gap belongs to, in words.
         tol: The gap that was asked for.
         layer: The AnnData layer that was read, if any.
         correlation: "pearson", "spearman" or "bicor".
-        knots: For the last two, the map of the genes that `transform` needs. `center` and `scale`
-            then belong to the mapped values.
+        knots: None, unless they were saved with a `center` and `scale` of ranks or biweights.
+        check_input: Whether values without a logarithm are refused, also by `transform`.
+        remove_depth: Whether the depth of any cells was to be removed.
+        study: The record of the samples' scale, depths, covariates and blocks, as JSON text.
         missing: Whether missing values are refused or imputed.
         n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
         random_state: The seed of the shuffles, or None in a result that did not record it.
@@ -109,13 +115,17 @@ class Modules:
     n_imputed: int = 0
     random_state: int | None = None
     cautions: str = ""
+    check_input: bool = Options.check_input
+    remove_depth: bool = False
+    study: str = ""
 
     _DERIVED = ("converged", "copies")
 
     def __post_init__(self) -> None:
         # A record keeps neither the name of the rows nor the types of an empty table.
-        object.__setattr__(self, "table", self.table.astype(TABLE_TYPES).rename_axis("module"))
-        object.__setattr__(self, "terms", self.terms.astype(TERM_TYPES))
+        object.__setattr__(self, "table", _typed(self.table, TABLE_TYPES).rename_axis("module"))
+        object.__setattr__(self, "terms", _typed(self.terms, TERM_TYPES))
+        with_study(self.scores, self.study or StudyRecord(removed=self.covariates))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -146,15 +156,13 @@ class Modules:
             "hub_rank": np.arange(len(rows)) - np.searchsorted(columns, columns) + 1,
             "kme": self.kme.to_numpy()[rows, columns],
         }
-        numbered, genes = pd.DataFrame(members, rows), self.weights.index
-        table = with_origin(numbered, genes, self.fitted, self.layer, **conversion_of(self))
-        keep_source(table, self._source)
-        return table
+        numbered, settings = pd.DataFrame(members, rows), settings_of_search(vars(self))
+        return with_origin(numbered, self, self.weights.index, "discover_modules", settings)
 
     @property
     def covariates(self) -> list[str]:
-        """The names of those that were removed."""
-        return [str(name) for name in self.terms["covariate"].unique()]
+        """The names of those that were given, and removed."""
+        return [str(x) for x in self.terms["covariate"].unique() if x not in DEPTH_TERMS]
 
     @property
     def converged(self) -> bool:
@@ -174,32 +182,37 @@ class Modules:
 
         Genes are matched by name if both sides have names. If some are absent, the others are
         scaled up to stand for them, with a warning, and `attrs["coverage"]` has the `share` column
-        of `coverage`. A module with none of its genes has NaN scores.
+        of `coverage`. A module with none of its genes has NaN scores. Cells with another
+        `target_sum` are brought to the fitted one, and values that cannot be are refused.
 
         Args:
             data: As for `discover_modules`. A Series or a vector is one sample.
             layer: By default, an AnnData is read from the layer that the modules were found in.
             covariates: The new samples' values of any that were removed. By default they are the
-                columns of those names in an AnnData's `obs`. Their effects are not fitted again.
+                columns of those names in the sample table, or for the same samples those of the
+                search. Their effects are not fitted again. An empty list leaves them in.
         """
-        data = from_r(data)
-        new = self._as_table(data, layer)
-        genes, columns = self._present(new)
-        shares = self._shares(genes)
-        weights, kme = self.weights.to_numpy()[genes], self.kme.to_numpy()[genes]
-        scores = Scoring.of(self).sums(new, columns, genes, weights, score_parts(weights, kme))
-        warn_of_counts(new.values)
-        scores -= new_design(self.terms, data, new.samples, covariates) @ (
-            self.effects[genes].T @ (weights / self.scale[genes, None])
+        given = self._as_table(from_r(data), layer)
+        genes, columns = self._present(given)
+        new, shares = (
+            new_samples(self, self.weights.index, given, columns, genes),
+            self._shares(genes),
         )
-        scores /= np.where(shares > 0, shares, np.nan)
+        weights, kme = self.weights.to_numpy()[genes], self.kme.to_numpy()[genes]
+        scoring, parts = Scoring.of(self), score_parts(weights, kme)
+
+        def score(design: Floats) -> Floats:
+            sums = scoring.sums(given, columns, genes, weights, parts, design, new.rescale)
+            return sums / np.where(shares > 0, shares, np.nan)
+
+        scores, study = adjusted_scores(self, given, new.study, covariates, score)
         if absent := np.count_nonzero(self.weights.to_numpy().any(axis=1)) - len(genes):
             warn(
                 f"The new data lacks {absent:,} of the modules' {absent + len(genes):,} genes, so "
                 f"the others stand for them. {shares.idxmin()} has lost the most, "
                 f"{1 - shares.min():.0%} of its score. The coverage gives each module's share."
             )
-        result = pd.DataFrame(scores, new.samples, self.weights.columns)
+        result = with_study(pd.DataFrame(scores, given.samples, self.weights.columns), study)
         result.attrs["coverage"] = shares.to_dict()
         return result
 
@@ -228,10 +241,6 @@ class Modules:
     def __repr__(self) -> str:
         return self.summary()
 
-    @cached_property
-    def _source(self) -> Source:
-        return source_of_search(vars(self), self.scores, self.covariates)
-
     def _as_table(self, data: Any, layer: str | None) -> Table:
         if layer is _AS_FOUND:
             layer = self.layer if is_anndata(data) else None
@@ -246,6 +255,12 @@ class Modules:
         absent = np.delete(parts, genes, axis=0).sum(axis=0)
         present = parts[genes].sum(axis=0)
         return pd.Series(present / (present + absent), self.table.index)
+
+
+def _typed(frame: pd.DataFrame, types: dict[str, Any]) -> pd.DataFrame:
+    """A column that a saved result lacks is missing throughout, and one of its own stays."""
+    known = {name: kind for name, kind in types.items() if name in frame}
+    return frame.astype(known).assign(**dict.fromkeys(types.keys() - known.keys(), np.nan))
 
 
 def module_names(count: int) -> list[str]:

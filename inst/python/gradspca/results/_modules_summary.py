@@ -7,6 +7,7 @@ import numpy as np
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted
+from gradspca.data._study import DEPTH_TERMS
 from gradspca.results._remarks import matrix_in_words, note_on_copies
 
 _WIDTH = 96
@@ -17,8 +18,8 @@ def summarise(modules: Any, n: int | None) -> str:
     table, n_samples = modules.table, len(modules.scores)
     shown = table if n is None else table.iloc[: check_whole("n", n, 0)]
     searched = f"{counted(int(modules.fitted.sum()), 'gene')} in {n_samples:,} samples"
-    if modules.covariates:
-        searched += f", after removing {', '.join(modules.covariates)}"
+    if removed := [x for x in modules.terms["covariate"].unique() if x not in DEPTH_TERMS[1:]]:
+        searched += f", after removing {', '.join(removed)}"
     if table.empty:
         return textwrap.fill(f"No modules among {searched}: {modules.stopped}.", _WIDTH)
     n_members = np.count_nonzero(modules.weights.to_numpy().any(axis=1))

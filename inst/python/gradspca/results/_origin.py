@@ -1,6 +1,7 @@
-"""What a table of modules remembers of the data that they were found in."""
+"""What a table of modules remembers, in its `attrs`, of how they were found."""
 
-import hashlib
+import json
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,86 +9,107 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._options import Options
-from gradspca.linalg._arrays import Indices
+from gradspca.results._labels import decode_labels, encode_labels
 
-_USUAL = {"correlation": Options.correlation, "missing": Options.missing}
 # A join or a file drops `attrs`. Nothing in the data would show that a robust correlation went with
 # them, so it has a column as well.
 FOUND_WITH = "found_with"
+_PLAIN = ("method", "settings", "correlation", "missing", "covariates", "warnings", "study")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The defaults stand for a user's own gene lists.
+
+    Attributes:
+        method: "discover_modules" or "fit", which had these `settings`.
+        covariates: The names of those that it removed.
+        study: The text of the `StudyRecord`.
+        background: The genes that could have been members.
+        genes: All genes of the data, of which some were `fitted`.
+        positions: Where each module's members stand among those, by rank. Names may repeat.
+        marker: One score of each sample, by which the samples can be known again.
+    """
+
+    method: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    correlation: str = Options.correlation
+    missing: str = Options.missing
+    covariates: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    study: str = ""
+    layer: str | None = None
+    background: list[Any] | None = None
+    genes: pd.Index | None = None
+    fitted: NDArray[np.bool_] | None = None
+    positions: dict[str, list[int]] = field(default_factory=dict)
+    marker: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
 
 
 def with_origin(
-    members: pd.DataFrame,
-    genes: pd.Index,
-    fitted: NDArray[np.bool_],
-    layer: str | None,
-    **conversion: str,
+    members: pd.DataFrame, result: Any, genes: pd.Index, method: str, settings: dict[str, Any]
 ) -> pd.DataFrame:
     """Name the rows of a table that is indexed by the genes' positions, and fill its `attrs`."""
-    rows = members.index.to_numpy()
-    names = genes[rows]
+    scores = pd.DataFrame() if result.scores is None else result.scores.iloc[:, :1]
+    positions = members.groupby("module", observed=True).groups
+    trace = {
+        "genes": encode_labels(genes),
+        "fitted": np.flatnonzero(result.fitted).tolist(),
+        "positions": {name: rows.tolist() for name, rows in positions.items()},
+        "samples": scores.index.map(str).tolist() if scores.size else [],
+        "marker": scores.to_numpy().ravel().round(3).tolist(),
+    }
+    names = genes[members.index.to_numpy()]
     # A RangeIndex is the mark of a table that has lost its genes.
     is_range = isinstance(names, pd.RangeIndex)
     members = members.set_axis(pd.Index(names.to_numpy(), name=names.name) if is_range else names)
-    members.attrs = {"background": genes[fitted].tolist(), "layer": layer}
-    members.attrs |= {name: word for name, word in conversion.items() if word != _USUAL[name]}
-    if "correlation" in members.attrs:
-        members[FOUND_WITH] = members.attrs["correlation"]
-    unclear = (genes.duplicated(keep=False) | genes.to_flat_index().isna())[rows]
-    if unclear.any():
-        # Plain values only, since pandas compares `attrs` and writes them to Parquet as JSON.
-        keys = np.array(_keys(members))[unclear].tolist()
-        positions = dict(zip(keys, rows[unclear].tolist(), strict=True))
-        members.attrs["unclear"] = {"genes": _digest(genes), "positions": positions}
+    if result.correlation != Options.correlation:
+        members[FOUND_WITH] = result.correlation
+    source = {
+        "method": method,
+        "settings": settings,
+        "correlation": result.correlation,
+        "missing": result.missing,
+        "covariates": getattr(result, "covariates", []),
+        "warnings": result.cautions.splitlines(),
+        "study": result.study,
+        # As text, since pandas copies `attrs` in every operation.
+        "trace": json.dumps(trace, default=str),
+    }
+    background = genes[result.fitted].tolist()
+    members.attrs = {"background": background, "layer": result.layer, "source": source}
     return members
 
 
-def conversion_of(source: object) -> dict[str, str]:
-    """The `correlation` and `missing` of a result, or of a table as far as it remembers."""
-    known = _remembered(source) if isinstance(source, pd.DataFrame) else vars(source)
-    return {name: known.get(name, usual) for name, usual in _USUAL.items()}
+def origin_of(members: pd.DataFrame) -> Origin:
+    """As far as the table remembers it."""
+    attrs, known = members.attrs, dict[str, Any]()
+    if "trace" in (source := attrs.get("source", {})):
+        trace = json.loads(source["trace"])
+        known = {name: source[name] for name in _PLAIN} | {
+            "genes": (genes := decode_labels(trace["genes"])),
+            "fitted": np.isin(np.arange(len(genes)), trace["fitted"]),
+            "positions": trace["positions"],
+            "marker": pd.Series(trace["marker"], trace["samples"], float),
+        }
+    return Origin(layer=attrs.get("layer"), background=attrs.get("background"), **known)
 
 
-def recorded_positions(members: pd.DataFrame, genes: pd.Index) -> Indices | None:
-    """Where the rows stand among the very genes that were fitted, if their names cannot tell."""
-    record = members.attrs.get("unclear")
-    if record is None or record["genes"] != _digest(genes) or "hub_rank" not in members:
-        return None
-    names = genes.to_flat_index()
-    clear = np.flatnonzero(~names.duplicated(keep=False) & names.notna())
-    by_name = np.append(clear, -1)[names[clear].get_indexer(members.index.to_flat_index())]
-    recorded = np.array([record["positions"].get(key, -1) for key in _keys(members)])
-    rows = np.maximum(by_name, recorded)
-    return rows if (rows >= 0).all() else None
+def settings_of_fit(
+    values: dict[str, Any], n_components: int, is_scaled: bool, n_modules: Any
+) -> dict[str, Any]:
+    """What repeats a fit and its grouping, from its single values."""
+    names = ["lam", "solver", "nonnegative", "deflate", "tighten", "tol", "check_input"]
+    return {name: values[name] for name in names if name in values} | {
+        "n_components": int(n_components),
+        "scale": is_scaled,
+        "n_modules": None if n_modules is None else int(n_modules),
+        "gap": None if np.isnan(values["gap"]) else values["gap"],
+    }
 
 
-def repeated_names(members: pd.DataFrame) -> NDArray[np.bool_]:
-    """The rows whose name is known to stand for more than one gene."""
-    # A gene may be in several modules, but a name twice in one must stand for two genes.
-    pairs = pd.DataFrame({"gene": members.index.to_flat_index(), "in": members["module"].array})
-    positions = members.attrs.get("unclear", {}).get("positions", {})
-    recorded = [key in positions for key in _keys(members)] if "hub_rank" in members else False
-    return np.asarray(pairs.duplicated().to_numpy() | recorded)
-
-
-def _remembered(members: pd.DataFrame) -> dict[Any, Any]:
-    if FOUND_WITH not in members or members.empty:
-        return members.attrs
-    # Rows from a table without the column were found with the usual correlation.
-    words = members[FOUND_WITH].astype(object)
-    kinds = sorted(set(words.where(words.notna(), Options.correlation)), key=str)
-    if len(kinds) > 1:
-        raise ValueError(
-            f"The column {FOUND_WITH} shows that these modules were found with different "
-            f"correlations: {', '.join(map(str, kinds))}. Pass those of one at a time."
-        )
-    return members.attrs | {"correlation": kinds[0]}
-
-
-def _keys(members: pd.DataFrame) -> list[str]:
-    rows = zip(members["module"], members["hub_rank"], members.index, strict=True)
-    return [f"{module} {rank} {gene}" for module, rank, gene in rows]
-
-
-def _digest(genes: pd.Index) -> str:
-    return hashlib.sha256(repr(genes.tolist()).encode()).hexdigest()
+def settings_of_search(values: dict[str, Any]) -> dict[str, Any]:
+    """The same for `discover_modules`. A saved result may lack some."""
+    return {
+        name: values.get(name) for name in ("tol", "random_state", "check_input", "remove_depth")
+    }

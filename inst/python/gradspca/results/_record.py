@@ -48,8 +48,10 @@ def record_of(result: Any) -> Record:
 
 
 def single_values(result: Any) -> Record:
-    """The numbers, flags and words of its record."""
-    return {name: value for name, value in record_of(result).items() if np.isscalar(value)}
+    """The numbers, flags and words of its record, apart from the study's, which names samples."""
+    return {
+        x: value for x, value in record_of(result).items() if np.isscalar(value) and x != "study"
+    }
 
 
 def from_record(kind: type[Result], record: Record, labels: Mapping[str, Any]) -> Result:

@@ -1,6 +1,7 @@
-"""Samples on components."""
+"""Scores: weighted sums of standardised genes, whichever correlation found the weights."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,32 +9,44 @@ import pandas as pd
 
 from gradspca._options import Options
 from gradspca.data._checks import require_finite
-from gradspca.data._genes import match_genes
-from gradspca.data._maps import mapped_by
 from gradspca.data._reader import Reader
-from gradspca.data._table import Table
+from gradspca.data._study_record import StudyRecord, read_record
+from gradspca.data._table import STUDY, Table
 from gradspca.linalg._arrays import Floats, Indices
 
-_LEAST_SHARE = 0.5  # A sample's few known genes are too noisy to stand for all the others.
+_LEAST_SHARE = 0.1  # Of a score. A sample with less of it has none.
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """How the values of a sample become standardised ones. A result has these fields too."""
+    """How the values of a sample become standardised ones. A result has these fields too.
+
+    Attributes:
+        effects: Genes by the columns of a design, to be taken out first.
+    """
 
     center: Floats | None
     scale: Floats | None
-    correlation: str = Options.correlation
-    knots: Floats | None = None
     missing: str = Options.missing
+    effects: Floats | None = None
 
     @classmethod
     def of(cls, result: Any) -> "Scoring":
         """That of a `Fit` or of `Modules`."""
-        return cls(*(getattr(result, entry.name) for entry in fields(cls)))
+        scoring = cls(result.center, result.scale, result.missing, getattr(result, "effects", None))
+        if result.knots is None:
+            return scoring
+        return _without_map(scoring, result.correlation, result.knots)
 
     def sums(
-        self, table: Table, columns: Indices, genes: Indices, weights: Floats, parts: Floats
+        self,
+        table: Table,
+        columns: Indices,
+        genes: Indices,
+        weights: Floats,
+        parts: Floats,
+        design: Floats | None = None,
+        rescale: Callable[[Floats], Floats] | None = None,
     ) -> Floats:
         """The standardised `genes`, which stand in these columns, times their weights.
 
@@ -44,29 +57,53 @@ class Scoring:
         # Scaling the weights saves a pass over the samples.
         weights = weights / (1 if self.scale is None else self.scale[genes, None])
         center = np.zeros(len(genes)) if self.center is None else self.center[genes]
+        effects = np.zeros((0, len(genes))) if self.effects is None else self.effects[genes].T
+        design = np.zeros((len(table.samples), len(effects))) if design is None else design
         reader, allows_missing = Reader(table.values, columns), self.missing == "impute"
-        if self.knots is None and not allows_missing:
+        if rescale is None and not allows_missing:
             scores = reader.scores(center, weights)
             if not np.isfinite(scores).all():
                 require_finite(table, columns)
-            return scores
+            return np.asarray(scores - design @ (effects @ weights))
         require_finite(table, columns, allows_missing=allows_missing)
         parts = parts / np.maximum(parts.sum(axis=0), np.finfo(float).tiny)
-
-        def score(block: Floats) -> Floats:
-            if self.knots is not None:
-                block = mapped_by(block, genes, self.correlation, self.knots)
+        pieces = [weights[:0]]
+        for span, batch in reader.batches():
+            block = batch.block() if rescale is None else rescale(batch.block())
+            block -= center + design[span] @ effects
             absent = np.isnan(block)
-            shares = np.maximum(1 - absent @ parts, _LEAST_SHARE)
-            return np.asarray(np.where(absent, 0, block - center) @ weights / shares)
+            shares = 1 - absent @ parts
+            shares[shares < _LEAST_SHARE] = np.nan
+            pieces.append(np.where(absent, 0, block) @ weights / shares)
+        return np.concatenate(pieces)
 
-        return np.concatenate([weights[:0], *reader.each_band(score)])
+
+def with_study(scores: pd.DataFrame, study: StudyRecord | str) -> pd.DataFrame:
+    """The same table, with what a test of traits must know of its samples, if anything."""
+    record = read_record(study) if isinstance(study, str) else study
+    if record.is_by_sample or record.removed or record.of_cells:
+        scores.attrs[STUDY] = study if isinstance(study, str) else study.to_text()
+    return scores
 
 
-def project(table: Table, loadings: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
-    """Scores of a table that has the selected genes."""
-    used = np.flatnonzero(loadings.to_numpy().any(axis=1))
-    columns = match_genes(loadings.index, used, table.genes, "the new data")
-    weights = loadings.to_numpy()[used]
-    scores = scoring.sums(table, columns, used, weights, weights**2)
-    return pd.DataFrame(scores, index=table.samples, columns=loadings.columns)
+def _without_map(scoring: Scoring, correlation: str, knots: Floats) -> Scoring:
+    """For a saved result whose fields belong to ranks or biweights, which its `knots` give.
+
+    Each gene's map is replaced by a straight line. docs/formats.md describes the knots.
+    """
+    assert scoring.center is not None
+    assert scoring.scale is not None
+    center, slopes = scoring.center.copy(), np.ones(len(scoring.center))
+    genes, starts = np.unique(knots[:, 0].astype(int), return_index=True)
+    if correlation == "bicor":
+        center[genes] += knots[starts, 1]
+    else:
+        for gene, own in zip(genes, np.split(knots, starts[1:]), strict=True):
+            # A rank lies in the middle of its ties, so the ranks tell each value's share.
+            signs = (-1.0) ** np.arange(len(own))
+            shares = np.diff(2 * signs * np.cumsum(signs * own[:, 2]), prepend=0).clip(0)
+            center[gene] = np.average(own[:, 1], weights=shares)
+            values, ranks = np.cov(own[:, 1:].T, aweights=shares, ddof=0).diagonal()
+            slopes[gene] = np.sqrt(values / ranks)
+    effects = None if scoring.effects is None else scoring.effects * slopes[:, None]
+    return Scoring(center, scoring.scale * slopes, scoring.missing, effects)

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from gradspca._arguments import Seed, check_whole
 from gradspca._messages import counted, term, warn
 from gradspca._options import Options
+from gradspca.data._converted import convert
+from gradspca.data._maps import linear_moments
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
-from gradspca.results._scores import Scoring, project
+from gradspca.results._scores import Scoring
 from gradspca.tuning._path import choose_lams, fits_along
 from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
 from gradspca.tuning._study import Study, read_study
@@ -121,10 +123,19 @@ def _folds(units: Indices, n_folds: int, seed: Seed) -> Indices:
 
 def _score_fold(study: Study, held: NDArray[np.bool_], lams: list[float]) -> tuple[Floats, bool]:
     fits = fits_along(study, study.fitter_of(np.flatnonzero(~held)), lams)
-    test, rows = study.table.of_samples(np.flatnonzero(held)), []
+    genes, rows = np.flatnonzero(sum(fit.factor.any(axis=1) for fit in fits)), []
+    table, scoring = study.table, Scoring.of(fits[0])
+    if study.options.correlation != "pearson":
+        # The held-out variance must be as robust as the fit, so it is that of the mapped genes.
+        table, every = convert(table, genes, study.options).table, np.arange(len(table.genes))
+        training = table.values[np.flatnonzero(~held)]
+        means, spreads, _ = linear_moments(training, every, np.zeros((training.shape[0], 0)))
+        scoring = Scoring(means, np.where(spreads > 0, spreads, 1))
+    test = table.of_samples(np.flatnonzero(held))
     for fit in fits:
-        scores = project(test, pd.DataFrame(fit.factor, test.genes), Scoring.of(fit)).to_numpy()
-        rows.append(((scores**2).sum() / len(scores), len(fit.selected)))
+        weights = fit.factor[genes]
+        scores = scoring.sums(test, genes, genes, weights, weights**2)
+        rows.append((np.nansum(scores**2) / len(scores), len(fit.selected)))
     return np.array(rows), all(fit.converged for fit in fits)
 
 

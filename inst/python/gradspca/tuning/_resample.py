@@ -11,7 +11,8 @@ from joblib import delayed
 from gradspca._arguments import check_number
 from gradspca._messages import ConvergenceWarning, caller, counted, silenced, speaking, warn
 from gradspca._progress import progress_bar
-from gradspca.data._samples import sample_labels
+from gradspca.data._blocks import block_numbers, read_blocks
+from gradspca.data._samples import sheet_of
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.tuning._study import Study
@@ -33,9 +34,8 @@ def check_jobs(n_jobs: object) -> int | None:
 
 def units_of(data: Any, samples: pd.Index, blocks: Any) -> Indices:
     """For each sample, the number of the unit that is drawn whole: its block, or itself."""
-    if blocks is None:
-        return np.arange(len(samples))
-    return np.asarray(pd.factorize(sample_labels(data, samples, blocks, "blocks"))[0])
+    given = [] if blocks is None else blocks
+    return np.asarray(pd.factorize(block_numbers(read_blocks(sheet_of(data, samples), given)))[0])
 
 
 def resample(

@@ -30,8 +30,9 @@ class Study:
 
     def fitter_of(self, rows: Indices) -> Fitter:
         """For some samples, which are centred and scaled on their own."""
+        table = replace(self.table.of_samples(rows), record="")
         with silenced():
-            return self.of(rows).fitter()
+            return Study(table, replace(self.options, check_input=False)).fitter()
 
     def of(self, rows: Indices) -> "Study":
         """The study of some samples."""

@@ -8,9 +8,10 @@ import pandas as pd
 from gradspca.analysis._enrichment import enrich
 from gradspca.analysis._gene_sets import read_gene_sets as read_gene_sets
 from gradspca.analysis._modules import modules_of
-from gradspca.analysis._scores import associate_traits
 from gradspca.data._genes import require_same_ids
 from gradspca.data._sheet import sheet_rows
+from gradspca.frontends.r._cohorts import cohort_from_r
+from gradspca.frontends.r._input import frame_from_r
 from gradspca.frontends.r._results import columns_of
 
 
@@ -20,11 +21,6 @@ def modules_from(
     """The table of modules, with each gene's `row`, from 0."""
     modules = modules_of(pd.DataFrame(rotation), variances, n_modules, covariance)
     return columns_of(modules.reset_index(names="row"))
-
-
-def associations_from(values: Any, names: list[str], traits: dict[str, Any]) -> dict[str, Any]:
-    """The tests of scores, which arrive as modules by samples."""
-    return columns_of(associate_traits(pd.DataFrame(values.T, columns=names), pd.DataFrame(traits)))
 
 
 def sheet_match(
@@ -48,19 +44,20 @@ def check_ids(needed: list[str], offered: list[str], source: str) -> None:
 
 
 def enrichment_from(
-    queries: dict[str, list[str]],
+    modules: dict[str, Any],
     gene_sets: Any,
-    fitted: list[str] | None,
     background: list[str] | None,
     rename: list[list[Any]] | None,
     options: dict[str, Any],
 ) -> dict[str, Any]:
-    """The tests of gene lists, which came from a fit of the `fitted` genes, if any."""
-    given: Any = queries or {}
-    if fitted is not None and given:
-        labels = np.repeat(list(given), [len(genes) for genes in given.values()])
-        genes = [gene for genes in given.values() for gene in genes]
-        given = pd.DataFrame({"module": pd.Categorical(labels, list(given))}, genes)
-        given.attrs["background"] = fitted
+    """The tests of any modules."""
     names = None if rename is None else dict(zip(*rename, strict=True))
-    return columns_of(enrich(given, gene_sets, background=background, rename=names, **options))
+    given, sets = cohort_from_r(modules)[0], gene_sets_from_r(gene_sets)
+    return columns_of(enrich(given, sets, background=background, rename=names, **options))
+
+
+def gene_sets_from_r(gene_sets: dict[str, Any] | None) -> Any:
+    """From R's `sets_for_python`: a table, or else a path or lists."""
+    return gene_sets and (
+        frame_from_r(gene_sets["table"]) if "table" in gene_sets else gene_sets["sets"]
+    )

@@ -1,6 +1,5 @@
-"""Modules of either kind, with data under R's own names, which the core then matches."""
+"""Modules of any kind, with data under R's own names, which the core then matches."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ import pandas as pd
 import gradspca
 from gradspca._messages import from_r_terms
 from gradspca._progress import WATCHED
-from gradspca.analysis._members import AnyModules
+from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.data._table import Table
-from gradspca.frontends.r._input import table_from_r
+from gradspca.frontends.r._input import arguments_from_r, frame_from_r, table_from_r
 from gradspca.frontends.r._modules import modules_from_r
 from gradspca.frontends.r._results import columns_of
-from gradspca.results._source import Source, keep_source, source_of_fit, source_of_search
+from gradspca.results._origin import Origin, settings_of_fit, settings_of_search
 
 
 def run_on_cohort(
@@ -24,38 +23,22 @@ def run_on_cohort(
     WATCHED.set(interactive)
     modules, data = cohort_from_r(**cohort)
     assert data is not None
-    frames = {key: frame_from_r(x, data.samples) for key, x in by_sample.items() if x is not None}
-    result = getattr(gradspca, name)(modules=modules, data=data, **frames, **options)
+    given = arguments_from_r(by_sample, data.samples)
+    result = getattr(gradspca, name)(modules=modules, data=data, **given, **options)
     if isinstance(result, pd.DataFrame):
         return table_for_r(result)
     return table_for_r(result.table) | {"frequency": result.members["frequency"].to_numpy()}
 
 
-def cohort_from_r(
-    modules: dict[str, Any], values: Any = None, genes: Any = None, samples: Any = None
-) -> tuple[AnyModules, Table | None]:
+def cohort_from_r(modules: dict[str, Any], data: Any = None) -> tuple[ModuleSet, Table | None]:
     """From R's `as_cohort`."""
-    data = None
-    if values is not None:
-        data = replace(table_from_r(values), genes=pd.Index(genes), samples=pd.Index(samples))
+    table = None if data is None else table_from_r(data)
     if "record" in modules:
-        return modules_from_r(**modules), data
-    members = frame_from_r(modules["columns"], pd.Index(modules["genes"]))
-    members.attrs = {"background": modules["background"]} if modules["background"] else {}
-    members.attrs |= modules["conversion"] or {}
-    if source := modules["source"]:
-        n_members = source.pop("n_members")
-        keep_source(members, _source(**source), n_members)
-    return members, data
-
-
-def frame_from_r(columns: Any, rows: pd.Index | None = None) -> pd.DataFrame:
-    """From R's `frame_for_python`, in which a factor is its codes and its levels."""
-    parts = {
-        name: pd.Categorical.from_codes(**column) if isinstance(column, dict) else column
-        for name, column in (columns or {}).items()
-    }
-    return pd.DataFrame(parts, rows)
+        return as_module_set(modules_from_r(**modules)), table
+    members = frame_from_r(modules["columns"], pd.Index(modules["genes"], dtype=object))
+    known = {"background": modules["background"], **(modules["conversion"] or {})}
+    known |= _source(**modules["source"]) if modules["source"] else {}
+    return as_module_set(members, Origin(**known)), table
 
 
 def table_for_r(table: pd.DataFrame) -> dict[str, Any]:
@@ -71,9 +54,17 @@ def _source(
     ncomponents: int | None,
     is_scaled: bool,
     n_modules: int | None,
-) -> Source:
-    scores = None if marker is None else pd.DataFrame(np.ravel(marker), samples)
-    values = from_r_terms(values)
+) -> dict[str, Any]:
+    """Fields of an `Origin`."""
+    values, is_fit = from_r_terms(values), ncomponents is not None
+    settings = settings_of_search(values)
     if ncomponents is not None:
-        return source_of_fit(values | {"n_components": ncomponents}, scores, n_modules, is_scaled)
-    return source_of_search(values, scores, covariates or [])
+        settings = settings_of_fit(values, ncomponents, is_scaled, n_modules)
+    return {
+        "method": "fit" if is_fit else "discover_modules",
+        "settings": settings,
+        "covariates": covariates or [],
+        "warnings": values.get("cautions", "").splitlines(),
+        "study": values.get("study", ""),
+        "marker": pd.Series([] if marker is None else np.ravel(marker), samples, float),
+    }

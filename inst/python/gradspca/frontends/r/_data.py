@@ -1,54 +1,60 @@
 """Prepared counts for R."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import scipy.sparse as sp
 
-from gradspca._messages import recording
 from gradspca.analysis._preparation import describe_preparation, prepare
-from gradspca.analysis._raw_counts import Container, read_counts
-from gradspca.analysis._recipe import check_recipe
+from gradspca.analysis._raw_counts import Container
 from gradspca.data._matrix import as_dense
-from gradspca.data._table import as_table
-from gradspca.frontends.r._input import table_from_r
+from gradspca.data._samples import aligned, sheet_of, sheet_with
+from gradspca.frontends.r._input import arguments_from_r, table_from_r
+from gradspca.frontends.r._results import columns_of
 
 
 def prepare_counts(
     counts: Any,
-    genes: list[str | None] | None,
     container: dict[str, Any],
-    columns: dict[str, dict[str, Any] | None],
+    by_sample: dict[str, Any],
     settings: dict[str, Any],
+    keeps_sheet: bool,
 ) -> dict[str, Any]:
-    """The values of the kept genes, the report, and its line.
+    """The values of the kept genes, the report and its line, the record, and any new columns.
 
-    `columns` holds those of the size factors, the covariates and the design to protect.
+    With `keeps_sheet`, the result has no sample table of its own, so the record holds it.
     """
-    recipe = check_recipe(**settings)
-    table = as_table(table_from_r(counts), lazily=recipe.is_umi)
-    names = pd.RangeIndex(len(table.genes)) if genes is None else pd.Index(genes)
-    factors, covariates, protect = (
-        pd.DataFrame(columns[name]) for name in ("size_factors", "covariates", "protect")
+    table = table_from_r(counts)
+    given = arguments_from_r(by_sample, table.samples)
+    added = (
+        None if given["samples"] is None else aligned(given["samples"], table.samples, "samples")
     )
-    with recording() as said:
-        raw = read_counts(table, _container(**container), names)
-        prepared = prepare(raw, recipe, factors if factors.size else None, covariates, protect)
+    sheet = sheet_with(sheet_of(table, table.samples), added, is_aligned=True)
+    prepared = prepare(table, _container(sheet, **container), given, **settings)
     values, kept = prepared.values.T, prepared.kept
     if sp.issparse(values):
         values = sp.csc_matrix(values) if sp.issparse(counts["values"]) else as_dense(values)
-    line = describe_preparation(prepared.report, kept)
-    return {"values": values, "kept": kept, "report": prepared.report_with(said), "line": line}
+    return {
+        "values": values,
+        "kept": kept,
+        "report": prepared.report,
+        "line": describe_preparation(prepared.report, kept),
+        "record": (
+            replace(prepared.study, sheet=sheet) if keeps_sheet else prepared.study
+        ).to_text(),
+        "columns": None if added is None else columns_of(added),
+    }
 
 
 def _container(
-    columns: dict[str, Any],
+    sheet: Any,
+    ignored: list[str],
     assays: list[str],
     read: Callable[[str], Any],
     assay: str | None,
-    n_dropped: int | None,
+    is_length_scaled: bool,
 ) -> Container:
     layers = {name: partial(lambda name: read(name).T, name) for name in assays}
-    return Container(pd.DataFrame(columns), layers, assay, n_dropped)
+    return Container(sheet.drop(columns=ignored, errors="ignore"), layers, assay, is_length_scaled)

@@ -5,14 +5,18 @@ from typing import Any
 import gradspca
 from gradspca._messages import from_r_terms
 from gradspca._progress import WATCHED
-from gradspca.frontends.r._input import table_from_r
+from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import for_r
 
 
-def run_study(name: str, values: Any, mask: Any, interactive: bool, options: dict[str, Any]) -> Any:
+def run_study(
+    name: str, values: Any, mask: Any, by_sample: Any, interactive: bool, options: dict[str, Any]
+) -> Any:
     """The public function of that name."""
     WATCHED.set(interactive)
-    result = getattr(gradspca, name)(table_from_r(values), mask=mask, **from_r_terms(options))
+    data = table_from_r(values)
+    given = arguments_from_r(by_sample, data.samples) | from_r_terms(options)
+    result = getattr(gradspca, name)(data, mask=mask, **given)
     if name == "fit_path":
         return {"fits": list(map(for_r, result)), "table": for_r(result.table)}
     if name == "stability":

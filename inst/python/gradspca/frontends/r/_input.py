@@ -1,4 +1,4 @@
-"""R's genes by samples, as the samples by genes that the core reads."""
+"""R's genes by samples, as the samples by genes that the core reads, and R's columns."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,32 +22,43 @@ class _Delayed:
         return self._read(samples.start + 1, samples.stop).T
 
 
-class _Label:
-    """A row or column, which a message shows as R would. It is equal only to itself.
-
-    R has matched all names already, so these must not match again, nor clash if they repeat.
-    """
-
-    __slots__ = ("_shown",)
-
-    def __init__(self, shown: str) -> None:
-        self._shown = shown
-
-    def __repr__(self) -> str:
-        return self._shown
-
-    def __str__(self) -> str:
-        return f"<{self._shown}>"
-
-
-def labels_from_r(shown: list[str] | str) -> pd.Index:
-    """From R's `shown_names`. One alone arrives as text."""
-    return pd.Index(list(map(_Label, [shown] if isinstance(shown, str) else shown)), dtype=object)
-
-
 def table_from_r(matrix: dict[str, Any]) -> Table:
     """From R's `labelled`: a dense or sparse matrix, or the reader of a delayed one."""
     values = matrix["values"]
     values = Stored(_Delayed(**values)) if isinstance(values, dict) else values.T
-    samples, genes = labels_from_r(matrix["samples"]), labels_from_r(matrix["genes"])
-    return Table(as_table(values, lazily=True).values, samples, genes)
+    samples = names_from_r(matrix["samples"], values.shape[0])
+    genes, sheet = (
+        names_from_r(matrix["genes"], values.shape[1]),
+        frame_from_r(matrix["sheet"], samples),
+    )
+    return Table(
+        as_table(values, lazily=True).values, samples, genes, sheet, matrix["record"] or ""
+    )
+
+
+def names_from_r(names: list[str | None] | None, count: int) -> pd.Index:
+    """Those of rows or columns, or their positions if they have none."""
+    return pd.RangeIndex(count) if names is None else pd.Index(names, dtype=object)
+
+
+def frame_from_r(columns: Any, rows: pd.Index | None = None) -> pd.DataFrame:
+    """From R's `frame_for_python`."""
+    return pd.DataFrame({name: _column(x) for name, x in (columns or {}).items()}, rows)
+
+
+def arguments_from_r(by_sample: Any, samples: pd.Index) -> dict[str, Any]:
+    """From R's `sample_argument`: text as it is, and columns that R has lined up already."""
+    return {
+        name: frame_from_r(x["columns"], samples) if isinstance(x, dict) else x
+        for name, x in (by_sample or {}).items()
+    }
+
+
+def _column(column: Any) -> Any:
+    if not isinstance(column, dict):
+        return column
+    if "codes" in column:
+        groups = pd.Categorical.from_codes(column["codes"], column["levels"], column["ordered"])
+        return np.asarray(groups, object) if column["is_text"] else groups
+    spans = pd.to_timedelta(column["seconds"], unit="s")
+    return pd.Timestamp(0) + spans if column["is_date"] else spans

@@ -1,15 +1,13 @@
 """Modules for R, which holds their record as a list and hands it back to score or save them."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gradspca._messages import from_r_terms, term
 from gradspca._progress import WATCHED
-from gradspca.frontends.r._input import table_from_r
+from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import columns_of, remarks_on
 from gradspca.io._gmt import write_gmt
 from gradspca.model.modules._discover import discover_modules
@@ -18,24 +16,13 @@ from gradspca.results._record import Record, axes_of, from_record, record_of
 
 
 def discover(
-    values: Any, mask: Any, covariates: Any, interactive: bool, options: dict[str, Any]
+    values: Any, mask: Any, by_sample: Any, interactive: bool, options: dict[str, Any]
 ) -> dict[str, Record]:
     """The record of the modules of genes by samples."""
     WATCHED.set(interactive)
-    data, frame = table_from_r(values), _covariate_frame(covariates)
-    return modules_for_r(
-        discover_modules(data, covariates=frame, mask=mask, **from_r_terms(options))
-    )
-
-
-def transform(
-    record: Record, genes: list[str], values: Any, offered: list[str], covariates: Any
-) -> dict[str, Any]:
-    """Scores and coverage, from values whose rows R has matched to the `genes` as `offered`."""
-    modules = modules_from_r(record, genes, None)
-    new = replace(table_from_r(values), genes=pd.Index(offered, dtype=object))
-    scores = modules.transform(new, covariates=_covariate_frame(covariates))
-    return {"scores": scores.to_numpy(), "coverage": columns_of(modules.coverage(new))}
+    data = table_from_r(values)
+    given = arguments_from_r(by_sample, data.samples) | from_r_terms(options)
+    return modules_for_r(discover_modules(data, mask=mask, **given))
 
 
 def write_gene_sets(sets: dict[str, list[str]], path: str, description: str) -> None:
@@ -50,6 +37,7 @@ def modules_for_r(modules: Modules) -> dict[str, Record]:
         "terms": columns_of(modules.terms),
         "certifies": re.sub(r"\blam\b", term("lam"), modules.certifies),
         "remarks": remarks_on(modules),
+        "covariates": modules.covariates,
     }
     return {"record": record, "axes": dict(axes_of(modules))}
 
@@ -63,7 +51,3 @@ def modules_from_r(record: Record, genes: Any, samples: Any) -> Modules:
     record["certifies"] = re.sub(rf"\b{term('lam')}\b", "lam", record["certifies"])
     names = module_names(record["weights"].shape[1])
     return from_record(Modules, record, {"genes": genes, "samples": samples, "modules": names})
-
-
-def _covariate_frame(columns: dict[str, Any] | None) -> pd.DataFrame | None:
-    return pd.DataFrame(columns) if columns else None

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gradspca._messages import term
+from gradspca.data._study_record import read_record
 from gradspca.results._fit import Fit, is_nearly_tied
 from gradspca.results._modules import Modules
 from gradspca.results._record import Record, axes_of, record_of
@@ -31,10 +32,12 @@ def for_r(value: Any) -> Any:
 
 def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Record]:
     """Its record, with what R needs to print it without Python, and the axes of its arrays."""
+    study = read_record(fit.study)
     record = record_of(fit) | {
         "nearly_tied": is_nearly_tied(fit),
         "n_samples": n_samples if fit.scores is None else len(fit.scores),
         "remarks": remarks_on(fit),
+        "cell_total": study.scale.total if study.of_cells and study.scale else None,
     }
     return {"record": _renamed(record), "axes": _renamed(axes_of(fit))}
 

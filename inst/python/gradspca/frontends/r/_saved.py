@@ -13,8 +13,13 @@ from gradspca.results._load import load
 from gradspca.results._record import axes_of, from_record
 
 
-def save_fit(fit: dict[str, Any], path: str, genes: Any, samples: Any) -> None:
-    """Write the fields of a fit in R."""
+def save_fit(fit: dict[str, Any], path: str) -> None:
+    """Write a fit of R's."""
+    fit_from_r(**fit).save(path)
+
+
+def fit_from_r(fit: dict[str, Any], genes: Any, samples: Any) -> Fit:
+    """From R's `fit_for_python`."""
     names = {r_name: name for name, r_name in FIELDS_IN_R.items()}
     record = {names.get(name, name): value for name, value in fit.items()}
     # R's vectors arrive as lists, or as single values.
@@ -23,7 +28,7 @@ def save_fit(fit: dict[str, Any], path: str, genes: Any, samples: Any) -> None:
     record["history"] = record["history"] or {}
     components = component_names(record["loadings"].shape[1])
     labels = {"genes": genes, "samples": samples, "components": components}
-    from_record(Fit, record, labels).save(path)
+    return from_record(Fit, record, labels)
 
 
 def save_modules(record: dict[str, Any], path: str, genes: Any, samples: Any) -> None:

@@ -1,40 +1,43 @@
-"""Scores and correlations, of genes that R has found among its rows."""
+"""Scores and correlations for R."""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from gradspca.analysis._as_fitted import ModuleGenes
-from gradspca.analysis._scores import weighted_means
-from gradspca.data._table import as_table
-from gradspca.frontends.r._input import labels_from_r, table_from_r
+from gradspca.analysis._correlations import member_correlations
+from gradspca.analysis._scores import module_scores
+from gradspca.data._table import STUDY
+from gradspca.frontends.r._cohorts import cohort_from_r
+from gradspca.frontends.r._input import arguments_from_r, table_from_r
+from gradspca.frontends.r._results import columns_of
+from gradspca.frontends.r._saved import fit_from_r
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.results._scores import Scoring, project
 
 
-def of_fit(values: Any, loadings: Floats, scoring: dict[str, str], **arrays: Any) -> Floats:
-    """From the rows of the selected genes, and the fields of a `Scoring`."""
-    table = table_from_r(values)
-    genes = labels_from_r([""] * len(loadings)).to_numpy(copy=True)
-    genes[loadings.any(axis=1)] = table.genes
-    fields: dict[str, Any] = arrays | scoring
-    return np.asarray(project(table, pd.DataFrame(loadings, genes), Scoring(**fields)))
+def of_fit(fit: dict[str, Any], values: Any) -> dict[str, Any]:
+    """The scores of new samples, and their record."""
+    return _for_r(fit_from_r(**fit).transform(table_from_r(values)))
 
 
-def of_members(genes: dict[str, Any], module: Indices, weight: Floats) -> Floats:
-    """For a table of modules."""
-    members = pd.DataFrame({"module": module, "weight": weight})
-    return np.asarray(weighted_means(_module_genes(**genes), members))
+def of_modules(cohort: dict[str, Any], by_sample: dict[str, Any]) -> dict[str, Any]:
+    """The same for any modules, with the coverage of those of a search."""
+    modules, data = cohort_from_r(**cohort)
+    assert data is not None
+    scores = module_scores(data, modules, **arguments_from_r(by_sample, data.samples))
+    coverage = None if modules.result is None else columns_of(modules.result.coverage(data))
+    return _for_r(scores) | {"coverage": coverage}
 
 
 def correlations(
-    genes: dict[str, Any], parts: list[Indices], effects: Floats | None
+    cohort: dict[str, Any], by_sample: dict[str, Any], rows: Indices, parts: list[Indices]
 ) -> list[Floats]:
-    """Those of a heatmap."""
-    return _module_genes(**genes).correlations(parts, effects)
+    """Those of a heatmap, whose genes R has found at these `rows`."""
+    modules, data = cohort_from_r(**cohort)
+    assert data is not None
+    covariates = arguments_from_r(by_sample, data.samples)["covariates"]
+    return member_correlations(data, modules, rows, parts, covariates)
 
 
-def _module_genes(values: Any, columns: Indices, **conversion: str) -> ModuleGenes:
-    table = as_table(table_from_r(values))
-    return ModuleGenes(table, columns, np.arange(len(table.genes)), **conversion)
+def _for_r(scores: pd.DataFrame) -> dict[str, Any]:
+    names, record = list(map(str, scores)), scores.attrs.get(STUDY, "")
+    return {"scores": scores.to_numpy(), "names": names, "record": record}

@@ -1,26 +1,22 @@
-"""Trait models, on R's numbers."""
+"""Tests of traits, on R's scores."""
 
 from typing import Any
 
 import pandas as pd
 
-from gradspca._messages import recording
-from gradspca.analysis._traits import model_traits, warn_of_removed
-from gradspca.frontends.r._cohorts import frame_from_r, table_for_r
+import gradspca
+from gradspca.data._study_record import StudyRecord
+from gradspca.data._table import STUDY
+from gradspca.frontends.r._cohorts import table_for_r
+from gradspca.frontends.r._input import arguments_from_r, table_from_r
 
 
-def models_from(
-    values: Any, names: list[str], removed: list[str] | None, traits: Any, **options: Any
+def test_traits(
+    name: str, scores: Any, removed: list[str] | None, by_sample: dict[str, Any], **options: Any
 ) -> dict[str, Any]:
-    """Scores arrive as modules by samples. Covariates and blocks are columns, or name traits."""
-    # R has matched the rows, and equal names keep them from being matched again.
-    samples = pd.Index([f"sample {number}" for number in range(values.shape[1])])
-    scores = pd.DataFrame(values.T, samples, names)
-    for name in ("covariates", "blocks"):
-        if isinstance(options[name], dict):
-            options[name] = frame_from_r(options[name], samples)
-    result = model_traits(scores, frame_from_r(traits, samples), **options)
-    with recording() as said:
-        warn_of_removed(removed or [], result.attrs["traits"])
-    result.attrs["warnings"] += said
-    return table_for_r(result)
+    """The public function of that name. A result without a record names what was `removed`."""
+    table = table_from_r(scores)
+    values = pd.DataFrame(table.values, table.samples, table.genes)
+    values.attrs[STUDY] = table.record or StudyRecord(removed=removed or []).to_text()
+    given = arguments_from_r(by_sample, table.samples)
+    return table_for_r(getattr(gradspca, name)(values, data=table, **given, **options))

@@ -32,4 +32,4 @@ def run_fit(given: dict[str, Any]) -> Outcome:
         "explained_variance_ratio": result.explained_variance_ratio.tolist(),
         "top_genes": {name: list(map(str, top.index)) for name, top in result.top_genes().items()},
     }
-    return Outcome(writers, facts, [*report, result.summary()])
+    return Outcome(writers, facts, [*report, result.summary()], data)

@@ -6,14 +6,21 @@ import pandas as pd
 from anndata import AnnData
 
 import gradspca
-from gradspca._messages import counted, term, warn
+from gradspca._messages import counted, term
 from gradspca.analysis._preparation import describe_values
+from gradspca.data._blocks import donor_columns
+from gradspca.data._columns import as_groups
 from gradspca.data._covariates import terms_of
+from gradspca.data._formula import Formula, is_formula
+from gradspca.data._sheet_file import read_sample_sheet
+from gradspca.data._study import DEPTH_TERMS
+from gradspca.data._study_record import read_record
+from gradspca.data._table import STUDY
 from gradspca.frontends.shell._parser import PREPARING, READING, options_of
-from gradspca.frontends.shell._sample_sheet import read_sample_sheet
 from gradspca.io._read import _budget
 
 _TOO_LONG = ("dropped", "library_sizes")  # For the JSON.
+_DESIGN = ("traits", "protect", "covariates")
 
 
 class Input(NamedTuple):
@@ -40,11 +47,9 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
     _attach_columns(data, given)
     if not is_raw:
         return Input(data, layer, {}, [])
-    if layer is None and "counts" in data.layers:
-        layer = "counts"
+    preparing["check_input"] = given.get("check_input", True)
     prepared = gradspca.prepare_counts(data, layer=layer, verbose=False, **preparing)
-    report = prepared.uns["prepare_counts"]
-    design = data.obs[list(dict.fromkeys(report["covariates"] + report["protect"]))]
+    report, design = prepared.uns["prepare_counts"], read_record(prepared.uns[STUDY]).covariates
     lines = [
         f"Kept {prepared.n_vars:,} expressed genes of {data.n_vars:,}.",
         describe_values(report),
@@ -54,11 +59,23 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
     return Input(prepared, None, {"prepare_counts": settings}, lines)
 
 
+def columns_named(words: str | list[str]) -> list[str]:
+    """Those that a flag's words name, or that its formula reads."""
+    return Formula(words).variables if isinstance(words, str) else words
+
+
+def with_formulas(given: dict[str, Any]) -> dict[str, Any]:
+    """The words of a flag as one text, if they are a formula."""
+    joined = {flag: " ".join(given[flag]) for flag in _DESIGN if flag in given}
+    return given | {flag: text for flag, text in joined.items() if is_formula(text)}
+
+
 def describe_covariates(terms: pd.DataFrame) -> list[str]:
     """A line on how each was taken, as a file does not show whether batch 2 is a number."""
     kinds = [
         f"{name} as {'a number' if own['is_number'].all() else counted(len(own), 'group')}"
         for name, own in terms.groupby("covariate", sort=False)
+        if name not in DEPTH_TERMS
     ]
     return [f"Took {', '.join(kinds)}."] if kinds else []
 
@@ -66,14 +83,12 @@ def describe_covariates(terms: pd.DataFrame) -> list[str]:
 def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
     """Make each one that a flag names a column of `obs`, of the type that was asked for."""
     categorical = given.get("categorical", [])
-    design = {x: flag for flag in ("traits", "protect", "covariates") for x in given.get(flag, [])}
+    design = {x: flag for flag in _DESIGN for x in columns_named(given.get(flag, []))}
     flags = design | {given[flag]: flag for flag in ("size_factors", "blocks") if flag in given}
     columns = dict(data.obs.items())
     if "sample_sheet" in given:
         sheet = read_sample_sheet(given["sample_sheet"], data.obs_names)
         columns |= dict(sheet.items())
-        for name in (name for name in design if name in sheet and name not in categorical):
-            _warn_of_stray_text(sheet[name])
         if not flags:
             raise ValueError(
                 f"--sample-sheet needs --covariates, to say which of {list(columns)} to remove, "
@@ -90,17 +105,6 @@ def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
             f"--categorical names {unused[0]!r}. Name it in --covariates too, or in "
             f"{'--traits or ' * (given['command'] == 'modules')}--protect."
         )
-    for name in flags:
-        data.obs[name] = columns[name].astype("category") if name in categorical else columns[name]
-
-
-def _warn_of_stray_text(column: pd.Series) -> None:
-    """One "unknown" among the ages would make a group of every age."""
-    cells = column.dropna()
-    text = cells[pd.to_numeric(cells, errors="coerce").isna()]
-    if 0 < len(text) < len(cells) / 2:
-        warn(
-            f"Covariate {column.name!r} is mostly numbers, but {text.iloc[0]!r} for sample "
-            f"{text.index[0]!r} makes it {cells.nunique():,} groups. Mend the sheet, or confirm "
-            "that with --categorical."
-        )
+    # Donors serve as blocks without being named.
+    for name in [*flags, *donor_columns(pd.DataFrame(columns))]:
+        data.obs[name] = as_groups(columns[name]) if name in categorical else columns[name]

@@ -27,7 +27,8 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     data, layer, preparation, report = read_input(given, regress)
     covariates = None if regress else given.get("covariates")
     options = options_of(given | {"layer": layer}, DISCOVERING)
-    result = gradspca.discover_modules(data, covariates=covariates, **options)
+    blocks = [] if "no_blocks" in given else given.get("blocks")
+    result = gradspca.discover_modules(data, covariates=covariates, blocks=blocks, **options)
     writers: dict[str, Writer] = {
         "modules.tsv": partial(write_table, result.table, "module"),
         "members.tsv": partial(write_table, result.members, "gene"),
@@ -48,7 +49,8 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
         **single_values(result),
         "modules": result.table.to_dict("index"),
     }
-    return Outcome(writers, facts, [*report, *describe_covariates(result.terms), result.summary()])
+    lines = [*report, *describe_covariates(result.terms), result.summary()]
+    return Outcome(writers, facts, lines, data)
 
 
 def _write_gmt(result: Modules, path: Path) -> None:

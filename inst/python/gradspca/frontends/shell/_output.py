@@ -11,16 +11,18 @@ from warnings import WarningMessage
 import gradspca
 from gradspca.frontends._screenless import draw_off_screen
 from gradspca.frontends.shell._parser import COMMANDS
+from gradspca.reporting._identifiers import without_identifiers
 
 Writer: TypeAlias = Callable[[Path], object]
 
 
 class Outcome(NamedTuple):
-    """What a command has to show: what writes each file, the facts for its JSON, lines to print."""
+    """What a command has to show of its data: what writes each file, facts for its JSON, lines."""
 
     writers: dict[str, Writer]
     facts: dict[str, Any]
     lines: list[str]
+    data: Any
 
 
 def require_writable(given: dict[str, Any]) -> Path:
@@ -42,12 +44,12 @@ def write_results(outcome: Outcome, given: dict[str, Any], caught: list[WarningM
     with tempfile.TemporaryDirectory(prefix=".gradspca-", dir=require_writable(given)) as aside:
         for name, write in outcome.writers.items():
             write(Path(aside, name))
-        summary = {
-            "gradspca": gradspca.__version__,
-            "input": str(given["input"]),
-            **outcome.facts,
-            "warnings": [str(item.message) for item in caught],
-        }
+        summary = {"gradspca": gradspca.__version__, **outcome.facts}
+        summary["warnings"] = [str(item.message) for item in caught]
+        if "identifiers" in given:
+            summary["input"] = str(given["input"])
+        else:
+            _withhold_identifiers(summary, outcome.data, given)
         text = json.dumps(summary, indent=2, ensure_ascii=False)
         Path(aside, command.json_file).write_text(f"{text}\n", "utf-8")
         folder.mkdir(parents=True, exist_ok=True)
@@ -57,6 +59,27 @@ def write_results(outcome: Outcome, given: dict[str, Any], caught: list[WarningM
             else:
                 # One from an earlier run would pass for a result of this one.
                 (folder / name).unlink(missing_ok=True)
+
+
+def without_paths(text: str, given: dict[str, Any]) -> str:
+    """Less the files that were given, whose names may be those of patients."""
+    if "identifiers" in given:
+        return text
+    for path in (str(given[x]) for x in ("input", "sample_sheet", "gene_sets") if x in given):
+        text = text.replace(path, "[withheld]")
+    return text
+
+
+def _withhold_identifiers(summary: dict[str, Any], data: Any, given: dict[str, Any]) -> None:
+    harmless = {*data.var_names, *data.obs}
+
+    def withheld(text: str) -> str:
+        return without_identifiers(without_paths(text, given), data.obs_names, harmless)
+
+    summary["warnings"] = list(map(withheld, summary["warnings"]))
+    for part in (summary, summary.get("prepare_counts", {})):
+        if "cautions" in part:
+            part["cautions"] = withheld(part["cautions"])
 
 
 def write_figure(draw: Callable[[], Any], path: Path) -> None:

@@ -32,8 +32,10 @@ READING: Flags = {
 _COLUMNS = {"nargs": "+", "metavar": "COLUMN"}
 PREPARING: Flags = {
     "--prepare-counts": {"action": "store_true", "help": "filter and normalise raw counts"},
-    "--recipe": {"help": "bulk for log-CPM, or umi for cells, which stay sparse (default: bulk)"},
-    "--normalisation": {"help": "tmm or total (default: the input's own factors, or else total)"},
+    "--recipe": {
+        "help": "bulk for log-CPM, or umi for cells, which stay sparse (default: as they look)"
+    },
+    "--normalisation": {"help": "tmm or total (default: the input's own, or tmm for bulk)"},
     "--size-factors": {"metavar": "COLUMN", "help": "a sample column to normalise by instead"},
     "--protect": {**_COLUMNS, "help": "sample columns whose effects stay while covariates go"},
     "--min-cpm": {"type": float, "help": "bulk: keep genes above this CPM... (default: 1)"},
@@ -43,18 +45,19 @@ PREPARING: Flags = {
     "--target-sum": {"type": float, "help": "umi: a cell's scaled total (default: 10000)"},
 }
 COVARIATES: Flags = {
-    "--covariates": {**_COLUMNS, "help": "sample columns to regress out, such as the batch"},
+    "--covariates": {**_COLUMNS, "help": "sample columns to regress out, or one formula"},
     "--sample-sheet": {
         "type": Path,
         "metavar": "FILE",
         "help": "a table with those columns and the samples' names, if the input lacks them",
     },
-    "--categorical": {**_COLUMNS, "help": "columns whose numbers name groups, as in batch 1, 2"},
+    "--categorical": {**_COLUMNS, "help": "columns in which each value names a group"},
 }
 REPORTING: Flags = {
     "--traits": {**_COLUMNS, "help": "sample columns to model the scores on, given the covariates"},
     "--reference": {"metavar": "LEVEL", "help": "the level of a trait to compare the others with"},
-    "--blocks": {"metavar": "COLUMN", "help": "a sample column of donors, if traits repeat them"},
+    "--blocks": {"metavar": "COLUMN", "help": "a sample column of donors (default: one headed so)"},
+    "--no-blocks": {"action": "store_true", "help": "the samples are independent"},
     "--gene-sets": {"type": Path, "metavar": "FILE", "help": "a GMT file of pathways to test"},
     "--rename": {
         "metavar": "COLUMN",
@@ -81,7 +84,8 @@ def _flags_for(options: Iterable[Field[Any]]) -> Flags:
 # Those that no fit records come first, as they are the ones most often given.
 _DECLARED = sorted(fields(Options), key=lambda option: hasattr(RecordedOptions, option.name))
 FITTING = _flags_for(_DECLARED)
-DISCOVERING = _flags_for(option for option in fields(ModuleOptions) if option.name != "covariates")
+_BY_SAMPLE = ("covariates", "blocks", "samples")
+DISCOVERING = _flags_for(x for x in fields(ModuleOptions) if x.name not in _BY_SAMPLE)
 
 
 class Command(NamedTuple):
@@ -145,6 +149,11 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
         )
         own.add_argument("input", type=Path, help=_INPUTS)
         own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the output folder")
+        own.add_argument(
+            "--identifiers",
+            action="store_true",
+            help="name samples and files in the report and JSON",
+        )
         for title, flags in (command.groups | {"reading": READING}).items():
             group = own.add_argument_group(title)
             for flag, settings in flags.items():

@@ -11,14 +11,15 @@ from anndata import AnnData
 import gradspca
 from gradspca._messages import term
 from gradspca.frontends._screenless import draw_off_screen
-from gradspca.frontends.shell._output import Writer
+from gradspca.frontends.shell._input import columns_named
+from gradspca.frontends.shell._output import Writer, without_paths
 from gradspca.io._tsv import write_table
 from gradspca.results._modules import Modules
 
 
 def read_report_inputs(given: dict[str, Any]) -> Any:
     """Any gene sets, read before the search so that a wrong flag is refused at once."""
-    for flag in ("reference", "blocks"):
+    for flag in ("reference", "blocks", "no_blocks"):
         if flag in given and "traits" not in given:
             raise ValueError(f"{term(flag)} needs --traits.")
     return gradspca.read_gene_sets(given["gene_sets"]) if "gene_sets" in given else None
@@ -35,25 +36,27 @@ def report_writers(
     tables, rename = dict[str, Any](), _gene_names(data, given.get("rename"))
     if "traits" in given:
         tables["traits"] = gradspca.model_traits(
-            result,
-            data.obs[list(dict.fromkeys(given["traits"]))],
-            covariates=data.obs[list(dict.fromkeys(given.get("covariates", [])))],
+            result.scores,
+            given["traits"],
+            data=data,
             reference=given.get("reference"),
-            blocks=data.obs[given["blocks"]] if "blocks" in given else None,
+            blocks=[] if "no_blocks" in given else given.get("blocks"),
         )
     if gene_sets is not None:
         tables["pathways"] = gradspca.enrich(result, gene_sets, rename=rename)
 
     def write_report(path: Path) -> None:
         draw_off_screen()
+        is_named = "identifiers" in given
         gradspca.report(
             result,
             path,
             data=data,
-            groups=given.get("traits", [None])[0],
+            groups=next(iter(columns_named(given.get("traits", []))), None),
             rename=rename,
-            title=f"Gene modules of {given['input'].absolute().name}",
-            warnings=[str(item.message) for item in caught],
+            title="Gene modules" + f" of {given['input'].absolute().name}" * is_named,
+            warnings=[without_paths(str(item.message), given) for item in caught],
+            identifiers=is_named,
             **tables,
         )
 

@@ -33,10 +33,12 @@ def main(arguments: list[str] | None = None) -> int:
 def _run(given: dict[str, Any], caught: list[warnings.WarningMessage]) -> str:
     # Imported here, so that --help and a wrong flag answer at once.
     from gradspca.frontends.shell._fit import run_fit
+    from gradspca.frontends.shell._input import with_formulas
     from gradspca.frontends.shell._modules import run_modules
     from gradspca.frontends.shell._output import require_writable, write_results
 
     require_writable(given)
+    given = with_formulas(given)
     outcome = run_fit(given) if given["command"] == "fit" else run_modules(given, caught)
     write_results(outcome, given, caught)
     return "\n".join(outcome.lines)

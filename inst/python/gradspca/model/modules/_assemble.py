@@ -1,6 +1,5 @@
 """Putting the modules back among all genes, under their names and in the data's units."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from gradspca._messages import ConvergenceWarning, term, warn
 from gradspca._options import Options
+from gradspca.data._maps import linear_moments
 from gradspca.linalg._arrays import Floats
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.model.modules import _constants as constants
@@ -22,6 +22,7 @@ from gradspca.results._modules import (
     strongest_first,
 )
 from gradspca.results._remarks import matrix_in_words
+from gradspca.results._scores import Scoring
 from gradspca.solvers._certificate import StoppingRule
 
 _HUBS = 5
@@ -50,13 +51,24 @@ def assemble(
     fitted = np.isin(np.arange(len(table.genes)), inputs.genes[scales > 0])
     effects = spread(residuals.effects / residuals.reader.weights)
     scale = np.where(fitted, inputs.scale * np.sqrt(spread(study.partial.variances[None])[:, 0]), 1)
+    center = inputs.center.copy()
+    if options.correlation != "pearson":
+        moments = linear_moments(
+            inputs.converted.given.values, np.flatnonzero(fitted), residuals.basis
+        )
+        center[fitted], scale[fitted], effects[fitted] = moments
+        scale[scale == 0] = 1
     weights, kme = spread(scores.weights), spread(scores.correlations.clip(-1, 1), np.nan)
-    used = np.flatnonzero(weights.any(axis=1))
-    scoring, parts = replace(inputs.scoring(used, options), scale=scale), score_parts(weights, kme)
-    values = scoring.sums(inputs.converted.given, used, used, weights[used], parts[used])
-    values -= residuals.basis @ (effects[used].T @ (weights[used] / scale[used, None]))
+    used, effects = np.flatnonzero(weights.any(axis=1)), effects @ study.to_basis.T
+    scoring, parts = Scoring(center, scale, options.missing, effects), score_parts(weights, kme)
+    given = inputs.converted.given
+    values = scoring.sums(given, used, used, weights[used], parts[used], study.design)
+    searched = values
+    if inputs.converted.is_changed:
+        mixes = (scores.weights * scales).T
+        searched = np.concatenate(list(residuals.each_band(lambda block: block @ mixes)))
     # The weights come from float32 correlations, so their length is set again from the samples.
-    deviations = values.std(axis=0, ddof=1)
+    deviations = np.nanstd(values, axis=0, ddof=1)
     weights, values = weights / deviations, values / deviations
 
     loadings = np.zeros_like(scores.weights)
@@ -68,7 +80,7 @@ def assemble(
     ]
     about = pd.DataFrame(rows, names, list(TABLE_TYPES))
     about["variance_explained"] = _added_variance(scores) / fitted.sum()
-    about["few_samples"] = rests_on_few_samples(values)
+    about["few_samples"] = rests_on_few_samples(searched)
     n_imputed = inputs.converted.n_imputed
     modules = Modules(
         weights=pd.DataFrame(weights, table.genes, names),
@@ -77,20 +89,21 @@ def assemble(
         cores=pd.DataFrame(spread(loadings), table.genes, names),
         table=about,
         fitted=fitted,
-        center=inputs.center,
+        center=center,
         scale=scale,
         terms=study.terms,
-        effects=effects @ study.to_basis.T,
+        effects=effects,
         stopped=stopped,
         certifies=_CERTIFIES + matrix_in_words(options.correlation, n_imputed),
         correlation=options.correlation,
-        knots=scoring.knots,
+        check_input=options.check_input,
+        study=study.record.to_text(),
         missing=options.missing,
         n_imputed=n_imputed,
         tol=options.tol,
         layer=options.layer,
     )
-    warn_of_outliers(inputs, modules.scores, modules.weights)
+    warn_of_outliers(inputs, searched, modules.weights)
     if not modules.converged:
         warn(
             f"The core of {about['gap'].idxmax()} stopped with gap {about['gap'].max():.3g}, above "

@@ -39,6 +39,10 @@ def discover_modules(
     n_modules: int | None = ModuleOptions.n_modules,
     *,
     covariates: Any = ModuleOptions.covariates,
+    blocks: Any = ModuleOptions.blocks,
+    samples: Any = ModuleOptions.samples,
+    remove_depth: bool = ModuleOptions.remove_depth,
+    check_input: bool = ModuleOptions.check_input,
     correlation: str = ModuleOptions.correlation,
     missing: str = ModuleOptions.missing,
     layer: str | None = ModuleOptions.layer,
@@ -58,11 +62,19 @@ def discover_modules(
     Args:
         data: Samples by genes, on a log scale: anything that `fit` takes.
         n_modules: Keep at most so many. They are the first of those found without a cap.
-        covariates: What to remove from every gene first, such as the batch: names of columns in an
-            AnnData's `obs`, or a table or vector with a row for each sample. Numbers enter
-            linearly; text and categories enter as groups. Sparse data stays sparse.
-        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation).
-            These map each gene's values, and `transform` applies the same map to new samples.
+        covariates: What to remove from every gene first, such as the batch: names of columns in
+            the sample table, a formula such as "~ batch + age", the path of a sheet, or the values.
+            Text, categories and few repeated whole numbers enter as groups, and other numbers
+            linearly. Sparse data stays sparse. Tests on the result adjust for them.
+        blocks: Samples that belong together, such as a donor's, in the same forms. The result
+            keeps them for the tests; the search does not use them. By default, a column that is
+            headed as donors.
+        samples: A sample sheet, or its path, whose columns those two may name.
+        remove_depth: Whether to remove the depth of single cells too, which otherwise makes a
+            module of most genes. Cells are known by their record, or by their values.
+        check_input: As for `fit`.
+        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation),
+            taken after the covariates are removed. Scores are linear in the genes either way.
         missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
             samples have. Modules and their gaps are then those of the completed matrix.
         layer: The AnnData layer to read instead of `X`.
@@ -88,17 +100,18 @@ def discover_modules(
         >>> "CDK1" in modules.genes["M2"]
         True
     """
-    given = {name: value for name, value in locals().items() if name != "data"}
-    shared = dict(vars(each_checked(ModuleOptions(**given))))
-    n_modules, covariates = shared.pop("n_modules"), shared.pop("covariates")
-    options = options_for(data, n_components=1, **shared)
+    arguments = {name: value for name, value in locals().items() if name != "data"}
+    given = each_checked(ModuleOptions(**arguments))
+    shared = {name: value for name, value in vars(given).items() if hasattr(Options, name)}
+    options, n_modules = options_for(data, n_components=1, **shared), given.n_modules
     with recording() as said, threaded_bands(), progress_bar(options.progress) as report:
-        study = read_study(data, covariates, options, report)
+        study = read_study(data, given, options, report)
         cores, weights, stopped = _find(study, options, report)
         if n_modules is not None and n_modules < len(cores):
             stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(cores)}"
         modules = assemble(study, cores[:n_modules], weights[:n_modules], stopped, options)
-    return replace(modules, random_state=shared["random_state"], cautions="\n".join(said))
+    settings = {"random_state": shared["random_state"], "remove_depth": given.remove_depth}
+    return replace(modules, **settings, cautions="\n".join(said))
 
 
 def _find(study: Study, options: Options, report: Report) -> tuple[list[Core], Floats, str]:

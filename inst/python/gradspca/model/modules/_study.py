@@ -8,16 +8,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, term
-from gradspca._options import Options
+from gradspca._options import ModuleOptions, Options
 from gradspca._progress import Report
 from gradspca.covariance._held import held_if_it_pays
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.data._covariates import design_of, orthonormal_basis, terms_of
+from gradspca.data._blocks import read_blocks
+from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
 from gradspca.data._genes import masked_genes
-from gradspca.data._samples import sample_frame
+from gradspca.data._samples import sheet_of, sheet_with
+from gradspca.data._study import depth_columns, study_of
+from gradspca.data._study_record import StudyRecord, side_by_side
 from gradspca.data._table import Table, as_table, from_r
 from gradspca.linalg._arrays import Floats, Precision, keeps_float32
-from gradspca.model._inputs import Inputs, read_samples
+from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
 
@@ -33,33 +36,37 @@ class Study:
 
     Attributes:
         inputs: The genes as they came.
-        terms: The covariates' columns.
+        record: What is known of the samples, and was removed from them.
+        terms: The covariates' columns, which have this `design`.
         to_basis: What turns those columns into the basis of the residuals.
         searched: For each gene, whether enough samples have it, and the covariates leave any of it.
     """
 
     inputs: Inputs
+    record: StudyRecord
     terms: pd.DataFrame
+    design: Floats
     to_basis: Floats
     residuals: Residuals
     partial: PartialCorrelations
     searched: NDArray[np.bool_]
 
 
-def read_study(data: Any, covariates: Any, options: Options, report: Report) -> Study:
+def read_study(data: Any, given: ModuleOptions, options: Options, report: Report) -> Study:
     """Check the covariates first, since reading the samples may take long."""
     data, max_bytes = from_r(data), options.max_memory_gb * 1e9
-    table = as_table(data, options.layer, lazily=True)
-    covariates = [] if covariates is None else covariates
-    frame = sample_frame(data, table.samples, covariates, "covariates")
+    table = _gathered_if_wide(as_table(data, options.layer, lazily=True), max_bytes)
+    genes = masked_genes(data, table, options.mask)
+    if options.check_input:
+        check_input(table, genes)
     _require_samples(table, 0)
+    record, frame = _record_and_covariates(table, given)
     terms = terms_of(frame)
-    basis, to_basis = orthonormal_basis(design_of(frame, terms))
+    basis, to_basis = orthonormal_basis(design := design_of(frame, terms))
     _require_samples(table, basis.shape[1])
-    mask = np.isin(np.arange(len(table.genes)), masked_genes(data, table, options.mask))
-    options = replace(options, layer=None, mask=mask)
-    table = _gathered_if_wide(table, max_bytes)
-    inputs = read_samples(table, options, report, _require_genes, always_centres=True)
+    mask = np.isin(np.arange(len(table.genes)), genes)
+    options = replace(options, layer=None, mask=mask, check_input=False)
+    inputs = read_samples(table, options, report, _require_genes, basis)
     assert inputs.root is not None
     residuals = Residuals.of(inputs.root, basis)
     is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
@@ -72,7 +79,22 @@ def read_study(data: Any, covariates: Any, options: Options, report: Report) -> 
     fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
     searched = (inputs.detections(inputs.genes) >= fewest) & (partial.scales > 0)
     inputs = replace(inputs, covariance=covariance)
-    return Study(inputs, terms, to_basis, residuals, partial, searched)
+    return Study(inputs, record, terms, design, to_basis, residuals, partial, searched)
+
+
+def _record_and_covariates(table: Table, given: ModuleOptions) -> tuple[StudyRecord, pd.DataFrame]:
+    """The record that the result keeps, and all that is to be removed."""
+    sheet = sheet_with(sheet_of(table, table.samples), given.samples)
+    covariates = read_covariates(sheet, given.covariates)
+    record = study_of(table, with_depths=given.remove_depth)
+    record = replace(
+        record.with_covariates(covariates.frame),
+        formula=covariates.formula,
+        variables=covariates.variables,
+        blocks=read_blocks(sheet, given.blocks, record),
+        depths=record.depths if given.remove_depth and record.of_cells else None,
+    )
+    return record, side_by_side(table.samples, covariates.frame, depth_columns(record))
 
 
 def _gathered_if_wide(table: Table, max_bytes: float) -> Table:

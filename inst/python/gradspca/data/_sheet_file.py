@@ -1,31 +1,38 @@
-"""A table that describes the samples, lined up with them by name."""
+"""A sample sheet in a file, lined up with the samples by name."""
 
 import unicodedata
 from collections.abc import Iterable
 from itertools import takewhile, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted
+from gradspca.data._ids import Ids, find_ids
+from gradspca.data._table import has_names
 from gradspca.io._text_layout import usual_width
 from gradspca.io._text_numbers import Kind, Marks, judge_marks, kind_of, typed
 from gradspca.io._text_rows import Row, Rows, TextRows, naming, trimmed
 from gradspca.io._workbook import is_workbook, read_sheets
+from gradspca.linalg._arrays import Indices
 
 
 def read_sample_sheet(path: Path, samples: pd.Index) -> pd.DataFrame:
     """Its columns, with a row for each of these samples. It may list others too, in any order."""
     if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}. Check the path of --sample-sheet.")
-    wanted = pd.Index(_composed(samples))
+        raise FileNotFoundError(f"There is no file {path}. Check the path of the sample sheet.")
+    if not has_names(samples):
+        raise ValueError(
+            f"The data does not name its samples, so the rows of {path} cannot be matched. Name "
+            "them, or read the sheet yourself and pass it in the data's order."
+        )
+    wanted = Ids(samples)
     with naming(path):
-        rows, decimal = _rows_of(path, set(wanted))
-    cells = _cells(rows, set(wanted), path)
-    names = pd.Index(cells.pop(_column_of_names(cells, wanted, path)))
-    if len(repeated := names[names.duplicated() & names.isin(wanted)]):
-        raise ValueError(f"Sample {repeated[0]!r} has several rows in {path}. Keep one.")
-    cells = cells.set_axis(names)[names.isin(wanted)].loc[wanted]
+        rows, decimal = _rows_of(path, set(wanted.stripped))
+    cells = _cells(rows, set(wanted.stripped), path)
+    heading, places = _column_of_names(cells, wanted, path)
+    cells = cells.drop(columns=heading).iloc[places]
     columns = {name: _typed(column.tolist(), decimal).array for name, column in cells.items()}
     return pd.DataFrame(columns, samples)
 
@@ -91,21 +98,26 @@ def _could_head(row: Row, below: list[Row]) -> bool:
     return Kind.NUMBER not in map(kind_of, row) and cells.isdisjoint(enumerate(row))
 
 
-def _column_of_names(cells: pd.DataFrame, samples: pd.Index, path: Path) -> str:
-    """The first of those that name the most samples."""
-    name = str(max(cells, key=lambda name: samples.isin(cells[name]).sum()))
-    absent = samples[~samples.isin(cells[name])]
+def _column_of_names(cells: pd.DataFrame, samples: Ids, path: Path) -> tuple[str, Indices]:
+    """The first of those that name the most samples, and each sample's row."""
+    found = {str(name): find_ids(samples, Ids(column)) for name, column in cells.items()}
+    held = {name: samples.stripped.isin(cells[name]) for name in found}
+    # Names as they are written come first, since row numbers can match others by chance.
+    name = max(found, key=lambda x: (np.sum(held[x] | (found[x] >= 0)), held[x].sum()))
+    absent = samples.text[found[name] < 0]
+    if len(twice := samples.text[held[name] & (found[name] < 0)]):
+        raise ValueError(f"Sample {twice[0]!r} has several rows in {path}. Keep one.")
     if len(absent) == len(samples):
         raise ValueError(
             f"No column of {path} has the samples' names, which look like {absent[:3].tolist()}. "
-            "Add one. If those are genes, add or leave out --samples-in-rows."
+            "Add one. If those are genes, the data is transposed."
         )
     if len(absent):
         raise ValueError(
             f"Column {name!r} of {path} lacks {counted(len(absent), 'sample')}, such as "
             f"{absent[0]!r}. Give the sheet a header, and a row for each sample."
         )
-    return name
+    return name, found[name]
 
 
 def _typed(cells: Row, usual_decimal: str) -> pd.Series:

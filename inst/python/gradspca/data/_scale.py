@@ -1,0 +1,150 @@
+"""The scale of expression values: what their counts were, and whether they are logarithms."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from gradspca._messages import switched_off, term
+from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._stored import Stored, in_blocks
+from gradspca.linalg._arrays import Floats, Indices
+
+_GLIMPSED_SAMPLES, _GLIMPSED_ENTRIES = 100, 2**19
+_LARGEST_GENOTYPE = 2
+# Other whole numbers may be a rating or a copy number, whose top value is not rare.
+_LARGEST_RATING, _COMMON = 20, 0.003
+LARGEST_LOGARITHM = 50  # Those of mass spectrometry reach about 40, in base 2.
+_LOPSIDED = 10  # Times the median. Logarithms in other units stay below it.
+_UNEVEN_LEVELS = 0.2  # Of the samples' means, relative to theirs.
+# Cells are shallow with many zeros, or if they are read deeply, nearly all zeros.
+_SHALLOW, _MANY_ZEROS, _MOSTLY_ZEROS = 1e5, 0.25, 0.7
+_SMALL_COUNT, _ROUNDING = 20, 2e-3
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Values are log(`target` * count / depth + `offset`), in some `base`.
+
+    Attributes:
+        is_exact: False if genes were dropped after the normalisation, so that `target` is only
+            the typical total of those that are left.
+        total: What a sample's amounts add up to over the genes at hand, or 0 if that varies.
+    """
+
+    base: float
+    target: float
+    offset: float = 1.0
+    is_exact: bool = True
+    total: float = 0.0
+
+    def shares(self, values: Floats) -> Floats:
+        """The counts over the depth."""
+        return np.asarray(np.maximum(self.base**values - self.offset, 0) / self.target)
+
+    def values(self, shares: Floats) -> Floats:
+        """The inverse."""
+        return np.asarray(np.log(self.target * shares + self.offset) / math.log(self.base))
+
+
+def glimpse(values: Matrix, genes: Indices | None = None) -> Floats:
+    """A few samples, dense: the first of a file, or else spread over all."""
+    n, p = values.shape
+    count = min(n, int(np.clip(_GLIMPSED_ENTRIES // max(p, 1), 10, _GLIMPSED_SAMPLES)))
+    if not count:
+        return np.zeros((0, p if genes is None else len(genes)))
+    if isinstance(values, Stored):
+        block = values.rows(slice(0, count))
+    else:
+        block = values[np.linspace(0, n - 1, count).astype(int)]
+    return as_dense(block) if genes is None else as_dense(block)[:, genes]
+
+
+def are_cells(totals: Floats, share_of_zeros: float) -> bool:
+    """From the samples' counts, and the zeros among the genes that have any."""
+    return share_of_zeros >= (_MANY_ZEROS if np.median(totals) < _SHALLOW else _MOSTLY_ZEROS)
+
+
+def scale_shown(block: Floats) -> Scale | None:
+    """That of log(1 + scaled counts), as scanpy, Seurat and scuttle make them, if it is one.
+
+    A sample's smallest value then stands for one count, and its others for whole multiples.
+    """
+    if not block.size or not (block.min() == 0 and 0 < block.max() < LARGEST_LOGARITHM):
+        return None
+    block = block[block.any(axis=1)]
+    for base in (math.e, 2.0, 10.0):
+        amounts = np.expm1(block * math.log(base))
+        units = np.where(amounts > 0, amounts, np.inf).min(axis=1)
+        counts = amounts / units[:, None]
+        small = counts[(counts > 1 + _ROUNDING) & (counts < _SMALL_COUNT)]
+        is_whole = len(small) and np.mean(np.abs(small - small.round()) < _ROUNDING) > 0.9
+        # Equal units are counts or genotypes that were never normalised.
+        if is_whole and (len(units) == 1 or np.ptp(units) > _ROUNDING * units.mean()):
+            totals = amounts.sum(axis=1)
+            is_exact = len(totals) > 2 and np.ptp(totals) < 1e-4 * totals.mean()
+            return Scale(base, float(np.median(totals)), 1.0, bool(is_exact), even_total(totals))
+    return None
+
+
+def even_total(totals: Floats) -> float:
+    """Their median if they hardly vary, as when few genes were dropped, and else 0."""
+    low, middle, high = np.quantile(totals, [0.1, 0.5, 0.9])
+    return float(middle) if low > 0.85 * high else 0.0
+
+
+def depths_shown(values: Matrix, scale: Scale) -> Floats:
+    """Each sample's depth, from its smallest value above 0. An empty one has the lowest."""
+    parts = []
+    for _, rows in in_blocks(values).blocks():
+        if sp.issparse(rows):
+            entries = np.append(np.where(rows.data > 0, rows.data, np.inf), np.inf)
+            lowest = np.minimum.reduceat(entries, rows.indptr[:-1])
+            parts.append(np.where(np.diff(rows.indptr) > 0, lowest, np.inf))
+        else:
+            parts.append(np.where(rows > 0, rows, np.inf).min(axis=1))
+    smallest = np.concatenate(parts).astype(float)
+    is_known = np.isfinite(smallest)
+    return 1 / scale.shares(np.where(is_known, smallest, smallest[is_known].max()))
+
+
+def require_logarithms(
+    values: Matrix, genes: Indices | None = None, has_option: bool = True
+) -> None:
+    """Refuse counts, and other amounts without a logarithm, in these genes or in all."""
+    block = glimpse(values, genes)
+    block = np.where(np.isfinite(block), block, 0)
+    if _are_counts(block):
+        likeness = "raw counts, whose correlations mostly reflect library size"
+    elif _are_amounts(block):
+        likeness = (
+            "counts, CPM, TPM or intensities without a logarithm, whose correlations mostly "
+            "reflect the samples' totals and the few largest values"
+        )
+    else:
+        return
+    raise ValueError(
+        f"The values look like {likeness}. Normalise counts with "
+        f"{term('gradspca.prepare_counts()')}, or take logarithms of other amounts."
+        + (f" If they are meant as they are, pass {switched_off('check_input')}." * has_option)
+    )
+
+
+def _are_counts(block: Floats) -> bool:
+    largest = block.max(initial=0)
+    if largest <= _LARGEST_GENOTYPE or block.min() < 0 or np.any(block % 1):
+        return False
+    return bool(largest > _LARGEST_RATING or np.mean(block == largest) < _COMMON)
+
+
+def _are_amounts(block: Floats) -> bool:
+    """Large and mostly positive, and either lopsided or on another level in each sample."""
+    if block.max(initial=0) <= LARGEST_LOGARITHM or 3 * np.sum(block < 0) > np.sum(block > 0):
+        return False
+    middle, top = np.quantile(block[block > 0], [0.5, 0.999])
+    levels = block.mean(axis=1)
+    # The mean of a few genes varies by itself.
+    excess = levels.var() - block.var(axis=0).mean() / block.shape[1]
+    is_uneven = excess > (_UNEVEN_LEVELS * levels.mean()) ** 2
+    return bool(top > LARGEST_LOGARITHM and (top > _LOPSIDED * middle or is_uneven))

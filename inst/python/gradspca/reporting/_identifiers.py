@@ -1,0 +1,63 @@
+"""Keeping the names of samples, donors and files out of what is sent around."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import pandas as pd
+
+from gradspca.data._columns import DONORS, LIBRARIES, is_number
+from gradspca.io._headings import is_a
+
+_WITHHELD = "[withheld]"
+_QUOTED = re.compile(r"(?<!\w)'([^']*)'(?!\w)")
+_PATH = re.compile(r"(?<![\w)])(~|\.\.?|[A-Za-z]:)?[/\\][^\s,;:]*[^\s,;:.]|\S+[/\\]\S*\.\w{2,5}\b")
+_OF_IDS = re.compile(r"\w*(id|name|barcode|mrn|code)s?")
+_SHORTEST_NAME = 3  # Shorter ones are words and numbers of the text too, and are in quotes.
+_FEWEST_DONORS, _MOST_PER_DONOR = 3, 3
+
+
+def without_identifiers(text: str, names: Iterable[Any], harmless: Collection[str] = ()) -> str:
+    """A warning less these names, any path, and all that it quotes unless that is `harmless`."""
+    found = [name for name in map(str, names) if len(name) >= _SHORTEST_NAME and name in text]
+    for name in sorted(found, key=len, reverse=True):
+        text = re.sub(rf"['\"]?(?<![\w,]){re.escape(name)}(?!\w|[,.]\d)['\"]?", _WITHHELD, text)
+    text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[1] in harmless else _WITHHELD, text)
+    return _PATH.sub(_WITHHELD, text)
+
+
+def anonymous_groups(labels: pd.Series, blocks: Collection[Any]) -> pd.Series:
+    """The labels, or numbers in their place if they name donors."""
+    is_measured = is_number(labels) and not is_a(DONORS, str(labels.name))
+    if is_measured or not _name_donors(labels.name, labels.nunique(), labels.count(), blocks):
+        return labels
+    codes, levels = pd.factorize(labels)
+    names = [_stand_in(labels.name, number) for number in range(len(levels))]
+    return pd.Series(pd.Categorical.from_codes(codes, names), labels.index, name=labels.name)
+
+
+def anonymous_levels(tests: pd.DataFrame, blocks: Collection[Any]) -> pd.DataFrame:
+    """A table of tests, with numbers for the levels of any trait that names donors."""
+    columns = [name for name in ("reference", "level", "highest") if name in tests]
+    tests = tests.astype(dict.fromkeys(columns, object)).reset_index(drop=True)
+    for trait, own in tests.groupby("trait") if columns else []:
+        levels = own[columns].T.stack(future_stack=True).dropna().unique()
+        # An overall test shows only the highest groups, so their number says nothing.
+        count = len(levels) if "level" in own else _FEWEST_DONORS
+        if _name_donors(trait, count, own["n"].max(), blocks):
+            names = {level: _stand_in(trait, number) for number, level in enumerate(levels)}
+            tests.loc[own.index, columns] = own[columns].map(names.get)
+    return tests
+
+
+def _name_donors(heading: Any, n_levels: int, n_samples: int, blocks: Collection[Any]) -> bool:
+    """By their heading, or by having hardly more than one sample each."""
+    if heading in blocks:
+        return True
+    is_headed = any(is_a(kind, str(heading)) for kind in (DONORS, LIBRARIES, _OF_IDS))
+    is_fine = n_levels > 2 * _FEWEST_DONORS and n_samples <= _MOST_PER_DONOR * n_levels
+    return n_levels >= _FEWEST_DONORS and (is_headed or is_fine)
+
+
+def _stand_in(heading: Any, number: int) -> str:
+    return f"{heading if isinstance(heading, str) else 'group'} {number + 1}"

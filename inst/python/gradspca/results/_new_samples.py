@@ -1,0 +1,103 @@
+"""New samples for a result: brought to the scale that it was fitted on, or refused."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import term
+from gradspca.data._scale import LARGEST_LOGARITHM, Scale, glimpse, require_logarithms
+from gradspca.data._study import study_of
+from gradspca.data._study_record import StudyRecord, read_record
+from gradspca.data._table import Table, has_names
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.results._scores import Scoring
+
+# Where a target is known only roughly, the totals must differ by this factor to count as another.
+_OTHER_TARGET = 2.0
+_MOST_GENES = 0.9
+_STANDARD = 0.02  # How near the means of scaled genes are to 0, and their deviations to 1.
+_FEWEST_VALUES = 200
+
+
+class NewSamples(NamedTuple):
+    """Their study, and what puts their values on the fitted scale if they are on another."""
+
+    study: StudyRecord
+    rescale: Callable[[Floats], Floats] | None
+
+
+def new_samples(
+    result: Any, known: pd.Index, table: Table, columns: Indices, genes: Indices
+) -> NewSamples:
+    """For a `Fit` or `Modules` of the `known` genes, of which `genes` stand in these columns."""
+    fitted, scoring = read_record(result.study), Scoring.of(result)
+    study = study_of(table, with_depths=fitted.depths is not None)
+    if result.check_input and scoring.center is not None and len(columns):
+        if np.abs(scoring.center[genes]).max() <= LARGEST_LOGARITHM:
+            require_logarithms(table.values, columns, has_option=False)
+        _require_like_scaling(scoring, fitted, study, table, columns, genes)
+    if not (fitted.scale and study.scale and (fitted.of_cells or study.of_cells)):
+        return NewSamples(study, None)
+    wanted, own = fitted.scale, _comparable(fitted, study, table, known)
+    if study.depths is not None:
+        study = replace(study, depths=study.depths * (own.target / study.scale.target))
+    ends = [(x.base, x.target, x.offset) for x in (own, wanted)]
+    if np.allclose(ends[0], ends[1], rtol=1e-4):
+        return NewSamples(study, None)
+    return NewSamples(study, lambda values: wanted.values(own.shares(values)))
+
+
+def _comparable(fitted: StudyRecord, study: StudyRecord, table: Table, known: pd.Index) -> Scale:
+    """The new cells' scale. Totals that lack genes are compared only over the same genes."""
+    wanted, own = fitted.scale, study.scale
+    assert wanted
+    assert own
+    if (wanted.is_exact and own.is_exact) or not (fitted.of_cells and study.of_cells):
+        return own
+    is_shared = table.genes.isin(known) | (not has_names(known) or not has_names(table.genes))
+    ratio = max(own.target / wanted.target, 1) if wanted.is_exact else 1.0
+    if wanted.total and is_shared.sum() >= _MOST_GENES * len(known):
+        shares = own.shares(glimpse(table.values, np.flatnonzero(is_shared)))
+        ratio = float(np.median(shares.sum(axis=1))) * own.target / wanted.total
+    is_other = max(ratio, 1 / ratio) > _OTHER_TARGET
+    return replace(own, target=wanted.target * (ratio if is_other else 1))
+
+
+def _require_like_scaling(
+    scoring: Scoring,
+    fitted: StudyRecord,
+    study: StudyRecord,
+    table: Table,
+    columns: Indices,
+    genes: Indices,
+) -> None:
+    """Centring cannot be undone, so refuse it on one side alone."""
+    assert scoring.center is not None
+    whole, center = np.nan_to_num(glimpse(table.values)), scoring.center[genes]
+    block, size = whole[:, columns], np.linalg.norm
+    if not block.size:
+        return
+    is_centred = (
+        size(block.mean(axis=0)) < size(center) / 3
+        and size(block.std(axis=0)) < 2 * size(center)
+        and np.mean(block < 0) > 0.25
+        and block.size >= _FEWEST_VALUES
+    )
+    has_lost_zeros = fitted.of_cells and fitted.scale and not study.scale and block.min() < 0
+    was_scaled = scoring.scale is not None and all(
+        np.median(np.abs(x)) < _STANDARD for x in (center, scoring.scale[genes] - 1)
+    )
+    if is_centred or has_lost_zeros:
+        cause = "are centred or scaled, and the fitted ones were not"
+    elif was_scaled and whole.min() >= 0 and whole.size >= _FEWEST_VALUES:
+        cause = "are not scaled, and the fitted ones were"
+    else:
+        return
+    raise ValueError(
+        f"The new values {cause}, so their scores would be far off. Pass values that were prepared "
+        "like the fitted ones. To standardise the genes within the new data instead, give "
+        f"{term('module_scores()')} the modules' table of genes."
+    )
