@@ -4,7 +4,8 @@
 #' Shuffled labels give "specific" genes too, so every shuffle refits both
 #' groups. Each group is first centred and scaled on its own. The statistic
 #' counts the genes that only one group selects, weighted by how much more
-#' correlated they are there.
+#' correlated they are there. If the groups were sequenced to different depths,
+#' the deeper one's counts are first thinned to match.
 #'
 #' A robust `correlation` maps each group on its own too. With
 #' `missing = "impute"`, the genes are those that both groups have enough values
@@ -21,6 +22,8 @@
 #'   a shuffled group.
 #' @param levels The two groups to compare, in order, if there are more.
 #' @param strata Labels are shuffled within these, such as regions or batches.
+#' @param blocks Samples with one label, such as a donor's, move together, or if
+#'   they are of both groups, swap. By default as for [model_traits()].
 #' @param n_permutations The number of shuffles.
 #'
 #' @return A list of class `gradspca_comparison`. A null range is the central
@@ -54,21 +57,16 @@ compare_groups <- function(x, groups, ncomponents = 5, ..., lambda = NULL,
                            levels = NULL, strata = NULL, blocks = NULL,
                            n_permutations = 99, n_jobs = NULL) {
   study <- as_study(x, list(ncomponents = ncomponents, ...))
-  labels <- factor(sample_labels(x, groups, "groups", is.null(levels)))
-  if (is.null(levels)) levels <- base::levels(labels)
   answer <- call_study("compare_groups", study,
     single_values(n_permutations = n_permutations, n_jobs = n_jobs),
-    list(
-      groups = text_list(labels), levels = text_list(levels),
-      lam = penalties(lambda, "lambda"),
-      strata = sample_codes(x, strata, "strata"),
-      blocks = sample_codes(x, blocks, "blocks")
-    )
+    list(levels = text_list(levels), lam = penalties(lambda, "lambda")),
+    given = list(groups = groups, strata = strata, blocks = blocks)
   )
-  members <- lapply(stats::setNames(nm = as.character(levels)), function(name) {
-    which(labels == name)
+  fits <- lapply(answer$fits, function(fit) {
+    samples <- if (!is.null(colnames(study$values))) text_vector(fit$samples)
+    new_fit(fit, rownames(study$values), samples, study$assay.type)
   })
-  new_comparison(Map(named_fit, answer$fits, list(study), members), answer)
+  new_comparison(fits, answer)
 }
 
 new_comparison <- function(fits, answer) {

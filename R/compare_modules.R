@@ -2,9 +2,10 @@
 #'
 #' Tests whether each module's genes are more correlated in one group than in
 #' another. Nothing is refitted. The modules must come from both groups together
-#' or from other samples: those of one group are tighter there by choice, which
-#' is warned of. A difference in the genes' means does not count here;
-#' [model_traits()] tests that.
+#' or from other samples: those of one group are tighter there by choice, and
+#' get no p-value. A difference in the genes' means does not count here;
+#' [model_traits()] tests that. Nor does one in the depth of sequencing: the
+#' deeper group's counts are then thinned to match.
 #'
 #' @inheritParams preservation
 #' @param x Values on a log scale: anything that [fit()] takes.
@@ -13,7 +14,8 @@
 #' @param levels The two groups to compare, in order, if there are more.
 #' @param strata Labels are shuffled within these, such as regions, batches or
 #'   the pairs of a design.
-#' @param blocks Samples with one label, such as a donor's, move together.
+#' @param blocks Samples with one label, such as a donor's, move together, or if
+#'   they are of both groups, swap. By default as for [model_traits()].
 #' @param n_permutations The number of shuffles. `p` is at least 1 / (1 + this).
 #' @param random_state Seeds the shuffles. R's own seed is not used.
 #'
@@ -33,19 +35,15 @@ compare_modules <- function(x, modules, groups, ..., levels = NULL,
                             missing = NULL, assay.type = NULL,
                             n_permutations = 999, random_state = 0) {
   require_empty_dots(compare_modules, ...)
-  as_members(modules)
   options <- single_values(
     missing = missing, n_permutations = n_permutations,
     random_state = random_state
   )
-  labels <- sample_labels(x, groups, "groups", complete = is.null(levels))
-  by_sample <- list(
-    groups = frame_for_python(list(groups = factor(labels))),
-    strata = sample_argument(x, strata, "strata"),
-    blocks = sample_argument(x, blocks, "blocks")
+  given <- list(
+    groups = groups, strata = strata, blocks = blocks, covariates = covariates
   )
   result_frame(call_on_cohort(
-    "compare_modules", modules, x, assay.type, covariates, by_sample,
+    "compare_modules", modules, x, assay.type, given,
     c(options, list(levels = text_list(levels)))
   ))
 }

@@ -45,8 +45,26 @@ table_of <- function(table, count) {
   if (NROW(table) == count) as.data.frame(table) else list2DF(nrow = count)
 }
 
+# Integration fills in each cell from its neighbours, which makes genes
+# correlated, so the measured values are read.
+seurat_assay <- function(x) {
+  if (!startsWith(tolower(x@active.assay), "integrated")) {
+    return(x@active.assay)
+  }
+  if (!"RNA" %in% names(x@assays)) {
+    abort(
+      "The active Seurat assay is '", x@active.assay, "', whose genes are ",
+      "correlated by the integration itself, and there is no assay RNA. ",
+      "Choose the measured values with DefaultAssay(), and give the batch as ",
+      "a covariate."
+    )
+  }
+  "RNA"
+}
+
 seurat_parts <- function(x) {
-  assay <- x@assays[[x@active.assay]]
+  name <- seurat_assay(x)
+  assay <- x@assays[[name]]
   is_layered <- !is.null(attr(assay, "layers"))
   assays <- if (is_layered) joined_layers(assay) else
     list(data = assay@data, counts = assay@counts)
@@ -54,7 +72,7 @@ seurat_parts <- function(x) {
   assays <- Filter(function(values) prod(dim(values)) > 0, assays)
   if (length(assays) == 0) {
     abort(
-      "The Seurat assay '", x@active.assay, "' has neither data nor counts. ",
+      "The Seurat assay '", name, "' has neither data nor counts. ",
       "Choose another with DefaultAssay()."
     )
   }
@@ -62,7 +80,7 @@ seurat_parts <- function(x) {
   genes <- attr(assay, if (is_layered) "meta.data" else "meta.features")
   if (!identical(names[[2]], rownames(x@meta.data))) {
     abort(
-      "The Seurat assay '", x@active.assay, "' does not hold the object's ",
+      "The Seurat assay '", name, "' does not hold the object's ",
       "cells, in their order. Keep those that it has with subset()."
     )
   }
@@ -101,8 +119,8 @@ with_reduction <- function(x, name, result) {
   key <- paste0(gsub("[^[:alnum:]]", "", name), "_")
   keyed <- function(part) `colnames<-`(part, paste0(key, seq_len(ncol(part))))
   x[[name]] <- SeuratObject::CreateDimReducObject(
-    keyed(result$scores), keyed(result$loadings),
-    assay = x@active.assay, stdev = unname(score_sdev(result)), key = key
+    keyed(without_study(result$scores)), keyed(result$loadings),
+    assay = seurat_assay(x), stdev = unname(score_sdev(result)), key = key
   )
   x
 }

@@ -30,10 +30,8 @@ cross_validate <- function(x, ncomponents = 5, ..., lambdas = NULL,
   study <- as_study(x, list(ncomponents = ncomponents, ...))
   answer <- call_study("cross_validate", study,
     single_values(n_lambdas = n_lambdas, n_folds = n_folds, n_jobs = n_jobs),
-    list(
-      lams = penalties(lambdas, "lambdas"),
-      blocks = sample_codes(x, blocks, "blocks")
-    )
+    list(lams = penalties(lambdas, "lambdas")),
+    given = list(blocks = blocks)
   )
   answer$table <- new_frame(answer$table)
   answer$fold_scores <- unname(as.matrix(new_frame(answer$fold_scores)))

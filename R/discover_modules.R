@@ -13,9 +13,18 @@
 #' @param n_modules Keep at most so many. They are the first of those found
 #'   without a cap.
 #' @param covariates What to remove from every gene first, such as the batch:
-#'   names of columns in `colData`, or a data frame or vector with a row for
-#'   each sample. Numbers enter linearly; text and factors enter as groups.
-#'   Sparse data stays sparse.
+#'   names of columns in `colData`, a formula such as `~ batch + age`, the path
+#'   of a sample sheet, or a data frame or vector with a row for each sample.
+#'   Text, factors and few repeated whole numbers enter as groups, and other
+#'   numbers linearly. Sparse data stays sparse. Tests on the result adjust for
+#'   them.
+#' @param blocks Samples that belong together, such as a donor's, in the same
+#'   forms. The result keeps them for the tests; the search does not use them.
+#'   By default, a column that is headed as donors.
+#' @param samples A sample sheet, or its path, whose columns those two may name.
+#' @param remove_depth Whether to remove the depth of single cells too, which
+#'   otherwise makes a module of most genes. Cells are known by their record, or
+#'   by their values.
 #' @param subset_row The genes to search, by name, position or logical. The
 #'   others keep their rows, and are in no module.
 #' @param tol The largest gap to accept for a core.
@@ -46,7 +55,7 @@
 #'   covariates. Otherwise its `kme` is NaN.
 #' * `covariates`: the names of those that were removed. Their `terms` and
 #'   `effects`, with `center` and `scale`, serve [predict.gradspca_modules()].
-#' * `correlation`, `missing`, `n_imputed`, `knots`, `copies` and `remarks`, as
+#' * `correlation`, `missing`, `n_imputed`, `study`, `copies` and `remarks`, as
 #'   for [fit()].
 #' * `random_state`, and `cautions`: the warnings, one on each line.
 #' * `assay.type`: the assay that was read, if any.
@@ -61,15 +70,20 @@
 #' head(modules$genes$M1)
 #' @export
 discover_modules <- function(x, n_modules = NULL, ..., covariates = NULL,
+                             blocks = NULL, samples = NULL,
+                             remove_depth = TRUE, check_input = TRUE,
                              correlation = "pearson", missing = "refuse",
                              assay.type = NULL, subset_row = NULL, tol = 1e-3,
                              max_memory_gb = 4, device = "cpu", progress = NULL,
                              random_state = 0) {
   require_empty_dots(discover_modules, ...)
-  options <- setdiff(options_of(discover_modules), "covariates")
+  given <- list(covariates = covariates, blocks = blocks, samples = samples)
+  options <- setdiff(options_of(discover_modules), names(given))
   study <- read_study(x, mget(c("n_modules", options)))
-  answer <- call_python("_modules:discover", labelled(study$values),
-    mask = as.array(study$mask), covariates = covariate_columns(x, covariates),
+  # The columns of a sample sheet win over those of the container.
+  parts <- annotated(study$values, x, given, if (is.null(samples)) x)
+  answer <- call_python("_modules:discover", parts$data,
+    mask = as.array(study$mask), by_sample = parts$by_sample,
     interactive = interactive(), options = study$options
   )
   new_modules(

@@ -3,21 +3,22 @@
 #' One-sided hypergeometric tests, with Benjamini and Hochberg's correction in
 #' each module.
 #'
-#' @param genes_or_modules The result of [discover_modules()] or
-#'   [find_modules()], a fit (for its components), a vector of genes, or a named
-#'   list of such vectors.
-#' @param gene_sets The path of a GMT or GMX file, which may be gzipped, or a
-#'   named list of vectors of genes.
+#' @param genes_or_modules Any modules, as for [module_scores()], a fit (for its
+#'   components), or one vector of genes.
+#' @param gene_sets A file for `read_gene_sets()`, a data frame of terms and
+#'   genes as clusterProfiler, msigdbr and decoupleR have it, or a named list of
+#'   vectors of genes.
 #' @param ... Must be empty.
 #' @param background The genes that could have been selected, as a vector, a
-#'   fit or modules. By default those that were `fitted`. Only genes in a set
-#'   count.
+#'   fit or modules. By default those that were `fitted`, or all that WGCNA has
+#'   labelled. Only genes in a set count.
 #' @param rename A vector of the sets' ids, such as symbols, named by the ids of
 #'   the data.
 #' @param min_size,max_size Test only sets with this many genes in the
 #'   background.
-#' @param path A GMT file, or a GMX file with a set in each column. Enrichr's
-#'   weights, as in `TP53,1.0`, are dropped.
+#' @param path A GMT file, a GMX file with a set in each column, or a table of
+#'   terms and genes; perhaps gzipped. Enrichr's weights, as in `TP53,1.0`, are
+#'   dropped.
 #' @param descriptions Whether a description follows each set's name. By default
 #'   one does, and a file that seems to have genes there is refused.
 #' @param encoding Such as `"cp1252"` or `"utf-16"`, for what a spreadsheet has
@@ -45,28 +46,20 @@
 enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
                    rename = NULL, min_size = 1, max_size = NULL) {
   require_empty_dots(enrich, ...)
-  if (is_modules(genes_or_modules) && genes_or_modules$n_modules == 0) {
-    # One gene against itself has the columns.
-    return(enrich("gene", list(set = "gene"), background = "gene")[0, ])
-  }
-  queries <- gene_queries(genes_or_modules)
-  fitted <- fitted_genes(genes_or_modules)
-  if (is.data.frame(genes_or_modules) && is.null(background)) {
-    require_background(genes_or_modules)
-  }
+  members <- gene_queries(genes_or_modules)
   if (inherits(background, c("gradspca_fit", "gradspca_modules"))) {
     background <- fitted_genes(background)
   }
-  if (!is.null(rename)) {
-    genes <- unique(as.character(c(unlist(queries), fitted, background)))
+  if (!is.null(rename) && nrow(members) > 0) {
+    known <- c(members$gene, attr(members, "background"), background)
+    genes <- unique(as.character(known))
     rename <- text_list(by_gene_name(rename, genes, "rename"))
     rename <- list(gene_list(genes), rename[!is.na(genes)])
   }
-  if (is.list(gene_sets)) gene_sets <- gene_lists(gene_sets, "gene_sets")
+  given <- if (is_modules(genes_or_modules)) genes_or_modules else members
   new_frame(call_python("_analysis:enrichment_from",
-    gene_lists(queries, "genes_or_modules"), gene_sets,
-    fitted = gene_list(fitted), background = gene_list(background),
-    rename = rename,
+    modules_for_python(given), sets_for_python(gene_sets),
+    background = gene_list(background), rename = if (is.list(rename)) rename,
     options = single_values(min_size = min_size, max_size = max_size)
   ))
 }
@@ -81,27 +74,27 @@ read_gene_sets <- function(path, descriptions = NULL, encoding = "utf-8") {
   lapply(sets, as.character)
 }
 
+sets_for_python <- function(sets) {
+  if (is.data.frame(sets)) {
+    return(list(table = frame_for_python(Filter(is.atomic, sets))))
+  }
+  if (!is.null(sets)) {
+    list(sets = if (is.list(sets)) gene_lists(sets, "gene_sets") else sets)
+  }
+}
+
 gene_queries <- function(given) {
   if (inherits(given, "gradspca_fit")) {
     loadings <- as.data.frame(given)
-    return(split(loadings$gene, loadings$component))
+    members <- data.frame(gene = loadings$gene, module = loadings$component)
+    return(structure(members, background = fitted_genes(given)))
   }
-  if (is.data.frame(given) || is_modules(given)) {
-    given <- as_members(given)
-    return(split(given$gene, given$module, drop = TRUE))
-  }
-  if (is.list(given)) given else list(genes = given)
+  # A vector of labels is named by gene, and repeats itself.
+  is_labels <- !is.null(names(given)) && anyDuplicated(given) > 0
+  as_members(if (is.list(given) || is_labels) given else list(genes = given))
 }
 
-fitted_genes <- function(given) {
-  if (is_modules(given)) {
-    return(gene_labels(given$weights)[given$fitted])
-  }
-  if (!inherits(given, "gradspca_fit")) {
-    return(attr(given, "background"))
-  }
-  gene_labels(given$rotation)[given$fitted]
-}
+fitted_genes <- function(result) gene_labels(result$rotation)[result$fitted]
 
 gene_list <- function(genes) {
   if (!is.null(genes)) as.list(enc2utf8(as.character(genes[!is.na(genes)])))

@@ -19,12 +19,15 @@
 #'   genes.
 #' @param scale Fit correlations if `TRUE`, and covariances if `FALSE`.
 #' @param correlation `"pearson"`, or the robust `"spearman"` or `"bicor"` (the
-#'   biweight midcorrelation), which one faulty sample cannot sway. These map
-#'   each gene's values, and `predict()` applies the same map to new samples.
+#'   biweight midcorrelation), which one faulty sample cannot sway. That
+#'   chooses the weights. Scores are linear in the genes either way.
 #' @param missing `"refuse"` NA and NaN, or `"impute"` them by regression, in
 #'   the genes that at least half of the samples have. The gap is then that of
 #'   the completed matrix. Both this and a robust `correlation` hold all samples
 #'   in memory.
+#' @param check_input Whether to refuse values that look like counts or other
+#'   amounts without a logarithm, and a matrix whose names show it to be
+#'   transposed.
 #' @param assay.type The assay's name or position. By default `logcounts` if
 #'   there is one, and otherwise the first.
 #' @param subset_row The genes to fit, by name, position or logical. The others
@@ -71,9 +74,9 @@
 #'   joined by commas, or `""`. [discover_modules()] gives distinct modules.
 #' * `copies`: likewise, those whose few genes are nearly copies of one another.
 #' * `cautions`: the warnings that the fit gave, one on each line.
-#' * `correlation` and `missing`, as given, and the number `n_imputed`. With a
-#'   robust correlation, `x`, `sdev`, `center` and `scale` belong to the mapped
-#'   values, and `knots` holds the map for [predict.gradspca_fit()].
+#' * `correlation`, `missing` and `check_input`, as given, and the number
+#'   `n_imputed`.
+#' * `study`: the record of how the samples were prepared, as JSON text.
 #' * `remarks`: text for `print()`.
 #' * `assay.type`: the assay that was fitted, if any.
 #'
@@ -85,7 +88,7 @@
 #' @export
 fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 scale = TRUE, correlation = "pearson", missing = "refuse",
-                assay.type = NULL, subset_row = NULL,
+                check_input = TRUE, assay.type = NULL, subset_row = NULL,
                 solver = "auto", mu = NULL, step = NULL, nonnegative = FALSE,
                 deflate = FALSE, tighten = FALSE, tol = 1e-3, max_iter = NULL,
                 max_seconds = NULL, max_memory_gb = 4, device = "cpu",

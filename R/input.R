@@ -25,29 +25,20 @@ expression_matrix <- function(x, assay.type = NULL, lazily = FALSE) {
 
 is_delayed <- function(x) methods::is(x, "DelayedMatrix")
 
-# A matrix as Python takes it, with what messages are to call its genes and
-# samples. Those are its `rows`, by default all.
-labelled <- function(x, rows = NULL) {
-  genes <- shown_names(rownames(x), nrow(x))
-  samples <- shown_names(colnames(x), ncol(x))
-  if (!is.null(rows)) {
-    x <- x[rows, , drop = FALSE]
-    genes <- genes[rows]
-  }
-  list(values = readable(x), genes = genes, samples = samples)
-}
-
-shown_names <- function(names, count) {
-  if (is.null(names)) {
-    return(as.character(seq_len(count)))
-  }
-  enc2utf8(encodeString(unname(names), quote = "'", na.encode = TRUE))
+# A matrix as Python takes it, with the sample table and the record of the
+# container `x` that it is from.
+labelled <- function(values, x = values) {
+  list(
+    values = readable(values), genes = text_list(rownames(values)),
+    samples = text_list(colnames(values)), record = study_record(x),
+    sheet = sheet_for_python(sample_columns(x), ncol(values))
+  )
 }
 
 # NA is a signalling NaN, which NumPy's functions do not all pass over.
 with_quiet_na <- function(x) {
   if (anyNA(x)) {
-    if (is.matrix(x)) x[is.na(x)] <- NaN else x@x[is.na(x@x)] <- NaN
+    if (isS4(x)) x@x[is.na(x@x)] <- NaN else x[is.na(x)] <- NaN
   }
   x
 }
@@ -80,7 +71,7 @@ dense_matrix <- function(x) {
   }
   # An integer NA would reach Python as an ordinary number.
   if (!is.double(x)) storage.mode(x) <- "double"
-  unclass(x)
+  unclass(without_study(x))
 }
 
 require_numeric_columns <- function(x) {

@@ -109,7 +109,7 @@ score_sdev <- function(result) {
       "summary() and plot_loadings(), or get scores with predict()."
     )
   }
-  apply(scores, 2, stats::sd)
+  apply(scores, 2, stats::sd, na.rm = TRUE)
 }
 
 two_columns <- function(choices, names) {

@@ -1,32 +1,53 @@
 #' Models of module scores on traits
 #'
-#' Each trait has its own model, `lm(score ~ trait + covariates)`. With
-#' `blocks`, it also has a random intercept for each, as in `(1 | donor)`, with
-#' Satterthwaite's degrees of freedom. A number gives a slope, and anything else
-#' the difference of each level from the reference. Samples that lack a value
-#' are left out of the models that need it.
+#' Each trait has its own model, `lm(score ~ trait + covariates)`. With blocks,
+#' it also has a random intercept for each, as in `(1 | donor)`, and the cells
+#' of one donor and condition count as their mean. The errors allow unequal
+#' variances. A number gives a slope, and anything else the difference of each
+#' level from the reference. Samples that lack a value are left out of the
+#' models that need it.
 #'
-#' @inheritParams module_scores
-#' @param traits A data frame or vector with a row for each sample. Rows are
-#'   matched by their names, or by a column that holds the samples' names.
+#' What the preparation or the search removed is adjusted for without being
+#' named again, and their blocks are used. `traits`, `covariates` and `blocks`
+#' each take names of columns, a formula, the path of a sample sheet, or the
+#' values. Rows are matched by their names, or by a column that holds the
+#' samples' names.
+#'
+#' `associate_traits()` makes one test for each module and trait, in the same
+#' model. Of more than two groups, each is compared with the mean of all, and
+#' Simes's rule makes one p-value of those.
+#'
+#' @param scores The result of [discover_modules()] or [module_scores()], or the
+#'   scores `x` of a fit. With `x`, any modules.
+#' @param traits What to test. Of a table, every column that is no covariate and
+#'   no block. The terms of a formula are each adjusted for the others.
 #' @param ... Must be empty.
-#' @param covariates What to adjust for: the values, or names of columns in
-#'   `traits`, which then are not tested. A trait that is also among the values
-#'   is adjusted for the others.
+#' @param x What to score the modules in. Its `colData` has the columns that are
+#'   named.
+#' @param samples A sample sheet with such columns, or its path. A table of
+#'   `traits` serves as one.
+#' @param covariates What else to adjust for, taken as by [discover_modules()].
+#'   A trait that is also among the values is adjusted for the others.
 #' @param reference The level to compare the others with, or such levels named
 #'   by trait. By default a factor's first, as in [lm()].
-#' @param blocks A label for each sample, such as its donor, if some are not
-#'   independent. Or the name of a column in `traits`.
+#' @param blocks Each sample's donor. By default the recorded blocks, or else a
+#'   column that is headed as donors, such as `patient`. `list()` says that the
+#'   samples are independent.
 #' @param confidence That of the intervals.
 #'
 #' @return A data frame with a row for each `module`, `trait` and `level`, by
 #'   rising `p`: the `reference`; the `n` samples used, of which `n_level` have
 #'   the level; the `estimate` in units of the score, with its `se`, `df` and
-#'   the interval from `lower` to `upper`; the partial correlation `r` that the
-#'   test amounts to; `p`; and Benjamini and Hochberg's `q` over all rows. A
+#'   the interval from `lower` to `upper`; the partial correlation `r`;
+#'   `p`; and Benjamini and Hochberg's `q` over all rows. A
 #'   number has no level, and a date counts in days. What cannot be estimated is
 #'   NaN, with a warning. The attribute `about` keeps the settings and warnings
 #'   for [report()].
+#'
+#'   `associate_traits()` gives a row for each `module` and `trait`: the `n`
+#'   samples used; their plain correlation `r`, which for groups is the root of
+#'   the share of variance between them; the group with the `highest` mean; `p`;
+#'   and `q`.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:600, ]
@@ -35,36 +56,56 @@
 #' head(effects)
 #' plot_traits(effects)
 #' @export
-model_traits <- function(scores, traits, ..., covariates = NULL,
-                         reference = NULL, blocks = NULL, confidence = 0.95) {
+model_traits <- function(scores, traits, ..., x = NULL, samples = NULL,
+                         covariates = NULL, reference = NULL, blocks = NULL,
+                         confidence = 0.95) {
   require_empty_dots(model_traits, ...)
   require_scalars(confidence = confidence)
+  call_on_traits("model_traits", scores, x, mget(trait_arguments),
+    reference = reference_levels(reference), confidence = confidence
+  )
+}
+
+#' @rdname model_traits
+#' @export
+associate_traits <- function(scores, traits, ..., x = NULL, samples = NULL,
+                             covariates = NULL, blocks = NULL) {
+  require_empty_dots(associate_traits, ...)
+  call_on_traits("associate_traits", scores, x, mget(trait_arguments))
+}
+
+trait_arguments <- c("traits", "samples", "covariates", "blocks")
+
+call_on_traits <- function(name, scores, x, given, ...) {
+  is_table <- length(dim(scores)) == 2 && !"module" %in% colnames(scores)
   removed <- if (is_modules(scores)) text_list(scores$covariates)
-  if (is_modules(scores)) scores <- scores$scores
-  if (all(c("module", "weight") %in% names(scores))) {
+  if (!is.null(x) && !is_table) {
+    scores <- scores_in(x, scores, NULL, NULL)
+  } else if (is_modules(scores)) {
+    scores <- scores$scores
+  } else if (!is_table) {
     abort(
-      "scores must be a table of samples by modules, and this one lists their ",
-      "genes. Pass module_scores(x, modules)."
+      "scores must be the result of discover_modules(), or a table of samples ",
+      "by modules such as that of module_scores(). For other modules, pass ",
+      "what to score them in as x."
     )
   }
   values <- t(dense_matrix(scores))
-  require_finite(values)
-  samples <- samples_of(scores)
-  columns <- sample_argument(samples, traits, "traits", complete = FALSE)
-  by_name_or_value <- function(given, argument) {
-    is_names <- is.character(given) && is.null(dim(given)) &&
-      length(given) != ncol(samples)
-    if (is_names) text_list(given) else
-      sample_argument(samples, given, argument, complete = FALSE)
-  }
-  require_python_extras("statsmodels")
-  answer <- call_python("_traits:models_from",
-    values, text_list(gene_labels(values)), removed, columns,
-    covariates = by_name_or_value(covariates, "covariates"),
-    blocks = by_name_or_value(blocks, "blocks"),
-    reference = reference_levels(reference), confidence = confidence
+  colnames(values) <- row_labels(scores)
+  rownames(values) <- gene_labels(values)
+  parts <- annotated(samples_of(scores), NULL, given)
+  answer <- call_python("_traits:on_traits", name, labelled(values, scores),
+    removed, sheet_of(x, parts$data), parts$by_sample, ...
   )
   result_frame(answer, is_by_module = FALSE)
+}
+
+# Data without genes: the sample table of `x` if there is one, or else `other`.
+sheet_of <- function(x, other = NULL) {
+  if (is.null(x)) {
+    return(other)
+  }
+  labelled(matrix(0, 0, ncol(x), dimnames = list(NULL, colnames(x))), x)
 }
 
 reference_levels <- function(reference) {

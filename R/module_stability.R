@@ -9,11 +9,12 @@
 #' @inheritParams fit
 #' @param x The samples that the modules were found in.
 #' @param modules The result of [discover_modules()], or of [find_modules()],
-#'   whose fit is repeated at the same penalty.
+#'   whose fit is repeated at the same penalty. Other modules are matched with
+#'   those of a default search.
 #' @param n_subsamples The number of searches. Each takes about as long as the
 #'   first did.
-#' @param covariates The values of those that the search removed. By default,
-#'   the columns of `colData`.
+#' @param covariates The values of those that the search removed, if its record
+#'   lacks them.
 #' @param random_state Seeds the subsamples. R's own seed is not used.
 #'
 #' @return A list of class `gradspca_module_stability`:
@@ -33,15 +34,16 @@ module_stability <- function(x, modules, ..., n_subsamples = 20, share = 0.8,
                              max_memory_gb = 4, device = "cpu",
                              progress = NULL, random_state = 0) {
   require_empty_dots(module_stability, ...)
-  members <- each_once(as_members(modules))
+  if (!is_modules(modules)) modules <- as_members(modules)
+  members <- as_members(modules)
   options <- single_values(
     n_subsamples = n_subsamples, share = share, n_jobs = n_jobs,
     max_memory_gb = max_memory_gb, device = device, progress = progress,
     random_state = random_state
   )
   answer <- call_on_cohort(
-    "module_stability", modules, x, assay.type, covariates,
-    list(blocks = sample_argument(x, blocks, "blocks")), options
+    "module_stability", modules, x, assay.type,
+    list(blocks = blocks, covariates = covariates), options
   )
   structure(class = "gradspca_module_stability", list(
     table = result_frame(answer),

@@ -7,7 +7,9 @@
 #' @param n_modules With a number, the paper's clustering: complete linkage on
 #'   `max(P) - P`, where `P` projects on the loadings. By default the number
 #'   comes from the data, and is at most that of the components.
-#' @param modules The result of [discover_modules()] or `find_modules()`.
+#' @param modules Any that [module_scores()] takes.
+#' @param x Gene lists and labels have no weights. With these values, their
+#'   genes are ranked by `kme`, their correlation with the module's score.
 #' @param n The number of genes from each module.
 #' @param labels Outside labels, such as WGCNA's, as a vector named by gene.
 #'   Genes that it lacks count as "unlabelled".
@@ -21,7 +23,7 @@
 #'
 #'   The data frame remembers the assay, the genes and `missing` of the fit.
 #'   After [merge()], [subset()] or a file it no longer does: the functions that
-#'   need them ask for `assay.type` or `background`, and refuse NA. A robust
+#'   need them ask for `assay.type` or `background`. A robust
 #'   `correlation` is named in a further column, `found_with`, which lasts.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
@@ -40,7 +42,9 @@ find_modules <- function(fit, n_modules = NULL) {
   require_scalars(n_modules = n_modules)
   variances <- fit$sdev^2
   if (length(variances) == 0) variances <- fit$explained_variance_ratio
-  covariance <- if (length(fit$x) > 0) unname(stats::cov(fit$x))
+  covariance <- if (length(fit$x) > 0) {
+    unname(stats::cov(fit$x, use = "pairwise"))
+  }
   found <- new_frame(call_python(
     "_analysis:modules_from", fit$rotation, as.array(variances), n_modules,
     covariance
@@ -56,16 +60,24 @@ find_modules <- function(fit, n_modules = NULL) {
 
 #' @rdname find_modules
 #' @export
-hub_genes <- function(modules, n = 5) {
-  modules <- as_members(modules, "hub_rank")
+hub_genes <- function(modules, n = 5, x = NULL) {
+  modules <- as_members(modules)
   require_count(n, "n")
+  if (!is_ours(modules)) {
+    hubs <- call_python("_cohorts:hubs", n = n, if (is.null(x)) {
+      list(modules = modules_for_python(modules))
+    } else {
+      as_cohort(modules, x, NULL)$cohort
+    })
+    return(new_frame(hubs))
+  }
   `rownames<-`(modules[modules$hub_rank <= n, ], NULL)
 }
 
 #' @rdname find_modules
 #' @export
 cross_tabulate <- function(modules, labels) {
-  modules <- each_once(as_members(modules))
+  modules <- as_members(modules)
   rows <- recorded_rows(modules, names(labels))
   label <- as.character(labels[rows])
   if (is.null(rows) && nrow(modules) > 0) {

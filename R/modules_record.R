@@ -14,16 +14,18 @@ new_modules <- function(answer, genes, samples, assay.type) {
   table$hubs <- hub_text(members)
   terms <- new_frame(record$terms)
   own <- list(
-    genes = members, scores = record$scores, table = table,
-    n_modules = length(names), covariates = unique(terms$covariate),
-    terms = terms, assay.type = assay.type
+    genes = members,
+    scores = with_study(record$scores, answer$scores$gradspca_study),
+    table = table, n_modules = length(names),
+    covariates = as.character(record$covariates), terms = terms,
+    assay.type = assay.type
   )
   others <- record[setdiff(names(record), c(names(own), "layer"))]
   structure(c(own, others), class = "gradspca_modules")
 }
 
 modules_record <- function(modules) {
-  record <- unclass(modules)
+  record <- lapply(unclass(modules), without_study)
   record$genes <- NULL
   if (is.null(rownames(modules$weights))) {
     # Python counts from 0.
@@ -31,7 +33,8 @@ modules_record <- function(modules) {
   }
   for (name in c("table", "terms")) {
     record[[name]] <- lapply(record[[name]], function(column) {
-      if (is.character(column)) text_list(column) else as.array(column)
+      is_text <- is.character(column) || is.factor(column)
+      if (is_text) text_list(column) else as.array(column)
     })
   }
   if (is.character(modules$assay.type)) record$layer <- modules$assay.type

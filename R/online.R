@@ -47,8 +47,8 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
                              lambda = NULL, solver = "auto", scale = TRUE,
                              nselected = NULL, stochastic = FALSE, step = NULL,
                              mu = NULL, norm = "frobenius", beta = NULL,
-                             tol = 1e-3, max_iter = NULL, max_memory_gb = 4,
-                             random_state = 0) {
+                             check_input = TRUE, tol = 1e-3, max_iter = NULL,
+                             max_memory_gb = 4, random_state = 0) {
   require_empty_dots(OnlineFantopePCA, ...)
   given <- mget(c("ncomponents", options_of(OnlineFantopePCA)))
   options <- do.call(single_values, given, quote = TRUE)

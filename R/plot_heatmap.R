@@ -2,13 +2,15 @@
 #'
 #' `plot_heatmap()` draws the correlations between genes in module order, with a
 #' panel for each group on one scale. Up to 40 genes are all named; with more,
-#' each module is named with its hub. The modules of [discover_modules()] share
-#' 600 rows equally, but have at least 5 each, for their strongest genes in `x`.
-#' The kind of correlation, and what becomes of NA, are as the modules were
-#' found; unless those are the defaults, it needs Python.
+#' each module is named with its hub. Modules with over 600 genes share that
+#' many rows equally, but have at least 5 each, for their strongest genes in
+#' `x`. The kind of correlation, the covariates, and what becomes of NA, are as
+#' the modules were found; unless those are the defaults, it needs Python.
 #' `plot_module_scores()` draws each score by group.
 #'
 #' @inheritParams module_scores
+#' @param covariates As for [compare_modules()].
+#' @param scores The result of [discover_modules()] or [module_scores()].
 #' @param groups A label for each sample. For `plot_heatmap()`, also the name of
 #'   a column in `colData`.
 #' @param select The modules to draw, by name or number. By default all, but
@@ -25,18 +27,29 @@
 plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
                          covariates = NULL, select = NULL) {
   require_some(modules)
-  gather <- if (is_modules(modules)) strongest_genes else listed_genes
-  genes <- gather(x, modules, assay.type, covariates, select)
-  values <- genes$values
+  members <- as_members(modules)
+  if (!is_modules(modules)) modules <- members
+  values <- if (is_modules(modules)) new_values(modules, x, assay.type) else
+    recorded_values(x, members, assay.type)
+  genes <- drawn_genes(members, modules, values, select)
   labels <- if (is.null(groups)) "All" else sample_labels(x, groups, "groups")
   parts <- split(seq_len(ncol(values)), labels, drop = TRUE)
-  places <- seq_along(genes$rows)
+  places <- seq_len(nrow(genes$members))
   cells <- expand.grid(
     row = places, column = places,
     panel = sprintf("%s (%d samples)", names(parts), lengths(parts))
   )
-  cells$r <- unlist(correlations_in(genes, unname(parts)))
-  kind <- c(genes$conversion$correlation, "pearson")[1]
+  kind <- c(as.character(members[["found_with"]]), "pearson")[1]
+  rows <- genes$members$row
+  is_plain <- kind == "pearson" && is.null(covariates) &&
+    is.null(attr(members, "conversion")) && length(modules[["effects"]]) == 0 &&
+    length(attr(members, "source")$covariates) == 0
+  cells$r <- unlist(if (is_plain) correlations_in(values, rows, parts) else {
+    given <- as_cohort(modules, x, assay.type, list(covariates = covariates))
+    call_python("_scores:correlations", given$cohort, given$by_sample,
+      as.array(rows - 1L), lapply(unname(parts), function(i) as.array(i - 1L))
+    )
+  })
   figure(cells, .data$column, .data$row, fill = pmin(pmax(.data$r, -1), 1)) +
     ggplot2::geom_raster() +
     module_marks(genes$members) +
@@ -57,81 +70,60 @@ correlation_titles <- c(
 )
 
 # A matrix for each part of the samples.
-correlations_in <- function(genes, parts) {
-  if (!is.null(genes$conversion)) {
-    return(call_python("_scores:correlations", genes_for_python(genes),
-      lapply(parts, function(part) as.array(part - 1L)), genes$effects
-    ))
-  }
-  values <- dense_matrix(genes$values[genes$rows, , drop = FALSE])
+correlations_in <- function(values, rows, parts) {
+  values <- dense_matrix(values[rows, , drop = FALSE])
   require_finite(values)
-  if (!is.null(genes$effects)) values <- values - genes$effects
   lapply(parts, function(samples) {
     crossprod(scale(t(values[, samples, drop = FALSE]))) / (length(samples) - 1)
   })
 }
 
-listed_genes <- function(x, modules, assay.type, covariates, select) {
-  members <- each_once(as_members(modules))
-  refuse_covariates(covariates)
+# The `members` to draw, each with its `row` of the values, and a `note`.
+drawn_genes <- function(members, modules, values, select, most = 600,
+                        fewest_each = 5) {
+  members$row <- member_places(members, modules, values)
+  every <- levels(factor(members$module))
+  place <- match(members$module, every[chosen(select, every)])
   # merge() sorts the genes by name, and each module's hub is to come first.
-  if (!has_origin(members) && "hub_rank" %in% names(members)) {
-    members <- members[order(members$hub_rank), ]
-  }
-  members <- members[order(members$module), ]
-  every <- unique(as.character(members$module))
-  members <- members[members$module %in% every[chosen(select, every)], ]
-  c(list(members = members), module_genes(x, members, assay.type))
-}
-
-# The members of discover_modules() can be most of a genome.
-strongest_genes <- function(x, modules, assay.type, covariates, select,
-                            most = 600, fewest_each = 5) {
-  values <- new_values(modules, x, assay.type)
-  places <- chosen(select, names(modules$genes))
-  weights <- modules$weights[, places, drop = FALSE]
-  present <- present_members(weights, values, "x")
-  each <- max(most %/% length(places), fewest_each)
-  parts <- lapply(member_rows(weights), intersect, present)
-  drawn <- lapply(parts, utils::head, each)
-  genes <- unlist(drawn, use.names = FALSE)
-  rows <- known_rows(weights, genes, values, "x")
-  effects <- covariate_effects(modules, genes, x, values, covariates)
-  absent <- sum(rowSums(weights != 0) > 0) - length(present)
+  ranks <- if (is_ours(members)) members$hub_rank else seq_along(place)
+  members <- members[order(place, ranks, na.last = NA), ]
+  absent <- unique(members$gene[is.na(members$row)])
+  members <- members[!is.na(members$row), ]
+  each <- max(most %/% max(place, na.rm = TRUE), fewest_each)
+  is_shown <- nrow(members) <= most |
+    sequence(rle(as.character(members$module))$lengths) <= each
   notes <- c(
-    if (any(lengths(parts) > each)) {
+    if (!all(is_shown)) {
       sprintf("Up to %d genes of each module, the strongest.", each)
     },
-    if (absent > 0) paste0("The data lacks ", counted(absent, "gene"), ".")
+    if (length(absent) > 0) {
+      paste0("The data lacks ", counted(length(absent), "gene"), ".")
+    }
   )
   list(
-    members = data.frame(
-      gene = gene_labels(weights)[genes],
-      module = rep(names(drawn), lengths(drawn))
-    ),
-    values = values, rows = rows, effects = effects,
-    fitted = gene_labels(weights)[modules$fitted],
-    conversion = conversion_of(modules),
+    members = members[is_shown, ],
     note = if (length(notes) > 0) paste(notes, collapse = " ")
   )
 }
 
-# Genes by samples, or NULL if there are none or they are not known.
-covariate_effects <- function(modules, genes, x, values, covariates) {
-  if (length(modules$covariates) == 0) {
-    refuse_covariates(covariates)
-    return(NULL)
+# Each member's row of the values, or NA.
+member_places <- function(members, modules, values) {
+  if (is_modules(modules) && !are_matched_by_name(modules$weights, values)) {
+    rows <- unlist(member_rows(modules$weights), use.names = FALSE)
+    return(known_rows(modules$weights, rows, values, "x"))
   }
-  columns <- known_covariates(modules, x, values, covariates)
-  if (is.null(columns)) {
-    warning(
-      "The modules were found after removing ", toString(modules$covariates),
-      ", whose effects stay in these correlations. Pass the samples' values ",
-      "as covariates.", call. = FALSE
+  offered <- gene_labels(values)
+  rows <- recorded_rows(members, offered)
+  if (is.null(rows)) {
+    require_clear_names(members, offered)
+    rows <- match(members$gene, offered)
+  }
+  if (mean(is.na(rows)) > 0.5) {
+    call_python("_analysis:check_ids",
+      gene_list(members$gene), gene_list(offered), "x"
     )
-    return(NULL)
   }
-  modules$effects[genes, , drop = FALSE] %*% covariate_design(modules, columns)
+  rows
 }
 
 module_marks <- function(members, most_labels = 40, closest = 0.025) {

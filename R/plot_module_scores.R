@@ -14,11 +14,11 @@ plot_module_scores <- function(scores, groups, select = NULL) {
     module = in_order(rep(colnames(shown), each = nrow(shown)))
   )
   figure(points, .data$group, .data$score) +
-    ggplot2::geom_boxplot(outlier.shape = NA) +
+    ggplot2::geom_boxplot(outlier.shape = NA, na.rm = TRUE) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$group),
       points[rep(dotted(labels, ncol(shown)), ncol(shown)), ],
       position = ggplot2::position_jitter(0.2, 0, seed = 0),
-      size = 0.8, alpha = 0.7, show.legend = FALSE
+      size = 0.8, alpha = 0.7, show.legend = FALSE, na.rm = TRUE
     ) +
     ggplot2::facet_wrap("module", scales = "free_y", ncol = 5) +
     group_colours(labels) +

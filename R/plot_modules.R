@@ -29,6 +29,7 @@ plot_modules <- function(modules, groups = NULL, select = NULL) {
   table <- modules$table[places, ]
   table$row <- seq_along(places)
   scores <- modules$scores[, places, drop = FALSE]
+  scores[is.na(scores)] <- 0
   labels <- sample_labels(samples_of(scores), groups, "groups", FALSE)
   samples <- sample_layout(scores, labels)
   # Points, so that 60 rows fit in 7 inches.

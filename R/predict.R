@@ -1,9 +1,10 @@
 #' Scores of new samples
 #'
 #' Centres and scales new samples as the fitted ones were, and multiplies them
-#' by the loadings. It does not need Python, unless the fit has a robust
-#' `correlation`, whose map it then applies, or `missing = "impute"`. A score
-#' then leaves out a missing value, and scales up the sample's other genes.
+#' by the loadings. Cells with another `target_sum` are brought to the fitted
+#' one, and values that cannot be, such as counts or scaled ones, are refused.
+#' After `missing = "impute"`, a score leaves out a missing value, and scales up
+#' the sample's other genes. Complete values on the fitted scale need no Python.
 #'
 #' @param object The result of [fit()].
 #' @param newdata Anything that [fit()] takes, or a vector for one sample. Genes
@@ -28,28 +29,38 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
   }
   values <- new_values(object, newdata, assay.type)
   rows <- known_rows(object$rotation, which(object$support), values, "newdata")
-  is_plain <- is.null(object[["knots"]]) && !imputes(object)
-  scores <- (if (is_plain) project else project_mapped)(object, values, rows)
-  warn_of_counts(values)
-  scores
-}
-
-project_mapped <- function(object, values, rows) {
   require_finite(values, rows, imputes(object))
-  scores <- call_python("_scores:of_fit", labelled(values, rows),
-    loadings = unname(object$rotation), center = as.array(object$center),
-    scale = if (!isFALSE(object$scale)) as.array(object$scale),
-    scoring = unclass(object)[c("correlation", "missing")],
-    knots = object[["knots"]]
+  if (is_on_scale(object, values, rows)) {
+    # The fitted scores have a record only if a test of traits needs one.
+    record <- if (!is.null(study_record(object[["x"]]))) study_record(newdata)
+    return(with_study(project(object, values, rows), record))
+  }
+  answer <- call_python("_scores:of_fit",
+    fit_for_python(object), labelled(values, newdata)
   )
-  `dimnames<-`(scores, list(colnames(values), colnames(object$rotation)))
+  named_scores(answer, values)
 }
 
-project_in_blocks <- function(object, values, rows) {
-  do.call(rbind, DelayedArray::blockApply(
-    values[rows, , drop = FALSE],
-    function(block) project(object, dense_matrix(block), seq_along(rows)),
-    grid = DelayedArray::colAutoGrid(values[rows, , drop = FALSE])
+named_scores <- function(answer, values) {
+  names <- list(colnames(values), as.character(answer$names))
+  with_study(`dimnames<-`(answer$scores, names), answer$record)
+}
+
+# Whether new values are plainly like the fitted ones. Python judges the others.
+is_on_scale <- function(object, values, rows) {
+  if (!is.null(object[["knots"]]) || imputes(object) || is_delayed(values)) {
+    return(FALSE)
+  }
+  first <- as.matrix(values[, seq_len(min(ncol(values), 100)), drop = FALSE])
+  own <- first[rows, ]
+  center <- c(object$center[object$support], 0)
+  spread <- if (isFALSE(object$scale)) 0 else object$scale[object$support]
+  was_scaled <- stats::median(abs(spread - 1)) < 0.02
+  total <- stats::median(colSums(expm1(first)))
+  isTRUE(all(
+    any(own %% 1 != 0), max(own) < 50, !was_scaled || min(own) < 0,
+    mean(own < 0) < 0.25 || mean(abs(center)) < stats::sd(own) / 3,
+    abs(total / object[["cell_total"]] - 1) < 0.1
   ))
 }
 
@@ -65,11 +76,7 @@ new_values <- function(object, newdata, assay.type) {
 
 # The scores of values in which the selected genes stand at `rows`.
 project <- function(object, values, rows) {
-  if (is_delayed(values)) {
-    return(project_in_blocks(object, values, rows))
-  }
   used <- which(object$support)
-  require_finite(values, rows)
   centred <- as.matrix(values[rows, , drop = FALSE])
   if (!is.null(object$center)) centred <- centred - object$center[used]
   if (!isFALSE(object$scale)) centred <- centred / object$scale[used]

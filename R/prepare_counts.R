@@ -11,24 +11,29 @@
 #' @param ... Must be empty.
 #' @param recipe `"bulk"` takes log2 counts per million, as `edgeR::cpm()` does.
 #'   `"umi"` is for cells: it takes the natural `log1p()` of scaled counts, and
-#'   a sparse matrix stays sparse.
+#'   a sparse matrix stays sparse. By default `"umi"` for 40 or more samples
+#'   whose counts are few and often 0.
 #' @param normalisation `"tmm"` for the factors of `edgeR::calcNormFactors()`,
-#'   or `"total"` for each sample's total. By default that of a DGEList,
-#'   DESeqDataSet or SingleCellExperiment, with its offsets or normalization
-#'   factors, and otherwise totals.
+#'   or `"total"` for each sample's total. By default the factors, offsets or
+#'   lengths that the container has, and otherwise TMM for `"bulk"` and totals
+#'   for `"umi"`.
 #' @param size_factors What to divide the samples by instead, on any scale: the
 #'   name of a column in `colData`, or a value for each sample. Names are
 #'   matched.
-#' @param covariates What to regress out: names of columns in `colData`, or a
-#'   data frame or vector with a row for each sample. Numbers enter linearly;
-#'   text and factors enter as groups. Each gene keeps its mean. For cells, give
-#'   them to [discover_modules()].
+#' @param covariates What to regress out, in the forms that [discover_modules()]
+#'   takes. Each gene keeps its mean, and later tests adjust for them. For
+#'   cells, give them to that function.
 #' @param protect What must stay while the covariates go, such as the disease:
-#'   in the same forms, or a design matrix, or a formula of columns in
-#'   `colData`. The values are then those of `limma::removeBatchEffect()` with
-#'   that `design`.
+#'   in the same forms, or a design matrix. The values are then those of
+#'   `limma::removeBatchEffect()` with that `design`.
+#' @param blocks Each sample's donor, for later tests. By default, a column that
+#'   is headed so.
+#' @param samples A sample sheet, or its path. Its columns go with the result,
+#'   so that any later call can name them.
 #' @param min_cpm,min_share For `"bulk"`, a gene is kept if its counts per
 #'   million exceed `min_cpm` (1) in at least `min_share` (0.5) of the samples.
+#'   Unless that is given, so is a gene with about 10 reads in 3 samples and 5%
+#'   of all.
 #' @param prior_count For `"bulk"`, what is added to a count, on average, before
 #'   the logarithm (2).
 #' @param min_cells For `"umi"`, a gene is kept if at least so many cells (20),
@@ -38,6 +43,8 @@
 #'   1, as in scuttle.
 #' @param assay.type The assay that holds the counts. By default `counts` if
 #'   there is one, and otherwise the first.
+#' @param check_input Whether to refuse what looks like logarithms, or like a
+#'   transposed matrix.
 #' @param verbose Whether to say what was done.
 #'
 #' @return The kept genes. An experiment gains the assay `logcounts`, and the
@@ -45,7 +52,8 @@
 #'   A Seurat object gives such a SummarizedExperiment. A matrix or a DGEList
 #'   gives a matrix, with the report in its attribute `prepare_counts`. The
 #'   report lists the `dropped` genes, the settings and the effective
-#'   `library_sizes`.
+#'   `library_sizes`. Beside it, `gradspca_study` is the record that later calls
+#'   read. It survives subsetting, of a matrix if that has names.
 #'
 #' @examplesIf is_ready()
 #' counts <- matrix(rpois(600, rep(c(0.1, 50, 200), 200)), 30)
@@ -55,32 +63,29 @@
 #' )
 #' attr(values, "prepare_counts")$dropped
 #' @export
-prepare_counts <- function(counts, ..., recipe = "bulk", normalisation = NULL,
+prepare_counts <- function(counts, ..., recipe = NULL, normalisation = NULL,
                            size_factors = NULL, covariates = NULL,
-                           protect = NULL, min_cpm = NULL, min_share = NULL,
-                           prior_count = NULL, min_cells = NULL,
-                           target_sum = NULL, assay.type = NULL,
+                           protect = NULL, blocks = NULL, samples = NULL,
+                           min_cpm = NULL, min_share = NULL, prior_count = NULL,
+                           min_cells = NULL, target_sum = NULL,
+                           assay.type = NULL, check_input = TRUE,
                            verbose = TRUE) {
   require_empty_dots(prepare_counts, ...)
   require_scalars(verbose = verbose)
   settings <- single_values(
     recipe = recipe, normalisation = normalisation, min_cpm = min_cpm,
     min_share = min_share, prior_count = prior_count, min_cells = min_cells,
-    target_sum = target_sum
+    target_sum = target_sum, check_input = check_input
   )
   if (is_seurat(counts) || is_elist(counts)) counts <- as_experiment(counts)
   assay.type <- choose_assay(counts, assay.type, "counts")
   raw <- expression_matrix(counts, assay.type)
   require_finite(raw)
-  columns <- list(
-    size_factors = regressors(counts, size_factors, "size_factors"),
-    covariates = regressors(counts, covariates, "covariates"),
-    protect = regressors(counts, as_design(counts, protect), "protect")
-  )
-  answer <- call_python("_data:prepare_counts",
-    labelled(raw), text_list(rownames(raw)),
-    container = beside_counts(counts, assay.type), columns = columns,
-    settings = settings
+  given <- mget(c("size_factors", "covariates", "protect", "blocks", "samples"))
+  parts <- annotated(raw, counts, given, if (is.null(samples)) counts)
+  gives_matrix <- !is_experiment(counts) || inherits(counts, "DGEList")
+  answer <- call_python("_data:prepare_counts", parts$data,
+    beside_counts(counts, assay.type), parts$by_sample, settings, gives_matrix
   )
   if (verbose) message(answer$line)
   kept <- as.vector(answer$kept)
@@ -91,23 +96,25 @@ prepare_counts <- function(counts, ..., recipe = "bulk", normalisation = NULL,
   for (name in c("covariates", "protect")) {
     report[[name]] <- as.character(report[[name]])
   }
-  in_container(values, report, counts, kept)
+  if (gives_matrix) {
+    values <- structure(values, prepare_counts = report)
+    return(with_study(values, answer$record))
+  }
+  notes <- list(prepare_counts = report, gradspca_study = answer$record)
+  in_container(up_to_date(counts)[kept, ], values, notes, answer$columns)
 }
 
-in_container <- function(values, report, counts, kept) {
-  if (!is_experiment(counts) || inherits(counts, "DGEList")) {
-    return(structure(values, prepare_counts = report))
+in_container <- function(x, values, notes, columns) {
+  columns <- if (length(columns) > 0) new_frame(columns)
+  for (name in names(columns)) x[[name]] <- columns[[name]]
+  if (is_expression_set(x)) {
+    x <- Biobase::assayDataElementReplace(x, "logcounts", values)
+    Biobase::preproc(x)[names(notes)] <- notes
+    return(x)
   }
-  counts <- up_to_date(counts)[kept, ]
-  if (is_expression_set(counts)) {
-    counts <- Biobase::assayDataElementReplace(counts, "logcounts", values)
-    Biobase::preproc(counts)$prepare_counts <- report
-    return(counts)
-  }
-  SummarizedExperiment::assay(counts, "logcounts", withDimnames = FALSE) <-
-    values
-  S4Vectors::metadata(counts)$prepare_counts <- report
-  counts
+  SummarizedExperiment::assay(x, "logcounts", withDimnames = FALSE) <- values
+  S4Vectors::metadata(x)[names(notes)] <- notes
+  x
 }
 
 earlier_report <- function(x) {
@@ -122,42 +129,18 @@ earlier_report <- function(x) {
 
 # What Python needs to find the container's own normalisation.
 beside_counts <- function(x, assay.type) {
-  is_numbers <- function(column) is.numeric(column) && is.null(dim(column))
-  columns <- Filter(is_numbers, as.list(sample_columns(x)))
   # A sample table that was copied from the other package has its factors too.
-  if (inherits(x, "DGEList")) columns$sizeFactor <- NULL
-  if ("sizeFactor" %in% names(columns)) columns$norm.factors <- NULL
-  report <- earlier_report(x)
+  has_size_factors <- "sizeFactor" %in% names(sample_columns(x))
+  ignored <- if (inherits(x, "DGEList")) "sizeFactor" else
+    if (has_size_factors) "norm.factors"
+  scaling <- if (methods::is(x, "SummarizedExperiment")) {
+    S4Vectors::metadata(x)$countsFromAbundance
+  }
   list(
-    columns = lapply(columns, function(column) as.array(as.double(column))),
+    ignored = as.list(ignored),
     assays = as.list(if (is_experiment(x)) assay_names(x)),
     read = function(name) expression_matrix(x, name),
     assay = if (is.character(assay.type)) assay.type,
-    n_dropped = if (!is.null(report)) length(report$dropped)
+    is_length_scaled = isTRUE(scaling != "no")
   )
-}
-
-# The columns that Python takes, with a row for each sample.
-regressors <- function(x, values, argument) {
-  frame <- sample_frame(x, values, argument)
-  names(frame) <- make.unique(names(frame))
-  rownames(frame) <- NULL
-  # A date crosses as a number, and limma's formula would take genes to 1970.
-  is_date <- vapply(frame, inherits, NA, c("Date", "POSIXt"))
-  frame[is_date] <- lapply(frame[is_date], function(date) date - mean(date))
-  if (length(frame) > 0) covariate_columns(matrix(0, 0, ncol(x)), frame)
-}
-
-# model.matrix() numbers its rows, and those numbers are not samples' names.
-as_design <- function(x, protect) {
-  if (inherits(protect, "formula")) {
-    names <- all.vars(protect)
-    frame <- sample_frame(x, if (length(names) > 0) names, "protect")
-    protect <- stats::model.matrix(protect, `rownames<-`(frame, NULL))
-  }
-  if (is.matrix(protect)) {
-    is_numbered <- identical(rownames(protect), paste(seq_len(nrow(protect))))
-    if (is_numbered) rownames(protect) <- NULL
-  }
-  protect
 }

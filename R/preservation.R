@@ -6,13 +6,16 @@
 #' data's main factor as much as they do, since such a factor makes any genes
 #' correlated. The samples are not shuffled, so they may repeat a donor.
 #'
-#' @param modules The result of [discover_modules()] or [find_modules()], or any
-#'   data frame with the columns `gene` and `module`.
+#' Samples that the search has seen are left out, since the genes are correlated
+#' there by choice. If there are no others, there is no test. The depth of
+#' single cells is removed.
+#'
+#' @param modules Any that [module_scores()] takes.
 #' @param x The new samples with all their genes, on a log scale: anything that
 #'   [fit()] takes. Genes are matched by name.
 #' @param ... Must be empty.
 #' @param covariates What to remove from every gene of `x` first, as for
-#'   [discover_modules()]. By default, the columns of `colData` that the search
+#'   [discover_modules()]. By default, those that the search
 #'   removed. `list()` stands for none.
 #' @param missing `"refuse"` or `"impute"`. By default, as the modules were
 #'   found.
@@ -41,6 +44,7 @@ preservation <- function(modules, x, ..., covariates = NULL, missing = NULL,
     missing = missing, n_draws = n_draws, random_state = random_state
   )
   result_frame(call_on_cohort(
-    "preservation", modules, x, assay.type, covariates, list(), options
+    "preservation", modules, x, assay.type, list(covariates = covariates),
+    options
   ))
 }

@@ -20,9 +20,10 @@
 print.gradspca_modules <- function(x, n = 30, ...) {
   if (is.null(n) || identical(n, Inf)) n <- max(x$n_modules, 1)
   require_count(n, "n")
+  removed <- c(x$covariates, intersect("log depth", x$terms$covariate))
   searched <- paste0(
     counted(sum(x$fitted), "gene"), " in ", counted(nrow(x$scores), "sample"),
-    if (length(x$covariates) > 0) ", after removing ", toString(x$covariates)
+    if (length(removed) > 0) ", after removing ", toString(removed)
   )
   if (x$n_modules == 0) {
     writeLines(wrapped("No modules among ", searched, ": ", x$stopped, "."))

@@ -17,11 +17,12 @@ python_packages <- c(
   tqdm = "tqdm>=4.66"
 )
 
-# Only trait models and the report need these, so a fit runs without them.
+# Only the report, formulas and workbooks need these, so a fit runs without them.
 python_extras <- c(
+  formulaic = "formulaic>=1.1",
   jinja2 = "jinja2>=3.1",
   matplotlib = "matplotlib>=3.10",
-  statsmodels = "statsmodels>=0.14.2"
+  python_calamine = "python-calamine>=0.3"
 )
 
 #' @importFrom reticulate py_require

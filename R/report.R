@@ -2,21 +2,22 @@
 #'
 #' Writes one HTML file that needs no network. It has an overview, each module's
 #' genes and scores, a search for genes, whichever results are given, the
-#' warnings that came with all of those, and a paragraph of methods.
+#' warnings that came with all of those, and a paragraph of methods. It names no
+#' sample, donor or file unless asked to.
 #'
-#' @param modules The result of [discover_modules()] or [find_modules()].
+#' @param modules Any that [module_scores()] takes.
 #' @param path The file to write, such as `"report.html"`.
 #' @param ... Must be empty.
-#' @param x What the modules were found in. It tells how the counts were
-#'   prepared, has the columns that other arguments name, and gives a table of
-#'   modules its scores.
+#' @param x What the modules were found in. It has the columns that other
+#'   arguments name, and gives other modules than those of [discover_modules()]
+#'   their scores.
 #' @param groups What to show the scores by: a label for each sample, or the
 #'   name of a column in `colData`.
 #' @param traits The result of [model_traits()] or [associate_traits()]. Or the
-#'   traits themselves, as a data frame or as names in `colData`, for
-#'   `model_traits()` with its defaults.
-#' @param pathways The result of [enrich()]. Or its gene sets, as a file or a
-#'   named list.
+#'   traits themselves, in any form that those take.
+#' @param reference For the traits themselves, the level of the controls.
+#' @param pathways The result of [enrich()]. Or its gene sets, in any form that
+#'   it takes.
 #' @param preservation,comparison The result of [preservation()] and of
 #'   [compare_modules()], or for either a named list of several.
 #' @param stability The result of [module_stability()].
@@ -27,6 +28,8 @@
 #'   lost that.
 #' @param title The heading.
 #' @param warnings Any further ones to show.
+#' @param identifiers Whether to name samples and donors, in the plots and the
+#'   warnings, and to offer each sample's scores as a table.
 #'
 #' @return The `path`, invisibly.
 #'
@@ -37,55 +40,57 @@
 #' )
 #' @export
 report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
-                   pathways = NULL, preservation = NULL, comparison = NULL,
-                   stability = NULL, rename = NULL, assay.type = NULL,
-                   title = "Gene modules", warnings = NULL) {
+                   reference = NULL, pathways = NULL, preservation = NULL,
+                   comparison = NULL, stability = NULL, rename = NULL,
+                   assay.type = NULL, title = "Gene modules", warnings = NULL,
+                   identifiers = FALSE) {
   require_empty_dots(report, ...)
-  require_scalars(path = path, title = title)
-  members <- each_once(as_members(modules))
+  require_scalars(path = path, title = title, identifiers = identifiers)
+  if (!is_modules(modules)) modules <- as_members(modules)
+  members <- as_members(modules)
   is_tested <- all(c("module", "trait", "p") %in% names(traits))
+  is_enriched <- is.data.frame(pathways) && "p" %in% names(pathways)
   results <- list(
-    traits = if (is_tested) traits,
-    pathways = if (is.data.frame(pathways)) pathways
+    traits = if (is_tested) traits, pathways = if (is_enriched) pathways
   )
-  if (is.data.frame(pathways)) pathways <- NULL
-  if (is.list(pathways)) pathways <- gene_lists(pathways, "pathways")
-  require_python_extras()
-  call_python("_report:report_from",
-    as_cohort(modules, if (!is_modules(modules)) x, assay.type),
-    by_sample = list(
-      groups = by_scored_sample(modules, x, groups, "groups"),
-      traits = if (!is_tested) by_scored_sample(modules, x, traits, "traits")
-    ),
+  given <- list(groups = groups, traits = if (!is_tested) traits)
+  require_python_extras(c("jinja2", "matplotlib"))
+  parts <- report_data(modules, x, assay.type, given)
+  call_python("_report:report_from", parts$cohort, parts$sheet, parts$by_sample,
     results = lapply(Filter(Negate(is.null), results), result_for_python),
     several = list(
       preservation = several_results(preservation),
       comparison = several_results(comparison)
     ),
     stability = stability_for_python(stability, members),
-    rename = gene_names(rename, x, members), pathways = pathways,
+    rename = gene_names(rename, x, members),
+    pathways = if (!is_enriched) sets_for_python(pathways),
+    reference = reference_levels(reference), identifiers = identifiers,
     preparation = preparation_of(x), path = path.expand(path), title = title,
     warnings = as.list(as.character(warnings))
   )
   invisible(path)
 }
 
-# The columns of `x` may be more than the samples of the modules, or reordered.
-by_scored_sample <- function(modules, x, values, argument) {
-  if (is.null(values)) {
-    return(NULL)
+# Modules with scores of their own need only the sample table of `x`, which may
+# list more samples, or in another order.
+report_data <- function(modules, x, assay.type, given) {
+  if (!is_modules(modules) && !is.null(x)) {
+    return(as_cohort(modules, x, assay.type, given))
   }
+  cohort <- list(modules = modules_for_python(modules))
   if (!is_modules(modules)) {
-    if (is.null(x)) {
-      abort(argument, " needs scores, so pass what was fitted as x.")
+    needing <- names(Filter(Negate(is.null), given))
+    if (length(needing) > 0) {
+      abort(needing[1], " needs scores, so pass what was fitted as x.")
     }
-    return(sample_argument(x, values, argument, complete = FALSE))
+    return(list(cohort = cohort, by_sample = given))
   }
-  if (is.character(values) && all(values %in% names(sample_columns(x)))) {
-    values <- named_columns(x, values, argument)
-    if (!anyDuplicated(colnames(x))) rownames(values) <- colnames(x)
-  }
-  sample_argument(samples_of(modules$scores), values, argument, FALSE)
+  parts <- annotated(samples_of(modules$scores), NULL, given)
+  list(
+    cohort = cohort, sheet = sheet_of(x, parts$data),
+    by_sample = parts$by_sample
+  )
 }
 
 result_for_python <- function(table) {
@@ -94,7 +99,7 @@ result_for_python <- function(table) {
 
 several_results <- function(given) {
   if (is.data.frame(given)) given <- stats::setNames(list(given), "")
-  labels <- sample_names(names(given), length(given))
+  labels <- if (is.null(names(given))) seq_along(given) else names(given)
   list(as.list(paste(labels)), lapply(unname(given), result_for_python))
 }
 

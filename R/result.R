@@ -24,11 +24,13 @@ new_fit <- function(answer, genes, samples, assay.type) {
   scores <- record[["x"]]
   support <- rowSums(record$rotation != 0) > 0
   own <- list(
-    sdev = if (!is.null(scores)) unname(apply(scores, 2, stats::sd)),
+    sdev = if (!is.null(scores)) {
+      unname(apply(scores, 2, stats::sd, na.rm = TRUE))
+    },
     rotation = record$rotation,
     center = record$center,
     scale = if (is.null(record$scale)) FALSE else record$scale,
-    x = scores,
+    x = with_study(scores, answer$scores$gradspca_study),
     selected = if (is.null(genes)) which(support) else genes[support],
     support = support,
     history = as.data.frame(record$history),
@@ -38,9 +40,9 @@ new_fit <- function(answer, genes, samples, assay.type) {
   structure(c(own, others), class = "gradspca_fit")
 }
 
-named_fit <- function(answer, study, samples = TRUE) {
+named_fit <- function(answer, study) {
   values <- study$values
-  new_fit(answer, rownames(values), colnames(values)[samples], study$assay.type)
+  new_fit(answer, rownames(values), colnames(values), study$assay.type)
 }
 
 # A data frame from Python's columns, under R's name for the penalty.

@@ -36,7 +36,7 @@ runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
     return(with_reduction(x, name, modules))
   }
   SingleCellExperiment::reducedDim(x, name) <-
-    SingleCellExperiment::reduced.dim.matrix(modules$scores,
+    SingleCellExperiment::reduced.dim.matrix(without_study(modules$scores),
       percentVar = 100 * modules$table$variance_explained
     )
   for (part in c("weights", "kme")) {

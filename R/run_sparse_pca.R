@@ -29,7 +29,7 @@ runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
     return(with_reduction(x, name, result))
   }
   SingleCellExperiment::reducedDim(x, name) <-
-    SingleCellExperiment::reduced.dim.matrix(result[["x"]],
+    SingleCellExperiment::reduced.dim.matrix(without_study(result[["x"]]),
       rotation = result$rotation, varExplained = result$sdev^2,
       percentVar = 100 * result$explained_variance_ratio
     )

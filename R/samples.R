@@ -1,18 +1,23 @@
 # Annotation of samples, lined up with the columns of the data.
 
-# One label for each sample. Several columns give their combinations.
+# One label for each sample of a figure. Several columns give their
+# combinations.
 sample_labels <- function(x, values, argument, complete = TRUE) {
   if (is.null(values)) {
     return(NULL)
   }
-  frame <- sample_frame(x, values, argument, complete)
-  if (length(frame) == 1) frame[[1]] else interaction(frame, sep = ", ")
-}
-
-# The same as numbers, which is all that Python needs of blocks and strata.
-sample_codes <- function(x, values, argument) {
-  labels <- sample_labels(x, values, argument)
-  if (!is.null(labels)) as.array(match(labels, unique(labels)))
+  frame <- as_sample_frame(x, values, argument)
+  labels <- if (length(frame) == 1) frame[[1]] else
+    interaction(frame, sep = ", ")
+  labels[labels %in% c("", Inf, -Inf)] <- NA
+  if (complete && anyNA(labels)) {
+    abort(
+      argument, " has a missing or infinite value for sample ",
+      describe(colnames(x), which(is.na(labels))[1]),
+      ". Fill it in, or leave that sample out."
+    )
+  }
+  labels
 }
 
 # Stands for the samples of a table that has them in rows.
@@ -28,24 +33,6 @@ row_labels <- function(table) {
 
 # One row for each sample, from names in colData or from the values. A table is
 # matched by its row names or by its column of ids, which is then left out.
-sample_frame <- function(x, values, argument, complete = TRUE) {
-  if (is.null(values)) {
-    return(data.frame(row.names = seq_len(ncol(x))))
-  }
-  frame <- as_sample_frame(x, values, argument)
-  for (name in if (complete) names(frame)) {
-    blank <- which(is.na(frame[[name]]) | is.infinite(frame[[name]]))
-    if (length(blank) > 0) {
-      abort(
-        argument, " has a missing or infinite value in column '", name,
-        "', sample ", describe(colnames(x), blank[1]),
-        ". Fill it in, or leave that sample out."
-      )
-    }
-  }
-  frame
-}
-
 as_sample_frame <- function(x, values, argument) {
   if (is.character(values) && is.null(dim(values))) {
     columns <- named_columns(x, values, argument)
@@ -57,7 +44,12 @@ as_sample_frame <- function(x, values, argument) {
     labels <- names(values)
     frame <- stats::setNames(data.frame(unname(values)), argument)
   } else {
-    frame <- as.data.frame(values)
+    # model.matrix() numbers its rows, and those numbers are not samples' names.
+    numbers <- paste(seq_len(NROW(values)))
+    if (is.matrix(values) && identical(rownames(values), numbers)) {
+      rownames(values) <- NULL
+    }
+    frame <- as.data.frame(values, optional = !is.null(colnames(values)))
     # Integers are ids if read.csv() made them, and row numbers after sorting.
     labels <- if (.row_names_info(frame) > 0) attr(frame, "row.names")
   }

@@ -17,17 +17,21 @@
 save_fit <- function(fit, path) {
   require_result(fit, "gradspca_fit", "fit")
   require_scalars(path = path)
-  fields <- unclass(fit)
+  call_python("_saved:save_fit", fit_for_python(fit), path.expand(path))
+  invisible(path)
+}
+
+fit_for_python <- function(fit) {
+  fields <- lapply(unclass(fit), without_study)
   fields$history <- lapply(fit$history, as.array)
   fields$selected <- NULL
   if (isFALSE(fit$scale)) fields$scale <- NULL
   if (!is.character(fit$assay.type)) fields$assay.type <- NULL
-  fields <- Filter(Negate(is.null), fields)
-  call_python("_saved:save_fit", fields, path.expand(path),
+  list(
+    fit = Filter(Negate(is.null), fields),
     genes = text_list(rownames(fit$rotation)),
     samples = text_list(rownames(fit[["x"]]))
   )
-  invisible(path)
 }
 
 #' @rdname save_fit
@@ -49,6 +53,7 @@ text_vector <- function(text) {
 # A list with NULL for NA, since the bridge would turn that into the text "NA".
 text_list <- function(text) {
   if (!is.null(text)) {
-    lapply(unname(as.character(text)), function(x) if (!is.na(x)) enc2utf8(x))
+    text <- enc2utf8(unname(as.character(text)))
+    replace(as.list(text), is.na(text), list(NULL))
   }
 }

@@ -6,7 +6,8 @@
 #' [read_gene_sets()] and tools such as GSEA read.
 #'
 #' @param modules The result of [discover_modules()].
-#' @param gene_sets That result, or a named list of vectors of genes.
+#' @param gene_sets Any modules that [module_scores()] takes, such as a named
+#'   list of vectors of genes.
 #' @param path The file. A GMT file is gzipped if its name ends in `.gz`.
 #'
 #' @return `load_modules()` returns the modules, and the others `path`,
@@ -45,10 +46,8 @@ write_gene_sets <- function(gene_sets, path) {
   description <- if (is_modules(gene_sets)) "gradspca module" else "gene set"
   if (is_modules(gene_sets)) gene_sets <- gene_sets$genes
   if (!is.list(gene_sets) || is.object(gene_sets)) {
-    abort(
-      "gene_sets must be the result of discover_modules() or a named list of ",
-      "vectors of genes, but it is a ", class(gene_sets)[1], "."
-    )
+    members <- as_members(gene_sets)
+    gene_sets <- split(members$gene, members$module, drop = TRUE)
   }
   call_python("_modules:write_gene_sets",
     gene_lists(gene_sets, "gene_sets"), path.expand(path), description

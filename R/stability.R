@@ -20,7 +20,7 @@ stability <- function(x, ncomponents = 5, ..., n_subsamples = 50, share = 0.8,
   study <- as_study(x, list(ncomponents = ncomponents, ...))
   answer <- call_study("stability", study,
     single_values(n_subsamples = n_subsamples, share = share, n_jobs = n_jobs),
-    list(blocks = sample_codes(x, blocks, "blocks"))
+    given = list(blocks = blocks)
   )
   frequency <- as.vector(answer$frequency)
   structure(

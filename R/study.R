@@ -18,14 +18,19 @@ read_study <- function(x, given) {
   require_finite(values, which(mask), imputes(options),
     remedy = "Impute missing values with missing = \"impute\""
   )
-  list(values = values, mask = mask, options = options, assay.type = assay.type)
+  list(
+    x = x, values = values, mask = mask, options = options,
+    assay.type = assay.type
+  )
 }
 
-# The further arguments go to the Python function of that name.
-call_study <- function(name, study, ...) {
-  call_python("_fits:run_study", name, labelled(study$values),
-    mask = as.array(study$mask), interactive = interactive(),
-    options = c(study$options, ...)
+# The further arguments go to the Python function of that name. Those that
+# describe samples are `given`.
+call_study <- function(name, study, ..., given = list()) {
+  parts <- annotated(study$values, study$x, given)
+  call_python("_fits:run_study", name, parts$data,
+    mask = as.array(study$mask), by_sample = parts$by_sample,
+    interactive = interactive(), options = c(study$options, ...)
   )
 }
 

@@ -37,9 +37,9 @@ tune <- function(x, ncomponents = 1:8, ..., lambdas = NULL, max_genes = 2000,
     single_values(max_genes = max_genes, n_splits = n_splits, n_jobs = n_jobs),
     list(
       n_components = penalties(ncomponents, "ncomponents"),
-      lams = penalties(lambdas, "lambdas"),
-      blocks = sample_codes(x, blocks, "blocks")
-    )
+      lams = penalties(lambdas, "lambdas")
+    ),
+    given = list(blocks = blocks)
   )
   names(answer$table)[1] <- "ncomponents"
   answer$table <- new_frame(answer$table)

@@ -19,6 +19,7 @@ OnlineFantopePCA(
   mu = NULL,
   norm = "frobenius",
   beta = NULL,
+  check_input = TRUE,
   tol = 0.001,
   max_iter = NULL,
   max_memory_gb = 4,
@@ -57,6 +58,10 @@ not the running one.}
 
 \item{norm, beta}{For \code{"mirror"}, the regulariser (\code{"frobenius"}, or \code{"r"} for
 the entry-wise r-norm) has the weight \code{beta / sqrt(t)} after \code{t} batches.}
+
+\item{check_input}{Whether to refuse values that look like counts or other
+amounts without a logarithm, and a matrix whose names show it to be
+transposed.}
 
 \item{tol}{The gap for \code{"auto"}, and the residual for \code{"mirror"}.}
 

@@ -39,8 +39,8 @@ a shuffled group.}
 
 \item{strata}{Labels are shuffled within these, such as regions or batches.}
 
-\item{blocks}{Samples with one label, such as a donor's, stay together. The
-name of a column in \code{colData}, or a label for each sample.}
+\item{blocks}{Samples with one label, such as a donor's, move together, or if
+they are of both groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
 
 \item{n_permutations}{The number of shuffles.}
 
@@ -68,7 +68,8 @@ Fits each group, and tests whether their genes differ by more than chance.
 Shuffled labels give "specific" genes too, so every shuffle refits both
 groups. Each group is first centred and scaled on its own. The statistic
 counts the genes that only one group selects, weighted by how much more
-correlated they are there.
+correlated they are there. If the groups were sequenced to different depths,
+the deeper one's counts are first thinned to match.
 }
 \details{
 A robust \code{correlation} maps each group on its own too. With

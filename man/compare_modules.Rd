@@ -22,8 +22,7 @@ compare_modules(
 \arguments{
 \item{x}{Values on a log scale: anything that \code{\link[=fit]{fit()}} takes.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, or any
-data frame with the columns \code{gene} and \code{module}.}
+\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{groups}{What to compare. Like \code{strata} and \code{blocks}, the name of a
 column in \code{colData}, or a label for each sample.}
@@ -35,10 +34,11 @@ column in \code{colData}, or a label for each sample.}
 \item{strata}{Labels are shuffled within these, such as regions, batches or
 the pairs of a design.}
 
-\item{blocks}{Samples with one label, such as a donor's, move together.}
+\item{blocks}{Samples with one label, such as a donor's, move together, or if
+they are of both groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
 
 \item{covariates}{What to remove from every gene of \code{x} first, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, the columns of \code{colData} that the search
+\code{\link[=discover_modules]{discover_modules()}}. By default, those that the search
 removed. \code{list()} stands for none.}
 
 \item{missing}{\code{"refuse"} or \code{"impute"}. By default, as the modules were
@@ -61,9 +61,10 @@ attribute \code{about} has the \code{levels}, and keeps the settings and warning
 \description{
 Tests whether each module's genes are more correlated in one group than in
 another. Nothing is refitted. The modules must come from both groups together
-or from other samples: those of one group are tighter there by choice, which
-is warned of. A difference in the genes' means does not count here;
-\code{\link[=model_traits]{model_traits()}} tests that.
+or from other samples: those of one group are tighter there by choice, and
+get no p-value. A difference in the genes' means does not count here;
+\code{\link[=model_traits]{model_traits()}} tests that. Nor does one in the depth of sequencing: the
+deeper group's counts are then thinned to match.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

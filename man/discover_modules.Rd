@@ -9,6 +9,10 @@ discover_modules(
   n_modules = NULL,
   ...,
   covariates = NULL,
+  blocks = NULL,
+  samples = NULL,
+  remove_depth = TRUE,
+  check_input = TRUE,
   correlation = "pearson",
   missing = "refuse",
   assay.type = NULL,
@@ -31,13 +35,29 @@ without a cap.}
 \item{...}{Must be empty, so that a misspelt argument is an error.}
 
 \item{covariates}{What to remove from every gene first, such as the batch:
-names of columns in \code{colData}, or a data frame or vector with a row for
-each sample. Numbers enter linearly; text and factors enter as groups.
-Sparse data stays sparse.}
+names of columns in \code{colData}, a formula such as \code{~ batch + age}, the path
+of a sample sheet, or a data frame or vector with a row for each sample.
+Text, factors and few repeated whole numbers enter as groups, and other
+numbers linearly. Sparse data stays sparse. Tests on the result adjust for
+them.}
+
+\item{blocks}{Samples that belong together, such as a donor's, in the same
+forms. The result keeps them for the tests; the search does not use them.
+By default, a column that is headed as donors.}
+
+\item{samples}{A sample sheet, or its path, whose columns those two may name.}
+
+\item{remove_depth}{Whether to remove the depth of single cells too, which
+otherwise makes a module of most genes. Cells are known by their record, or
+by their values.}
+
+\item{check_input}{Whether to refuse values that look like counts or other
+amounts without a logarithm, and a matrix whose names show it to be
+transposed.}
 
 \item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
-biweight midcorrelation), which one faulty sample cannot sway. These map
-each gene's values, and \code{predict()} applies the same map to new samples.}
+biweight midcorrelation), which one faulty sample cannot sway. That
+chooses the weights. Scores are linear in the genes either way.}
 
 \item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
 the genes that at least half of the samples have. The gap is then that of
@@ -87,7 +107,7 @@ the gap that was asked for, and whether all are within it.
 covariates. Otherwise its \code{kme} is NaN.
 \item \code{covariates}: the names of those that were removed. Their \code{terms} and
 \code{effects}, with \code{center} and \code{scale}, serve \code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}.
-\item \code{correlation}, \code{missing}, \code{n_imputed}, \code{knots}, \code{copies} and \code{remarks}, as
+\item \code{correlation}, \code{missing}, \code{n_imputed}, \code{study}, \code{copies} and \code{remarks}, as
 for \code{\link[=fit]{fit()}}.
 \item \code{random_state}, and \code{cautions}: the warnings, one on each line.
 \item \code{assay.type}: the assay that was read, if any.

@@ -18,18 +18,18 @@ enrich(
 read_gene_sets(path, descriptions = NULL, encoding = "utf-8")
 }
 \arguments{
-\item{genes_or_modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or
-\code{\link[=find_modules]{find_modules()}}, a fit (for its components), a vector of genes, or a named
-list of such vectors.}
+\item{genes_or_modules}{Any modules, as for \code{\link[=module_scores]{module_scores()}}, a fit (for its
+components), or one vector of genes.}
 
-\item{gene_sets}{The path of a GMT or GMX file, which may be gzipped, or a
-named list of vectors of genes.}
+\item{gene_sets}{A file for \code{read_gene_sets()}, a data frame of terms and
+genes as clusterProfiler, msigdbr and decoupleR have it, or a named list of
+vectors of genes.}
 
 \item{...}{Must be empty.}
 
 \item{background}{The genes that could have been selected, as a vector, a
-fit or modules. By default those that were \code{fitted}. Only genes in a set
-count.}
+fit or modules. By default those that were \code{fitted}, or all that WGCNA has
+labelled. Only genes in a set count.}
 
 \item{rename}{A vector of the sets' ids, such as symbols, named by the ids of
 the data.}
@@ -37,8 +37,9 @@ the data.}
 \item{min_size, max_size}{Test only sets with this many genes in the
 background.}
 
-\item{path}{A GMT file, or a GMX file with a set in each column. Enrichr's
-weights, as in \verb{TP53,1.0}, are dropped.}
+\item{path}{A GMT file, a GMX file with a set in each column, or a table of
+terms and genes; perhaps gzipped. Enrichr's weights, as in \verb{TP53,1.0}, are
+dropped.}
 
 \item{descriptions}{Whether a description follows each set's name. By default
 one does, and a file that seems to have genes there is refused.}

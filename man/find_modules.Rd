@@ -8,7 +8,7 @@
 \usage{
 find_modules(fit, n_modules = NULL)
 
-hub_genes(modules, n = 5)
+hub_genes(modules, n = 5, x = NULL)
 
 cross_tabulate(modules, labels)
 }
@@ -19,9 +19,12 @@ cross_tabulate(modules, labels)
 \code{max(P) - P}, where \code{P} projects on the loadings. By default the number
 comes from the data, and is at most that of the components.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{find_modules()}.}
+\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{n}{The number of genes from each module.}
+
+\item{x}{Gene lists and labels have no weights. With these values, their
+genes are ranked by \code{kme}, their correlation with the module's score.}
 
 \item{labels}{Outside labels, such as WGCNA's, as a vector named by gene.
 Genes that it lacks count as "unlabelled".}
@@ -36,7 +39,7 @@ counts for each module that it is in.
 
 The data frame remembers the assay, the genes and \code{missing} of the fit.
 After \code{\link[=merge]{merge()}}, \code{\link[=subset]{subset()}} or a file it no longer does: the functions that
-need them ask for \code{assay.type} or \code{background}, and refuse NA. A robust
+need them ask for \code{assay.type} or \code{background}. A robust
 \code{correlation} is named in a further column, \code{found_with}, which lasts.
 }
 \description{

@@ -13,6 +13,7 @@ fit(
   scale = TRUE,
   correlation = "pearson",
   missing = "refuse",
+  check_input = TRUE,
   assay.type = NULL,
   subset_row = NULL,
   solver = "auto",
@@ -49,13 +50,17 @@ genes.}
 \item{scale}{Fit correlations if \code{TRUE}, and covariances if \code{FALSE}.}
 
 \item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
-biweight midcorrelation), which one faulty sample cannot sway. These map
-each gene's values, and \code{predict()} applies the same map to new samples.}
+biweight midcorrelation), which one faulty sample cannot sway. That
+chooses the weights. Scores are linear in the genes either way.}
 
 \item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
 the genes that at least half of the samples have. The gap is then that of
 the completed matrix. Both this and a robust \code{correlation} hold all samples
 in memory.}
+
+\item{check_input}{Whether to refuse values that look like counts or other
+amounts without a logarithm, and a matrix whose names show it to be
+transposed.}
 
 \item{assay.type}{The assay's name or position. By default \code{logcounts} if
 there is one, and otherwise the first.}
@@ -119,9 +124,9 @@ of a component.
 joined by commas, or \code{""}. \code{\link[=discover_modules]{discover_modules()}} gives distinct modules.
 \item \code{copies}: likewise, those whose few genes are nearly copies of one another.
 \item \code{cautions}: the warnings that the fit gave, one on each line.
-\item \code{correlation} and \code{missing}, as given, and the number \code{n_imputed}. With a
-robust correlation, \code{x}, \code{sdev}, \code{center} and \code{scale} belong to the mapped
-values, and \code{knots} holds the map for \code{\link[=predict.gradspca_fit]{predict.gradspca_fit()}}.
+\item \code{correlation}, \code{missing} and \code{check_input}, as given, and the number
+\code{n_imputed}.
+\item \code{study}: the record of how the samples were prepared, as JSON text.
 \item \code{remarks}: text for \code{print()}.
 \item \code{assay.type}: the assay that was fitted, if any.
 }

@@ -2,36 +2,55 @@
 % Please edit documentation in R/model_traits.R
 \name{model_traits}
 \alias{model_traits}
+\alias{associate_traits}
 \title{Models of module scores on traits}
 \usage{
 model_traits(
   scores,
   traits,
   ...,
+  x = NULL,
+  samples = NULL,
   covariates = NULL,
   reference = NULL,
   blocks = NULL,
   confidence = 0.95
 )
+
+associate_traits(
+  scores,
+  traits,
+  ...,
+  x = NULL,
+  samples = NULL,
+  covariates = NULL,
+  blocks = NULL
+)
 }
 \arguments{
-\item{scores}{The result of \code{discover_modules()} or \code{module_scores()}, or the
-scores \code{x} of a fit.}
+\item{scores}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=module_scores]{module_scores()}}, or the
+scores \code{x} of a fit. With \code{x}, any modules.}
 
-\item{traits}{A data frame or vector with a row for each sample. Rows are
-matched by their names, or by a column that holds the samples' names.}
+\item{traits}{What to test. Of a table, every column that is no covariate and
+no block. The terms of a formula are each adjusted for the others.}
 
 \item{...}{Must be empty.}
 
-\item{covariates}{What to adjust for: the values, or names of columns in
-\code{traits}, which then are not tested. A trait that is also among the values
-is adjusted for the others.}
+\item{x}{What to score the modules in. Its \code{colData} has the columns that are
+named.}
+
+\item{samples}{A sample sheet with such columns, or its path. A table of
+\code{traits} serves as one.}
+
+\item{covariates}{What else to adjust for, taken as by \code{\link[=discover_modules]{discover_modules()}}.
+A trait that is also among the values is adjusted for the others.}
 
 \item{reference}{The level to compare the others with, or such levels named
 by trait. By default a factor's first, as in \code{\link[=lm]{lm()}}.}
 
-\item{blocks}{A label for each sample, such as its donor, if some are not
-independent. Or the name of a column in \code{traits}.}
+\item{blocks}{Each sample's donor. By default the recorded blocks, or else a
+column that is headed as donors, such as \code{patient}. \code{list()} says that the
+samples are independent.}
 
 \item{confidence}{That of the intervals.}
 }
@@ -39,18 +58,35 @@ independent. Or the name of a column in \code{traits}.}
 A data frame with a row for each \code{module}, \code{trait} and \code{level}, by
 rising \code{p}: the \code{reference}; the \code{n} samples used, of which \code{n_level} have
 the level; the \code{estimate} in units of the score, with its \code{se}, \code{df} and
-the interval from \code{lower} to \code{upper}; the partial correlation \code{r} that the
-test amounts to; \code{p}; and Benjamini and Hochberg's \code{q} over all rows. A
+the interval from \code{lower} to \code{upper}; the partial correlation \code{r};
+\code{p}; and Benjamini and Hochberg's \code{q} over all rows. A
 number has no level, and a date counts in days. What cannot be estimated is
 NaN, with a warning. The attribute \code{about} keeps the settings and warnings
 for \code{\link[=report]{report()}}.
+
+\code{associate_traits()} gives a row for each \code{module} and \code{trait}: the \code{n}
+samples used; their plain correlation \code{r}, which for groups is the root of
+the share of variance between them; the group with the \code{highest} mean; \code{p};
+and \code{q}.
 }
 \description{
-Each trait has its own model, \code{lm(score ~ trait + covariates)}. With
-\code{blocks}, it also has a random intercept for each, as in \code{(1 | donor)}, with
-Satterthwaite's degrees of freedom. A number gives a slope, and anything else
-the difference of each level from the reference. Samples that lack a value
-are left out of the models that need it.
+Each trait has its own model, \code{lm(score ~ trait + covariates)}. With blocks,
+it also has a random intercept for each, as in \code{(1 | donor)}, and the cells
+of one donor and condition count as their mean. The errors allow unequal
+variances. A number gives a slope, and anything else the difference of each
+level from the reference. Samples that lack a value are left out of the
+models that need it.
+}
+\details{
+What the preparation or the search removed is adjusted for without being
+named again, and their blocks are used. \code{traits}, \code{covariates} and \code{blocks}
+each take names of columns, a formula, the path of a sample sheet, or the
+values. Rows are matched by their names, or by a column that holds the
+samples' names.
+
+\code{associate_traits()} makes one test for each module and trait, in the same
+model. Of more than two groups, each is compared with the mean of all, and
+Simes's rule makes one p-value of those.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

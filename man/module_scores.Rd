@@ -2,53 +2,37 @@
 % Please edit documentation in R/module_scores.R
 \name{module_scores}
 \alias{module_scores}
-\alias{associate_traits}
 \title{Modules in samples}
 \usage{
 module_scores(x, modules, assay.type = NULL, covariates = NULL)
-
-associate_traits(scores, traits)
 }
 \arguments{
 \item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
 object, or a dense, sparse or delayed matrix with genes in rows. A delayed
 one, such as an HDF5 assay, is read in blocks.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, a data
+frame with the columns \code{gene} and \code{module}, WGCNA's result or its labels
+named by gene, or a named list of genes.}
 
 \item{assay.type}{The assay. By default, the one that was fitted.}
 
-\item{covariates}{The samples' values of those that \code{discover_modules()}
-removed. By default they are the columns of those names in \code{colData}.}
-
-\item{scores}{The result of \code{discover_modules()} or \code{module_scores()}, or the
-scores \code{x} of a fit.}
-
-\item{traits}{A data frame or vector with a row for each sample. Rows are
-matched by their names, or by a column that holds the samples' names.
-Samples that lack a trait are left out of its tests.}
+\item{covariates}{For the result of \code{discover_modules()}, the samples' values
+of those that it removed; by default from \code{colData}. For other modules,
+what to remove from every gene.}
 }
 \value{
-\code{module_scores()} gives a data frame of samples by modules.
-\code{associate_traits()} gives a row for each \code{module} and \code{trait}, by rising
-\code{p}: the \code{n} samples used; \code{r}, which for groups is the root of the share
-of variance between them; the group with the \code{highest} mean; and Benjamini
-and Hochberg's \code{q}.
+A data frame of samples by modules.
 }
 \description{
-For the result of \code{\link[=discover_modules]{discover_modules()}}, \code{module_scores()} gives the scores of
-\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}. For that of \code{\link[=find_modules]{find_modules()}}, it takes the
-weighted mean of each module's genes, standardised in \code{x}. They are first
-mapped and imputed as the fit's \code{correlation} and \code{missing} ask.
-\code{associate_traits()} tests each score against each trait, taking the samples
-as independent: a number by its correlation, and anything else by one-way
-analysis of variance. For estimates with intervals, covariates or repeated
-samples of a donor, use \code{\link[=model_traits]{model_traits()}}.
+For the result of \code{\link[=discover_modules]{discover_modules()}}, these are the scores of
+\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}. For any other modules, they are the weighted
+means of their genes, standardised in \code{x}. Genes that \code{x} lacks are left out,
+with a warning, and so are missing values.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 cells <- myoblasts()
-scores <- module_scores(cells, find_modules(fit(cells, ncomponents = 3)))
-associate_traits(scores, SummarizedExperiment::colData(cells))
+head(module_scores(cells, list(mitosis = c("CDK1", "CCNB1", "TOP2A"))))
 \dontshow{\}) # examplesIf}
 }

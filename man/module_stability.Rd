@@ -24,7 +24,8 @@ module_stability(
 \item{x}{The samples that the modules were found in.}
 
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or of \code{\link[=find_modules]{find_modules()}},
-whose fit is repeated at the same penalty.}
+whose fit is repeated at the same penalty. Other modules are matched with
+those of a default search.}
 
 \item{...}{Must be empty.}
 
@@ -36,8 +37,8 @@ first did.}
 \item{blocks}{Samples with one label, such as a donor's, stay together. The
 name of a column in \code{colData}, or a label for each sample.}
 
-\item{covariates}{The values of those that the search removed. By default,
-the columns of \code{colData}.}
+\item{covariates}{The values of those that the search removed, if its record
+lacks them.}
 
 \item{assay.type}{The assay. By default, the one that they were found in.}
 

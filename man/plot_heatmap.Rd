@@ -21,21 +21,21 @@ plot_module_scores(scores, groups, select = NULL)
 object, or a dense, sparse or delayed matrix with genes in rows. A delayed
 one, such as an HDF5 assay, is read in blocks.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, a data
+frame with the columns \code{gene} and \code{module}, WGCNA's result or its labels
+named by gene, or a named list of genes.}
 
 \item{groups}{A label for each sample. For \code{plot_heatmap()}, also the name of
 a column in \code{colData}.}
 
 \item{assay.type}{The assay. By default, the one that was fitted.}
 
-\item{covariates}{The samples' values of those that \code{discover_modules()}
-removed. By default they are the columns of those names in \code{colData}.}
+\item{covariates}{As for \code{\link[=compare_modules]{compare_modules()}}.}
 
 \item{select}{The modules to draw, by name or number. By default all, but
 \code{plot_module_scores()} draws the first 20 of \code{discover_modules()}.}
 
-\item{scores}{The result of \code{discover_modules()} or \code{module_scores()}, or the
-scores \code{x} of a fit.}
+\item{scores}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=module_scores]{module_scores()}}.}
 }
 \value{
 A ggplot.
@@ -43,10 +43,10 @@ A ggplot.
 \description{
 \code{plot_heatmap()} draws the correlations between genes in module order, with a
 panel for each group on one scale. Up to 40 genes are all named; with more,
-each module is named with its hub. The modules of \code{\link[=discover_modules]{discover_modules()}} share
-600 rows equally, but have at least 5 each, for their strongest genes in \code{x}.
-The kind of correlation, and what becomes of NA, are as the modules were
-found; unless those are the defaults, it needs Python.
+each module is named with its hub. Modules with over 600 genes share that
+many rows equally, but have at least 5 each, for their strongest genes in
+\code{x}. The kind of correlation, the covariates, and what becomes of NA, are as
+the modules were found; unless those are the defaults, it needs Python.
 \code{plot_module_scores()} draws each score by group.
 }
 \examples{

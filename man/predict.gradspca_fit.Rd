@@ -23,9 +23,10 @@ A matrix of samples by components.
 }
 \description{
 Centres and scales new samples as the fitted ones were, and multiplies them
-by the loadings. It does not need Python, unless the fit has a robust
-\code{correlation}, whose map it then applies, or \code{missing = "impute"}. A score
-then leaves out a missing value, and scales up the sample's other genes.
+by the loadings. Cells with another \code{target_sum} are brought to the fitted
+one, and values that cannot be, such as counts or scaled ones, are refused.
+After \code{missing = "impute"}, a score leaves out a missing value, and scales up
+the sample's other genes. Complete values on the fitted scale need no Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

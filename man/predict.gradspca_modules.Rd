@@ -16,8 +16,9 @@ modules' own scores are returned.}
 \item{...}{Must be empty.}
 
 \item{covariates}{The new samples' values of any that were removed. By
-default they are the columns of those names in \code{colData}. Their effects are
-not fitted again.}
+default they are the columns of those names in \code{colData}, or for the same
+samples those of the search. Their effects are not fitted again, and
+\code{list()} leaves them in.}
 
 \item{assay.type}{The assay of \code{newdata}. By default, the one that was
 fitted.}
@@ -31,8 +32,9 @@ former's \code{share} of the score's variance in the original samples.
 The scores are on the scale of the samples that the modules were found in, so
 that cohorts can be compared. If some of a module's genes are absent, the
 others are scaled up to stand for them, with a warning. A module with none of
-its genes has NaN scores. The map of a robust \code{correlation} is applied, and
-after \code{missing = "impute"} the values may be NA. This needs Python.
+its genes has NaN scores. Cells with another \code{target_sum} are brought to the
+fitted one, and values that cannot be are refused. After \code{missing = "impute"}
+the values may be NA. This needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -7,17 +7,20 @@
 prepare_counts(
   counts,
   ...,
-  recipe = "bulk",
+  recipe = NULL,
   normalisation = NULL,
   size_factors = NULL,
   covariates = NULL,
   protect = NULL,
+  blocks = NULL,
+  samples = NULL,
   min_cpm = NULL,
   min_share = NULL,
   prior_count = NULL,
   min_cells = NULL,
   target_sum = NULL,
   assay.type = NULL,
+  check_input = TRUE,
   verbose = TRUE
 )
 }
@@ -30,29 +33,36 @@ or sparse matrix with genes in rows.}
 
 \item{recipe}{\code{"bulk"} takes log2 counts per million, as \code{edgeR::cpm()} does.
 \code{"umi"} is for cells: it takes the natural \code{log1p()} of scaled counts, and
-a sparse matrix stays sparse.}
+a sparse matrix stays sparse. By default \code{"umi"} for 40 or more samples
+whose counts are few and often 0.}
 
 \item{normalisation}{\code{"tmm"} for the factors of \code{edgeR::calcNormFactors()},
-or \code{"total"} for each sample's total. By default that of a DGEList,
-DESeqDataSet or SingleCellExperiment, with its offsets or normalization
-factors, and otherwise totals.}
+or \code{"total"} for each sample's total. By default the factors, offsets or
+lengths that the container has, and otherwise TMM for \code{"bulk"} and totals
+for \code{"umi"}.}
 
 \item{size_factors}{What to divide the samples by instead, on any scale: the
 name of a column in \code{colData}, or a value for each sample. Names are
 matched.}
 
-\item{covariates}{What to regress out: names of columns in \code{colData}, or a
-data frame or vector with a row for each sample. Numbers enter linearly;
-text and factors enter as groups. Each gene keeps its mean. For cells, give
-them to \code{\link[=discover_modules]{discover_modules()}}.}
+\item{covariates}{What to regress out, in the forms that \code{\link[=discover_modules]{discover_modules()}}
+takes. Each gene keeps its mean, and later tests adjust for them. For
+cells, give them to that function.}
 
 \item{protect}{What must stay while the covariates go, such as the disease:
-in the same forms, or a design matrix, or a formula of columns in
-\code{colData}. The values are then those of \code{limma::removeBatchEffect()} with
-that \code{design}.}
+in the same forms, or a design matrix. The values are then those of
+\code{limma::removeBatchEffect()} with that \code{design}.}
+
+\item{blocks}{Each sample's donor, for later tests. By default, a column that
+is headed so.}
+
+\item{samples}{A sample sheet, or its path. Its columns go with the result,
+so that any later call can name them.}
 
 \item{min_cpm, min_share}{For \code{"bulk"}, a gene is kept if its counts per
-million exceed \code{min_cpm} (1) in at least \code{min_share} (0.5) of the samples.}
+million exceed \code{min_cpm} (1) in at least \code{min_share} (0.5) of the samples.
+Unless that is given, so is a gene with about 10 reads in 3 samples and 5\%
+of all.}
 
 \item{prior_count}{For \code{"bulk"}, what is added to a count, on average, before
 the logarithm (2).}
@@ -67,6 +77,9 @@ default 10,000 for totals. Size factors are by default scaled to a mean of
 \item{assay.type}{The assay that holds the counts. By default \code{counts} if
 there is one, and otherwise the first.}
 
+\item{check_input}{Whether to refuse what looks like logarithms, or like a
+transposed matrix.}
+
 \item{verbose}{Whether to say what was done.}
 }
 \value{
@@ -75,7 +88,8 @@ report in \code{metadata(x)$prepare_counts} (\code{preproc(x)} for an Expression
 A Seurat object gives such a SummarizedExperiment. A matrix or a DGEList
 gives a matrix, with the report in its attribute \code{prepare_counts}. The
 report lists the \code{dropped} genes, the settings and the effective
-\code{library_sizes}.
+\code{library_sizes}. Beside it, \code{gradspca_study} is the record that later calls
+read. It survives subsetting, of a matrix if that has names.
 }
 \description{
 Keeps the expressed genes, normalises, takes logarithms, and regresses out

@@ -16,8 +16,7 @@ preservation(
 )
 }
 \arguments{
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, or any
-data frame with the columns \code{gene} and \code{module}.}
+\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{x}{The new samples with all their genes, on a log scale: anything that
 \code{\link[=fit]{fit()}} takes. Genes are matched by name.}
@@ -25,7 +24,7 @@ data frame with the columns \code{gene} and \code{module}.}
 \item{...}{Must be empty.}
 
 \item{covariates}{What to remove from every gene of \code{x} first, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, the columns of \code{colData} that the search
+\code{\link[=discover_modules]{discover_modules()}}. By default, those that the search
 removed. \code{list()} stands for none.}
 
 \item{missing}{\code{"refuse"} or \code{"impute"}. By default, as the modules were
@@ -53,6 +52,11 @@ another platform. The statistic is their mean correlation, signed as their
 weights are. It is compared with that of random genes that follow the new
 data's main factor as much as they do, since such a factor makes any genes
 correlated. The samples are not shuffled, so they may repeat a donor.
+}
+\details{
+Samples that the search has seen are left out, since the genes are correlated
+there by choice. If there are no others, there is no test. The depth of
+single cells is removed.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

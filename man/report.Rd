@@ -11,6 +11,7 @@ report(
   x = NULL,
   groups = NULL,
   traits = NULL,
+  reference = NULL,
   pathways = NULL,
   preservation = NULL,
   comparison = NULL,
@@ -18,29 +19,31 @@ report(
   rename = NULL,
   assay.type = NULL,
   title = "Gene modules",
-  warnings = NULL
+  warnings = NULL,
+  identifiers = FALSE
 )
 }
 \arguments{
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}.}
+\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{path}{The file to write, such as \code{"report.html"}.}
 
 \item{...}{Must be empty.}
 
-\item{x}{What the modules were found in. It tells how the counts were
-prepared, has the columns that other arguments name, and gives a table of
-modules its scores.}
+\item{x}{What the modules were found in. It has the columns that other
+arguments name, and gives other modules than those of \code{\link[=discover_modules]{discover_modules()}}
+their scores.}
 
 \item{groups}{What to show the scores by: a label for each sample, or the
 name of a column in \code{colData}.}
 
 \item{traits}{The result of \code{\link[=model_traits]{model_traits()}} or \code{\link[=associate_traits]{associate_traits()}}. Or the
-traits themselves, as a data frame or as names in \code{colData}, for
-\code{model_traits()} with its defaults.}
+traits themselves, in any form that those take.}
 
-\item{pathways}{The result of \code{\link[=enrich]{enrich()}}. Or its gene sets, as a file or a
-named list.}
+\item{reference}{For the traits themselves, the level of the controls.}
+
+\item{pathways}{The result of \code{\link[=enrich]{enrich()}}. Or its gene sets, in any form that
+it takes.}
 
 \item{preservation, comparison}{The result of \code{\link[=preservation]{preservation()}} and of
 \code{\link[=compare_modules]{compare_modules()}}, or for either a named list of several.}
@@ -57,6 +60,9 @@ lost that.}
 \item{title}{The heading.}
 
 \item{warnings}{Any further ones to show.}
+
+\item{identifiers}{Whether to name samples and donors, in the plots and the
+warnings, and to offer each sample's scores as a table.}
 }
 \value{
 The \code{path}, invisibly.
@@ -64,7 +70,8 @@ The \code{path}, invisibly.
 \description{
 Writes one HTML file that needs no network. It has an overview, each module's
 genes and scores, a search for genes, whichever results are given, the
-warnings that came with all of those, and a paragraph of methods.
+warnings that came with all of those, and a paragraph of methods. It names no
+sample, donor or file unless asked to.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -17,7 +17,8 @@ write_gene_sets(gene_sets, path)
 
 \item{path}{The file. A GMT file is gzipped if its name ends in \code{.gz}.}
 
-\item{gene_sets}{That result, or a named list of vectors of genes.}
+\item{gene_sets}{Any modules that \code{\link[=module_scores]{module_scores()}} takes, such as a named
+list of vectors of genes.}
 }
 \value{
 \code{load_modules()} returns the modules, and the others \code{path},

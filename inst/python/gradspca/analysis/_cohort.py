@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from gradspca._messages import counted, listed, silenced, term, warn
 from gradspca._options import Options, check_options
+from gradspca.analysis._circularity import seen_samples
 from gradspca.analysis._module_set import ModuleSet
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._checks import require_finite
 from gradspca.data._converted import convert
 from gradspca.data._covariates import basis_of, read_covariates
 from gradspca.data._formula import Formula
-from gradspca.data._reader import Reader
+from gradspca.data._matrix import dense_block
+from gradspca.data._reader import Reader, unit_length
 from gradspca.data._samples import sheet_of
 from gradspca.data._scale import require_logarithms
 from gradspca.data._study import DEPTH, depth_columns, study_of
@@ -26,6 +28,7 @@ from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model.modules._residuals import Residuals
 
 _NEGLIGIBLE = 1e-9  # Of a gene's variance: the covariates leave only rounding.
+_TELLING_GENES = 100  # Of a module, which give its score well enough to know the samples by.
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Cohort:
 
     Attributes:
         study: The record of these samples.
+        searched: That of the search, with its covariates and blocks if it has seen these samples.
         columns: Each member's column of the table, or -1 if it is absent.
         background: The columns of the genes that could have been members.
         covariates: What is to be removed beside the depth of cells, with a row for each sample.
@@ -42,6 +46,7 @@ class Cohort:
 
     table: Table
     study: StudyRecord
+    searched: StudyRecord
     modules: ModuleSet
     columns: Indices
     background: Indices
@@ -53,7 +58,8 @@ class Cohort:
         if len(rows) == len(self.table.samples):
             return self
         table, covariates = self.table.of_samples(rows), self.covariates.iloc[rows]
-        return replace(self, table=table, study=self.study.of_rows(rows), covariates=covariates)
+        study, searched = self.study.of_rows(rows), self.searched.of_rows(rows)
+        return replace(self, table=table, study=study, searched=searched, covariates=covariates)
 
     def removed(self) -> pd.DataFrame:
         """The covariates, and the depth of cells unless the search was told to leave it."""
@@ -62,10 +68,9 @@ class Cohort:
         return side_by_side(self.table.samples, self.covariates, depth_columns(self.study))
 
     def blocks(self, given: Any, tested: list[Any]) -> Indices:
-        """Each sample's. By default they are those of the data's record, or of the search."""
-        searched = read_record(self.modules.origin.study).of_samples(self.table.samples)
+        """Each sample's. By default they are those of the search, or of the data."""
         sheet = sheet_of(self.table, self.table.samples)
-        return block_numbers(read_blocks(sheet, given, searched, self.study, tested=tested))
+        return block_numbers(read_blocks(sheet, given, self.searched, self.study, tested=tested))
 
     def require_samples(self, fewest: int) -> None:
         """Refuse fewer, apart from those that the covariates use up."""
@@ -113,8 +118,9 @@ def read_cohort(
     if origin.settings.get("check_input") is not False:
         require_logarithms(table.values, np.setdiff1d(columns, -1), has_option=False)
     background = np.union1d(modules.background_in(table.genes), columns[columns >= 0])
-    frame, options = _covariates(table, modules, covariates), replace(options, max_memory_gb=np.inf)
-    return Cohort(table, study_of(table), modules, columns, background, frame, options)
+    searched, options = _searched(table, modules, columns), replace(options, max_memory_gb=np.inf)
+    frame = _covariates(table, origin.covariates, searched, covariates)
+    return Cohort(table, study_of(table), searched, modules, columns, background, frame, options)
 
 
 def measure(cohort: Cohort, with_background: bool) -> Measured:
@@ -153,7 +159,8 @@ def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataF
         warn(
             f"Of the modules' {counted(genes.nunique(dropna=False), 'gene')}, "
             f"{genes[~is_present].nunique(dropna=False):,} cannot be used, being absent from this "
-            f"data, constant or mostly missing. {lost.idxmax()} has lost the most, {lost.max():.0%}."
+            "data, constant or mostly missing. "
+            f"{lost.idxmax()} has lost the most, {lost.max():.0%}."
             + (f" Fewer than two are left of {listed(few)}." if few else "")
         )
     return counts
@@ -173,15 +180,43 @@ def incidence(sets: list[Indices], n_genes: int, entries: Floats | None = None) 
     return sp.csr_array((values, genes, ends), (len(sets), n_genes))
 
 
-def _covariates(table: Table, modules: ModuleSet, given: Any) -> pd.DataFrame:
+def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord:
+    """What the search recorded of single samples holds only if their scores show them to be it."""
+    record = read_record(modules.origin.study).of_samples(table.samples)
+    if not (record.covariates.size or record.blocks.size) or not len(columns):
+        return record
+    members = modules.members[["module", "weight", "hub_rank"]].assign(column=columns)
+    members = members[(members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)]
+    scores = np.column_stack(
+        [
+            own["weight"].to_numpy() @ unit_length(_filled(table, own["column"].to_numpy()))
+            for _, own in members.groupby("module", observed=True)
+        ]
+    )
+    basis = basis_of(side_by_side(table.samples, record.covariates, depth_columns(record)))
+    is_seen = seen_samples(
+        modules.origin.marker, table.samples, scores - basis @ (basis.T @ scores)
+    )
+    unknown = pd.DataFrame(index=table.samples)
+    return record if is_seen.any() else replace(record, covariates=unknown, blocks=unknown)
+
+
+def _filled(table: Table, columns: Indices) -> Floats:
+    """Genes by samples, with each gene's mean for its missing values."""
+    genes = pd.DataFrame(dense_block(table.values, columns))
+    return genes.fillna(genes.mean()).fillna(0).to_numpy().T
+
+
+def _covariates(
+    table: Table, removed: list[str], searched: StudyRecord, given: Any
+) -> pd.DataFrame:
     """Those given. Or else those of the search, from the sample table or from its own record."""
-    sheet, removed = sheet_of(table, table.samples), modules.origin.covariates
+    sheet = sheet_of(table, table.samples)
     if given is not None:
         return read_covariates(sheet, given).frame
-    searched = read_record(modules.origin.study)
     if searched.formula and set(Formula(searched.formula).variables) <= set(sheet):
         return read_covariates(sheet, searched.formula).frame
-    recorded = searched.of_samples(table.samples).covariates
+    recorded = searched.covariates
     if set(removed) <= set(recorded) and not set(removed) <= set(sheet):
         return recorded[removed]
     if unknown := [name for name in removed if name not in sheet]:

@@ -87,7 +87,8 @@ def prepare_counts(
         A new container of the kind that was given, which "bulk" makes dense. An AnnData has the
         kept genes' counts in `layers["counts"]`. The report, with the dropped genes, the settings
         and the effective `library_sizes`, is under "prepare_counts" in its `uns` or in a
-        DataFrame's `attrs`, beside the record that later calls read. For an array, `expressed_genes` tells which genes were kept.
+        DataFrame's `attrs`, beside the record that later calls read. For an array,
+        `expressed_genes` tells which genes were kept.
 
     Examples:
         >>> import pandas as pd

@@ -37,8 +37,9 @@ def enrich(
         gene_sets: A file for `read_gene_sets`, a table of terms and genes as clusterProfiler,
             msigdbr and decoupler have it, or a mapping from terms to genes.
         background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
-            default those that were `fitted`, or all that WGCNA has labelled. Only genes in at least one set count. A table of
-            modules that has been through a join or a file no longer knows them.
+            default those that were `fitted`, or all that WGCNA has labelled. Only genes in at least
+            one set count. A table of modules that has been through a join or a file no longer
+            knows them.
         rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
         min_size: Test only sets with at least this many genes in the background...
         max_size: ...and at most this many.

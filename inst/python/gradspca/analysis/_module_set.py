@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca._messages import warn
 from gradspca.data._genes import find_genes, present_genes, require_same_ids
 from gradspca.data._table import Table, as_table, is_anndata
 from gradspca.io._headings import IDS, SYMBOLS, is_a
@@ -119,10 +120,14 @@ def as_module_set(modules: Any, origin: Origin | None = None) -> ModuleSet:
         members = modules.members
         return ModuleSet(members, origin_of(members), result=modules)
     table = _as_members(modules)
+    # R has left out the label 0 already, where it stood for no module.
+    is_zero = table["module"].isin([0, "0"]).to_numpy() & (not (origin or _holds_lists(modules)))
+    if is_zero.any():
+        warn("Took the label 0 for no module, as in WGCNA. If it is one, pass lists of genes.")
     origin = _with_correlation(origin or origin_of(table), table)
     is_ours, is_weighted = "hub_rank" in table, "weight" in table
     has_lost_origin = is_ours and origin.background is None
-    is_grey = table["module"].isin(_GREY if _holds_lists(modules) else [*_GREY, 0, "0"]).to_numpy()
+    is_grey = is_zero | table["module"].isin(_GREY).to_numpy()
     if is_grey.any() and origin.background is None and not is_ours:
         origin = replace(origin, background=table.index.unique().tolist())
     # An outer join brings in genes without a module, and another repeats a row for each match.

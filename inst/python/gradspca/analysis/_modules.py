@@ -112,7 +112,8 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
     members = given.members
     if not given.is_weighted and data is None:
         warn(
-            f"These modules have no weights, so these are their first genes. For hubs, pass {term('data')}."
+            "These modules have no weights, so these are only their first genes. For hubs, pass "
+            f"{term('data')}."
         )
     elif not given.is_weighted:
         table = given.table_of(from_r(data), None)

@@ -6,14 +6,45 @@ from gradspca.io._gmt import Lines
 from gradspca.io._headings import key
 
 # Headings without case or punctuation, the better first.
-_TERMS = (
-    "gsname term termname geneset genesetname setname pathway pathwayname source set ont tf "
-    "termid go goid goterm celltype module name"
-).split()
-_GENES = (
-    "genesymbol symbol hgncsymbol gene genes genename target targetgene marker geneid "
-    "ensemblgene ensembl ensemblgeneid entrezgene ncbigene entrezid"
-).split()
+_TERMS = [
+    "gsname",
+    "term",
+    "termname",
+    "geneset",
+    "genesetname",
+    "setname",
+    "pathway",
+    "pathwayname",
+    "source",
+    "set",
+    "ont",
+    "tf",
+    "termid",
+    "go",
+    "goid",
+    "goterm",
+    "celltype",
+    "module",
+    "name",
+]
+_GENES = [
+    "genesymbol",
+    "symbol",
+    "hgncsymbol",
+    "gene",
+    "genes",
+    "genename",
+    "target",
+    "targetgene",
+    "marker",
+    "geneid",
+    "ensemblgene",
+    "ensembl",
+    "ensemblgeneid",
+    "entrezgene",
+    "ncbigene",
+    "entrezid",
+]
 
 
 def sets_in_table(table: pd.DataFrame) -> dict[str, list[str]]:

@@ -19,7 +19,21 @@ _R_SPELLINGS = {
 }
 _QUOTED = re.compile(r"(`[^`]*`|\"[^\"]*\"|'[^']*')")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z]\w*(\.\w+)+(?![\w.(])")
-_FUNCTIONS = "C I log log2 log10 log1p sqrt exp scale center poly bs cr".split()
+_FUNCTIONS = [
+    "C",
+    "I",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "sqrt",
+    "exp",
+    "scale",
+    "center",
+    "poly",
+    "bs",
+    "cr",
+]
 # A formula is saved with a result, so opening one must not be able to run other code.
 _ARITHMETIC = (
     *(ast.Expression, ast.Name, ast.Load, ast.Constant, ast.Call, ast.keyword),

@@ -1,10 +1,10 @@
 """Ids of samples, and the ways in which reading a file changes their spelling."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -102,7 +102,7 @@ def _despite_affixes(samples: Ids, offered: Ids) -> NDArray[np.intp] | None:
 def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
     """Without what all of them have at either end, beyond what all the `others` have."""
     starts, ends = (
-        [os.path.commonprefix([name[::step] for name in side]) for side in (names, others)]
+        [_common_start([name[::step] for name in side]) for side in (names, others)]
         for step in (1, -1)
     )
     # Numbers alone would match any names that count, such as "control1" and "control2".
@@ -110,6 +110,11 @@ def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
         return names
     before, after = (len(x[0]) - len(x[1]) if x[0].endswith(x[1]) else 0 for x in (starts, ends))
     return pd.Index([name[before : len(name) - after] for name in names], dtype=object)
+
+
+def _common_start(names: list[str]) -> str:
+    pairs = zip(min(names, default=""), max(names, default=""), strict=False)
+    return "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _text(label: object) -> str:

@@ -33,8 +33,11 @@ def sheet_of(data: Any, samples: pd.Index) -> pd.DataFrame:
     else:
         own, record = pd.DataFrame(), getattr(data, "attrs", {}).get(STUDY, "")
     if not own.shape[1]:
-        return read_record(record).of_samples(samples).sheet
-    return own if own.index.equals(samples) else aligned(own, samples, "the data's sample table")
+        own = pd.DataFrame(index=samples)
+    elif not own.index.equals(samples):
+        own = aligned(own, samples, "the data's sample table")
+    noted = read_record(record)
+    return sheet_with(own, noted.of_samples(samples).sheet, True) if noted.sheet.size else own
 
 
 def sheet_with(own: pd.DataFrame, samples: Any, is_aligned: bool = False) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca.data._scale import Scale
+from gradspca.data._table import has_names
 from gradspca.linalg._arrays import Floats, Indices
 
 _TABLES = ("covariates", "variables", "blocks", "sheet")
@@ -105,6 +106,8 @@ class StudyRecord:
 
 def find_rows(known: pd.Index, samples: pd.Index) -> Indices | None:
     """Where all of these samples stand among the known ones, or None."""
+    if not has_names(samples) and len(samples) != len(known):
+        return None  # Positions among other samples.
     known, names = known.map(str), samples.map(str)
     if known.equals(names):
         return np.arange(len(names))

@@ -54,7 +54,8 @@ def adjusted_scores(
             return scores, adjusted
     warn(
         f"The modules were found after removing {', '.join(names)}, whose effects stay in these "
-        f"samples. Pass their values as {term('covariates')}, or an empty list if they do not apply."
+        f"samples. Pass their values as {term('covariates')}, or an empty list if they do not "
+        "apply."
     )
     return with_values(pd.DataFrame()), study
 

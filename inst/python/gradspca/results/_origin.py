@@ -50,7 +50,9 @@ def with_origin(
     members: pd.DataFrame, result: Any, genes: pd.Index, method: str, settings: dict[str, Any]
 ) -> pd.DataFrame:
     """Name the rows of a table that is indexed by the genes' positions, and fill its `attrs`."""
-    scores = pd.DataFrame() if result.scores is None else result.scores.iloc[:, :1]
+    # The first modules may follow a design that another cohort shares, and the last seldom does.
+    marking = slice(1) if method == "fit" else slice(-1, None)
+    scores = pd.DataFrame() if result.scores is None else result.scores.iloc[:, marking]
     positions = members.groupby("module", observed=True).groups
     trace = {
         "genes": encode_labels(genes),

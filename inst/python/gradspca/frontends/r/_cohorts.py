@@ -30,6 +30,12 @@ def run_on_cohort(
     return table_for_r(result.table) | {"frequency": result.members["frequency"].to_numpy()}
 
 
+def hubs(cohort: dict[str, Any], n: int) -> dict[str, Any]:
+    """Those of modules that have no ranks of their own."""
+    modules, data = cohort_from_r(**cohort)
+    return columns_of(gradspca.hub_genes(modules, n, data=data).reset_index(names="gene"))
+
+
 def cohort_from_r(modules: dict[str, Any], data: Any = None) -> tuple[ModuleSet, Table | None]:
     """From R's `as_cohort`."""
     table = None if data is None else table_from_r(data)
@@ -48,7 +54,7 @@ def table_for_r(table: pd.DataFrame) -> dict[str, Any]:
 
 def _source(
     marker: Any,
-    samples: list[str],
+    samples: list[str] | None,
     values: dict[str, Any],
     covariates: list[str] | None,
     ncomponents: int | None,
@@ -66,5 +72,5 @@ def _source(
         "covariates": covariates or [],
         "warnings": values.get("cautions", "").splitlines(),
         "study": values.get("study", ""),
-        "marker": pd.Series([] if marker is None else np.ravel(marker), samples, float),
+        "marker": pd.Series([] if marker is None else np.ravel(marker), samples, float).rename(str),
     }

@@ -58,7 +58,6 @@ def _column(column: Any) -> Any:
     if not isinstance(column, dict):
         return column
     if "codes" in column:
-        groups = pd.Categorical.from_codes(column["codes"], column["levels"], column["ordered"])
-        return np.asarray(groups, object) if column["is_text"] else groups
+        return pd.Categorical.from_codes(column["codes"], column["levels"], column["ordered"])
     spans = pd.to_timedelta(column["seconds"], unit="s")
     return pd.Timestamp(0) + spans if column["is_date"] else spans

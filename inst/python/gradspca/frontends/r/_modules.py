@@ -17,7 +17,7 @@ from gradspca.results._record import Record, axes_of, from_record, record_of
 
 def discover(
     values: Any, mask: Any, by_sample: Any, interactive: bool, options: dict[str, Any]
-) -> dict[str, Record]:
+) -> dict[str, Any]:
     """The record of the modules of genes by samples."""
     WATCHED.set(interactive)
     data = table_from_r(values)
@@ -30,7 +30,7 @@ def write_gene_sets(sets: dict[str, list[str]], path: str, description: str) -> 
     write_gmt(path, sets or {}, description)
 
 
-def modules_for_r(modules: Modules) -> dict[str, Record]:
+def modules_for_r(modules: Modules) -> dict[str, Any]:
     """Their record, and the axes of its arrays."""
     record = record_of(modules) | {
         "table": columns_of(modules.table),
@@ -39,7 +39,7 @@ def modules_for_r(modules: Modules) -> dict[str, Record]:
         "remarks": remarks_on(modules),
         "covariates": modules.covariates,
     }
-    return {"record": record, "axes": dict(axes_of(modules))}
+    return {"record": record, "axes": dict(axes_of(modules)), "scores": modules.scores.attrs}
 
 
 def modules_from_r(record: Record, genes: Any, samples: Any) -> Modules:

@@ -30,7 +30,7 @@ def for_r(value: Any) -> Any:
     return value.to_numpy() if isinstance(value, pd.Series) else value
 
 
-def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Record]:
+def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Any]:
     """Its record, with what R needs to print it without Python, and the axes of its arrays."""
     study = read_record(fit.study)
     record = record_of(fit) | {
@@ -39,7 +39,8 @@ def fit_for_r(fit: Fit, n_samples: int = 0) -> dict[str, Record]:
         "remarks": remarks_on(fit),
         "cell_total": study.scale.total if study.of_cells and study.scale else None,
     }
-    return {"record": _renamed(record), "axes": _renamed(axes_of(fit))}
+    about_scores = {} if fit.scores is None else fit.scores.attrs
+    return {"record": _renamed(record), "axes": _renamed(axes_of(fit)), "scores": about_scores}
 
 
 def remarks_on(result: Fit | Modules) -> dict[str, str]:

@@ -11,12 +11,12 @@ from gradspca.frontends.r._cohorts import table_for_r
 from gradspca.frontends.r._input import arguments_from_r, table_from_r
 
 
-def test_traits(
-    name: str, scores: Any, removed: list[str] | None, by_sample: dict[str, Any], **options: Any
+def on_traits(
+    name: str, scores: Any, removed: Any, data: Any, by_sample: dict[str, Any], **options: Any
 ) -> dict[str, Any]:
     """The public function of that name. A result without a record names what was `removed`."""
     table = table_from_r(scores)
     values = pd.DataFrame(table.values, table.samples, table.genes)
     values.attrs[STUDY] = table.record or StudyRecord(removed=removed or []).to_text()
     given = arguments_from_r(by_sample, table.samples)
-    return table_for_r(getattr(gradspca, name)(values, data=table, **given, **options))
+    return table_for_r(getattr(gradspca, name)(values, data=table_from_r(data), **given, **options))

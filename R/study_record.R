@@ -1,0 +1,46 @@
+# The record of a study: JSON text, which R only carries along for Python.
+
+study_record <- function(x) {
+  if (is_expression_set(x)) {
+    Biobase::preproc(x)$gradspca_study
+  } else if (methods::is(x, "SummarizedExperiment")) {
+    S4Vectors::metadata(x)$gradspca_study
+  } else {
+    attr(x, "gradspca_study", exact = TRUE)
+  }
+}
+
+# Subsetting drops a plain matrix's attributes, so it gains a class. That comes
+# last, so that S4 methods and all.equal() still see a matrix.
+with_study <- function(values, record) {
+  if (isTRUE(nzchar(record))) {
+    attr(values, "gradspca_study") <- record
+    if (is.matrix(values)) {
+      class(values) <- c("matrix", "array", "gradspca_values")
+    }
+  }
+  values
+}
+
+without_study <- function(values) {
+  if (inherits(values, "gradspca_values")) {
+    attributes(values)[c("class", "gradspca_study", "prepare_counts")] <- NULL
+  }
+  values
+}
+
+# The record finds its samples by name.
+#' @export
+`[.gradspca_values` <- function(x, ...) {
+  part <- NextMethod()
+  if (is.null(rownames(part)) || is.null(colnames(part))) {
+    return(without_study(part))
+  }
+  with_study(part, study_record(x))
+}
+
+#' @export
+print.gradspca_values <- function(x, ...) {
+  print(without_study(x), ...)
+  invisible(x)
+}
