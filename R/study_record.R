@@ -44,3 +44,14 @@ print.gradspca_values <- function(x, ...) {
   print(without_study(x), ...)
   invisible(x)
 }
+
+# Values are equal whatever their records say.
+#' @export
+all.equal.gradspca_values <- function(target, current, ...) {
+  all.equal(without_study(target), without_study(current), ...)
+}
+
+#' @exportS3Method waldo::compare_proxy
+compare_proxy.gradspca_values <- function(x, path) { # nolint
+  list(object = without_study(x), path = path)
+}

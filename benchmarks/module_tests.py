@@ -1,164 +1,166 @@
-"""How often the tests on modules reject where there is nothing, and where something is planted.
+"""How often each test rejects where there is nothing, and where something is planted.
 
-Usage: python benchmarks/module_tests.py [STUDIES]
+Usage: python benchmarks/module_tests.py [STUDIES]. It prints the tables of docs/performance.md.
 """
 
 import sys
 import warnings
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 import gradspca
 
 from problems import Matrix
 
-SIZES, N_GENES, N_DRAWS = [10, 20, 40, 80], 2000, 199
+SIZES, N_GENES, N_DRAWS = [5, 5, 10, 10, 10, 10, 20, 20, 20, 40], 600, 199
 LABELS = np.repeat(np.arange(len(SIZES)), SIZES)
-MODULES = pd.DataFrame({"module": LABELS}, pd.Index(np.arange(len(LABELS)), name="gene"))
-USUAL = 0.5  # The correlation of two genes of a module, apart from any dominant factor.
-Test = Callable[[np.random.Generator], Any]
+MODULES = {f"M{number + 1}": np.flatnonzero(LABELS == number) for number in range(len(SIZES))}
+USUAL = 0.5  # The correlation of two genes of a module.
+# What is planted: a shift in units of the score, the second group's correlation, and a module's
+# correlation in a new cohort.
+SHIFT, LOOSENED, TRACE = 1.0, 0.1, 0.1
+SMALL_GENES, SMALL_DRAWS = 40, 39  # For compare_groups, which fits twice in every shuffle.
 
 
-def study(rng: np.random.Generator, r: Any, factor: Any = 0.0, repeats: int = 1) -> Matrix:
-    """Modules whose genes correlate at each sample's `r`. A donor sets 70% of all variance."""
-    r = np.asarray(r)[:, None]
+@dataclass(frozen=True)
+class Design:
+    """A study of two groups, with so many `donors` in each, or in both if they are `paired`.
 
-    def noise(width: int) -> Matrix:
-        own = rng.standard_normal((len(r), width))
-        donors = rng.standard_normal((len(r) // repeats, width)).repeat(repeats, axis=0)
-        return np.asarray(0.3**0.5 * own + 0.7**0.5 * donors)
+    Attributes:
+        rows: The fewest and the most samples or cells that a donor gives in one group.
+        shared: The shares of variance that a donor sets, and a donor in one group.
+        stretch: How much more the second group varies.
+        batches: Whether 85% of each group lie in a batch of their own, which shifts every gene.
+        factor: Whether one factor holds up to 70% of a gene's variance, and most in the modules.
+    """
 
-    values = noise(N_GENES)
-    planted = values[:, : len(LABELS)]
-    planted[:] = np.sqrt(1 - r) * planted + np.sqrt(r) * noise(len(SIZES))[:, LABELS]
-    return np.asarray(values + noise(1) * factor)
+    donors: tuple[int, int]
+    paired: bool = False
+    rows: tuple[int, int] = (1, 1)
+    shared: tuple[float, float] = (0, 0)
+    stretch: float = 1
+    batches: bool = False
+    factor: bool = False
 
+    def sheet(self, rng: np.random.Generator) -> pd.DataFrame:
+        """A row for each sample."""
+        group = np.repeat([False, True], self.donors)
+        donor = np.arange(len(group)) % (self.donors[0] if self.paired else len(group))
+        within = np.concatenate([np.arange(count) / count for count in self.donors])
+        libraries = pd.DataFrame({"group": group, "donor": donor, "batch": group ^ (within < 0.15)})
+        counts = rng.integers(self.rows[0], self.rows[1] + 1, len(group))
+        return libraries.loc[libraries.index.repeat(counts)].reset_index(names="library")
 
-def loadings(rng: np.random.Generator, kind: str) -> Any:
-    """On a dominant factor. With "tilted", the modules' genes follow it more than most do."""
-    if kind == "none":
-        return 0.0
-    factor = rng.uniform(0, 1.5, N_GENES) if kind != "signed" else rng.normal(0, 1, N_GENES)
-    if kind in ("tilted", "signed"):
-        factor[: len(LABELS)] = rng.uniform(0.75, 1.5, len(LABELS))
-    return factor
+    def values(
+        self,
+        sheet: pd.DataFrame,
+        rng: np.random.Generator,
+        r: tuple[float, float],
+        shift: float = 0,
+    ) -> Matrix:
+        """The modules' genes correlate at each group's `r`, and more or less so in each library."""
+        group, library = sheet["group"].to_numpy(), sheet["library"].to_numpy()
 
+        def noise(width: int) -> Matrix:
+            levels = [sheet["donor"].to_numpy(), library, np.arange(len(sheet))]
+            shares = [*self.shared, 1 - sum(self.shared)]
+            pairs = zip(levels, shares, strict=True)
+            return np.sum([s**0.5 * rng.normal(size=(x.max() + 1, width))[x] for x, s in pairs], 0)
 
-def preserved(n: int, r: float, kind: str = "none", repeats: int = 1, others: int = 0) -> Test:
-    """The modules in a new cohort, where so many `others` genes form one that is preserved."""
-    last = pd.DataFrame({"module": len(SIZES)}, pd.RangeIndex(N_GENES - others, N_GENES))
-    modules = pd.concat([MODULES, last]).rename_axis("gene")
-
-    def test(rng: np.random.Generator) -> Any:
-        values = study(rng, np.full(n, r), loadings(rng, kind), repeats)
-        values[:, last.index] += rng.standard_normal((n, 1))
-        result = gradspca.preservation(modules, values, n_draws=N_DRAWS, random_state=rng)
-        return result["p"].iloc[: len(SIZES)]
-
-    return test
-
-
-def compared(
-    sizes: tuple[int, int],
-    r: float = USUAL,
-    kind: str = "none",
-    repeats: int = 1,
-    shift: float = 0,
-    stretch: float = 1,
-    design: str = "",
-) -> Test:
-    """The second group has the correlation `r`, and its values are shifted and stretched."""
-
-    def test(rng: np.random.Generator) -> Any:
-        n = sum(sizes)
-        groups, given = np.arange(n) >= sizes[0], dict[str, Any]()
-        if design == "paired":
-            groups, given = np.arange(n) % 2 == 1, {"strata": np.arange(n) // 2}
-        elif repeats > 1 and design != "ignored":
-            given = {"blocks": np.arange(n) // repeats}
-        values = study(rng, np.where(groups, r, USUAL), loadings(rng, kind), repeats)
-        if design == "batches":
-            given = {"strata": np.arange(n) % np.where(groups, 2, 6) == 0}
-            values += 2 * given["strata"][:, None]
-        values[groups] = values[groups] * stretch + shift
-        return gradspca.compare_modules(
-            values, MODULES, groups, n_permutations=N_DRAWS, random_state=rng, **given
-        )["p"]
-
-    return test
+        tightness = np.where(group, r[1], r[0])[:, None]
+        if self.shared[1]:
+            tightness = tightness * rng.uniform(0.8, 1.2, (library.max() + 1, len(SIZES)))[library]
+        values, factors = noise(N_GENES), noise(len(SIZES)) * np.sqrt(tightness)
+        left = np.broadcast_to(np.sqrt(1 - tightness), factors.shape)[:, LABELS]
+        values[:, : len(LABELS)] = left * values[:, : len(LABELS)] + factors[:, LABELS]
+        values[group] *= self.stretch
+        values[group, : len(LABELS)] += shift * USUAL**0.5
+        if self.factor:
+            loadings = np.r_[rng.uniform(0.75, 1.5, len(LABELS)), rng.uniform(0, 1.5, N_GENES)]
+            values += noise(1) * loadings[:N_GENES]
+        return values + self.batches * np.outer(sheet["batch"], rng.normal(1, 1, N_GENES))
 
 
-def modelled(n: int, repeats: int = 1, kind: str = "none", blocks: bool = True) -> Test:
-    """A trait of the donors, and a covariate that goes with both it and the scores."""
-
-    def test(rng: np.random.Generator) -> Any:
-        donors = np.arange(n) // repeats
-        values = study(rng, np.full(n, USUAL), loadings(rng, kind), repeats)
-        scores = gradspca.module_scores(values, MODULES.assign(weight=1.0))
-        age = (rng.standard_normal(n // repeats) + np.arange(n // repeats) % 2)[donors]
-        kept = rng.random(n) < (0.85 if repeats > 1 else 1)
-        traits = pd.DataFrame({"ill": donors % 2 == 1, "age": age, "donor": donors})[kept]
-        return gradspca.model_traits(
-            scores.add(age, axis=0)[kept],
-            traits if blocks and repeats > 1 else traits.drop(columns="donor"),
-            covariates="age",
-            blocks="donor" if blocks and repeats > 1 else None,
-        ).sort_values("module")["p"]
-
-    return test
-
-
-NULLS = {
-    "preservation, 60 samples": preserved(60, 0),
-    "  a dominant factor": preserved(60, 0, "even"),
-    "  which the modules' genes follow most": preserved(60, 0, "tilted"),
-    "  and others with either sign": preserved(60, 0, "signed"),
-    "  beside a preserved module of 400": preserved(60, 0, others=400),
-    "  that and the factor": preserved(60, 0, "tilted", others=400),
-    "  20 donors, 3 times each": preserved(60, 0, "none", 3),
-    "  those and the factor": preserved(60, 0, "tilted", 3),
-    "compare_modules, 40 and 40 samples": compared((40, 40)),
-    "  15 and 60": compared((15, 60)),
-    "  8 and 8": compared((8, 8)),
-    "  the factor": compared((40, 40), kind="tilted"),
-    "  means 2 apart": compared((40, 40), shift=2),
-    "  15 and 60, the larger twice as spread": compared((15, 60), stretch=2),
-    "  60 and 15, the smaller twice as spread": compared((60, 15), stretch=2),
-    "  12 and 12 donors, 3 times each": compared((36, 36), repeats=3),
-    "  those donors and the factor": compared((36, 36), kind="tilted", repeats=3),
-    "  those without blocks (a misuse)": compared((36, 36), repeats=3, design="ignored"),
-    "  30 pairs, means 2 apart": compared((30, 30), repeats=2, shift=2, design="paired"),
-    "  unequal batches, means 2 apart": compared((42, 42), shift=2, design="batches"),
-    "model_traits, 60 samples": modelled(60),
-    "  the same under the factor": modelled(60, kind="tilted"),
-    "  12 donors, up to 3 times each": modelled(36, 3),
-    "  40 donors and the factor": modelled(120, 3, "tilted"),
-    "  those as if independent (a misuse)": modelled(120, 3, "tilted", blocks=False),
-}
-PLANTED = {
-    "preservation, 60 samples, r = 0.5": preserved(60, USUAL),
-    "  r = 0.1": preserved(60, 0.1),
-    "  r = 0.1 under a dominant factor": preserved(60, 0.1, "tilted"),
-    "  20 samples, r = 0.1": preserved(20, 0.1),
-    "compare_modules, 40 and 40, lost": compared((40, 40), 0),
-    "  weakened from 0.5 to 0.25": compared((40, 40), 0.25),
-    "  100 and 100, weakened": compared((100, 100), 0.25),
-    "  20 and 20, lost": compared((20, 20), 0),
-    "  12 and 12 donors, lost": compared((36, 36), 0, repeats=3),
-    "  40 and 40 under a dominant factor, lost": compared((40, 40), 0, "even"),
+CELLS: dict[str, Any] = {"rows": (20, 100), "shared": (0.1, 0.05)}
+DESIGNS = {
+    "Independent samples, 20 and 20": Design((20, 20)),
+    "The same under a dominant factor": Design((20, 20), factor=True),
+    "Unequal variances: 40, and 8 at twice the deviation": Design((40, 8), stretch=2),
+    "Unequal variances: 5, and 5 at three times the deviation": Design((5, 5), stretch=3),
+    "Unbalanced batches, 20 and 20": Design((20, 20), batches=True),
+    "Repeated measures, 12 and 12 donors": Design((12, 12), rows=(1, 4), shared=(0.7, 0)),
+    "Repeated measures, 12 donors in both groups": Design((12, 12), True, (1, 3), (0.5, 0.2)),
+    **{f"Cells, {n} donors in both groups": Design((n, n), True, **CELLS) for n in (3, 5, 8, 20)},
+    **{f"Cells, {n} and {n} donors": Design((n, n), **CELLS) for n in (3, 5, 8, 20)},
 }
 
 
-def main(count: int = 250) -> None:
-    """The share of p-values at most 0.05, in all and by the size of the module."""
+def one_study(design: Design, is_planted: bool, seed: int) -> list[Any]:
+    """The p-values of each test."""
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
-    print(f"{'':44}{'all':>6}" + "".join(f"{size:7}" for size in SIZES))
-    for name, test in (NULLS | PLANTED).items():
-        rates = np.mean([test(np.random.default_rng(seed)) <= 0.05 for seed in range(count)], 0)
-        print(f"{name:44}{rates.mean():6.1%}" + "".join(f"{x:7.1%}" for x in rates), flush=True)
+    rng = np.random.default_rng([seed, is_planted])
+    sheet = design.sheet(rng)
+    batch = sheet[["batch"]] if design.batches else None
+    blocks = sheet["donor"] if design.rows[1] > 1 else None
+
+    # The batch is removed from the scores, and is not named again.
+    shifted = design.values(sheet, rng, (USUAL, USUAL), SHIFT * is_planted)
+    scores = gradspca.module_scores(shifted, MODULES, covariates=batch)
+    traits = gradspca.model_traits(scores, sheet[["group"]], blocks=blocks)
+    # Every other donor, or of paired ones every other sample, of the first group makes a third.
+    is_third = ~sheet["group"] & (sheet["library"] % 2 == 1) & (design.donors[0] > 3)
+    overall = gradspca.associate_traits(
+        scores, sheet["group"].astype(str).mask(is_third, "third"), blocks=blocks
+    )
+
+    values = design.values(sheet, rng, (USUAL, LOOSENED if is_planted else USUAL))
+    given = {"blocks": blocks, "random_state": rng}
+    compared = gradspca.compare_modules(
+        values, MODULES, sheet["group"], covariates=batch, n_permutations=N_DRAWS, **given
+    )
+    cohort = design.values(sheet, rng, (TRACE * is_planted,) * 2)
+    kept = gradspca.preservation(
+        MODULES, cohort, covariates=batch, n_draws=N_DRAWS, random_state=rng
+    )
+    return [table["p"].to_numpy() for table in (traits, overall, compared, kept)]
+
+
+def refitted(design: Design, is_planted: bool, seed: int) -> list[Any]:
+    """The p-value of compare_groups, for one module of 10 genes among few others."""
+    warnings.simplefilter("ignore", gradspca.GradspcaWarning)
+    rng = np.random.default_rng([seed, is_planted])
+    sheet = design.sheet(rng)
+    values = design.values(sheet, rng, (USUAL, LOOSENED if is_planted else USUAL))
+    genes = np.r_[MODULES["M3"], np.arange(N_GENES - SMALL_GENES + 10, N_GENES)]
+    given = {
+        "blocks": sheet["donor"] if design.rows[1] > 1 else None,
+        "strata": sheet["batch"] if design.batches else None,
+    }
+    both = gradspca.compare_groups(
+        values[:, genes], sheet["group"], 1, lam=0.3, n_permutations=SMALL_DRAWS, **given
+    )
+    return [[both.p_value]]
+
+
+def rates(work: Any, design: Design, is_planted: bool, count: int) -> Matrix:
+    """For each test, the share of its p-values that are at most 0.05."""
+    studies = Parallel(-1)(delayed(work)(design, is_planted, seed) for seed in range(count))
+    return np.array([np.mean(np.concatenate(p) <= 0.05) for p in zip(*studies, strict=True)])
+
+
+def main(count: int = 300) -> None:
+    """Each cell has the false-positive rate and the power, in percent."""
+    tests = ["model_traits", "associate_traits", "compare_modules", "preservation"]
+    for work, names in ((one_study, tests), (refitted, ["compare_groups"])):
+        print(f"| Design | {' | '.join(f'`{x}`' for x in names)} |\n|---|{'--:|' * len(names)}")
+        for name, design in DESIGNS.items():
+            null, power = rates(work, design, False, count), rates(work, design, True, count // 6)
+            cells = [f"{100 * x:.1f} / {100 * y:.0f}" for x, y in zip(null, power, strict=True)]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 import gradspca
 from gradspca.cli import main
-from gradspca.frontends.shell._sample_sheet import read_sample_sheet
+from gradspca.data._sheet_file import read_sample_sheet
 from tests.synthetic import modules
 
 

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 
 import gradspca
 from gradspca import GradspcaWarning
-from gradspca.frontends.shell._sample_sheet import read_sample_sheet
+from gradspca.data._sheet_file import read_sample_sheet
 
 ROWS = [["gene", "s1", 2], ["TP53", 1.234, 2], [7157, 1e-7, 0], ["NA", 3, -4.5]]
 EXPECTED = pd.DataFrame([[1.234, 1e-7, 3], [2, 0, -4.5]], ["s1", "2"], ["TP53", "7157", "NA"])

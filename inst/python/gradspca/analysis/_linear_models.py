@@ -2,7 +2,7 @@
 
 The estimates are those of `lm`, or with blocks of `lmer`. The errors are the bias-reduced sandwich
 of Bell and McCaffrey (2002), known as HC2 and with blocks as CR2, with Satterthwaite's degrees of
-freedom. For two groups that is Welch's error, and for complete pairs the paired t-test.
+freedom. For two groups of one size that is Welch's test, and for complete pairs the paired t-test.
 """
 
 from typing import NamedTuple
@@ -85,8 +85,7 @@ class LinearModel:
         pooled = (residuals**2).sum(axis=0) / max(n_free, 1)
         pairs = zip(weights.T, self._inflated(weights, basis).T, strict=True)
         errors = [self._error(own, inflated, basis, residuals, pooled) for own, inflated in pairs]
-        se = np.array([error for error, _ in errors])
-        df = np.broadcast_to(np.array([free for _, free in errors])[:, None], se.shape)
+        se, df = np.transpose(errors, (1, 0, 2))
         unexplained = np.outer((weights**2).sum(axis=0), pooled) * n_free
         if len(self._sizes) < len(design):
             unexplained = se**2 * df
@@ -106,27 +105,36 @@ class LinearModel:
 
     def _error(
         self, weights: Floats, inflated: Floats, basis: Floats, residuals: Floats, pooled: Floats
-    ) -> tuple[Floats, float]:
+    ) -> tuple[Floats, Floats]:
         """One contrast's standard errors, and their degrees of freedom.
 
-        A block that the model fits exactly, such as a group's only sample, shows no variance of
-        its own. Its part is taken from the `pooled` variance of the others.
+        Those are the fewer of two: if all blocks vary alike, and if the two sides of the contrast
+        vary as they seem to, as Welch has it. Each is too many where the other is right.
         """
 
-        def by_block(columns: Floats) -> Floats:
-            return np.vstack(
-                [np.einsum("bi,bij->bj", inflated[x], columns[x]) for x in self._alike]
-            )
+        def by_block(factors: Floats, columns: Floats) -> Floats:
+            return np.vstack([np.einsum("bi,bij->bj", factors[x], columns[x]) for x in self._alike])
 
-        lengths, fitted = by_block(inflated[:, None])[:, 0], by_block(basis)
+        lengths, fitted = by_block(inflated, inflated[:, None])[:, 0], by_block(inflated, basis)
+        net, gross = by_block(weights, np.column_stack([np.ones(len(basis)), np.sign(weights)])).T
+        # A block that holds both sides, such as a pair, is of neither.
+        sides = np.sign(net) * (2 * np.abs(net) > gross) == np.array([[-1], [0], [1]])
+        # Were all variances 1: the mean of each side's part of the sandwich, and half the
+        # covariances of those parts.
         explained, whole = (fitted**2).sum(axis=1), weights @ weights
-        # The mean of the sandwich and half its variance, were all variances 1.
-        mean = lengths.sum() - explained.sum()
-        spread = lengths @ (lengths - 2 * explained) + np.sum((fitted.T @ fitted) ** 2)
-        variances, unseen = (by_block(residuals) ** 2).sum(axis=0), whole - mean
+        means = sides @ (lengths - explained)
+        grams = np.array([(fitted[side].T @ fitted[side]).ravel() for side in sides])
+        spreads = np.diag(sides @ (lengths * (lengths - 2 * explained))) + grams @ grams.T
+        parts = sides @ by_block(inflated, residuals) ** 2
+        variances, unseen = parts.sum(axis=0), whole - means.sum()
         if unseen > _NEGLIGIBLE**0.5 * whole:
+            # A block that is fitted exactly, such as a group's only sample, shows no variance of
+            # its own. It gets that of all the others.
             if self._pooled_df < 1:
-                return np.full(len(pooled), np.nan), np.nan
-            variances = variances + unseen * pooled
-            spread += (2 * mean + unseen) * unseen / self._pooled_df
-        return np.sqrt(variances), whole**2 / spread
+                return np.full(len(pooled), np.nan), np.full(len(pooled), np.nan)
+            spread = spreads.sum() + (2 * means.sum() + unseen) * unseen / self._pooled_df
+            return np.sqrt(variances + unseen * pooled), np.full(len(pooled), whole**2 / spread)
+        seen = parts / np.where(means > _NEGLIGIBLE * whole, means, np.inf)[:, None]
+        with np.errstate(invalid="ignore"):
+            as_seen = variances**2 / np.einsum("ik,ij,jk->k", seen, spreads, seen)
+        return np.sqrt(variances), np.fmin(whole**2 / spreads.sum(), as_seen)

@@ -59,8 +59,7 @@ class RawCounts:
     @property
     def are_cells(self) -> bool:
         """Whether they look like those of single cells."""
-        seen, n = self.detections[self.detections > 0], len(self.totals)
-        return n >= _FEWEST_CELLS and are_cells(self.totals, 1 - float(seen.mean()) / n)
+        return len(self.totals) >= _FEWEST_CELLS and are_cells(self.totals, self.detections)
 
 
 def read_counts(table: Table, container: Container, check_input: bool) -> RawCounts:

@@ -19,7 +19,7 @@ def usable_samples(study: TraitStudy, name: object) -> list[tuple[Indices, NDArr
     """The modules that have scores in the same samples, with those that also have all else."""
     known = side_by_side(study.scores.index, study.traits[[name]], study.covariates, study.removed)
     is_known = known.notna().all(axis=1).to_numpy() & (study.blocks >= 0)
-    has_score = study.scores.notna().to_numpy().T & is_known
+    has_score = ~np.isnan(study.scores.to_numpy(float).T) & is_known
     kinds = pd.factorize(np.array([row.tobytes() for row in has_score], object))[0]
     groups = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
     return [(modules, has_score[modules[0]]) for modules in groups]

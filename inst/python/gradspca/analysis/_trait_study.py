@@ -110,15 +110,17 @@ def _left_to_test(
     for argument, given in (("covariates", covariates), ("blocks", blocks)):
         if column_names(given, sheet):
             given_columns(sheet, given, argument)  # Refuses a name that is not there.
-    names = [name for name in table if name not in [*as_covariates, *as_blocks]]
-    if not names and len(as_blocks) > 1:
-        # As in ["donor", "condition"], which names the libraries.
-        names = [name for name in as_blocks if name not in donor_columns(sheet)]
-    if not names:
-        raise ValueError("traits has no column to test. Add one that is no covariate or block.")
     is_independent = isinstance(blocks, list | tuple) and not blocks
     known = [*study.removed, *([] if is_independent else [*study.blocks, *donor_columns(table)])]
-    return [name for name in names if name not in known] or names
+    names = [name for name in table if name not in [*as_covariates, *as_blocks]]
+    # Blocks such as ["donor", "condition"] name the libraries, and then the second is the trait.
+    beside = [name for name in as_blocks if len(as_blocks) > 1 and name in table]
+    for choice in (names, beside):
+        if own := [name for name in choice if name not in known]:
+            return own
+    if not names:
+        raise ValueError("traits has no column to test. Add one that is no covariate or block.")
+    return names
 
 
 def _removed(study: StudyRecord, sheet: pd.DataFrame, has_given: bool) -> pd.DataFrame:

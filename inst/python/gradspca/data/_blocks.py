@@ -75,7 +75,10 @@ def _outermost(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     columns = [column for _, column in frame.items()]
     outer = min(columns, key=lambda column: column.nunique())
-    if not all(is_nested(column, outer) for column in columns):
+    donors = [column for column in columns if is_a(DONORS, str(column.name))]
+    if len(donors) == 1:
+        outer = donors[0]
+    elif not all(is_nested(column, outer) for column in columns):
         raise ValueError(
             f"{term('blocks')} has the columns {list(frame)}, which cut across each other. Pass "
             f"only the donors as {term('blocks')}, and the rest as {term('covariates')}. If it "

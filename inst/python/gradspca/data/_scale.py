@@ -18,8 +18,8 @@ _LARGEST_RATING, _COMMON = 20, 0.003
 LARGEST_LOGARITHM = 50  # Those of mass spectrometry reach about 40, in base 2.
 _LOPSIDED = 10  # Times the median. Logarithms in other units stay below it.
 _UNEVEN_LEVELS = 0.2  # Of the samples' means, relative to theirs.
-# Cells are shallow with many zeros, or if they are read deeply, nearly all zeros.
-_SHALLOW, _MANY_ZEROS, _MOSTLY_ZEROS = 1e5, 0.25, 0.7
+# Cells have few counts of a gene and many zeros, or if they are read deeply, nearly all zeros.
+_SHALLOW, _MANY_ZEROS, _MOSTLY_ZEROS = 25, 0.25, 0.7
 _SMALL_COUNT, _ROUNDING = 20, 2e-3
 
 
@@ -57,13 +57,16 @@ def glimpse(values: Matrix, genes: Indices | None = None) -> Floats:
     if isinstance(values, Stored):
         block = values.rows(slice(0, count))
     else:
-        block = values[np.linspace(0, n - 1, count).astype(int)]
+        # Not evenly spaced, since a design may alternate.
+        block = values[np.sort(np.random.default_rng(0).choice(n, count, replace=False))]
     return as_dense(block) if genes is None else as_dense(block)[:, genes]
 
 
-def are_cells(totals: Floats, share_of_zeros: float) -> bool:
-    """From the samples' counts, and the zeros among the genes that have any."""
-    return share_of_zeros >= (_MANY_ZEROS if np.median(totals) < _SHALLOW else _MOSTLY_ZEROS)
+def are_cells(totals: Floats, detections: Indices) -> bool:
+    """From each sample's counts, and the number of samples that have each gene."""
+    seen = detections[detections > 0]
+    is_shallow = np.median(totals) < _SHALLOW * seen.sum() / len(totals)
+    return bool(1 - seen.mean() / len(totals) >= (_MANY_ZEROS if is_shallow else _MOSTLY_ZEROS))
 
 
 def scale_shown(block: Floats) -> Scale | None:

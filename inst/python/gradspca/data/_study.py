@@ -44,7 +44,7 @@ def study_of(table: Table, with_depths: bool = True) -> StudyRecord:
         of_cells = record.of_cells or depths is not None
         return replace(record, scale=scale, depths=depths, of_cells=of_cells)
     counts = shown.shares(block).sum(axis=1) * depths_shown(block, shown)
-    of_cells = record.of_cells or are_cells(counts, np.mean(block[:, block.any(axis=0)] == 0))
+    of_cells = record.of_cells or are_cells(counts, np.count_nonzero(block, axis=0))
     scale = _reconciled(shown, record, block)
     depths = record.depths
     if depths is None and with_depths:

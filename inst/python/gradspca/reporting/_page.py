@@ -94,7 +94,8 @@ def _shown(warnings: list[str], contents: Contents) -> list[str]:
     if contents.identifiers:
         return warnings
     origin, traits = contents.origin, contents.traits
-    harmless = {*map(str, origin.background or []), *contents.members["gene"], *origin.covariates}
+    genes = origin.background or [] if origin.genes is None else origin.genes
+    harmless = {*map(str, genes), *contents.members["gene"], *origin.covariates}
     harmless |= set() if traits is None else set(map(str, traits["trait"]))
     samples = origin.marker.index if contents.scores is None else contents.scores.index
     return [without_identifiers(text, samples, harmless) for text in warnings]

@@ -19,6 +19,7 @@ from gradspca.results._scores import Scoring
 _OTHER_TARGET = 2.0
 _MOST_GENES = 0.9
 _STANDARD = 0.02  # How near the means of scaled genes are to 0, and their deviations to 1.
+_NEARLY_STANDARD = 0.15  # The same in a hundred of their samples.
 _FEWEST_VALUES = 200
 
 
@@ -80,9 +81,14 @@ def _require_like_scaling(
     block, size = whole[:, columns], np.linalg.norm
     if not block.size:
         return
+    # Some of the fitted samples, such as one batch, can lie about 0 too, unless all lie far off.
+    spread = size(block.std(axis=0) if scoring.scale is None else scoring.scale[genes])
+    if scoring.effects is not None and scoring.effects.size:
+        spread += size(np.ptp(scoring.effects[genes], axis=1))
+    is_standard = np.median(np.abs(block.std(axis=0) - 1)) < _NEARLY_STANDARD
     is_centred = (
         size(block.mean(axis=0)) < size(center) / 3
-        and size(block.std(axis=0)) < 2 * size(center)
+        and size(center) > spread * (0.5 if is_standard else 2)
         and np.mean(block < 0) > 0.25
         and block.size >= _FEWEST_VALUES
     )
