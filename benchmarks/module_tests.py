@@ -1,6 +1,6 @@
 """How often each test rejects where there is nothing, and where something is planted.
 
-Usage: python benchmarks/module_tests.py [STUDIES]. It prints the tables of docs/performance.md.
+Usage: python benchmarks/module_tests.py [STUDIES]. It prints the table of docs/performance.md.
 """
 
 import sys
@@ -23,7 +23,7 @@ USUAL = 0.5  # The correlation of two genes of a module.
 # What is planted: a shift in units of the score, the second group's correlation, and a module's
 # correlation in a new cohort.
 SHIFT, LOOSENED, TRACE = 1.0, 0.1, 0.1
-SMALL_GENES, SMALL_DRAWS = 40, 39  # For compare_groups, which fits twice in every shuffle.
+SMALL_GENES, SMALL_DRAWS = 20, 19  # For compare_groups, which fits twice in every shuffle.
 
 
 @dataclass(frozen=True)
@@ -152,15 +152,17 @@ def rates(work: Any, design: Design, is_planted: bool, count: int) -> Matrix:
     return np.array([np.mean(np.concatenate(p) <= 0.05) for p in zip(*studies, strict=True)])
 
 
-def main(count: int = 300) -> None:
+def main(count: int = 200) -> None:
     """Each cell has the false-positive rate and the power, in percent."""
-    tests = ["model_traits", "associate_traits", "compare_modules", "preservation"]
-    for work, names in ((one_study, tests), (refitted, ["compare_groups"])):
-        print(f"| Design | {' | '.join(f'`{x}`' for x in names)} |\n|---|{'--:|' * len(names)}")
-        for name, design in DESIGNS.items():
-            null, power = rates(work, design, False, count), rates(work, design, True, count // 6)
-            cells = [f"{100 * x:.1f} / {100 * y:.0f}" for x, y in zip(null, power, strict=True)]
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    tests = "model_traits associate_traits compare_modules preservation compare_groups".split()
+    print(f"| Design | {' | '.join(f'`{x}`' for x in tests)} |\n|---|{'--:|' * len(tests)}")
+    for name, design in DESIGNS.items():
+        cells = []
+        # A study gives compare_groups one p-value, and the others ten.
+        for work, times in ((one_study, count), (refitted, 2 * count)):
+            null, power = rates(work, design, False, times), rates(work, design, True, times // 8)
+            cells += [f"{100 * x:.1f} / {100 * y:.0f}" for x, y in zip(null, power, strict=True)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def compare_modules(
         values, study = at_even_depths(cohort.table, cohort.study, in_second, rng)
         is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
         if len(cohort.columns):
-            table = _test(cohort, labellings, shuffler.strata, names)
+            table = _test(cohort, labellings, layers, shuffler.strata, names)
     table.attrs = cohort.facts() | {
         "levels": names,
         "sizes": np.bincount(in_second).tolist(),
@@ -120,26 +120,29 @@ def compare_modules(
 
 
 def _test(
-    cohort: Cohort, labellings: NDArray[np.bool_], strata: Indices, names: list[Any]
+    cohort: Cohort, labellings: NDArray[np.bool_], strata: Indices, pairs: Indices, names: list[Any]
 ) -> pd.DataFrame:
-    """The first labelling is the true one."""
+    """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
     cohort.require_samples(2 * _FEWEST_SAMPLES)
     measured, in_second = measure(cohort, with_background=False), labellings[0]
     is_circular = _is_circular(cohort, scores_of(measured), in_second, names)
 
     def correlations(module: int) -> Floats:
+        """Both groups': as they are, and then at even spreads under each labelling."""
         if len(measured.genes[module]) < 2:
-            return np.full((2, len(labellings)), np.nan)
+            return np.full((2, 1 + len(labellings)), np.nan)
         genes = measured.residuals.unit_rows(measured.genes[module]).T * measured.signs[module]
-        genes = _without_shift(genes, in_second, measured.residuals.basis, strata)
+        genes = _without_shift(genes, in_second, measured.residuals.basis, pairs)
+        observed = _mean_correlations(genes, genes**2, np.array([~in_second, in_second]))
+        genes = _at_even_spreads(genes, in_second, strata)
         within = partial(_mean_correlations, genes, genes**2)
         parts = [labellings[x] for x in bands(len(labellings), max(genes.shape), _BAND_ENTRIES)]
-        return np.hstack([[within(~part), within(part)] for part in parts])
+        return np.hstack([observed[:, None], *([within(~part), within(part)] for part in parts)])
 
     first, second = np.stack(each(correlations, range(len(measured.genes))), axis=1)
     # On Fisher's scale a correlation varies alike at any size. Strata can move the shuffles off 0.
     differences = np.arctanh(second.clip(-0.999, 0.999)) - np.arctanh(first.clip(-0.999, 0.999))
-    distances = np.abs(differences - differences.mean(axis=1, keepdims=True))
+    distances = np.abs(differences[:, 1:] - differences[:, 1:].mean(axis=1, keepdims=True))
     effect = second[:, 0] - first[:, 0]
     table = measured.counts.assign(
         first=first[:, 0],
@@ -197,6 +200,21 @@ def _without_shift(
     if own @ own <= _NEGLIGIBLE:
         return genes
     return np.asarray(genes - np.outer(shift, (own * weights**0.5) @ genes / (own @ own)))
+
+
+def _at_even_spreads(genes: Floats, in_second: NDArray[np.bool_], strata: Indices) -> Floats:
+    """Each group scaled about the strata's means, or the wider would rule every shuffled group.
+
+    The spread is that about the module's score, which many genes estimate well in few samples.
+    """
+    means = pd.DataFrame(genes).groupby(strata).transform("mean").to_numpy()
+    deviations = genes - means
+    squares = np.sum((deviations - deviations.mean(axis=1, keepdims=True)) ** 2, axis=1)
+    variances = np.bincount(in_second, squares) / (np.bincount(in_second) - 1)
+    if variances.min() <= _NEGLIGIBLE:
+        return genes
+    factors = np.sqrt(variances.mean() / variances)[in_second.astype(int), None]
+    return np.asarray(means + deviations * factors)
 
 
 def _mean_correlations(genes: Floats, squares: Floats, chosen: NDArray[np.bool_]) -> Floats:
