@@ -18,7 +18,7 @@ from problems import Matrix
 
 SIZES, N_GENES, N_DRAWS = [5, 5, 10, 10, 10, 10, 20, 20, 20, 40], 600, 199
 LABELS = np.repeat(np.arange(len(SIZES)), SIZES)
-MODULES = {f"M{number + 1}": np.flatnonzero(LABELS == number) for number in range(len(SIZES))}
+MODULES = {f"M{number + 1}": np.flatnonzero(number == LABELS) for number in range(len(SIZES))}
 USUAL = 0.5  # The correlation of two genes of a module.
 # What is planted: a shift in units of the score, the second group's correlation, and a module's
 # correlation in a new cohort.
@@ -69,7 +69,8 @@ class Design:
             levels = [sheet["donor"].to_numpy(), library, np.arange(len(sheet))]
             shares = [*self.shared, 1 - sum(self.shared)]
             pairs = zip(levels, shares, strict=True)
-            return np.sum([s**0.5 * rng.normal(size=(x.max() + 1, width))[x] for x, s in pairs], 0)
+            parts = [s**0.5 * rng.normal(size=(x.max() + 1, width))[x] for x, s in pairs]
+            return np.asarray(np.sum(parts, 0))
 
         tightness = np.where(group, r[1], r[0])[:, None]
         if self.shared[1]:
@@ -118,7 +119,7 @@ def one_study(design: Design, is_planted: bool, seed: int) -> list[Any]:
     )
 
     values = design.values(sheet, rng, (USUAL, LOOSENED if is_planted else USUAL))
-    given = {"blocks": blocks, "random_state": rng}
+    given: dict[str, Any] = {"blocks": blocks, "random_state": rng}
     compared = gradspca.compare_modules(
         values, MODULES, sheet["group"], covariates=batch, n_permutations=N_DRAWS, **given
     )
@@ -136,7 +137,7 @@ def refitted(design: Design, is_planted: bool, seed: int) -> list[Any]:
     sheet = design.sheet(rng)
     values = design.values(sheet, rng, (USUAL, LOOSENED if is_planted else USUAL))
     genes = np.r_[MODULES["M3"], np.arange(N_GENES - SMALL_GENES + 10, N_GENES)]
-    given = {
+    given: dict[str, Any] = {
         "blocks": sheet["donor"] if design.rows[1] > 1 else None,
         "strata": sheet["batch"] if design.batches else None,
     }
@@ -154,7 +155,13 @@ def rates(work: Any, design: Design, is_planted: bool, count: int) -> Matrix:
 
 def main(count: int = 200) -> None:
     """Each cell has the false-positive rate and the power, in percent."""
-    tests = "model_traits associate_traits compare_modules preservation compare_groups".split()
+    tests = [
+        "model_traits",
+        "associate_traits",
+        "compare_modules",
+        "preservation",
+        "compare_groups",
+    ]
     print(f"| Design | {' | '.join(f'`{x}`' for x in tests)} |\n|---|{'--:|' * len(tests)}")
     for name, design in DESIGNS.items():
         cells = []

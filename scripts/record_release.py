@@ -49,6 +49,10 @@ def main(name: str) -> None:
     gradspca.tl.sparse_pca(cells, 2, lam=0.5, tighten=True, tol=1e-4, layer="logcounts")
     gradspca.tl.discover_modules(cells, layer="logcounts")
     gradspca.discover_modules(data).save(folder / "modules.zip")
+    batch = pd.Series(np.arange(len(data)) % 2, data.index, name="batch")
+    for correlation in ("spearman", "bicor"):
+        found = gradspca.discover_modules(data, correlation=correlation, covariates=batch)
+        found.save(folder / f"{correlation}.zip")
     cells.write_h5ad(folder / "cells.h5ad")
     streams = {}
     for solver in ("auto", "subgradient", "mirror"):

@@ -5,6 +5,7 @@ import warnings
 import cvxpy as cp
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 
 def sdp_optimum(S, d, lam):
@@ -72,3 +73,16 @@ def assert_as_saved(one, other, **tolerance):
         for table in (one, other)
     )
     pd.testing.assert_frame_equal(one, other, **tolerance)
+
+
+def biweight_midcorrelation(X):
+    """By the formula in Langfelder and Horvath (2012), with at most 10% of outliers on a side."""
+    columns = []
+    for x in np.asarray(X).T:
+        mad, a = stats.median_abs_deviation(x), x - np.median(x)
+        u = a / (9 * mad) if mad else a
+        low, high = np.quantile(u, [0.1, 0.9])
+        u = u / np.where(u < 0, max(1, -2 * low), max(1, 2 * high))
+        a = a * (1 - u**2) ** 2 * (abs(u) < 1) if mad else x - x.mean()
+        columns.append(a / np.linalg.norm(a))
+    return np.array(columns) @ np.array(columns).T

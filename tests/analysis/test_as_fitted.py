@@ -10,6 +10,7 @@ from matplotlib import pyplot
 
 import gradspca
 from gradspca.cli import main
+from tests.oracles import biweight_midcorrelation
 
 GROUPS = np.arange(60) % 2
 
@@ -38,14 +39,7 @@ def drawn(*arguments, **options):
     return [np.asarray(axes.images[0].get_array()) for axes in figure.axes if axes.images]
 
 
-def bicor(frame):
-    deviations = frame - frame.median()
-    weighted = deviations * (1 - (deviations / (9 * deviations.abs().median())) ** 2).clip(0) ** 2
-    units = weighted / np.sqrt((weighted**2).sum())
-    return units.T @ units
-
-
-ORACLES = {"spearman": lambda frame: frame.corr("spearman"), "bicor": bicor}
+ORACLES = {"spearman": lambda frame: frame.corr("spearman"), "bicor": biweight_midcorrelation}
 
 
 @pytest.mark.parametrize("correlation", ORACLES)
@@ -58,20 +52,19 @@ def test_each_panel_has_the_correlation_that_was_asked_for(spoiled, correlation)
             np.testing.assert_allclose(matrix, expected, atol=1e-10)
 
 
-def test_covariates_are_removed_from_the_ranks(frame):
+def test_covariates_are_removed_before_and_after_ranking(frame):
     shifted = frame.add(2 * GROUPS, axis=0)
     found = gradspca.discover_modules(shifted, covariates=GROUPS, correlation="spearman")
-    ranks = shifted[found.members.index].rank()
+    ranks = (shifted - shifted.groupby(GROUPS).transform("mean"))[found.members.index].rank()
     expected = (ranks - ranks.groupby(GROUPS).transform("mean")).corr()
     np.testing.assert_allclose(drawn(shifted, found, covariates=GROUPS)[0], expected, atol=1e-5)
 
 
-def test_scores_of_a_table_are_those_of_ranks(frame):
+def test_scores_of_a_table_are_linear_under_ranks_too(frame):
     values = frame.clip(lower=0).to_numpy()
     table = table_of(values, correlation="spearman")
-    plain = table.drop(columns="found_with")
-    del plain.attrs["correlation"]
-    expected = gradspca.module_scores(pd.DataFrame(values).rank() / 60, plain)
+    plain = pd.DataFrame({x: table[x].array for x in ("module", "weight")}, table.index)
+    expected = gradspca.module_scores(values, plain)
     for data in (values, sp.csr_array(values)):
         pd.testing.assert_frame_equal(gradspca.module_scores(data, table), expected)
 
@@ -81,7 +74,7 @@ def test_the_fitted_data_is_scored_and_drawn_with_its_gaps(frame, holed, correla
     options = {"correlation": correlation, "missing": "impute"}
     for modules in (table_of(holed, **options), gradspca.discover_modules(holed, **options)):
         scores, whole = (gradspca.module_scores(data, modules) for data in (holed, frame))
-        assert scores.notna().all(axis=None)
+        assert scores.isna().eq(np.arange(60) == 5, axis=0).all(axis=None)
         assert scores.corrwith(whole).min() > 0.93
         assert np.isfinite(drawn(holed, modules, GROUPS)).all()
     fit = gradspca.fit(holed, 3, lam=0.5, **options)
@@ -93,14 +86,14 @@ def test_the_fitted_data_is_scored_and_drawn_with_its_gaps(frame, holed, correla
     assert value == pytest.approx(fit.objective)
 
 
-def test_gaps_are_refused_unless_the_table_knows_of_them(frame, holed):
-    with pytest.raises(ValueError, match="missing or infinite"):
-        gradspca.module_scores(holed, table_of(frame))
+def test_a_table_is_scored_on_the_values_that_are_there(frame, holed):
+    table = table_of(frame)
+    scores, whole = (gradspca.module_scores(data, table) for data in (holed, frame))
+    assert scores.corrwith(whole).min() > 0.93
     lost = table_of(holed, missing="impute")
     lost.attrs = {}
-    for function in (gradspca.module_scores, gradspca.plot_heatmap):
-        with pytest.raises(ValueError, match='does not say that they were found with missing="'):
-            function(holed, lost)
+    with pytest.raises(ValueError, match="missing"):
+        gradspca.plot_heatmap(holed, lost)
 
 
 def test_the_estimator_names_the_option(holed):
@@ -108,15 +101,8 @@ def test_the_estimator_names_the_option(holed):
         gradspca.FantopePCA().fit(holed)
 
 
-def test_a_gene_that_new_data_mostly_lacks_is_named(frame, holed):
-    table = table_of(holed, missing="impute")
-    holed.iloc[10:, 0] = np.nan
-    with pytest.warns(gradspca.GradspcaWarning, match=f"1 gene of the.*'{frame.columns[0]}'"):
-        assert gradspca.module_scores(holed, table).notna().all(axis=None)
-
-
-def test_scores_of_a_table_warn_of_counts(frame):
-    with pytest.warns(gradspca.GradspcaWarning, match="raw counts"):
+def test_scores_of_a_table_refuse_counts(frame):
+    with pytest.raises(ValueError, match="raw counts"):
         gradspca.module_scores((2**frame).round(), table_of(frame))
 
 

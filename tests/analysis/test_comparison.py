@@ -73,7 +73,6 @@ def test_shuffles_keep_blocks_whole_and_strata_balanced():
     [
         ({"groups": list("abc") * 20}, "Name two as levels"),
         ({"groups": GROUPS, "strata": GROUPS}, "No stratum holds both"),
-        ({"groups": GROUPS, "blocks": np.arange(60) % 30}, "both groups"),
         ({"groups": GROUPS[1:]}, "59 rows"),
     ],
 )

@@ -25,7 +25,7 @@ def traits(counts):
 
 
 def test_rare_genes_are_dropped_and_reported(counts, capsys):
-    values = gradspca.prepare_counts(counts)
+    values = gradspca.prepare_counts(counts, normalisation="total")
     assert "Kept 40 of 50 genes" in capsys.readouterr().err
     assert values.attrs["prepare_counts"]["dropped"] == list(counts.columns[:10])
     np.testing.assert_array_equal(gradspca.expressed_genes(counts), np.arange(50) >= 10)
@@ -73,7 +73,7 @@ def test_each_container_comes_back_as_its_kind(counts, traits, wrap, tmp_path):
         (lambda counts, traits: (counts, traits["age"].to_numpy()[1:]), "23 rows"),
         (lambda counts, traits: (counts, traits.replace("b", None)), "'batch', sample 's1'"),
         (lambda counts, _: (counts, list(counts.index)), "23 degrees of freedom"),
-        (lambda counts, _: (counts, "age"), "must name columns"),
+        (lambda counts, _: (counts, "age"), "sample table is not at hand"),
     ],
 )
 def test_refusals(counts, traits, change, message):
@@ -82,6 +82,6 @@ def test_refusals(counts, traits, change, message):
         gradspca.prepare_counts(data, covariates=covariates)
 
 
-def test_logarithms_get_a_warning(counts):
-    with pytest.warns(gradspca.GradspcaWarning, match="like logarithms"):
+def test_logarithms_are_refused(counts):
+    with pytest.raises(ValueError, match="as logarithms are"):
         gradspca.prepare_counts(np.log1p(counts))

@@ -57,10 +57,10 @@ def test_scores_stay_on_the_training_scale(data, found):
 def test_a_table_may_hold_a_gene_in_two_modules(data, found):
     scores = gradspca.module_scores(data, found.members)
     assert (scores.corrwith(found.scores) > 0.9999).all()
-    with pytest.raises(ValueError, match="ambiguous"):
-        gradspca.module_scores(data, found.members.iloc[[0, 0]])
-    with pytest.raises(ValueError, match="covariates applies only"):
-        gradspca.module_scores(data, found.members, covariates=BATCH)
+    repeated = gradspca.module_scores(data, found.members.iloc[[0, 0, 1]])
+    pd.testing.assert_frame_equal(repeated, gradspca.module_scores(data, found.members[:2]))
+    adjusted = gradspca.module_scores(data, found.members, covariates=BATCH)
+    np.testing.assert_allclose(adjusted.groupby(BATCH).mean(), 0, atol=1e-9)
 
 
 def test_the_layer_and_the_covariates_are_remembered(data):
@@ -104,4 +104,4 @@ def test_other_input_is_refused(found):
     with pytest.raises(TypeError, match="modules already"):
         gradspca.find_modules(found)
     with pytest.raises(TypeError, match="result of discover_modules or find_modules"):
-        gradspca.hub_genes(found.genes)
+        gradspca.hub_genes(found.scores)

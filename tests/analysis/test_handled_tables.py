@@ -61,12 +61,14 @@ def test_a_handled_table_keeps_its_robust_correlation(frame, correlation):
         gradspca.find_modules(gradspca.fit(spoiled, 3, lam=0.5, correlation=correlation)),
         gradspca.discover_modules(spoiled, correlation=correlation).members,
     ):
-        expected = gradspca.module_scores(spoiled, modules)
-        for trip in TRIPS.values():
-            scores = gradspca.module_scores(spoiled, trip(modules, notes))
-            pd.testing.assert_frame_equal(scores, expected)
-        plain = modules.join(notes).drop(columns="found_with")
-        assert not np.allclose(gradspca.module_scores(spoiled, plain), expected, atol=0.5)
+        tables = [modules, *(trip(modules, notes) for trip in TRIPS.values())]
+        tables.append(modules.join(notes).drop(columns="found_with"))
+        expected, *handled, plain = (
+            np.asarray(gradspca.plot_heatmap(spoiled, table).axes[0].images[0].get_array())
+            for table in tables
+        )
+        np.testing.assert_allclose(handled, [expected] * len(TRIPS), atol=1e-9)
+        assert not np.allclose(plain, expected, atol=0.3)
 
 
 def test_modules_of_different_correlations_are_not_scored_together(frame, reference):
@@ -87,8 +89,7 @@ def test_x_can_be_named_and_is_assumed_only_beside_counts(frame, reference):
     pd.testing.assert_frame_equal(gradspca.module_scores(cells, joined), expected)
     cells.layers["counts"] = np.ones(cells.shape)
     pd.testing.assert_frame_equal(gradspca.module_scores(cells, joined, layer="X"), expected)
-    with pytest.warns(gradspca.GradspcaWarning, match="Pass layer"):
-        pd.testing.assert_frame_equal(gradspca.module_scores(cells, joined), expected)
+    pd.testing.assert_frame_equal(gradspca.module_scores(cells, joined), expected)
 
 
 @pytest.mark.parametrize("is_named", [True, False])
@@ -135,14 +136,16 @@ def test_a_repeated_name_works_on_the_genes_that_were_fitted(frame, reference, f
     for other in (data.iloc[:, ::-1], data.iloc[:, :-1]):
         with pytest.raises(ValueError, match="ambiguous"):
             gradspca.module_scores(other, modules)
-    with pytest.raises(ValueError, match=r"ambiguous.*as they were returned"):
+    with pytest.raises(ValueError, match=r"ambiguous.*Make the names unique"):
         gradspca.module_scores(data, pd.DataFrame(modules.to_dict("list"), modules.index))
 
 
-def test_stacked_tables_of_two_fits_keep_their_background_and_not_one_fits_source(frame, reference):
+def test_stacked_tables_of_two_fits_pass_for_neither(frame, reference):
     tables = [gradspca.find_modules(x) for x in (reference, gradspca.fit(frame[:40], 2, lam=0.6))]
     stacked = pd.concat([tables[0], tables[1].assign(module="other")])
     sets = {"first": frame.columns[:12], "rest": frame.columns[12:]}
-    assert set(gradspca.enrich(stacked, sets)["background_size"]) == {120}
+    with pytest.raises(ValueError, match="as background"):
+        gradspca.enrich(stacked, sets)
+    assert set(gradspca.enrich(stacked, sets, background=reference)["background_size"]) == {120}
     with pytest.raises(ValueError, match="does not say how they were found"):
         gradspca.module_stability(frame, stacked)

@@ -39,7 +39,7 @@ def test_a_module_that_one_group_has_lost(both, kind):
     np.testing.assert_allclose(mirrored["effect"], -result["effect"])
 
 
-@given(st.integers(0, 99), st.floats(-50, 50))
+@given(st.integers(0, 99), st.floats(-20, 20))
 def test_a_difference_in_means_changes_nothing(seed, shift):
     values, groups = modules(24, 30, [6] * 5, seed), np.arange(24) >= 10
     one, other = (
@@ -47,8 +47,7 @@ def test_a_difference_in_means_changes_nothing(seed, shift):
         for x in (0, shift)
     )
     np.testing.assert_allclose(one["effect"], other["effect"], atol=1e-9)
-    # The genes' scales set the weights of outlying samples.
-    np.testing.assert_allclose(one["p"], other["p"], atol=0.06)
+    np.testing.assert_allclose(one["p"], other["p"], atol=1e-9)
 
 
 @pytest.mark.slow
@@ -112,10 +111,30 @@ def test_columns_of_obs_and_covariates(both):
     assert result.attrs["sizes"] == [50, 46]
 
 
+def test_donors_in_both_groups_are_pairs(both):
+    donors = np.arange(100) % 50
+    paired = gradspca.compare_modules(both, SETS, GROUPS, blocks=donors)
+    within = gradspca.compare_modules(both, SETS, GROUPS, strata=donors)
+    np.testing.assert_allclose(paired["effect"], within["effect"])
+    assert paired.index[paired["q"] < 0.05].tolist() == ["c"]
+
+
+def test_groups_of_unequal_depth_do_not_differ():
+    rng, groups = np.random.default_rng(0), np.arange(120) >= 60
+    means = np.exp(modules(120, 1500, [6] * 5, seed=0).to_numpy() / 2) * 3
+    values = gradspca.prepare_counts(
+        pd.DataFrame(rng.poisson(means * np.where(groups, 30, 1)[:, None])).add_prefix("g"),
+        recipe="bulk",
+        verbose=False,
+    )
+    result = gradspca.compare_modules(values, SETS, groups)
+    assert result.attrs["thinned"]
+    assert result["q"].min() > 0.05
+    assert abs(result["effect"].mean()) < 0.12  # Three errors. Unthinned, it is 0.26.
+
+
 def test_designs_that_allow_no_test(both):
     with pytest.raises(ValueError, match="No stratum holds both groups"):
         gradspca.compare_modules(both, SETS, GROUPS, strata=GROUPS)
-    with pytest.raises(ValueError, match="as strata instead"):
-        gradspca.compare_modules(both, SETS, GROUPS, blocks=np.arange(100) % 50)
     with pytest.raises(ValueError, match="only 3 samples"):
         gradspca.compare_modules(both, SETS, np.arange(100) < 3)

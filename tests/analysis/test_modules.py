@@ -49,9 +49,11 @@ def test_scores_and_their_tests_match_scipy(frame, reference):
     traits = pd.DataFrame({"age": frame["g0"].shift(1), "site": list("abc") * 20})
     tests = gradspca.associate_traits(scores, traits).set_index(["module", "trait"])
     age = stats.pearsonr(scores["M1"].iloc[1:], traits["age"].iloc[1:])
-    assert tests.loc[("M1", "age"), ["n", "r", "p"]].tolist() == pytest.approx([59, *age])
-    site = stats.f_oneway(*(scores["M3"].iloc[i::3] for i in range(3)))
-    assert tests.loc[("M3", "site"), "p"] == pytest.approx(site.pvalue)
+    assert tests.loc[("M1", "age"), ["n", "r"]].tolist() == pytest.approx([59, age.statistic])
+    single = gradspca.model_traits(scores, traits[["age"]])
+    assert tests.xs("age", level="trait")["p"].tolist() == pytest.approx(single["p"].tolist())
+    means = scores["M3"].groupby(traits["site"]).transform("mean")
+    assert tests.loc[("M3", "site"), "r"] == pytest.approx(means.corr(scores["M3"]))
 
 
 def largest_correlation(data, found):

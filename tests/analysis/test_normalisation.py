@@ -33,9 +33,9 @@ def with_columns(counts, **columns):
 def test_tmm_sees_through_a_few_genes_that_take_over_a_library():
     counts = np.outer([1, 2, 3, 1], np.arange(20, 120))
     counts[3, :10] *= 50
-    values = prepare_counts(counts, normalisation="tmm", prior_count=1e-9)[:, 10:]
+    values = prepare_counts(counts, prior_count=1e-9)[:, 10:]
     np.testing.assert_allclose(values, values[[0, 0, 0, 0]])
-    assert np.ptp(prepare_counts(counts)[:, 10:], axis=0).min() > 1
+    assert np.ptp(prepare_counts(counts, normalisation="total")[:, 10:], axis=0).min() > 1
 
 
 def test_size_factors_by_name_by_column_and_from_the_container(counts, factors):
@@ -68,33 +68,47 @@ def test_the_parts_of_a_dgelist(counts, capsys, tmp_path):
         prepare_counts(data)
 
 
-@pytest.mark.parametrize("name", ["size_factors", "offset", "avgTxLength"])
-def test_what_is_not_used_is_named(counts, name):
-    data = with_columns(counts, **({name: 2.0} if name == "size_factors" else {}))
-    data.layers[name] = np.ones(counts.shape)
-    with pytest.warns(GradspcaWarning, match=f"Normalised by totals.*'{name}'"):
-        found = prepare_counts(data)
-    np.testing.assert_array_equal(found.X, prepare_counts(counts))
-    np.testing.assert_array_equal(found.X, prepare_counts(data, normalisation="total").X)
+@pytest.mark.parametrize("name", ["offset", "length", "avgTxLength"])
+def test_offsets_and_lengths_are_divided_out(name):
+    rng = np.random.default_rng(0)
+    lengths = rng.uniform(500, 2000, (12, 200))
+    data = AnnData(rng.uniform(1, 9, 200) * lengths)
+    data.layers[name] = np.log(lengths * 1e3) if name == "offset" else lengths
+    values = prepare_counts(data, prior_count=1e-9).X
+    np.testing.assert_allclose(np.ptp(values, axis=0), 0, atol=1e-5)
+
+
+def test_an_offset_of_unknown_sign_is_refused(counts):
+    data = with_columns(counts)
+    data.layers["offset"] = np.zeros(counts.shape)
+    with pytest.raises(ValueError, match="differ in its sign"):
+        prepare_counts(data)
+    np.testing.assert_array_equal(
+        prepare_counts(data, normalisation="tmm").X, prepare_counts(counts)
+    )
+
+
+def test_the_genes_of_a_minority_are_kept():
+    counts = np.random.default_rng(0).poisson(500, (30, 400))
+    counts[10:, :20], counts[1:, 20:30] = 0, 0
+    kept = gradspca.expressed_genes(counts)
+    assert np.flatnonzero(~kept).tolist() == list(range(20, 30))
+    assert not gradspca.expressed_genes(counts, min_share=0.5)[:30].any()
 
 
 def test_norm_factors_are_not_size_factors(counts):
-    with pytest.warns(GradspcaWarning, match="Multiply those by the library sizes"):
+    with pytest.raises(ValueError, match="Multiply those by the library sizes"):
         prepare_counts(counts, size_factors=np.exp(np.linspace(-0.1, 0.1, 60)))
 
 
 def test_prepared_and_subsetted_data(counts):
     prepared = prepare_counts(with_columns(counts, total_counts=counts.sum(axis=1)), recipe="umi")
-    with pytest.raises(ValueError, match="logarithms already"):
-        prepare_counts(prepared, recipe="umi")
-    with pytest.warns(GradspcaWarning, match="prepared before"):
-        prepare_counts(prepared, layer="counts")
+    np.testing.assert_allclose(prepare_counts(prepared, recipe="umi").X, prepared.X)
     chosen = AnnData(prepared.layers["counts"], prepared.obs)[:, :12]
-    with pytest.warns(GradspcaWarning, match='size_factors="total_counts"'):
-        prepare_counts(chosen, recipe="umi")
-    found = prepare_counts(chosen, recipe="umi", size_factors="total_counts", target_sum=1e4)
-    scale = counts.sum(axis=1).pipe(np.log).mean() - np.log(chosen.X.sum(axis=1)).mean()
-    np.testing.assert_allclose(np.expm1(found.X), np.expm1(prepared.X[:, :12]) * np.exp(scale))
+    np.testing.assert_allclose(prepare_counts(chosen, recipe="umi").X, prepared.X[:, :12])
+    del prepared.layers["counts"]
+    with pytest.raises(ValueError, match="logarithms"):
+        prepare_counts(prepared, recipe="umi")
 
 
 @pytest.mark.parametrize("options", [{}, {"normalisation": "tmm"}, {"recipe": "umi"}])
@@ -158,8 +172,7 @@ def test_umi_counts_are_never_dense(kind, tmp_path):
     assert type(found.X) is type(found.layers["counts"]) is type(from_disk.X) is kind
     assert (found.X != from_disk.X).nnz == 0
     assert found.n_vars == ((cells.X > 0).sum(axis=0) >= 80).sum()
-    with pytest.warns(GradspcaWarning, match=r'Only \d+ of the .* recipe="umi"'):
-        gradspca.prepare_counts(cells[:200])
+    assert (prepare_counts(cells).X != found.X).nnz == 0
 
 
 @pytest.mark.parametrize(

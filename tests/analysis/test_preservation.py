@@ -42,7 +42,7 @@ def test_genes_with_negative_weights_count_with_their_sign(frame, other):
 def test_absent_and_constant_genes_are_counted(found, other):
     name = next(name for name, genes in found.genes.items() if "g0" in genes)
     part = other.drop(columns=["g0", *other.columns[20:24]]).assign(g1=3.0).iloc[:, ::-1]
-    with pytest.warns(gradspca.GradspcaWarning, match="25 genes, 6 cannot be used.*Too few"):
+    with pytest.warns(gradspca.GradspcaWarning, match="25 genes, 6 cannot be used.*Fewer than two"):
         result = gradspca.preservation(found, part)
     assert result.loc[name, ["present", "absent"]].tolist() == [10, 2]
     assert result["p"].isna().tolist() == result["q"].isna().tolist() == list(result["present"] < 2)
@@ -117,9 +117,11 @@ def test_a_platform_with_gaps_can_be_imputed(found, other):
 
 def test_the_samples_of_the_search_are_recognised(frame, found, other):
     mixed = pd.concat([frame.iloc[::-2], other.iloc[:30].add_prefix("new", axis=0)])
-    for data, words in ((frame.to_numpy(), "in these"), (mixed, "about 50% of these")):
-        with pytest.warns(gradspca.GradspcaWarning, match=words):
-            gradspca.preservation(found, data)
+    with pytest.warns(gradspca.GradspcaWarning, match="in these"):
+        assert gradspca.preservation(found, frame.to_numpy())["p"].isna().all()
+    with pytest.warns(gradspca.GradspcaWarning, match="Left out the 30 samples"):
+        result = gradspca.preservation(found, mixed)
+    pd.testing.assert_frame_equal(result, gradspca.preservation(found, other.iloc[:30]))
 
 
 def test_what_cannot_be_tested(found, other):

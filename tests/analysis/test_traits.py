@@ -1,4 +1,4 @@
-"""The R package's tests compare with `lm` and `nlme::lme`."""
+"""The R package's tests compare with `lm`, limma and lme4."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 import gradspca
@@ -34,21 +35,62 @@ def test_a_number_gives_the_line_of_least_squares(seed, unit):
     scores, traits = study(seed)
     found = row(gradspca.model_traits(scores, traits[["age"]] * unit), module="M1")
     line = stats.linregress(traits["age"] * unit, scores["M1"])
-    expected = [line.slope, line.stderr, line.rvalue, line.pvalue]
-    np.testing.assert_allclose(found[["estimate", "se", "r", "p"]].tolist(), expected, 1e-7)
+    robust = OLS(scores["M1"], traits[["age"]].assign(one=1.0)).fit(cov_type="HC2")
+    expected = [line.slope, robust.bse["age"] / unit, line.rvalue]
+    np.testing.assert_allclose(found[["estimate", "se", "r"]].tolist(), expected, 1e-7)
 
 
 @given(st.integers(0, 999))
-def test_balanced_donors_give_the_t_test_of_their_means(seed):
+def test_balanced_donors_give_welchs_test_of_their_means(seed):
     scores, traits = study(seed)
     result = gradspca.model_traits(
-        scores, traits["donor"] < 8, blocks=traits["donor"], confidence=0.9
+        scores, traits["donor"] < 10, blocks=traits["donor"], confidence=0.9
     )
     means = scores["M2"].groupby(traits["donor"]).mean()
-    test = stats.ttest_ind(means[:8], means[8:])
-    expected = [18, test.pvalue, *test.confidence_interval(0.9)]
+    test = stats.ttest_ind(means[:10], means[10:], equal_var=False)
+    expected = [test.df, test.pvalue, *test.confidence_interval(0.9)]
     found = row(result, module="M2")[["df", "p", "lower", "upper"]].tolist()
     np.testing.assert_allclose(found, expected, 1e-4, 1e-6)
+
+
+@given(st.integers(0, 999), st.integers(3, 12), st.floats(0.1, 10))
+def test_a_small_group_gets_welchs_error_and_no_smaller_p(seed, size, spread):
+    scores, is_small = study(seed)[0], np.arange(60) < size
+    scores[is_small] *= spread
+    found = row(gradspca.model_traits(scores, is_small), module="M1")
+    test = stats.ttest_ind(scores["M1"][is_small], scores["M1"][~is_small], equal_var=False)
+    assert found["estimate"] / found["se"] == pytest.approx(test.statistic)
+    assert found["p"] >= test.pvalue * (1 - 1e-9)
+
+
+@pytest.mark.parametrize("test", [gradspca.model_traits, gradspca.associate_traits])
+@pytest.mark.parametrize(
+    "design",
+    [
+        {},
+        {"blocks": "donor"},
+        {"blocks": ["donor", "treated"]},
+        {"blocks": "library", "covariates": "donor"},
+    ],
+)
+def test_cells_give_the_paired_test_of_their_libraries_means(test, design):
+    rng = np.random.default_rng(0)
+    library = np.repeat(np.arange(12), rng.integers(15, 200, 12))
+    cells = pd.DataFrame({"donor": library // 2, "treated": library % 2 == 1, "library": library})
+    values = rng.normal(size=12)[library] + 3 * rng.normal(size=6)[cells["donor"]]
+    scores = pd.DataFrame({"M1": values + rng.normal(size=len(library))})
+    means = scores["M1"].groupby(library).mean()
+    found = test(scores, "treated", samples=cells, **design)
+    assert found["p"].item() == pytest.approx(stats.ttest_rel(means[1::2], means[::2]).pvalue)
+
+
+def test_a_column_of_donors_is_used_as_blocks():
+    scores, traits = study(6)
+    expected = gradspca.model_traits(scores, traits[["group"]], blocks=traits["donor"])
+    found = gradspca.model_traits(scores, traits[["group", "donor"]])
+    pd.testing.assert_frame_equal(found, expected)
+    alone = gradspca.model_traits(scores, "group", samples=traits, blocks=[])
+    pd.testing.assert_frame_equal(alone, gradspca.model_traits(scores, traits[["group"]]))
 
 
 def test_unbalanced_donors_give_the_mixed_model():
@@ -104,7 +146,7 @@ def test_traits_that_are_covariates_too_share_one_model():
 
 def test_what_cannot_be_estimated_is_named():
     scores, traits = study(4)
-    with pytest.warns(gradspca.GradspcaWarning, match=r"Cannot estimate group \(c\):"):
+    with pytest.warns(gradspca.GradspcaWarning, match=r"Cannot estimate group \('c'\):"):
         result = gradspca.model_traits(
             scores, traits[["group"]], covariates=traits["group"].eq("c").rename("site")
         )
@@ -138,7 +180,7 @@ def test_refusals(options, words):
 def test_a_trait_that_the_search_removed(frame):
     batch = pd.Series(np.arange(60) % 2, frame.index, name="batch")
     found = gradspca.discover_modules(frame, covariates=batch)
-    with pytest.warns(gradspca.GradspcaWarning, match="search removed batch"):
+    with pytest.raises(ValueError, match="batch was removed from every gene"):
         gradspca.model_traits(found, batch)
     with pytest.raises(TypeError, match="module_scores"):
         gradspca.model_traits(found.members, batch)

@@ -4,10 +4,9 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import gradspca
-from gradspca.data._samples import sample_frame
+from gradspca.data._samples import aligned
 
 N = 12
 ORDER = np.random.default_rng(0).permutation(N)
@@ -21,7 +20,7 @@ def sheet_of(ids, heading="sample"):
 
 
 def matched(sheet, samples=NAMES):
-    return sample_frame(None, pd.Index(samples), sheet, "traits").reset_index(drop=True)
+    return aligned(sheet, pd.Index(samples), "traits").reset_index(drop=True)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +28,8 @@ def matched(sheet, samples=NAMES):
     [
         (NAMES, NAMES),
         (NAMES, pd.Categorical(NAMES)),
+        (NAMES, [f"{name}.bam" for name in NAMES]),
+        ([f"aligned/{name}.bam" for name in NAMES], NAMES),
         (NAMES, [f" {name}\u00a0" for name in NAMES]),
         ([f"X{number + 1}.a" for number in range(N)], NAMES),
         (NAMES, [f"X{number + 1}.a" for number in range(N)]),
@@ -59,7 +60,6 @@ def test_other_rows_are_left_out_and_a_repeated_id_column_too():
         ([NAMES[1], *NAMES[1:]], "who", "'1-a' is missing"),
         ([name.upper() for name in NAMES], "who", "'1-a' is missing.*is '1-A'"),
         ([NAMES[0], *"bcdefghijkl"], "who", "'2-a' is missing.*11 samples"),
-        ([f"{name}.bam" for name in NAMES], "Sample ID", "name is '1-a.bam'"),
     ],
 )
 def test_ids_that_do_not_all_match_are_never_taken_by_position(ids, heading, message):
@@ -108,8 +108,7 @@ def test_every_function_takes_such_a_sheet(frame):
     pd.testing.assert_frame_equal(found.scores, expected)
     pd.testing.assert_frame_equal(found.transform(data[:5], covariates=sheet), expected[:5])
     tests = gradspca.associate_traits(data[["g0"]], sheet)
-    by_scipy = stats.ttest_ind(*(part for _, part in data["g0"].groupby(batch)))
-    assert tests["p"].tolist() == pytest.approx([by_scipy.pvalue])
+    pd.testing.assert_frame_equal(tests, gradspca.associate_traits(data[["g0"]], batch))
     counts = anndata.AnnData(np.exp(data / 2 + 5).round())
     prepared = [gradspca.prepare_counts(counts, covariates=x).X for x in (sheet, batch)]
     np.testing.assert_array_equal(*prepared)

@@ -92,8 +92,9 @@ def test_an_empty_result_is_a_success_that_replaces_an_earlier_one(capsys):
 @pytest.mark.usefixtures("_no_figure")
 def test_a_word_among_the_numbers_of_a_covariate(capsys):
     Path("sheet.csv").write_text(Path("sheet.csv").read_text().replace("s9,0,2", "s9,0,unknown"))
-    assert run("table.csv --sample-sheet sheet.csv --covariates age") == 0
-    assert "'unknown' for sample 's9' makes it 8 groups" in capsys.readouterr().err
+    assert run("table.csv --sample-sheet sheet.csv --covariates age") == 1
+    assert "'unknown' for sample 's9', among numbers" in capsys.readouterr().err
+    assert run("table.csv --sample-sheet sheet.csv --covariates age --categorical age") == 0
 
 
 @pytest.mark.usefixtures("_no_figure")
@@ -177,5 +178,5 @@ def test_the_report_with_traits_and_pathways(frame, capsys):
     assert "batch: 2 vs 1" in page
     assert run("table.csv") == 0
     assert not Path("out/module_traits.tsv").exists()
-    assert run("table.csv --blocks batch") == 1
-    assert "--blocks needs --traits" in capsys.readouterr().err
+    assert run("table.csv --reference a") == 1
+    assert "--reference needs --traits" in capsys.readouterr().err

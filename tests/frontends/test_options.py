@@ -58,7 +58,7 @@ def test_python():
     assert defaults(gradspca.fit) == DECLARED
     assert documented(gradspca.fit) == {"data", *DECLARED}
     of_samples = {"scale": True, "layer": None, "correlation": "pearson", "missing": "refuse"}
-    assert defaults(gradspca.fit_covariance) | of_samples == DECLARED
+    assert defaults(gradspca.fit_covariance) | of_samples | {"check_input": True} == DECLARED
 
 
 def test_python_for_modules():
@@ -92,7 +92,8 @@ def test_the_shells_other_flags_are_those_of_its_functions():
 
     # The budget and the layer are flags of the fit, which the earlier steps share.
     reading = set(defaults(gradspca.read)) - {"backed", "max_memory_gb"}
-    preparing = set(defaults(gradspca.prepare_counts)) - {"layer", "verbose"}
+    shared = {"layer", "check_input", "blocks", "samples"}
+    preparing = set(defaults(gradspca.prepare_counts)) - shared - {"verbose"}
     assert names(READING, gradspca.read) == reading
     assert names(PREPARING | COVARIATES, gradspca.prepare_counts) == preparing
 
@@ -147,6 +148,8 @@ def test_an_option_of_modules_arrives(frame, front_end, entry, monkeypatch, tmp_
     def stop(options):
         raise ArrivedError(vars(options))
 
+    if (front_end, entry.name) == ("shell", "samples"):
+        pytest.skip("The shell's --sample-sheet is joined to the data as that is read")
     monkeypatch.setattr("gradspca.model.modules._discover.each_checked", stop)
     monkeypatch.chdir(tmp_path)
     data, value = AnnData(frame), other_value(entry)

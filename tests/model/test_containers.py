@@ -156,10 +156,11 @@ def test_duplicated_and_missing_names_are_kept(frame, reference):
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, sp.csr_array, lambda counts: counts.astype(float)])
-def test_raw_counts_fit_with_a_pointer(frame, wrap):
+def test_raw_counts_are_refused_unless_meant(frame, wrap):
     counts = np.random.default_rng(0).poisson(20 * np.exp(frame.to_numpy() / 4))
-    with pytest.warns(gradspca.GradspcaWarning, match=r"raw counts.*prepare_counts"):
-        assert gradspca.fit(wrap(counts), 3, lam=0.5).converged
+    with pytest.raises(ValueError, match=r"raw counts.*prepare_counts"):
+        gradspca.fit(wrap(counts), 3, lam=0.5)
+    assert gradspca.fit(wrap(counts), 3, lam=0.5, check_input=False).converged
 
 
 def test_two_samples_fit_with_a_warning(frame):

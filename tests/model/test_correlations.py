@@ -13,23 +13,18 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import gradspca
-from gradspca.data._maps import knots_of, mapped, mapped_by
-from tests.oracles import assert_identical, gene_sets, module_sets, value_at
+from gradspca.data._maps import mapped
+from tests.oracles import (
+    assert_identical,
+    biweight_midcorrelation,
+    gene_sets,
+    module_sets,
+    value_at,
+)
 from tests.synthetic import modules, planted_sets
 
 ROBUST = ["spearman", "bicor"]
 pytestmark = pytest.mark.usefixtures("quiet")
-
-
-def biweight_midcorrelation(X):
-    """By the formula in Langfelder and Horvath (2012), one gene at a time."""
-    columns = []
-    for x in X.T:
-        mad, a = stats.median_abs_deviation(x), x - np.median(x)
-        u = a / (9 * mad) if mad else None
-        a = a * (1 - u**2) ** 2 * (abs(u) < 1) if mad else x - x.mean()
-        columns.append(a / np.linalg.norm(a))
-    return np.array(columns) @ np.array(columns).T
 
 
 ORACLES = {"spearman": lambda X: stats.spearmanr(X).statistic, "bicor": biweight_midcorrelation}
@@ -55,10 +50,7 @@ def test_the_fit_is_that_of_the_correlation_matrix(correlation, shape, container
         expected = gradspca.fit_covariance(S, 2, **options)
         assert fit.objective == pytest.approx(expected.objective, rel=1e-5)
         np.testing.assert_allclose(fit.loadings, expected.loadings, atol=2e-3)
-    loadings = fit.loadings.to_numpy()
-    np.testing.assert_allclose(
-        fit.scores.T @ fit.scores / (len(X) - 1), loadings.T @ S @ loadings, atol=1e-10
-    )
+    np.testing.assert_allclose(fit.scores, stats.zscore(X, ddof=1) @ fit.loadings, atol=1e-10)
 
 
 def test_the_biweight_is_that_of_wgcna(tmp_path):
@@ -67,7 +59,7 @@ def test_the_biweight_is_that_of_wgcna(tmp_path):
         pytest.skip("R's WGCNA is not installed")
     X = awkward(40, 30)
     np.savetxt(tmp_path / "x", X)
-    code = 'write(sprintf("%.17g", WGCNA::bicor(read.table("x"))), "s")'
+    code = 'write(sprintf("%.17g", WGCNA::bicor(read.table("x"), maxPOutliers = 0.1)), "s")'
     subprocess.run(["Rscript", "-e", code], cwd=tmp_path, check=True, capture_output=True)
     S = np.loadtxt(tmp_path / "s").reshape(30, 30)
     np.testing.assert_allclose(biweight_midcorrelation(X), S, atol=1e-12)
@@ -87,36 +79,53 @@ def test_the_packed_scan_misses_no_pair_of_uncentred_genes(monkeypatch):
     assert found >= set(map(frozenset, np.argwhere(large)))
 
 
-@given(st.integers(0, 10**6), st.integers(2, 12), st.sampled_from(ROBUST))
-def test_a_kept_map_gives_the_fitted_values(seed, n, correlation):
+@given(st.integers(0, 10**6), st.integers(2, 12))
+def test_ranks_with_ties_and_gaps_are_scipys(seed, n):
     rng = np.random.default_rng(seed)
-    block, genes = rng.integers(-2, 3, (n, 4)) * 0.7, np.array([1, 2, 5, 9])
+    block = rng.integers(-2, 3, (n, 4)) * 0.7
     block[1:][rng.random((n - 1, 4)) < 0.2] = np.nan
-    values = mapped(block, correlation)
-    knots = knots_of(block, genes, correlation)
-    np.testing.assert_allclose(
-        mapped_by(block[:, 1:], genes[1:], correlation, knots), values[:, 1:]
-    )
-    if correlation == "spearman":
-        ranks = stats.rankdata(block, axis=0, nan_policy="omit")
-        np.testing.assert_allclose(values, (ranks - 0.5) / np.isfinite(block).sum(axis=0))
+    ranks = stats.rankdata(block, axis=0, nan_policy="omit")
+    expected = (ranks - 0.5) / np.isfinite(block).sum(axis=0)
+    np.testing.assert_allclose(mapped(block, "spearman"), expected)
 
 
 @pytest.mark.parametrize("correlation", ROBUST)
 @pytest.mark.parametrize("find", [gradspca.fit, gradspca.discover_modules])
-def test_new_samples_take_the_fitted_map(frame, correlation, find, tmp_path):
+def test_scores_are_linear_in_the_genes(frame, correlation, find, tmp_path):
     result = find(frame, 3, correlation=correlation)
     result.save(tmp_path / "saved.zip")
     loaded = gradspca.load(tmp_path / "saved.zip")
     assert_identical(loaded, result)
     np.testing.assert_allclose(loaded.transform(frame.iloc[:5, ::-1]), result.scores[:5], atol=1e-9)
     np.testing.assert_allclose(loaded.transform(frame.iloc[7]), result.scores[7:8], atol=1e-9)
-    assert abs(loaded.transform(frame.iloc[0] - 1e6)).max(axis=None) < 10
+    base, near, far = (loaded.transform(frame + shift) for shift in (0, 1, 4))
+    np.testing.assert_allclose(far - base, 4 * (near - base), atol=1e-9)
+    np.testing.assert_allclose(np.ptp(near - base, axis=0), 0, atol=1e-9)
     assert {"spearman": "Spearman", "bicor": "biweight"}[correlation] in result.summary()
 
 
+def test_a_large_minority_is_no_outlier(frame):
+    women = np.arange(len(frame)) < 0.3 * len(frame)
+    marked = frame.copy()
+    marked.iloc[:, -8:] -= np.outer(women, [40, 40, 30, 5, 5, 4, 4, 4])
+    found = gradspca.discover_modules(marked, correlation="bicor")
+    assert set(frame.columns[-8:]) in module_sets(found)
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+def test_a_small_batch_is_removed_before_the_map(frame, correlation):
+    batch = np.arange(len(frame)) < 5
+    shifted = frame + np.outer(batch, np.random.default_rng(0).normal(20, 5, frame.shape[1]))
+    one, other = (
+        gradspca.discover_modules(X, correlation=correlation, covariates=batch)
+        for X in (frame, shifted)
+    )
+    assert module_sets(other) == planted_sets([12, 8, 5])
+    np.testing.assert_allclose(one.scores, other.scores, atol=1e-6)
+
+
 def test_ranks_ignore_a_monotone_change(frame):
-    one, other = (gradspca.fit(X, 3, correlation="spearman") for X in (frame, np.exp(frame)))
+    one, other = (gradspca.fit(X, 3, correlation="spearman") for X in (frame, frame**3))
     np.testing.assert_array_equal(one.loadings, other.loadings)
 
 

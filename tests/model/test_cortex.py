@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import gradspca
 from tests.oracles import gene_sets
@@ -16,7 +17,7 @@ def test_y_and_myelin_genes_are_separate_components(cortex_folder):
     samples = samples[samples["diagnosis"].isin(["schizophrenia", "normal"])]
     counts = counts.loc[samples.index]
     cpm = counts.div(counts.sum(axis=1), axis=0) * 1e6
-    values = np.log2(cpm.loc[:, gradspca.expressed_genes(counts)] + 0.5)
+    values = np.log2(cpm.loc[:, (cpm > 1).mean() >= 0.5] + 0.5)
     values -= values.groupby(samples["region"]).transform("mean")
     cases = values[samples["diagnosis"] == "schizophrenia"].rename(columns=symbols.to_dict())
     assert cases.shape == (28, 16_686)
@@ -35,7 +36,8 @@ def test_cell_types_and_sex_are_separate_modules(cortex_folder):
     samples = pd.read_table(cortex_folder / "samples.tsv", index_col=0)
     symbols = pd.read_table(cortex_folder / "genes.tsv.gz", index_col=0).iloc[:, 0].dropna()
     values = gradspca.prepare_counts(counts, verbose=False).rename(columns=symbols.to_dict())
-    found = gradspca.discover_modules(values, covariates=samples["region"])
+    with pytest.warns(gradspca.GradspcaWarning, match="Sample 'SRR3206789' alone"):
+        found = gradspca.discover_modules(values, covariates=samples["region"])
     markers = [{"PLP1", "MOG", "MAG"}, {"AQP4", "GJA1", "SLC1A3"}, {"C1QB", "CD74", "C3"}, Y_GENES]
     holders = [{x for x, genes in found.genes.items() if each <= set(genes)} for each in markers]
     assert all(holders)

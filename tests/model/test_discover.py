@@ -178,7 +178,7 @@ def test_the_number_of_threads_does_not_matter():
         (lambda x: x, {"n_modules": 0}, "n_modules must be a whole number"),
         (lambda x: x, {"covariates": np.arange(59)}, "59 rows"),
         (lambda x: x, {"covariates": np.arange(60).astype(str)}, "use up 59 of the 60 samples"),
-        (lambda x: x, {"covariates": "batch"}, "must name columns"),
+        (lambda x: x, {"covariates": "batch"}, "sample table is not at hand"),
         (lambda x: x, {"layer": "counts"}, "applies to an AnnData"),
     ],
 )

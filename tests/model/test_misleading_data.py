@@ -58,7 +58,7 @@ def test_values_without_a_logarithm(frame, find, kind):
     X = amounts(frame)
     X = X.div(X.sum(axis=1), axis=0) * 1e6 if kind == "per million" else X
     X = X.mask(frame < -2.5) if kind == "some missing" else X
-    with pytest.warns(GradspcaWarning, match=r"look like counts, CPM, TPM.*prepare_counts"):
+    with pytest.raises(ValueError, match=r"look like counts, CPM, TPM.*prepare_counts"):
         find(X, missing="impute")
 
 
@@ -72,7 +72,7 @@ def test_logarithms_in_any_units_pass(frame, change):
 @pytest.mark.parametrize("change", [np.round, lambda X: X])
 def test_counts_given_to_transform(frame, reference, found, change):
     for result in (reference, found):
-        with pytest.warns(GradspcaWarning, match="counts"):
+        with pytest.raises(ValueError, match="counts"):
             result.transform(change(amounts(frame)))
 
 

@@ -79,7 +79,7 @@ def test_known_genes_stand_for_missing_ones(frame):
     assert fit.transform(sample.mask(sample.index.isin(["g0", "g1"]))).iloc[0, 0] == pytest.approx(
         1
     )
-    assert fit.transform(sample * np.nan).iloc[0, 0] == 0
+    assert np.isnan(fit.transform(sample * np.nan).iloc[0, 0])
 
 
 @pytest.mark.parametrize("find", FINDERS)

@@ -84,14 +84,15 @@ def test_the_heat_map_is_free_of_covariates_and_absent_genes(data):
     expected = (data - data.groupby(GROUPS).transform("mean"))[genes].corr()
     np.testing.assert_allclose(figure.axes[0].images[0].get_array(), expected, atol=1e-5)
     assert "lacks 1 of" in figure.get_suptitle()
-    with pytest.warns(gradspca.GradspcaWarning, match="effects stay"):
-        gradspca.plot_heatmap(shifted, found)
+    unnamed = gradspca.plot_heatmap(shifted.drop(columns=hub), found)
+    np.testing.assert_allclose(unnamed.axes[0].images[0].get_array(), expected, atol=1e-5)
 
 
-def test_many_modules_are_cut_down_openly(data, many):
+def test_many_modules_are_cut_down_openly(data, many, monkeypatch):
+    monkeypatch.setattr("gradspca.plot._heatmap._MOST_GENES", 63 * 7)
     figure = gradspca.plot_heatmap(data, many)
-    assert len(figure.axes[0].images[0].get_array()) == many.table["size"].clip(upper=9).sum()
-    assert "Up to 9 genes" in figure.get_suptitle()
+    assert len(figure.axes[0].images[0].get_array()) == many.table["size"].clip(upper=7).sum()
+    assert "Up to 7 genes" in figure.get_suptitle()
     assert len(figure.axes[0].get_yticks()) == 63
     assert "first 20 of 63" in gradspca.plot_loadings(many, 1).get_suptitle()
     terms = gradspca.enrich(many, {"some": data.columns[:30], "all": data.columns})

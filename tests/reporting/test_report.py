@@ -129,7 +129,7 @@ def test_it_stands_alone_and_has_every_part(whole):
         f"gradspca {gradspca.__version__}",
         f"NumPy {np.__version__}",
         "Biometrika",
-        "Seabold S",
+        "McCaffrey",
     ]:
         assert words in text
 
@@ -140,7 +140,24 @@ def test_downloads_keep_names_as_text(whole, found):
     assert {ODD, "'=SUM(A1)"} <= set(genes["name"])
     traits = download(whole, "traits.tsv")
     assert "'=1+1" in {*traits["level"], *traits["reference"]}
-    np.testing.assert_allclose(download(whole, "scores.tsv").iloc[:, 1:], found.scores, atol=1e-4)
+
+
+def test_no_sample_or_donor_is_named_unless_asked(frame, tmp_path):
+    data = AnnData(frame.set_axis([f"secret-{row}" for row in range(60)]).copy())
+    data.X[3] += 30
+    data.obs["donor"] = [f"secret{row // 4}" for row in range(60)]
+    data.obs["diagnosis"] = np.where(np.arange(60) < 32, "case", "control")
+    with pytest.warns(gradspca.GradspcaWarning, match="secret-3"):
+        found = gradspca.discover_modules(data)
+    given = {"data": data, "groups": "donor", "traits": ["diagnosis", "donor"]}
+    page = gradspca.report(found, tmp_path / "a.html", **given).read_text("utf-8")
+    embedded = [b64decode(x) for x in re.findall(r'base64,([^"]*)"', page)]
+    assert "control" in page
+    assert not any(b"secret" in part for part in [page.encode(), *embedded])
+    named = gradspca.report(found, tmp_path / "b.html", identifiers=True, **given)
+    scores = download(named, "scores.tsv")
+    assert scores.iloc[:, 0].tolist() == data.obs_names.tolist()
+    np.testing.assert_allclose(scores.iloc[:, 1:], found.scores, atol=1e-4)
 
 
 def test_warnings_of_earlier_steps_last_through_a_file(frame, tmp_path):
@@ -148,7 +165,7 @@ def test_warnings_of_earlier_steps_last_through_a_file(frame, tmp_path):
     counts = counts.join(pd.DataFrame(np.zeros((60, 1500)), frame.index).add_prefix("rare"))
     counts.iloc[0, 120:] = 1
     with pytest.warns(gradspca.GradspcaWarning) as caught:
-        values = gradspca.prepare_counts(counts, verbose=False)
+        values = gradspca.prepare_counts(counts, recipe="bulk", verbose=False)
     with pytest.warns(gradspca.GradspcaWarning) as later:
         gradspca.discover_modules(values.assign(flat=1.0)).save(tmp_path / "modules.zip")
     path = gradspca.report(

@@ -55,8 +55,9 @@ def test_covariates_are_removed_with_their_training_effects(adjusted):
     pd.testing.assert_frame_equal(found.transform(cells[1:8:2]), found.scores[1:8:2])
     values = cells.to_df("log")
     pd.testing.assert_frame_equal(found.transform(values, covariates=cells.obs), found.scores)
+    pd.testing.assert_frame_equal(found.transform(values), found.scores)
     with pytest.warns(gradspca.GradspcaWarning, match="whose effects stay"):
-        unadjusted = found.transform(values)
+        unadjusted = found.transform(values.reset_index(drop=True).add_suffix("b", axis=0)[:50])
     assert (unadjusted[1::2].mean() > unadjusted[::2].mean() + 1).all()
     with pytest.warns(gradspca.GradspcaWarning, match="such as 'c'"):
         found.transform(values, covariates=cells.obs.assign(batch="c"))

@@ -59,6 +59,7 @@ def test_every_form_has_the_same_single_values(frame, tmp_path):
     gradspca.tl.sparse_pca(adata, 3, lam=0.5, tighten=True, layer="logcounts")
     fit = gradspca.load(tmp_path / "fit.zip")
     names = [entry.name for entry in fields(fit) if np.isscalar(getattr(fit, entry.name))]
+    names.remove("study")  # It names the samples, which a summary does not.
     expected = {name: getattr(fit, name) for name in [*names, "gap", "converged", "certifies"]}
     assert (expected["tighten"], expected["layer"]) == (True, "logcounts")
     with zipfile.ZipFile(tmp_path / "fit.zip") as archive:

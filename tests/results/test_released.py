@@ -76,3 +76,19 @@ def test_a_stream_goes_on_from_its_checkpoint_and_its_pickle(folder, objects, da
         assert_as_saved(model.loadings_, before, atol=1e-2)
         assert_as_saved(model.partial_fit(data[40:]).loadings_, whole.loadings_, atol=1e-2)
         np.testing.assert_allclose(model.scale_, data.std())
+
+
+@pytest.mark.parametrize("name", ["modules", "spearman", "bicor"])
+def test_modules_open_and_score_linearly(folder, data, name, tmp_path):
+    if not (folder / f"{name}.zip").exists():
+        pytest.skip("This release had no modules")
+    found = gradspca.load(folder / f"{name}.zip")
+    assert sorted(found.table["size"]) == [5, 7]
+    batch = pd.Series(np.arange(60) % 2, data.index, name="batch") if found.covariates else None
+    base, near, far = (found.transform(data + x, covariates=batch) for x in (0, 1, 4))
+    assert base.corrwith(found.scores).min() > 0.95
+    np.testing.assert_allclose(far - base, 4 * (near - base), atol=1e-9)
+    assert (near > base).all(axis=None)
+    assert gradspca.model_traits(found, data["g0"], covariates=batch)["p"].min() < 1e-6
+    found.save(tmp_path / "again")
+    assert_identical(gradspca.load(tmp_path / "again"), found)

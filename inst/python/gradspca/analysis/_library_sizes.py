@@ -99,8 +99,8 @@ def _brought(raw: RawCounts, recipe: Recipe) -> LibrarySizes | None:
     if _GENE_FACTORS in layers and is_default:
         factors = _positive_layer(as_dense(layers[_GENE_FACTORS]()), _GENE_FACTORS, raw)
         return LibrarySizes(_in_reads(factors, raw), _GENE_FACTORS)
-    if is_edger and _OFFSET in layers:
-        return _from_offsets(raw)
+    if _OFFSET in layers and (is_edger or is_default):
+        return _from_offsets(raw, is_edger)
     lengths = [name for name in _LENGTHS if name in layers]
     if lengths and not (recipe.is_umi or raw.container.is_length_scaled):
         return _from_lengths(raw, lengths[0])
@@ -129,11 +129,18 @@ def _from_lengths(raw: RawCounts, name: str) -> LibrarySizes:
     return LibrarySizes(np.exp(logs - logs.mean(axis=0) + np.log(raw.totals).mean()), name)
 
 
-def _from_offsets(raw: RawCounts) -> LibrarySizes:
+def _from_offsets(raw: RawCounts, is_edger: bool) -> LibrarySizes:
     with np.errstate(over="ignore"):
         sizes = np.exp(as_dense(raw.container.layers[_OFFSET]()))
-    sizes, stated = _positive_layer(sizes, _OFFSET, raw), _column(raw, _EDGER[0])
+    sizes = _positive_layer(sizes, _OFFSET, raw)
+    stated = _column(raw, _EDGER[0]) if is_edger else raw.totals
     if not stated.min() / 10 < np.median(sizes) < stated.max() * 10:
+        if not is_edger:
+            raise ValueError(
+                f"{_OFFSET!r} does not hold the logarithms of library sizes, and tools differ in "
+                "its sign. Put it in a DGEList, or ignore it with "
+                f"{setting('normalisation', 'tmm')}."
+            )
         # As edgeR::scaleOffset does, so that the filter sees counts per million.
         sizes *= np.exp(np.log(stated).mean() - np.log(sizes).mean(axis=0))
     return LibrarySizes(sizes, _OFFSET)

@@ -188,6 +188,8 @@ def _without_shift(
     samples on a mean, which is why they get little weight. The difference is taken within strata,
     so that those between strata stay as the shuffles expect them.
     """
+    spreads = np.std(genes - pd.DataFrame(genes).groupby(in_second).transform("mean").to_numpy(), 0)
+    genes = genes / np.where(spreads > _NEGLIGIBLE, spreads * len(genes) ** 0.5, 1)
     score = pd.Series(genes.sum(axis=1))
     distances = (score - score.groupby(in_second).transform("median")).abs().to_numpy()
     weights = 1 / (1 + (distances / (_OUTLYING * np.median(distances) or np.inf)) ** 4)

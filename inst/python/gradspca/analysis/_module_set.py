@@ -194,13 +194,14 @@ def _gene_names(table: pd.DataFrame) -> pd.Index:
     headings = [name for name in _GENE_HEADINGS if name in table]
     if not headings and not _numbers_rows(table):
         return table.index
-    headings += [name for kind in (IDS, SYMBOLS) for name in table if is_a(kind, str(name))]
+    headings += [name for kind in (IDS, SYMBOLS) for name in table.columns if is_a(kind, str(name))]
     if not headings:
         raise ValueError(
             "This table of modules has only row numbers for its genes, as after a merge. Keep the "
             "genes in a column, with reset_index(names='gene') before the merge."
         )
-    return pd.Index(table[headings[0]]).rename(None)
+    genes: pd.Index = pd.Index(table[headings[0]]).rename(None)
+    return genes
 
 
 def _numbers_rows(table: pd.DataFrame) -> bool:

@@ -52,7 +52,7 @@ def read_raw(
     table: Table, container: Container, check_input: bool, **settings: Any
 ) -> tuple[RawCounts, Recipe]:
     """The counts, and the recipe that the `settings` or else the counts call for."""
-    check_recipe(are_cells=False, **settings)  # Before a long pass.
+    check_recipe(are_cells=True, **settings)  # Before a long pass.
     raw = read_counts(table, container, check_flag("check_input", check_input))
     recipe = check_recipe(are_cells=raw.are_cells, **settings)
     return raw if recipe.is_umi else replace(raw, table=as_table(table)), recipe

@@ -56,11 +56,10 @@ class Recipe:
 def check_recipe(
     recipe: str | None, normalisation: str | None, are_cells: bool, **given: Any
 ) -> Recipe:
-    """None stands for a setting's default. The recipe's is that of the settings, or of the data."""
+    """None stands for a setting's default. The recipe's is that of the data."""
     given = {name: _CHECKS[name](name, x) for name, x in given.items() if x is not None}
     if recipe is None:
-        suited = [name for name, own in _DEFAULTS.items() if set(given) <= set(own)]
-        recipe = suited[0] if len(suited) == 1 else "umi" if are_cells else "bulk"
+        recipe = "umi" if are_cells and set(given) <= set(_DEFAULTS["umi"]) else "bulk"
     defaults = _DEFAULTS[check_choice("recipe", recipe, _DEFAULTS)]
     if normalisation is not None:
         # edgeR's users write "TMM".

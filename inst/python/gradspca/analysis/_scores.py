@@ -49,7 +49,8 @@ def module_scores(
     data, modules = from_r(data), as_module_set(modules)
     if modules.result is not None:
         layer = modules.layer_of(data, layer)
-        return modules.result.transform(data, layer=layer, covariates=covariates)
+        scores: pd.DataFrame = modules.result.transform(data, layer=layer, covariates=covariates)
+        return scores
     return weighted_means(modules.table_of(data, layer), modules, covariates)
 
 

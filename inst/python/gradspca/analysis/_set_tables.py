@@ -1,5 +1,7 @@
 """Gene sets as a table of terms and genes, as clusterProfiler, msigdbr and decoupler have them."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from gradspca.io._gmt import Lines
@@ -80,7 +82,7 @@ def table_in(lines: Lines) -> pd.DataFrame | None:
     return None
 
 
-def _places(headings: list[object]) -> tuple[int, int] | None:
+def _places(headings: Sequence[object]) -> tuple[int, int] | None:
     keys = [key(str(heading)) for heading in headings]
     term, gene = ([keys.index(x) for x in known if x in keys] for known in (_TERMS, _GENES))
     return (term[0], gene[0]) if term and gene else None

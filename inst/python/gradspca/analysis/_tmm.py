@@ -61,10 +61,15 @@ def _log_factor(counts: Floats, size: float, reference: Floats, reference_size: 
 
 def _is_central(values: Floats, trim: float) -> NDArray[np.bool_]:
     """Tied values share their mean rank, so they stay or go together."""
-    from scipy.stats import rankdata  # Slow to import, and only TMM needs it.
-
-    ranks, cut = rankdata(values), math.floor(len(values) * trim)
-    return np.asarray((ranks >= cut + 1) & (ranks <= len(values) - cut))
+    n, cut = len(values), math.floor(len(values) * trim)
+    low, high = np.sort(values)[[cut, n - cut - 1]]
+    is_kept = (values >= low) & (values <= high)
+    for edge in (low, high):
+        is_tied = values == edge
+        rank = np.count_nonzero(values < edge) + (np.count_nonzero(is_tied) + 1) / 2
+        if not cut + 1 <= rank <= n - cut:
+            is_kept &= ~is_tied
+    return np.asarray(is_kept)
 
 
 def _log2(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """From the arguments of a test of traits to its scores, traits, covariates and blocks."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,9 @@ def read_trait_study(
             raise ValueError("traits has two columns of one name. Keep or rename one.")
         sheet = sheet_with(sheet, table, is_aligned=True)
         names = _left_to_test(table, sheet, covariates, blocks, study)
+    elif blocks is None and not is_formula(traits):
+        donors = donor_columns(given_columns(sheet, names, "traits"))
+        names = [name for name in names if name not in donors] or names
     frame = sample_frame(sheet, traits if is_formula(traits) else names, "traits", complete=False)
     units = read_blocks(sheet, blocks, study, tested=names)
     numbers = block_numbers(units, complete=False)
@@ -99,7 +102,7 @@ def _as_scores(scores: Any, data: Any) -> pd.DataFrame:
             f"other modules, pass what to score them in as {term('data')}."
         )
     require_finite(as_table(scores), np.arange(scores.shape[1]), allows_missing=True)
-    return scores
+    return cast(pd.DataFrame, scores)
 
 
 def _left_to_test(
@@ -159,8 +162,8 @@ def _refuse_explained(traits: pd.DataFrame, removed: pd.DataFrame) -> None:
         own, basis = basis_of(trait[used].to_frame()), basis_of(removed[used])
         if np.abs(own - basis @ (basis.T @ own)).max() < _NEGLIGIBLE:
             raise ValueError(
-                f"The trait {name!r} cannot be tested: {listed(list(removed))} was removed from "
-                "every gene and explains all of it, so its effect went too. Find the modules "
+                f"The trait {name!r} cannot be tested: {listed(list(removed.columns))} was removed "
+                "from every gene and explains all of it, so its effect went too. Find the modules "
                 f"without that among the {term('covariates')}, and name donors as "
                 f"{term('blocks')} instead. Or leave this trait out."
             )
@@ -177,9 +180,7 @@ def _require_independence(traits: pd.DataFrame, study: StudyRecord) -> None:
         if others.shape[1] and is_nested(others.astype(str).groupby(list(others)).ngroup(), column):
             continue
         for other, trait in traits.drop(columns=name).items():
-            is_split = (
-                is_number(trait) or column.groupby(trait.array, observed=True).nunique().min() > 1
-            )
+            is_split = is_number(trait) or column.groupby(trait.to_numpy()).nunique().min() > 1
             if trait.nunique() > 1 and is_split and is_nested(column, trait):
                 raise ValueError(
                     f"Samples with one {name!r} always share their {other!r}, as those of a donor "

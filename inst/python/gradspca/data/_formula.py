@@ -72,7 +72,8 @@ class Formula:
         self, variables: pd.DataFrame, original: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """The terms. Splines and the like are laid out on the `original` samples, if given."""
-        parts = [variables[self.plain], *(as_groups(variables[name]) for name in self.grouped)]
+        parts: list[pd.DataFrame] = [variables[self.plain]]
+        parts += [as_groups(variables[name]).to_frame() for name in self.grouped]
         if self.derived:
             parts.append(self._derived(variables, variables if original is None else original))
         frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -109,7 +109,8 @@ def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
     if min(len(names), len(others)) < 2 or all(map(str.isdigit, others)):
         return names
     before, after = (len(x[0]) - len(x[1]) if x[0].endswith(x[1]) else 0 for x in (starts, ends))
-    return pd.Index([name[before : len(name) - after] for name in names], dtype=object)
+    cut: pd.Index = pd.Index([name[before : len(name) - after] for name in names], dtype=object)
+    return cut
 
 
 def _common_start(names: list[str]) -> str:

@@ -33,7 +33,9 @@ def anonymous_groups(labels: pd.Series, blocks: Collection[Any]) -> pd.Series:
         return labels
     codes, levels = pd.factorize(labels)
     names = [_stand_in(labels.name, number) for number in range(len(levels))]
-    return pd.Series(pd.Categorical.from_codes(codes, names), labels.index, name=labels.name)
+    return pd.Series(
+        pd.Categorical.from_codes(codes, pd.Index(names)), labels.index, name=labels.name
+    )
 
 
 def anonymous_levels(tests: pd.DataFrame, blocks: Collection[Any]) -> pd.DataFrame:
@@ -41,7 +43,7 @@ def anonymous_levels(tests: pd.DataFrame, blocks: Collection[Any]) -> pd.DataFra
     columns = [name for name in ("reference", "level", "highest") if name in tests]
     tests = tests.astype(dict.fromkeys(columns, object)).reset_index(drop=True)
     for trait, own in tests.groupby("trait") if columns else []:
-        levels = own[columns].T.stack(future_stack=True).dropna().unique()
+        levels = pd.Series(own[columns].to_numpy().ravel("F")).dropna().unique()
         # An overall test shows only the highest groups, so their number says nothing.
         count = len(levels) if "level" in own else _FEWEST_DONORS
         if _name_donors(trait, count, own["n"].max(), blocks):

@@ -9,7 +9,6 @@ import pandas as pd
 from anndata import AnnData
 
 import gradspca
-from gradspca._messages import term
 from gradspca.frontends._screenless import draw_off_screen
 from gradspca.frontends.shell._input import columns_named
 from gradspca.frontends.shell._output import Writer, without_paths
@@ -19,9 +18,8 @@ from gradspca.results._modules import Modules
 
 def read_report_inputs(given: dict[str, Any]) -> Any:
     """Any gene sets, read before the search so that a wrong flag is refused at once."""
-    for flag in ("reference", "blocks", "no_blocks"):
-        if flag in given and "traits" not in given:
-            raise ValueError(f"{term(flag)} needs --traits.")
+    if "reference" in given and "traits" not in given:
+        raise ValueError("--reference needs --traits.")
     return gradspca.read_gene_sets(given["gene_sets"]) if "gene_sets" in given else None
 
 
