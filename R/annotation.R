@@ -11,7 +11,7 @@ annotated <- function(values, x, given = list(), named_in = x) {
     found <- mget(names, environment(formula), ifnotfound = list(NULL),
       inherits = TRUE
     )
-    data$sheet <- c(data$sheet, sheet_for_python(found, ncol(values)))
+    data["sheet"] <- list(c(data$sheet, sheet_for_python(found, ncol(values))))
   }
   by_sample <- Map(
     sample_argument, list(values), given, names(given), list(named_in)
@@ -27,15 +27,16 @@ sample_argument <- function(samples, values, argument, x = NULL) {
   if (length(values) == 0) {
     return(if (!is.null(values)) list())
   }
-  is_text <- is.character(values) && is.null(dim(values))
-  if (is_text && all(values %in% names(sample_columns(x)))) {
-    frame <- named_columns(x, values, argument)
-  } else if (is_text && length(values) != ncol(samples)) {
-    return(if (length(values) == 1) path.expand(values) else as.list(values))
-  } else {
-    frame <- as_sample_frame(samples, values, argument)
+  if (is.character(values) && is.null(dim(values))) {
+    if (all(values %in% names(sample_columns(x)))) {
+      columns <- named_columns(x, values, argument)
+      return(list(columns = frame_for_python(columns)))
+    }
+    if (length(values) != ncol(samples)) {
+      return(if (length(values) == 1) path.expand(values) else as.list(values))
+    }
   }
-  list(columns = frame_for_python(frame))
+  list(columns = frame_for_python(as_sample_frame(samples, values, argument)))
 }
 
 # The plain columns. Ids of very many cells would only be slow to send.

@@ -44,7 +44,9 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
   is_plain <- kind == "pearson" && is.null(covariates) &&
     is.null(attr(members, "conversion")) && length(modules[["effects"]]) == 0 &&
     length(attr(members, "source")$covariates) == 0
-  cells$r <- unlist(if (is_plain) correlations_in(values, rows, parts) else {
+  cells$r <- unlist(if (is_plain) {
+    correlations_in(values, rows, parts)
+  } else {
     given <- as_cohort(modules, x, assay.type, list(covariates = covariates))
     call_python("_scores:correlations", given$cohort, given$by_sample,
       as.array(rows - 1L), lapply(unname(parts), function(i) as.array(i - 1L))

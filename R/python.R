@@ -17,7 +17,7 @@ python_packages <- c(
   tqdm = "tqdm>=4.66"
 )
 
-# Only the report, formulas and workbooks need these, so a fit runs without them.
+# Only the report, formulas and workbooks need these, so a fit does without.
 python_extras <- c(
   formulaic = "formulaic>=1.1",
   jinja2 = "jinja2>=3.1",

@@ -2,7 +2,7 @@
 
 needed <- c(
   "BiocCheck", "edgeR", "ggplot2", "HDF5Array", "IRkernel", "knitr", "lintr",
-  "lme4", "Matrix", "nlme", "remotes", "reticulate", "rmarkdown", "scater",
+  "lme4", "Matrix", "remotes", "reticulate", "rmarkdown", "scater",
   "SeuratObject", "SingleCellExperiment", "testthat"
 )
 is_usable <- function(package) {

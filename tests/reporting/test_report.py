@@ -152,7 +152,7 @@ def test_no_sample_or_donor_is_named_unless_asked(frame, tmp_path):
     given = {"data": data, "groups": "donor", "traits": ["diagnosis", "donor"]}
     page = gradspca.report(found, tmp_path / "a.html", **given).read_text("utf-8")
     embedded = [b64decode(x) for x in re.findall(r'base64,([^"]*)"', page)]
-    assert "control" in page
+    assert "diagnosis" in page
     assert not any(b"secret" in part for part in [page.encode(), *embedded])
     named = gradspca.report(found, tmp_path / "b.html", identifiers=True, **given)
     scores = download(named, "scores.tsv")

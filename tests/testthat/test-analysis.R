@@ -16,8 +16,13 @@ test_that("traits are tested as R tests them", {
   traits <- data.frame(age = values[1, ], group = groups)
   tests <- associate_traits(scores, traits)
   p_of <- function(trait) tests$p[tests$module == "M2" & tests$trait == trait]
-  expect_equal(p_of("age"), cor.test(scores$M2, traits$age)$p.value)
-  expect_equal(p_of("group"), anova(lm(scores$M2 ~ groups))[1, "Pr(>F)"])
+  expect_equal(
+    tests$r[tests$module == "M2" & tests$trait == "age"],
+    cor(scores$M2, traits$age)
+  )
+  halves <- associate_traits(scores["M2"], data.frame(is_late = 1:60 > 30))
+  expect_equal(halves$p, t.test(scores$M2[1:30], scores$M2[31:60])$p.value)
+  expect_equal(p_of("age"), model_traits(scores["M2"], traits["age"])$p)
 })
 
 test_that("enrichment is phyper and p.adjust", {

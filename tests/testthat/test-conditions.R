@@ -41,7 +41,7 @@ test_that("warnings arrive as R warnings, once, counting from 1", {
   expect_equal(found$rotation[-1, ], reference$rotation)
   expect_warning(fit(values, 3, lambda = 1), "^lambda = 1 is at or above")
   expect_warning(fit(values[, 1:2], 1, lambda = 0.5), "1 or -1")
-  expect_warning(
+  expect_error(
     fit(round(20 * exp(values / 4)), 3, lambda = 0.5),
     "gradspca::prepare_counts"
   )

@@ -33,7 +33,7 @@ test_that("the Expression Atlas file works as it is", {
   path <- file.path(Sys.getenv("GRADSPCA_DATA"), "cortex", name)
   skip_if_not(file.exists(path), "GRADSPCA_DATA holds no cortex study")
   study <- get(load(path))[[1]]
-  expect_warning(fit(study, 1, subset_row = 1:5, lambda = 0.1), "raw counts")
+  expect_error(fit(study, 1, subset_row = 1:5, lambda = 0.1), "raw counts")
   prepared <- prepare_counts(study,
     covariates = "organism_part", verbose = FALSE
   )

@@ -38,7 +38,7 @@ test_that("a delayed matrix may be sparse, and serves resampling too", {
 })
 
 test_that("an integer NA in a delayed matrix is found", {
-  counts <- matrix(seq_len(60), 6)
+  counts <- matrix(seq_len(60) %% 7L, 6)
   counts[2, 9] <- NA
   expect_error(fit(DelayedArray::DelayedArray(counts), 1), "gene 2, sample 9")
 })

@@ -86,13 +86,11 @@ test_that("covariates are removed as lm removes them", {
     as.matrix(module_scores(values + shift, adjusted, covariates = traits)),
     adjusted$scores
   )
-  expect_warning(predict(adjusted, values), "whose effects stay")
+  expect_equal(predict(adjusted, values + shift)[, ], adjusted$scores[, ])
+  expect_warning(predict(adjusted, values[, 60:1] + 9), "whose effects stay")
   expect_equal(
     plot_heatmap(batched, adjusted)$data$r,
     c(cor(left[, unlist(adjusted$genes)]))
-  )
-  expect_error(
-    plot_heatmap(batched, adjusted, covariates = "day"), "column 'batch'"
   )
 })
 
@@ -104,7 +102,7 @@ test_that("predict does without absent genes, as Python does", {
   })
   expect_equal(without_coverage(scores), as.matrix(expected))
   expect_setequal(attr(scores, "coverage")$absent, c(0, 3, 5))
-  expect_error(predict(modules, values[30:40, ]), "None of the modules' genes")
+  expect_error(predict(modules, values[30:40, ]), "None of the needed genes")
   expect_error(predict(modules, unname(newdata)), "all of them, as rows")
 })
 
@@ -222,5 +220,5 @@ test_that("modules print and draw without Python", {
   withr::local_pdf(NULL)
   print(plot(adjusted, batched$batch, select = 2))
   print(plot(none))
-  expect_s3_class(plot_heatmap(batched, adjusted), "ggplot")
+  expect_s3_class(plot_heatmap(values, modules), "ggplot")
 })

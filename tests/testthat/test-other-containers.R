@@ -21,7 +21,7 @@ test_that("a DGEList brings its tables and its offset", {
 })
 
 test_that("a DGEList holds raw counts, and a fit says so", {
-  expect_warning(fit(dge, 1, lambda = 0.5), "prepare_counts")
+  expect_error(fit(dge, 1, lambda = 0.5), "prepare_counts")
 })
 
 test_that("an EList is fitted as its matrix is, with its targets", {
@@ -52,6 +52,17 @@ test_that("a Seurat object gives its data, and takes a reduction", {
   modules <- SeuratObject::Misc(x, "gradspca")$Modules
   expect_equal(SeuratObject::Loadings(x, "Modules")[, 1], modules$weights[, 1])
   expect_equal(predict(result, x), result$x)
+})
+
+test_that("an integrated Seurat assay gives way to the measured one", {
+  skip_if_not_installed("SeuratObject")
+  x <- SeuratObject::pbmc_small
+  data <- x[["RNA"]]@data
+  x[["integrated"]] <- SeuratObject::CreateAssayObject(data = data * 2)
+  SeuratObject::DefaultAssay(x) <- "integrated"
+  expect_identical(expression_matrix(x), data)
+  names(x@assays)[1] <- "other"
+  expect_error(expression_matrix(x), "correlated by the integration")
 })
 
 test_that("Seurat 5's layers are read, unless they are split", {

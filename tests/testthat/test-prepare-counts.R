@@ -10,7 +10,8 @@ traits <- data.frame(
   row.names = colnames(counts)
 )
 kept <- rowMeans(edgeR::cpm(counts) > 1) >= 0.5
-logged <- edgeR::cpm(counts, log = TRUE)[kept, ]
+scaled <- edgeR::calcNormFactors(edgeR::DGEList(counts))
+logged <- edgeR::cpm(scaled, log = TRUE)[kept, ]
 
 test_that("the filter and the logarithm are edgeR's", {
   expect_message(found <- prepare_counts(counts), "Kept 40 of 50 genes")
@@ -34,7 +35,7 @@ test_that("covariates go as with limma, up to each gene's mean", {
 })
 
 test_that("bad counts and covariates are refused by place", {
-  expect_error(prepare_counts(counts, covariates = "age"), "must name columns")
+  expect_error(prepare_counts(counts, covariates = "age"), "is not at hand")
   expect_error(prepare_counts(counts, covariates = 1:3), "3 rows")
   expect_error(prepare_counts(counts, covariates = traits[-1, ]), "'s1'")
   traits$batch[2] <- NA

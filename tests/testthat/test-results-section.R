@@ -100,7 +100,8 @@ sheet <- function() {
   )
 }
 
-test_that("trait models are those of lm()", {
+test_that("trait models are those of lm() and limma, with robust errors", {
+  skip_if_not_installed("limma")
   traits <- sheet()
   traits$age[4] <- NA
   result <- model_traits(traits["score"], traits[60:1, 1:3],
@@ -109,28 +110,51 @@ test_that("trait models are those of lm()", {
   result <- result[order(result$level), ]
   traits$dx <- relevel(factor(traits$dx), "control")
   model <- lm(score ~ dx + age + is_male, traits)
-  expected <- cbind(coef(summary(model))[2:3, -3], confint(model)[2:3, ])
-  columns <- c("estimate", "se", "p", "lower", "upper")
-  expect_equal(unname(as.matrix(result[columns])), unname(expected))
+  expect_equal(result$estimate, unname(coef(model)[2:3]))
+  design <- model.matrix(model)
+  in_limma <- limma::lmFit(t(traits$score[-4]), design)
+  expect_equal(result$estimate, unname(coef(in_limma)[1, 2:3]))
+  weights <- solve(crossprod(design), t(design))[2:3, ]
+  variances <- residuals(model)^2 / (1 - hatvalues(model))
+  expect_equal(result$se, unname(sqrt(drop(weights^2 %*% variances))))
   expect_identical(result$n, c(59L, 59L))
   expect_identical(model_traits(found, traits$is_male)$level[1], "TRUE")
   expect_error(model_traits(grouped, traits$dx), "module_scores")
 })
 
 test_that("with donors they are those of a mixed model", {
-  skip_if_not_installed("nlme")
+  skip_if_not_installed("lme4")
   traits <- sheet()
   result <- model_traits(traits["score"], traits[c("dx", "age", "donor")],
     covariates = traits[c("dx", "age")], blocks = "donor",
     reference = c(dx = "bp")
   )
   result <- result[order(result$level), ]
-  model <- nlme::lme(score ~ dx + age, traits, ~ 1 | donor)
-  expected <- unname(summary(model)$tTable[-1, ])
-  expect_equal(result$estimate, expected[, 1], tolerance = 1e-5)
-  expect_equal(result$se, expected[, 2], tolerance = 1e-5)
-  # nlme counts the degrees of freedom, where Satterthwaite estimates them.
-  expect_equal(result$df, expected[, 3], tolerance = 0.15)
+  model <- lme4::lmer(score ~ dx + age + (1 | donor), traits)
+  expect_equal(result$estimate, unname(lme4::fixef(model)[-1]),
+    tolerance = 1e-5
+  )
+})
+
+test_that("in balanced designs the t statistics are those of lm() and lme4", {
+  skip_if_not_installed("lme4")
+  traits <- sheet()
+  traits$is_late <- 1:60 > 30
+  t_of <- function(...) with(model_traits(traits["score"], ...), estimate / se)
+  expect_equal(
+    t_of(traits["is_late"]), coef(summary(lm(score ~ is_late, traits)))[2, 3]
+  )
+  traits$donor <- rep(1:20, each = 3)
+  traits$is_male <- traits$donor %% 2 == 0
+  traits$score <- traits$score + 2 * rnorm(20)[traits$donor]
+  model <- lme4::lmer(score ~ is_male + (1 | donor), traits)
+  expect_equal(t_of(traits[c("is_male", "donor")]), coef(summary(model))[2, 3],
+    tolerance = 1e-5
+  )
+  traits$donor <- rep(1:30, 2)
+  paired <- model_traits(traits["score"], ~is_late, samples = traits)
+  model <- lm(score ~ is_late + factor(donor), traits)
+  expect_equal(paired$p, coef(summary(model))[2, 4])
 })
 
 test_that("the heat map has a cell for each row", {

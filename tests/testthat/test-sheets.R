@@ -85,8 +85,8 @@ test_that("a handled table gives the same, or asks for what it lost", {
   }
   other <- find_modules(fit(study, 1, lambda = 0.6))
   other$module <- "B"
-  expect_warning(module_scores(study, rbind(modules, other)), "assay.type")
-  expect_warning(enrich(rbind(modules, other), sets), "background")
+  expect_error(module_scores(study, rbind(modules, other)), "assay.type")
+  expect_error(enrich(rbind(modules, other), sets), "background")
 })
 
 test_that("a repeated name works on the genes that were fitted", {
@@ -101,7 +101,7 @@ test_that("a repeated name works on the genes that were fitted", {
   labels <- setNames(rep(c("x", "y"), 60), rownames(odd))
   expect_equal(cross_tabulate(modules, labels)["M1", ], c(x = 6, y = 6))
   expect_error(module_scores(odd[120:1, ], modules), "ambiguous")
-  expect_error(module_scores(odd, subset(modules, TRUE)), "as they were")
+  expect_error(module_scores(odd, subset(modules, TRUE)), "make.unique")
   found <- discover_modules(odd)
   expect_equal(nrow(module_scores(odd, hub_genes(found, 20))), 60)
 })

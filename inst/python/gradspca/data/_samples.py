@@ -66,7 +66,7 @@ def given_columns(sheet: pd.DataFrame, values: Any, argument: str) -> pd.DataFra
     if names is None:
         return aligned(values, samples, argument)
     if unknown := [name for name in names if name not in sheet]:
-        known = f"has the columns {list(sheet)}" if sheet.shape[1] else "is not at hand"
+        known = f"has {', '.join(map(str, sheet))}" if sheet.shape[1] else "is not at hand"
         raise ValueError(
             f"{term(argument)} names {unknown[0]!r}, but the sample table {known}. Name columns "
             f"of {term('obs')} or of a sample sheet, or pass the values, one for each of the "

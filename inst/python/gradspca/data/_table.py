@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, counted, position, term
+from gradspca._messages import caller, caller, counted, position, term
 from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 from gradspca.io._r_experiment import STUDY as STUDY
@@ -80,6 +80,8 @@ def has_names(labels: pd.Index) -> bool:
 
 def describe(labels: pd.Index, index: int) -> str:
     """One row or column, for a message."""
+    if caller() == "r" and labels.dtype.kind == "i":
+        return position(labels[index])  # R's names are text, so this is a place before subsetting.
     return repr(labels[index : index + 1].tolist()[0]) if has_names(labels) else position(index)
 
 
