@@ -11,7 +11,8 @@
 #' @param x What the modules were found in. It has the columns that other
 #'   arguments name, and gives other modules than those of [discover_modules()]
 #'   their scores.
-#' @param groups What to show the scores by: a label for each sample, or the
+#' @param groups What to show the scores by, by default the first of the
+#'   untested `traits` that has groups: a label for each sample, or the
 #'   name of a column in `colData`.
 #' @param traits The result of [model_traits()] or [associate_traits()]. Or the
 #'   traits themselves, in any form that those take.

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, caller, counted, position, term
+from gradspca._messages import caller, counted, position, term
 from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 from gradspca.io._r_experiment import STUDY as STUDY

@@ -13,8 +13,9 @@ from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.analysis._module_stability import ModuleStability
 from gradspca.analysis._scores import module_scores
 from gradspca.analysis._traits import model_traits
+from gradspca.data._columns import is_number
 from gradspca.data._genes import as_gene_series
-from gradspca.data._samples import sample_labels, sheet_of
+from gradspca.data._samples import given_columns, sample_labels, sheet_of
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table, is_anndata
 from gradspca.reporting._identifiers import anonymous_groups, anonymous_levels
@@ -78,7 +79,11 @@ def gather(
     if traits is not None and not {"module", "trait", "p"} <= set(getattr(traits, "columns", [])):
         sheet = sheet_of(data, _samples(scores, "traits"))
         only_sheet = Table(None, sheet.index, pd.Index([]), sheet)
+        columns = given_columns(sheet, traits, "traits")
         traits = model_traits(scores, traits, data=only_sheet, reference=given["reference"])
+        labels = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
+        if groups is None and labels:
+            groups = sample_labels(None, sheet.index, columns[labels[0]], "groups", complete=False)
     elif given["reference"] is not None:
         raise ValueError(f"{term('reference')} needs {term('traits')} that are yet to be tested.")
     if pathways is not None and "p" not in getattr(pathways, "columns", []):

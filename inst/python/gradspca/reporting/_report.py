@@ -42,7 +42,8 @@ def report(
         path: The file to write, such as "report.html".
         data: What the modules were found in. It has the columns that other arguments name, and
             gives other modules than those of `discover_modules` their scores.
-        groups: What to show the scores by: a label for each sample, or a column of `obs`.
+        groups: What to show the scores by: a label for each sample, or a column of `obs`. By
+            default the first of the untested `traits` that has groups.
         traits: The result of `model_traits` or `associate_traits`. Or the traits themselves, in
             any form that those take.
         reference: For the traits themselves, the level of the controls.
