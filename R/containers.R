@@ -111,7 +111,7 @@ joined_layers <- function(assay) {
 
 # A fit or modules where Seurat's DimPlot() and FindNeighbors() look for them.
 with_reduction <- function(x, name, result) {
-  x@misc$gradspca[[name]] <- result
+  x@misc[["gradspca"]][[name]] <- result
   if (ncol(result$scores) == 0) {
     x@reductions[[name]] <- NULL
     return(x)

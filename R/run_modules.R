@@ -43,6 +43,6 @@ runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
     SummarizedExperiment::rowData(x)[[paste0(name, "_", part)]] <-
       modules[[part]]
   }
-  S4Vectors::metadata(x)$gradspca[[name]] <- modules
+  S4Vectors::metadata(x)[["gradspca"]][[name]] <- modules
   x
 }

@@ -33,6 +33,6 @@ runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
       rotation = result$rotation, varExplained = result$sdev^2,
       percentVar = 100 * result$explained_variance_ratio
     )
-  S4Vectors::metadata(x)$gradspca[[name]] <- result
+  S4Vectors::metadata(x)[["gradspca"]][[name]] <- result
   x
 }

@@ -38,7 +38,10 @@ def on_all_of_cortex() -> None:
     modules = gradspca.discover_modules(data, covariates="organism_part")
     is_well = data.obs["disease"] == "normal"
     tests = {
-        "preservation": lambda: gradspca.preservation(modules, data),
+        # As lists, since modules are not tested in the samples that they were found in.
+        "preservation": lambda: gradspca.preservation(
+            modules.genes, data, covariates="organism_part"
+        ),
         "compare_modules": lambda: gradspca.compare_modules(
             data, modules, is_well, strata="organism_part"
         ),

@@ -34,7 +34,8 @@ report(
 arguments name, and gives other modules than those of \code{\link[=discover_modules]{discover_modules()}}
 their scores.}
 
-\item{groups}{What to show the scores by: a label for each sample, or the
+\item{groups}{What to show the scores by, by default the first of the
+untested \code{traits} that has groups: a label for each sample, or the
 name of a column in \code{colData}.}
 
 \item{traits}{The result of \code{\link[=model_traits]{model_traits()}} or \code{\link[=associate_traits]{associate_traits()}}. Or the

@@ -64,7 +64,8 @@ def test_numbered_batches_are_groups(frame):
 
 
 @pytest.mark.parametrize(
-    ("column", "cell"), [("dx", "NORMAL"), ("age", "90+"), ("age", "unknown"), ("age", ">89")]
+    ("column", "cell"),
+    [("dx", "NORMAL"), ("dx", "normal."), ("age", "90+"), ("age", "unknown"), ("age", ">89")],
 )
 def test_a_likely_typo_is_refused_by_its_cell(frame, found, column, cell):
     sheet = changed(column, cell)

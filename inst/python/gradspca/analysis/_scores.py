@@ -43,7 +43,7 @@ def module_scores(
         >>> modules = gradspca.discover_modules(cells[:200], n_modules=2)
         >>> gradspca.module_scores(cells[200:], modules).shape
         (71, 2)
-        >>> list(gradspca.module_scores(cells, {"mitosis": ["CDK1", "CCNB1", "TOP2A"]}))
+        >>> list(gradspca.module_scores(cells, {"mitosis": ["ANLN", "BIRC5", "TPX2"]}))
         ['mitosis']
     """
     data, modules = from_r(data), as_module_set(modules)

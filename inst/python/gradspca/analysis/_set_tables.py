@@ -7,6 +7,7 @@ import pandas as pd
 from gradspca.io._gmt import Lines
 from gradspca.io._headings import key
 
+_MOST_TITLES = 10  # Rows above the headings.
 # Headings without case or punctuation, the better first.
 _TERMS = [
     "gsname",
@@ -66,6 +67,7 @@ def sets_in_table(table: pd.DataFrame) -> dict[str, list[str]]:
 def table_in(lines: Lines) -> pd.DataFrame | None:
     """The lines of a file as such a table, or None if they are GMT or GMX."""
     rows = [cells for cells in lines.values() if cells]
+    rows = rows[next((i for i, cells in enumerate(rows[:_MOST_TITLES]) if _places(cells)), 0) :]
     if len(rows) < 2:
         return None
     width = max(map(len, rows))
@@ -90,4 +92,5 @@ def _places(headings: Sequence[object]) -> tuple[int, int] | None:
 
 def _as_text(cell: object) -> str:
     """Entrez ids beside a missing one have become floats."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return " ".join(text.split())

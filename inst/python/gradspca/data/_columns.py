@@ -1,6 +1,7 @@
 """What the columns of a sample sheet hold: numbers, groups or donors, and typing mistakes."""
 
 import re
+import unicodedata
 from typing import Any, NoReturn
 
 import numpy as np
@@ -112,7 +113,8 @@ def _are_labels(column: pd.Series, counts: pd.Series) -> bool:
 def _refuse_two_spellings(column: pd.Series, counts: pd.Series, argument: str) -> None:
     usual: dict[str, str] = {}
     for label in counts.index:
-        first = usual.setdefault(_JOINS.sub("", label).casefold(), label)
+        spelling = _JOINS.sub("", unicodedata.normalize("NFKC", label)).casefold().rstrip(".")
+        first = usual.setdefault(spelling, label)
         if first != label and not _GENOTYPE.fullmatch(label):
             _refuse(column, label, argument, f"where others have {first!r}", "Spell them alike")
 
