@@ -133,6 +133,13 @@ def test_groups_of_unequal_depth_do_not_differ():
     assert abs(result["effect"].mean()) < 0.12  # Three errors. Unthinned, it is 0.26.
 
 
+def test_a_module_that_varies_in_one_group_alone_does_not_pass_for_circular(frame):
+    groups, marked = np.arange(60) >= 30, frame.copy()
+    marked.iloc[:, -8:] -= 30 * (np.arange(60) >= 45)[:, None]
+    found = gradspca.discover_modules(marked, correlation="spearman")
+    assert gradspca.compare_modules(marked, found, groups)["p"].notna().all()
+
+
 def test_designs_that_allow_no_test(both):
     with pytest.raises(ValueError, match="No stratum holds both groups"):
         gradspca.compare_modules(both, SETS, GROUPS, strata=GROUPS)

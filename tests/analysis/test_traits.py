@@ -182,6 +182,11 @@ def test_a_trait_that_the_search_removed(frame):
     found = gradspca.discover_modules(frame, covariates=batch)
     with pytest.raises(ValueError, match="batch was removed from every gene"):
         gradspca.model_traits(found, batch)
+    sheet = batch.to_frame().assign(age=frame["g0"])
+    pd.testing.assert_frame_equal(
+        gradspca.model_traits(found, "~ age + batch", samples=sheet),
+        gradspca.model_traits(found, sheet["age"]),
+    )
     with pytest.raises(TypeError, match="module_scores"):
         gradspca.model_traits(found.members, batch)
 

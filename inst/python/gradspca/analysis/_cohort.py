@@ -67,6 +67,12 @@ class Cohort:
             return self.covariates
         return side_by_side(self.table.samples, self.covariates, depth_columns(self.study))
 
+    def rough_scores(self) -> Floats:
+        """Enough to know the samples of the search by."""
+        covariates = self.searched.covariates
+        removed = replace(self, covariates=covariates) if covariates.size else self
+        return _rough_scores(self.table, self.modules, self.columns, removed.removed())
+
     def blocks(self, given: Any, tested: list[Any]) -> Indices:
         """Each sample's. By default they are those of the search, or of the data."""
         sheet = sheet_of(self.table, self.table.samples)
@@ -166,13 +172,6 @@ def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataF
     return counts
 
 
-def scores_of(measured: Measured) -> Floats:
-    """Samples by modules: the signed sums of their genes."""
-    signs = np.concatenate(measured.signs)
-    sums = incidence(measured.genes, len(measured.residuals.reader.genes), signs)
-    return np.concatenate(list(measured.residuals.each_band(lambda block: block @ sums.T)))
-
-
 def incidence(sets: list[Indices], n_genes: int, entries: Floats | None = None) -> sp.csr_array:
     """Sets by genes, with 1 for each member, or these entries in the order of the sets."""
     genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
@@ -185,20 +184,30 @@ def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord
     record = read_record(modules.origin.study).of_samples(table.samples)
     if not (record.covariates.size or record.blocks.size) or not len(columns):
         return record
+    removed = side_by_side(table.samples, record.covariates, depth_columns(record))
+    scores = _rough_scores(table, modules, columns, removed)
+    if seen_samples(modules.origin.marker, table.samples, scores).any():
+        return record
+    unknown = pd.DataFrame(index=table.samples)
+    return replace(record, covariates=unknown, blocks=unknown)
+
+
+def _rough_scores(
+    table: Table, modules: ModuleSet, columns: Indices, removed: pd.DataFrame
+) -> Floats:
+    """Samples by modules. They are linear, as the search's were under any correlation."""
     members = modules.members[["module", "weight", "hub_rank"]].assign(column=columns)
     members = members[(members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)]
+    if members.empty or modules.origin.marker.empty:
+        return np.zeros((len(table.samples), 1))
     scores = np.column_stack(
         [
             own["weight"].to_numpy() @ unit_length(_filled(table, own["column"].to_numpy()))
             for _, own in members.groupby("module", observed=True)
         ]
     )
-    basis = basis_of(side_by_side(table.samples, record.covariates, depth_columns(record)))
-    is_seen = seen_samples(
-        modules.origin.marker, table.samples, scores - basis @ (basis.T @ scores)
-    )
-    unknown = pd.DataFrame(index=table.samples)
-    return record if is_seen.any() else replace(record, covariates=unknown, blocks=unknown)
+    basis = basis_of(removed)
+    return np.asarray(scores - basis @ (basis.T @ scores))
 
 
 def _filled(table: Table, columns: Indices) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import recording, warn
 from gradspca.analysis._circularity import seen_samples
-from gradspca.analysis._cohort import Cohort, measure, read_cohort, scores_of
+from gradspca.analysis._cohort import Cohort, measure, read_cohort
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.analysis._significance import p_values, warn_of_too_few, with_q
@@ -125,7 +125,7 @@ def _test(
     """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
     cohort.require_samples(2 * _FEWEST_SAMPLES)
     measured, in_second = measure(cohort, with_background=False), labellings[0]
-    is_circular = _is_circular(cohort, scores_of(measured), in_second, names)
+    is_circular = _is_circular(cohort, in_second, names)
 
     def correlations(module: int) -> Floats:
         """Both groups': as they are, and then at even spreads under each labelling."""
@@ -156,9 +156,7 @@ def _test(
     return table
 
 
-def _is_circular(
-    cohort: Cohort, scores: Floats, in_second: NDArray[np.bool_], names: list[Any]
-) -> bool:
+def _is_circular(cohort: Cohort, in_second: NDArray[np.bool_], names: list[Any]) -> bool:
     """Whether the search has seen much more of one group than of the other, of which it warns."""
     remedy = "Find them in both groups together, or in other samples."
     if cohort.modules.has_lost_origin:
@@ -168,7 +166,13 @@ def _is_circular(
             f"test is circular. {remedy}"
         )
     marker, samples = cohort.modules.origin.marker, cohort.table.samples
-    shares = [seen_samples(marker, samples[x], scores[x]).mean() for x in (~in_second, in_second)]
+    scores = cohort.rough_scores()
+    # The marker may hardly vary in one group, and one group alone may match by position.
+    is_seen = seen_samples(marker, samples, scores)
+    shares = [
+        np.mean(is_seen[x] | seen_samples(marker, samples[x], scores[x]))
+        for x in (~in_second, in_second)
+    ]
     less, more = np.argsort(shares)
     if is_circular := shares[more] - shares[less] > _MOST_IMBALANCE:
         warn(

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import counted, listed, recording, silenced, warn
 from gradspca.analysis._circularity import seen_samples
-from gradspca.analysis._cohort import Cohort, Measured, measure, read_cohort, scores_of
+from gradspca.analysis._cohort import Cohort, Measured, measure, read_cohort
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._random_sets import pools_of
 from gradspca.analysis._significance import LEVEL, p_values, warn_of_too_few, with_q
@@ -82,7 +82,7 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort,
     """The samples that were used, and the result."""
     cohort.require_samples(_FEWEST_FREE)
     measured, samples = measure(cohort, with_background=True), cohort.table.samples
-    is_seen = seen_samples(cohort.modules.origin.marker, samples, scores_of(measured))
+    is_seen = seen_samples(cohort.modules.origin.marker, samples, cohort.rough_scores())
     is_circular = is_seen.any() and np.count_nonzero(~is_seen) < _FEWEST_NEW
     if is_circular:
         warn(

@@ -72,6 +72,8 @@ def read_trait_study(
     if is_formula(traits):
         frame = Formula(traits).columns(frame)
         given = side_by_side(sheet.index, given.drop(columns=list(frame), errors="ignore"), frame)
+        # As in limma's design, a formula may name what was removed only to adjust for it.
+        frame = frame[[name for name in frame if name not in study.removed] or list(frame)]
     removed = _removed(study, sheet, covariates is not None)
     if blocks is None and not units.shape[1]:
         _require_independence(frame, study)

@@ -66,11 +66,14 @@ def given_columns(sheet: pd.DataFrame, values: Any, argument: str) -> pd.DataFra
     if names is None:
         return aligned(values, samples, argument)
     if unknown := [name for name in names if name not in sheet]:
-        known = f"has {', '.join(map(str, sheet))}" if sheet.shape[1] else "is not at hand"
+        known = (
+            f"has {', '.join(map(str, sheet))}. Name some of those"
+            if sheet.shape[1]
+            else f"is not at hand. Give data that has {term('obs')}, or a sample sheet"
+        )
         raise ValueError(
-            f"{term(argument)} names {unknown[0]!r}, but the sample table {known}. Name columns "
-            f"of {term('obs')} or of a sample sheet, or pass the values, one for each of the "
-            f"{len(samples):,} samples."
+            f"{term(argument)} names {unknown[0]!r}, but the sample table {known}, or pass the "
+            f"values, one for each of the {len(samples):,} samples."
         )
     return sheet[list(dict.fromkeys(names))]
 
