@@ -11,8 +11,8 @@
 #' @param x Gene lists and labels have no weights. With these values, their
 #'   genes are ranked by `kme`, their correlation with the module's score.
 #' @param n The number of genes from each module.
-#' @param labels Outside labels, such as WGCNA's, as a vector named by gene.
-#'   Genes that it lacks count as "unlabelled".
+#' @param labels Outside labels, such as WGCNA's, as a vector named by gene, or
+#'   any other modules. Genes that it lacks count as "unlabelled".
 #'
 #' @return `find_modules()` gives a data frame with a row for each selected
 #'   `gene`, in module order. `module` is M1, M2, ... by falling size, `weight`
@@ -78,6 +78,15 @@ hub_genes <- function(modules, n = 5, x = NULL) {
 #' @export
 cross_tabulate <- function(modules, labels) {
   modules <- as_members(modules)
+  if (is.list(labels) && any(lengths(labels) > 1)) {
+    other <- as_members(labels)
+    pairs <- merge(modules[c("gene", "module")],
+      data.frame(gene = other$gene, label = as.character(other$module)),
+      all.x = TRUE
+    )
+    pairs$label[is.na(pairs$label)] <- "unlabelled"
+    return(table(pairs[c("module", "label")]))
+  }
   rows <- recorded_rows(modules, names(labels))
   label <- as.character(labels[rows])
   if (is.null(rows) && nrow(modules) > 0) {

@@ -110,8 +110,8 @@ python_core <- function() {
 }
 
 # Calls a function of the core, whose warnings and error become R's own.
-call_python <- function(name, ...) {
-  answer <- python_core()$call(name, ...)
+call_python <- function(.name, ...) {
+  answer <- python_core()$call(.name, ...)
   for (text in answer$warnings) warning(text, call. = FALSE)
   if (!is.null(answer$error)) abort(answer$error)
   answer$value

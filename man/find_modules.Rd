@@ -26,8 +26,8 @@ comes from the data, and is at most that of the components.}
 \item{x}{Gene lists and labels have no weights. With these values, their
 genes are ranked by \code{kme}, their correlation with the module's score.}
 
-\item{labels}{Outside labels, such as WGCNA's, as a vector named by gene.
-Genes that it lacks count as "unlabelled".}
+\item{labels}{Outside labels, such as WGCNA's, as a vector named by gene, or
+any other modules. Genes that it lacks count as "unlabelled".}
 }
 \value{
 \code{find_modules()} gives a data frame with a row for each selected

@@ -35,6 +35,13 @@ def test_each_form_gives_what_lists_give(frame, call, form):
     pd.testing.assert_frame_equal(CALLS[call](frame, form), expected, check_names=False)
 
 
+def test_two_sets_of_modules_are_crossed(found):
+    expected = gradspca.cross_tabulate(found, LABELS.replace("grey", None))
+    for other in (LISTS, LONG):
+        pd.testing.assert_frame_equal(gradspca.cross_tabulate(found, other), expected)
+    assert sorted(np.diag(gradspca.cross_tabulate(found, found))) == [5, 8, 12]
+
+
 def test_genes_of_a_list_weigh_alike(frame):
     expected = stats.zscore(frame[LISTS["red"]].to_numpy(), ddof=1).mean(axis=1)
     np.testing.assert_allclose(gradspca.module_scores(frame, LISTS)["red"], expected)

@@ -29,7 +29,9 @@ test_that("tests adjust for what was removed, after subsets and saveRDS", {
     saveRDS(study[, 60:3], saved)
     saveRDS(discover_modules(readRDS(saved)), saved)
     modules <- readRDS(saved)
-    expect_equal(model_traits(modules, sheet["dx"])$p, by_hand(modules$scores))
+    for (scores in list(modules, modules$scores)) {
+      expect_equal(model_traits(scores, sheet["dx"])$p, by_hand(modules$scores))
+    }
   }
 })
 
@@ -65,6 +67,8 @@ test_that("own lists and tables of terms serve everywhere", {
     model_traits(labels, sheet["dx"], x = values)$p,
     model_traits(module_scores(values, lists), sheet["dx"])$p
   )
+  expect_equal(nrow(hub_genes(lists, 3, x = values)), 6)
+  expect_equal(c(cross_tabulate(labels, lists)), c(12, 0, 0, 8))
   terms <- data.frame(term = "set", gene = rownames(values)[3:15])
   expect_equal(
     enrich(lists, terms, background = rownames(values))$p,

@@ -121,7 +121,7 @@ def as_module_set(modules: Any, origin: Origin | None = None) -> ModuleSet:
         return ModuleSet(members, origin_of(members), result=modules)
     table = _as_members(modules)
     # R has left out the label 0 already, where it stood for no module.
-    is_zero = table["module"].isin([0, "0"]).to_numpy() & (not (origin or _holds_lists(modules)))
+    is_zero = table["module"].isin([0, "0"]).to_numpy() & (not (origin or holds_lists(modules)))
     if is_zero.any():
         warn("Took the label 0 for no module, as in WGCNA. If it is one, pass lists of genes.")
     origin = _with_correlation(origin or origin_of(table), table)
@@ -155,7 +155,7 @@ def _as_members(modules: Any) -> pd.DataFrame:
     """A table that is indexed by gene, and has the column `module`."""
     if isinstance(modules, pd.DataFrame) and "module" in modules:
         return modules.set_axis(_gene_names(modules))
-    if _holds_lists(modules):
+    if holds_lists(modules):
         return _from_lists(dict(modules.items()))
     if isinstance(modules, pd.Series | Mapping):
         return pd.DataFrame({"module": pd.Series(modules)})
@@ -167,7 +167,8 @@ def _as_members(modules: Any) -> pd.DataFrame:
     )
 
 
-def _holds_lists(modules: Any) -> bool:
+def holds_lists(modules: Any) -> bool:
+    """Whether it maps modules to their genes, rather than genes to their modules."""
     is_mapping = isinstance(modules, pd.Series | Mapping)
     return is_mapping and any(pd.api.types.is_list_like(x) for _, x in modules.items())
 

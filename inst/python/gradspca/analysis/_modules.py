@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 from gradspca._arguments import check_result, check_whole
 from gradspca._messages import counted, term, warn
-from gradspca.analysis._module_set import as_module_set, spelt_as
+from gradspca.analysis._module_set import as_module_set, holds_lists, spelt_as
 from gradspca.analysis._scores import weighted_means
 from gradspca.data._genes import as_gene_series
 from gradspca.data._matrix import dense_block
@@ -132,8 +132,8 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
 def cross_tabulate(modules: Any, labels: Any) -> pd.DataFrame:
     """Count the genes by module (rows) and by an outside label (columns), such as WGCNA's.
 
-    `labels` is a Series or a mapping by gene. Genes that it lacks count as "unlabelled". A gene
-    counts in each module that it is in.
+    `labels` is a Series or a mapping by gene, or any other modules. Genes that it lacks count as
+    "unlabelled". A gene counts in each module that it is in.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -149,7 +149,11 @@ def cross_tabulate(modules: Any, labels: Any) -> pd.DataFrame:
     members, rows = given.members, given.fitted_positions()
     if members.empty:
         return pd.DataFrame(0, pd.Index([], name="module"), pd.Index([], name="label"))
-    if (
+    if isinstance(labels, Modules | pd.DataFrame) or holds_lists(labels):
+        other = as_module_set(labels).members["module"].astype(object).rename("label")
+        members = members[["module"]].set_axis(spelt_as(members.index, other.index)).join(other)
+        labels = members["label"]
+    elif (
         isinstance(labels, pd.Series)
         and rows is not None
         and labels.index.equals(given.origin.genes)
