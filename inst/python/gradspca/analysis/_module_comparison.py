@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import recording, warn
 from gradspca.analysis._circularity import seen_samples
-from gradspca.analysis._cohort import Cohort, measure, read_cohort
+from gradspca.analysis._cohort import Cohort, read_cohort
+from gradspca.analysis._measured import measure
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.analysis._significance import p_values, warn_of_too_few, with_q

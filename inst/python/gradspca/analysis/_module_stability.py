@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from gradspca._arguments import Seed, check_seed
 from gradspca._messages import recording, silenced
 from gradspca._options import Options
-from gradspca.analysis._cohort import Cohort, incidence, read_cohort
+from gradspca.analysis._cohort import Cohort, read_cohort
+from gradspca.analysis._measured import incidence
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._modules import find_modules
 from gradspca.data._covariates import Covariates

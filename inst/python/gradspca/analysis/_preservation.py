@@ -9,7 +9,8 @@ import scipy.sparse as sp
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import counted, listed, recording, silenced, warn
 from gradspca.analysis._circularity import seen_samples
-from gradspca.analysis._cohort import Cohort, Measured, measure, read_cohort
+from gradspca.analysis._cohort import Cohort, read_cohort
+from gradspca.analysis._measured import Measured, measure
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._random_sets import pools_of
 from gradspca.analysis._significance import LEVEL, p_values, warn_of_too_few, with_q

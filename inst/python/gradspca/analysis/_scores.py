@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca.analysis._cohort import count_present
+from gradspca.analysis._measured import count_present
 from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.data._checks import require_finite
 from gradspca.data._covariates import basis_of, read_covariates

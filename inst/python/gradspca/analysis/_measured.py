@@ -1,0 +1,109 @@
+"""The members of modules in a cohort, standardised for their correlations."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca._messages import counted, listed, silenced, warn
+from gradspca.analysis._cohort import Cohort
+from gradspca.analysis._module_set import ModuleSet
+from gradspca.data._checks import require_finite
+from gradspca.data._converted import convert
+from gradspca.data._covariates import basis_of
+from gradspca.data._reader import Reader
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.model.modules._residuals import Residuals
+
+_NEGLIGIBLE = 1e-9  # Of a gene's variance: the covariates leave only rounding.
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The genes that vary in a cohort, each of length 1 once the covariates are removed.
+
+    Attributes:
+        residuals: Those genes.
+        places: For each member, its position among them, or -1.
+        genes: For each module, the positions of its members among them.
+        signs: For each module, the signs of those members' weights.
+        counts: A row for each module, with its genes `present` and `absent`.
+    """
+
+    residuals: Residuals
+    places: Indices
+    genes: list[Indices]
+    signs: list[Floats]
+    counts: pd.DataFrame
+
+
+def measure(cohort: Cohort, with_background: bool) -> Measured:
+    """Under the correlation that the modules were found with. Absent genes are warned of."""
+    imputes, own = cohort.options.missing == "impute", np.setdiff1d(cohort.columns, -1)
+    genes, basis = (
+        cohort.background if with_background or imputes else own,
+        basis_of(cohort.removed()),
+    )
+    require_finite(cohort.table, genes, allows_missing=imputes, names_option=True)
+    # Members that too few samples have count as absent.
+    with silenced():
+        converted = convert(cohort.table, genes, cohort.options, basis)
+    genes = converted.genes if with_background else np.intersect1d(converted.genes, own)
+    residuals, genes = _at_unit_length(converted.table, genes, basis)
+
+    labels, places = cohort.modules.labels, pd.Index(genes).get_indexer(pd.Index(cohort.columns))
+    signs = np.where(cohort.modules.members["weight"].to_numpy(float) < 0, -1.0, 1.0)
+    rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
+    counts = count_present(cohort.modules, places >= 0)
+    return Measured(residuals, places, [places[x] for x in rows], [signs[x] for x in rows], counts)
+
+
+def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataFrame:
+    """A row for each module, with its genes `present` and `absent`, of which it warns."""
+    labels, genes = modules.labels, modules.members.index
+    names = pd.Index(labels.categories, name="module")
+    kinds = {"present": is_present, "absent": ~is_present}
+    counts = pd.DataFrame(
+        {kind: np.bincount(labels.codes[x], minlength=len(names)) for kind, x in kinds.items()},
+        names,
+    )
+    if not is_present.all():
+        lost = counts["absent"] / counts.sum(axis=1)
+        few = [str(name) for name in counts.index[(counts["present"] < 2) & (lost > 0)]]
+        warn(
+            f"Of the modules' {counted(genes.nunique(dropna=False), 'gene')}, "
+            f"{genes[~is_present].nunique(dropna=False):,} cannot be used, being absent from this "
+            "data, constant or mostly missing. "
+            f"{lost.idxmax()} has lost the most, {lost.max():.0%}."
+            + (f" Fewer than two are left of {listed(few)}." if few else "")
+        )
+    return counts
+
+
+def incidence(sets: list[Indices], n_genes: int, entries: Floats | None = None) -> sp.csr_array:
+    """Sets by genes, with 1 for each member, or these entries in the order of the sets."""
+    genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
+    values = np.ones(len(genes), int) if entries is None else entries
+    return sp.csr_array((values, genes, ends), (len(sets), n_genes))
+
+
+def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residuals, Indices]:
+    """Those of the genes that are not constant once the basis is removed."""
+    reader = Reader(table.values, genes)
+    moments = reader.moments() if len(genes) else None
+    if moments is None or not moments.deviations.any():
+        raise ValueError(
+            "None of the modules' genes varies in this data. Check the layer, and that it is not "
+            "transposed."
+        )
+    standardised = reader.standardised(True, moments)
+    effects = Residuals.of(standardised, basis).effects
+    left = standardised.variances - (effects**2).sum(axis=0)
+    kept = left > _NEGLIGIBLE
+    scales = 1 / np.sqrt(left[kept])
+    standardised = Reader(table.values, genes[kept]).standardised(True, moments[kept])
+    standardised = replace(standardised, weights=standardised.weights * scales)
+    return Residuals(standardised, basis, effects[:, kept] * scales), genes[kept]
