@@ -140,6 +140,7 @@ def refitted(design: Design, is_planted: bool, seed: int) -> list[Any]:
     given: dict[str, Any] = {
         "blocks": sheet["donor"] if design.rows[1] > 1 else None,
         "strata": sheet["batch"] if design.batches else None,
+        "random_state": seed,
     }
     both = gradspca.compare_groups(
         values[:, genes], sheet["group"], 1, lam=0.3, n_permutations=SMALL_DRAWS, **given

@@ -18,6 +18,7 @@ from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_labels, sheet_of, two_groups
 from gradspca.data._study import study_of
+from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
@@ -94,7 +95,7 @@ def compare_groups(
     study = replace(study, table=table)
     with threaded_bands():
         study, fitters = _on_common_genes(study, in_second)
-        pooled = _pooled(study, in_second, fitters)
+        pooled = _pooled(study, in_second, fitters, units[rows], rng)
         if lams is None:
             smaller = min(halves(shuffler.draw(rng)), key=len)
             lams = [pooled.fitter_of(smaller).fit(pooled.options).lam]
@@ -125,17 +126,29 @@ def _on_common_genes(study: Study, in_second: NDArray[np.bool_]) -> tuple[Study,
     return study, fitters
 
 
-def _pooled(study: Study, in_second: NDArray[np.bool_], fitters: list[Fitter]) -> Study:
+def _pooled(
+    study: Study,
+    in_second: NDArray[np.bool_],
+    fitters: list[Fitter],
+    blocks: Indices,
+    rng: np.random.Generator,
+) -> Study:
     """The study with each group's means, and for correlations its deviations, taken out.
 
     Its values are mapped already. Ranking them again would part the two groups' zeros, which
     centring has made unequal. Imputed values carry their group's correlations, so they go.
+
+    With means of exactly 0, the true groups would vary more within than any shuffled ones. So each
+    gets a mean such as chance gives: that of its blocks under random signs.
     """
+    signs = rng.choice([-1.0, 1.0], blocks.max() + 1)[blocks]
     values, genes = np.zeros(study.table.values.shape), np.flatnonzero(study.options.mask)
     for half, fitter in zip(halves(in_second), fitters, strict=True):
         converted = fitter.inputs.converted
         reader = Reader(converted.table.values, genes).standardised(study.options.scale)
         block = reader.block() * np.sqrt(reader.unit * (len(half) - 1))
+        n_blocks = max(len(np.unique(blocks[half])), 2)
+        block = block + signs[half] @ block / len(half) * np.sqrt(n_blocks / (n_blocks - 1))
         if converted.n_imputed:
             block[np.isnan(dense_block(converted.given.values, genes))] = np.nan
         values[np.ix_(half, genes)] = block
