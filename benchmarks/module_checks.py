@@ -81,7 +81,9 @@ def halves() -> None:
         for seed in range(3):
             shuffled = data.sample(frac=1, random_state=seed)
             parts = [shuffled.iloc[::2], shuffled.iloc[1::2]]
-            found = [gradspca.discover_modules(part).genes.values() for part in parts]
+            found = [
+                gradspca.discover_modules(part, remove_depth=False).genes.values() for part in parts
+            ]
             ours.append(agreement(*found))
             numbers.append(sum(map(len, found)) // 2)
             alike.append(list(_ica_agreements(parts, (numbers[-1],)).values()))

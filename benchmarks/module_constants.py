@@ -34,7 +34,11 @@ def main(names: list[str]) -> None:
 
     def scores() -> list[float]:
         return [
-            score(name, gradspca.discover_modules(data).genes.values(), data.columns)
+            score(
+                name,
+                gradspca.discover_modules(data, remove_depth=False).genes.values(),
+                data.columns,
+            )
             for name, data in studies.items()
         ]
 

@@ -168,6 +168,9 @@ def main(count: int = 200) -> None:
         cells = []
         # A study gives compare_groups one p-value, and the others ten.
         for work, times in ((one_study, count), (refitted, 2 * count)):
+            if work is refitted and design.donors[0] <= (5 if design.paired else 3):
+                cells.append("")  # So few labellings cannot reach 0.05.
+                continue
             null, power = rates(work, design, False, times), rates(work, design, True, times // 8)
             cells += [f"{100 * x:.1f} / {100 * y:.0f}" for x, y in zip(null, power, strict=True)]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -79,7 +79,7 @@ def beside_wgcna(title: str, first: pd.DataFrame, second: pd.DataFrame, count: i
     component, and has the rest shuffled. Those modules are `lost`.
     """
     first, second = first.align(second.loc[:, second.std() > 0], "inner", axis=1)
-    modules = gradspca.discover_modules(first)
+    modules = gradspca.discover_modules(first, remove_depth=False)
     members = modules.members.sort_values("kme", ascending=False)
     members = members[~members.index.duplicated()]
     members = members[members.groupby("module", observed=True)["kme"].transform("size") >= 5]
