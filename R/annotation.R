@@ -33,10 +33,14 @@ sample_argument <- function(samples, values, argument, x = NULL) {
       return(list(columns = frame_for_python(columns)))
     }
     if (length(values) != ncol(samples)) {
-      return(if (length(values) == 1) path.expand(values) else as.list(values))
+      return(path_or_names(values))
     }
   }
   list(columns = frame_for_python(as_sample_frame(samples, values, argument)))
+}
+
+path_or_names <- function(text) {
+  if (length(text) == 1) path.expand(text) else as.list(text)
 }
 
 # The plain columns. Ids of very many cells would only be slow to send.
