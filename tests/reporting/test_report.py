@@ -144,7 +144,7 @@ def test_downloads_keep_names_as_text(whole, found):
 
 def test_no_sample_or_donor_is_named_unless_asked(frame, tmp_path):
     data = AnnData(frame.set_axis([f"secret-{row}" for row in range(60)]).copy())
-    data.X[3] += 30
+    data.X[3, 100:] += 40
     data.obs["donor"] = [f"secret{row // 4}" for row in range(60)]
     data.obs["diagnosis"] = np.where(np.arange(60) < 32, "case", "control")
     with pytest.warns(gradspca.GradspcaWarning, match="secret-3"):
@@ -152,7 +152,7 @@ def test_no_sample_or_donor_is_named_unless_asked(frame, tmp_path):
     given = {"data": data, "groups": "donor", "traits": ["diagnosis", "donor"]}
     page = gradspca.report(found, tmp_path / "a.html", **given).read_text("utf-8")
     embedded = [b64decode(x) for x in re.findall(r'base64,([^"]*)"', page)]
-    assert "diagnosis" in page
+    assert "control" in page
     assert not any(b"secret" in part for part in [page.encode(), *embedded])
     named = gradspca.report(found, tmp_path / "b.html", identifiers=True, **given)
     scores = download(named, "scores.tsv")
