@@ -34,8 +34,8 @@ module_stability <- function(x, modules, ..., n_subsamples = 20, share = 0.8,
                              max_memory_gb = 4, device = "cpu",
                              progress = NULL, random_state = 0) {
   require_empty_dots(module_stability, ...)
-  if (!is_modules(modules)) modules <- as_members(modules)
   members <- as_members(modules)
+  if (!is_modules(modules)) modules <- members
   options <- single_values(
     n_subsamples = n_subsamples, share = share, n_jobs = n_jobs,
     max_memory_gb = max_memory_gb, device = device, progress = progress,

@@ -117,16 +117,6 @@ in_container <- function(x, values, notes, columns) {
   x
 }
 
-earlier_report <- function(x) {
-  if (is_expression_set(x)) {
-    Biobase::preproc(x)$prepare_counts
-  } else if (methods::is(x, "SummarizedExperiment")) {
-    S4Vectors::metadata(x)$prepare_counts
-  } else {
-    attr(x, "prepare_counts")
-  }
-}
-
 # What Python needs to find the container's own normalisation.
 beside_counts <- function(x, assay.type) {
   # A sample table that was copied from the other package has its factors too.

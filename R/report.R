@@ -47,8 +47,8 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
                    identifiers = FALSE) {
   require_empty_dots(report, ...)
   require_scalars(path = path, title = title, identifiers = identifiers)
-  if (!is_modules(modules)) modules <- as_members(modules)
   members <- as_members(modules)
+  if (!is_modules(modules)) modules <- members
   is_tested <- all(c("module", "trait", "p") %in% names(traits))
   is_enriched <- is.data.frame(pathways) && "p" %in% names(pathways)
   results <- list(
@@ -147,7 +147,7 @@ gene_columns <- function(x) {
 }
 
 preparation_of <- function(x) {
-  report <- earlier_report(x)
+  report <- stored_note(x, "prepare_counts")
   report[c("dropped", "library_sizes")] <- NULL
   report[c("covariates", "protect")] <-
     lapply(c("covariates", "protect"), function(name) as.list(report[[name]]))

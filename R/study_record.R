@@ -1,12 +1,15 @@
 # The record of a study: JSON text, which R only carries along for Python.
 
-study_record <- function(x) {
+study_record <- function(x) stored_note(x, "gradspca_study")
+
+# What prepare_counts() left with its result, wherever that container keeps it.
+stored_note <- function(x, name) {
   if (is_expression_set(x)) {
-    Biobase::preproc(x)$gradspca_study
+    Biobase::preproc(x)[[name]]
   } else if (methods::is(x, "SummarizedExperiment")) {
-    S4Vectors::metadata(x)$gradspca_study
+    S4Vectors::metadata(x)[[name]]
   } else {
-    attr(x, "gradspca_study", exact = TRUE)
+    attr(x, name, exact = TRUE)
   }
 }
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca._messages import term, warn
 from gradspca._options import Options, check_options
 from gradspca.analysis._circularity import seen_samples
 from gradspca.analysis._module_set import ModuleSet
 from gradspca.data._blocks import block_numbers, read_blocks
-from gradspca.data._covariates import basis_of, read_covariates
+from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import unit_length
@@ -154,9 +153,5 @@ def _covariates(
     if set(removed) <= set(recorded) and not set(removed) <= set(sheet):
         return recorded[removed]
     if unknown := [name for name in removed if name not in sheet]:
-        warn(
-            f"The modules were found after removing {', '.join(unknown)}, whose effects stay in "
-            f"these samples. Pass their values as {term('covariates')}, or an empty list if they "
-            "do not apply."
-        )
+        warn_of_unremoved(unknown)
     return read_covariates(sheet, [name for name in removed if name in sheet]).frame

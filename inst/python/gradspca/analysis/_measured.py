@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, listed, silenced, warn
@@ -27,14 +26,12 @@ class Measured:
 
     Attributes:
         residuals: Those genes.
-        places: For each member, its position among them, or -1.
         genes: For each module, the positions of its members among them.
         signs: For each module, the signs of those members' weights.
         counts: A row for each module, with its genes `present` and `absent`.
     """
 
     residuals: Residuals
-    places: Indices
     genes: list[Indices]
     signs: list[Floats]
     counts: pd.DataFrame
@@ -58,7 +55,7 @@ def measure(cohort: Cohort, with_background: bool) -> Measured:
     signs = np.where(cohort.modules.members["weight"].to_numpy(float) < 0, -1.0, 1.0)
     rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
     counts = count_present(cohort.modules, places >= 0)
-    return Measured(residuals, places, [places[x] for x in rows], [signs[x] for x in rows], counts)
+    return Measured(residuals, [places[x] for x in rows], [signs[x] for x in rows], counts)
 
 
 def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataFrame:
@@ -81,13 +78,6 @@ def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataF
             + (f" Fewer than two are left of {listed(few)}." if few else "")
         )
     return counts
-
-
-def incidence(sets: list[Indices], n_genes: int, entries: Floats | None = None) -> sp.csr_array:
-    """Sets by genes, with 1 for each member, or these entries in the order of the sets."""
-    genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
-    values = np.ones(len(genes), int) if entries is None else entries
-    return sp.csr_array((values, genes, ends), (len(sets), n_genes))
 
 
 def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residuals, Indices]:

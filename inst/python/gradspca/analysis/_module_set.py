@@ -46,12 +46,6 @@ class ModuleSet:
         """Each member's module."""
         return pd.Categorical(self.members["module"])
 
-    def only(self, is_kept: Any) -> "ModuleSet":
-        """Some of the members."""
-        members = self.members[np.asarray(is_kept)]
-        labels = members["module"].cat.remove_unused_categories()
-        return replace(self, members=members.assign(module=labels))
-
     def layer_of(self, data: Any, layer: str | None) -> str | None:
         """The one given, or else the one that the modules were found in. None stands for `.X`."""
         if not is_anndata(data):

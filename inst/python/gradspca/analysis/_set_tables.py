@@ -52,13 +52,13 @@ _GENES = [
 
 def sets_in_table(table: pd.DataFrame) -> dict[str, list[str]]:
     """From the columns that are headed so. Of just two others, the first holds the terms."""
-    term, gene = _places(list(table)) or (0, 1)
-    if table.shape[1] != 2 and not _places(list(table)):
+    places = _places(list(table))
+    if table.shape[1] != 2 and not places:
         raise ValueError(
             f"The table of gene sets has the columns {list(table)[:8]}. Keep two, with a row for "
             "each gene of each set, and name them term and gene."
         )
-    pairs = table.iloc[:, [term, gene]].dropna().map(_as_text).drop_duplicates()
+    pairs = table.iloc[:, list(places or (0, 1))].dropna().map(_as_text).drop_duplicates()
     pairs = pairs[(pairs != "").all(axis=1).to_numpy()]
     genes = pairs.iloc[:, 1].groupby(pairs.iloc[:, 0].to_numpy(), sort=False)
     return {str(name): own.tolist() for name, own in genes}

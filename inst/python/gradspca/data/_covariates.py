@@ -56,6 +56,15 @@ def read_covariates(
     return Covariates(frame, pd.DataFrame(index=sheet.index))
 
 
+def warn_of_unremoved(names: list[str]) -> None:
+    """For new samples that lack the values of covariates which a search removed."""
+    warn(
+        f"The modules were found after removing {', '.join(names)}, whose effects stay in these "
+        f"samples. Pass their values as {term('covariates')}, or an empty list if they do not "
+        "apply."
+    )
+
+
 def basis_of(covariates: pd.DataFrame) -> Floats:
     """An orthonormal basis of their centred columns."""
     numbered = covariates.set_axis(range(covariates.shape[1]), axis=1)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca._messages import term, warn
-from gradspca.data._covariates import design_of
+from gradspca._messages import term
+from gradspca.data._covariates import design_of, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._samples import sample_frame, sheet_of
 from gradspca.data._study import DEPTH_TERMS, depth_columns
@@ -52,11 +52,7 @@ def adjusted_scores(
             return scores, replace(adjusted, blocks=own.blocks) if own.blocks.size else adjusted
         if not is_recorded:
             return scores, adjusted
-    warn(
-        f"The modules were found after removing {', '.join(names)}, whose effects stay in these "
-        f"samples. Pass their values as {term('covariates')}, or an empty list if they do not "
-        "apply."
-    )
+    warn_of_unremoved(names)
     return with_values(pd.DataFrame()), study
 
 
