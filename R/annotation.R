@@ -40,6 +40,9 @@ sample_argument <- function(samples, values, argument, x = NULL) {
 }
 
 path_or_names <- function(text) {
+  if (any(grepl("[.](xls[xmb]?|ods)$", text, ignore.case = TRUE))) {
+    require_python_extras("python_calamine")
+  }
   if (length(text) == 1) path.expand(text) else as.list(text)
 }
 

@@ -22,7 +22,7 @@ python_extras <- c(
   formulaic = "formulaic>=1.1",
   jinja2 = "jinja2>=3.1",
   matplotlib = "matplotlib>=3.10",
-  python_calamine = "python-calamine>=0.3"
+  python_calamine = "python-calamine>=0.12"
 )
 
 #' @importFrom reticulate py_require

@@ -16,13 +16,15 @@ NOTES = [["Supplementary table 1"], ["Samples", 2]]
 
 @pytest.fixture
 def save(tmp_path):
-    def save(**sheets):
+    def save(merged=(), **sheets):
         book = Workbook()
         book.remove(book.active)
         for name, rows in sheets.items():
             sheet = book.create_sheet(name)
             for row in rows:
                 sheet.append(row)
+            for cells in merged:
+                sheet.merge_cells(cells)
         book.save(tmp_path / "book.xlsx")
         return tmp_path / "book.xlsx"
 
@@ -69,3 +71,17 @@ def test_a_sample_sheet_beside_the_values(save):
     samples = [["Our donors"], [], ["age", "id", "site"], [40, 2, "y"], [31.5, "s1", "x"]]
     sheet = read_sample_sheet(save(values=ROWS, samples=samples), EXPECTED.index)
     assert sheet.to_dict("list") == {"age": [31.5, 40], "site": ["x", "y"]}
+
+
+def test_a_merged_cell_holds_for_each_of_its_samples(save):
+    rows = [["Our donors"], [], ["id", "group", "age"], ["a", "ill", 0], ["b"], ["c", None, 7]]
+    path = save(samples=[*rows, ["d", "well"]], merged=["A1:C2", "B4:B6", "C4:C5", "B7:B9"])
+    sheet = read_sample_sheet(path, pd.Index(list("dcba")))
+    assert sheet["group"].tolist() == ["well", "ill", "ill", "ill"]
+    np.testing.assert_array_equal(sheet["age"], [np.nan, 7, 0, 0])
+
+
+def test_merged_titles_and_headings_above_values(save):
+    rows = [["Table 1"], [], ["gene", "all"], [None, *ROWS[0][1:]], *ROWS[1:]]
+    merged = ["A1:C2", "A3:A4", "B3:C3", "F5:F6"]
+    assert_expected(gradspca.read(save(values=rows, merged=merged)))

@@ -21,14 +21,11 @@ _XLS_SIGNATURES = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04")
 class SheetRows:
     """The rows of one sheet."""
 
-    sheet: Any
+    cells: list[list[Any]]
     skip_rows: int
     usual_decimal: str
-    # The library gives an error such as #DIV/0! as an empty cell.
+    # An error such as #DIV/0! is read as an empty cell.
     hides_errors: bool = True
-
-    def __post_init__(self) -> None:
-        self.cells = self.sheet.to_python(skip_empty_area=False)
 
     def __iter__(self) -> Iterator[Row]:
         rows = islice(self.cells, self.skip_rows, None)
@@ -74,12 +71,25 @@ def read_sheets(
                 f"it has no sheet {sheet!r}. Choose from {[x.name for x in sheets]} with "
                 f"{term('sheet')}."
             )
-        return {x: SheetRows(book.get_sheet_by_name(x), skip_rows, decimal) for x in names}
+        # The library cannot tell which cells of an .ods are merged.
+        has_merges = ending(path) != ".ods"
+        return {x: SheetRows(_cells(book, x, has_merges), skip_rows, decimal) for x in names}
     except CalamineError as error:
         raise ValueError(
             f"it is not a whole workbook ({error}). Copy it again, or save it without a password. "
             "If it is text, give it the ending .csv."
         ) from error
+
+
+def _cells(book: Any, name: str, has_merges: bool) -> list[list[Any]]:
+    """A cell that is merged over several rows, such as a donor's, holds for each of them."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
+        for row in cells[top + 1 : bottom + 1]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = cells[top][column]
+    return cells
 
 
 def sheet_of_values(sheets: dict[str, SheetRows]) -> SheetRows:
