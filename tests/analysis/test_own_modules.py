@@ -61,5 +61,6 @@ def test_gene_sets_may_be_a_table_of_terms_and_genes(found, headings, tmp_path):
     table.to_csv(tmp_path / "sets.csv", index=False)
     table.iloc[:, ::-1].to_csv(tmp_path / "sets.tsv", sep="\t")
     (tmp_path / "titled.csv").write_text("Table S2,\n" + (tmp_path / "sets.csv").read_text())
+    (tmp_path / "noted.tsv").write_text("# From v2, 2020\n" + (tmp_path / "sets.tsv").read_text())
     for given in (table, *tmp_path.iterdir()):
         pd.testing.assert_frame_equal(gradspca.enrich(found, given), gradspca.enrich(found, SETS))

@@ -27,6 +27,8 @@ def read_cells(path: Path, encoding: str) -> Lines:
         separator = max(",;", key=lambda mark: sum(x.count(mark) for x in lines.values()))
     cells = {}
     for number, line in lines.items():
+        if line.startswith("#") and separator not in line:
+            continue
         if line.strip() and separator not in line:
             raise ValueError(
                 f"Line {number} of {path} has no tab: {line[:40]!r}. A GMT line holds a name, "
