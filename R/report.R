@@ -17,6 +17,7 @@
 #' @param traits The result of [model_traits()] or [associate_traits()]. Or the
 #'   traits themselves, in any form that those take.
 #' @param reference For the traits themselves, the level of the controls.
+#' @param blocks For the traits themselves, the donors, as for [model_traits()].
 #' @param pathways The result of [enrich()]. Or its gene sets, in any form that
 #'   it takes.
 #' @param preservation,comparison The result of [preservation()] and of
@@ -41,10 +42,10 @@
 #' )
 #' @export
 report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
-                   reference = NULL, pathways = NULL, preservation = NULL,
-                   comparison = NULL, stability = NULL, rename = NULL,
-                   assay.type = NULL, title = "Gene modules", warnings = NULL,
-                   identifiers = FALSE) {
+                   reference = NULL, blocks = NULL, pathways = NULL,
+                   preservation = NULL, comparison = NULL, stability = NULL,
+                   rename = NULL, assay.type = NULL, title = "Gene modules",
+                   warnings = NULL, identifiers = FALSE) {
   require_empty_dots(report, ...)
   require_scalars(path = path, title = title, identifiers = identifiers)
   members <- as_members(modules)
@@ -54,7 +55,9 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
   results <- list(
     traits = if (is_tested) traits, pathways = if (is_enriched) pathways
   )
-  given <- list(groups = groups, traits = if (!is_tested) traits)
+  given <- list(
+    groups = groups, traits = if (!is_tested) traits, blocks = blocks
+  )
   require_python_extras(c("jinja2", "matplotlib"))
   parts <- report_data(modules, x, assay.type, given)
   call_python("_report:report_from", parts$cohort, parts$sheet, parts$by_sample,

@@ -12,6 +12,7 @@ report(
   groups = NULL,
   traits = NULL,
   reference = NULL,
+  blocks = NULL,
   pathways = NULL,
   preservation = NULL,
   comparison = NULL,
@@ -42,6 +43,8 @@ name of a column in \code{colData}.}
 traits themselves, in any form that those take.}
 
 \item{reference}{For the traits themselves, the level of the controls.}
+
+\item{blocks}{For the traits themselves, the donors, as for \code{\link[=model_traits]{model_traits()}}.}
 
 \item{pathways}{The result of \code{\link[=enrich]{enrich()}}. Or its gene sets, in any form that
 it takes.}

@@ -180,3 +180,15 @@ def test_the_report_with_traits_and_pathways(frame, capsys):
     assert not Path("out/module_traits.tsv").exists()
     assert run("table.csv --reference a") == 1
     assert "--reference needs --traits" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("_no_figure")
+def test_donors_under_another_heading_must_be_named(frame, capsys):
+    pairs = np.arange(60) // 2
+    twice = frame.iloc[pairs].set_axis(frame.index)
+    (twice + np.random.default_rng(0).normal(0, 0.3, twice.shape)).T.to_csv("twice.csv")
+    pd.DataFrame({"who": pairs, "ill": pairs < 15}, frame.index).to_csv("sheet.csv")
+    assert run("twice.csv --sample-sheet sheet.csv --traits ill") == 1
+    assert "Pass 'who' as --blocks, or --no-blocks" in capsys.readouterr().err
+    assert run("twice.csv --sample-sheet sheet.csv --traits ill --blocks who") == 0
+    assert table("module_traits")["df"].max() < 30

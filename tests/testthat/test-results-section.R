@@ -204,3 +204,20 @@ test_that("no modules give empty tables and a report", {
   expect_identical(nrow(model_traits(none, sheet()$age)), 0L)
   expect_match(text_of(report(none, tempfile())), "No modules among")
 })
+
+test_that("donors under another heading must be named, also in a report", {
+  skip_if_not_installed("SummarizedExperiment")
+  who <- rep(1:25, each = 2)
+  twice <- cohort()[, who] + rnorm(120 * 50, sd = 0.3)
+  colnames(twice) <- paste0("s", 1:50)
+  x <- SummarizedExperiment::SummarizedExperiment(list(logcounts = twice),
+    colData = data.frame(who = who, ill = who > 12)
+  )
+  lists <- list(first = paste0("g", 1:12), second = paste0("g", 13:20))
+  path <- withr::local_tempfile(fileext = ".html")
+  expect_error(report(lists, path, x = x, traits = "ill"), "'who' as blocks")
+  report(lists, path, x = x, traits = "ill", blocks = "who")
+  expect_match(text_of(path), "each of 25 blocks")
+  report(lists, path, x = x, traits = "ill", blocks = list())
+  expect_match(text_of(path), "as independent")
+})

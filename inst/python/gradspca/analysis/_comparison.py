@@ -11,13 +11,14 @@ from gradspca._arguments import check_whole
 from gradspca._options import Options
 from gradspca.analysis._comparison_result import GroupComparison, tabulate
 from gradspca.analysis._group_pairs import gene_sets, halves, measure, refit
+from gradspca.analysis._independence import require_independent_groups
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.analysis._thinning import at_even_depths
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_labels, sheet_of, two_groups
-from gradspca.data._study import study_of
+from gradspca.data._study import depth_columns, study_of
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
@@ -91,8 +92,8 @@ def compare_groups(
     if count:
         shuffler.require_freedom("Use coarser strata, or n_permutations = 0")
 
-    table = at_even_depths(study.of(rows).table, record.of_rows(rows), in_second, rng)[0]
-    study = replace(study, table=table)
+    table, record = study.of(rows).table, record.of_rows(rows)
+    study = replace(study, table=at_even_depths(table, record, in_second, rng)[0])
     with threaded_bands():
         study, fitters = _on_common_genes(study, in_second)
         pooled = _pooled(study, in_second, fitters, units[rows], rng)
@@ -102,6 +103,9 @@ def compare_groups(
         pairs = list(zip(*(fits_along(study, fitter, lams) for fitter in fitters), strict=True))
         overlap = _overlap(pairs, names)
         fits = pairs[overlap["jaccard"].argmax()]
+        if count and blocks is None and shuffler.n_blocks == len(rows):
+            genes = np.flatnonzero(np.hstack([fit.loadings for fit in fits]).any(axis=1))
+            require_independent_groups(table, genes, labels.iloc[rows], depth_columns(record))
         tol = study.options.tol if "tol" in options else _SHUFFLE_TOL
         pooled = replace(pooled, options=replace(pooled.at(fits[0].lam), tol=tol))
         observed = measure(fits, [fitter.inputs.table for fitter in fitters])

@@ -12,6 +12,7 @@ from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import recording, warn
 from gradspca.analysis._circularity import seen_samples
 from gradspca.analysis._cohort import Cohort, read_cohort
+from gradspca.analysis._independence import require_independent_groups
 from gradspca.analysis._measured import measure
 from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._shuffles import Shuffler, strata_of
@@ -103,6 +104,9 @@ def compare_modules(
         shuffler = Shuffler(in_second, cohort.blocks(blocks, [labels.name])[rows], layers)
         shuffler.require_freedom()
         cohort = cohort.of_samples(rows)
+        if blocks is None and shuffler.n_blocks == len(rows):
+            genes, own = np.setdiff1d(cohort.columns, -1), labels.iloc[rows]
+            require_independent_groups(cohort.table, genes, own, cohort.removed())
         labellings = np.array([in_second, *(shuffler.draw(rng) for _ in range(count))])
         values, study = at_even_depths(cohort.table, cohort.study, in_second, rng)
         is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 
 from gradspca.analysis._linear_models import Estimates, LinearModel
 from gradspca.analysis._trait_study import TraitStudy
+from gradspca.data._blocks import MANY_ROWS
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of
 from gradspca.data._study_record import side_by_side
 from gradspca.linalg._arrays import Floats, Indices
 
 _NEGLIGIBLE = 1e-7  # Of a column of length 1: the other columns explain all of it.
-_MANY_ROWS = 10  # For each donor and condition. So many are cells, and count as their mean.
 
 
 def usable_samples(study: TraitStudy, name: object) -> list[tuple[Indices, NDArray[np.bool_]]]:
@@ -61,7 +61,7 @@ def _replicates(
     keys = pd.DataFrame(np.column_stack([blocks, columns, *labels]))
     replicates = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
     firsts = np.unique(replicates, return_index=True)[1]
-    if len(scores) < _MANY_ROWS * len(firsts):
+    if len(scores) < MANY_ROWS * len(firsts):
         return scores, columns, adjusted, blocks
     is_fixed = (adjusted.to_numpy() == adjusted.to_numpy()[firsts][replicates]).all(axis=0)
     varying = basis_of(adjusted.loc[:, ~is_fixed])

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import listed, term, warn
+from gradspca.analysis._independence import require_independence
 from gradspca.analysis._scores import module_scores
-from gradspca.data._blocks import block_numbers, donor_columns, is_nested, read_blocks
+from gradspca.data._blocks import block_numbers, donor_columns, read_blocks
 from gradspca.data._checks import require_finite
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of, read_covariates
@@ -21,7 +22,6 @@ from gradspca.linalg._arrays import Indices
 from gradspca.results._modules import Modules
 
 _MOST_LEVELS = 100
-_FEWEST_DONORS = 5  # Fewer labels are more likely the cells of a two-way design.
 _NEGLIGIBLE = 1e-7
 
 
@@ -76,7 +76,9 @@ def read_trait_study(
         frame = frame[[name for name in frame if name not in study.removed] or list(frame)]
     removed = _removed(study, sheet, covariates is not None)
     if blocks is None and not units.shape[1]:
-        _require_independence(frame, study)
+        known = side_by_side(sheet.index, given, removed, depth_columns(study))
+        require_independence(values.to_numpy(float), frame, sheet, known)
+        _warn_of_cells(study)
     frame = _testable(frame)
     _refuse_explained(frame, removed)
     removed = side_by_side(sheet.index, removed, depth := depth_columns(study))
@@ -171,24 +173,7 @@ def _refuse_explained(traits: pd.DataFrame, removed: pd.DataFrame) -> None:
             )
 
 
-def _require_independence(traits: pd.DataFrame, study: StudyRecord) -> None:
-    """Refuse a column under any heading whose labels repeat, and within which a trait is fixed."""
-    labels = [x for x in traits if not is_number(traits[x]) or str(x).lower().endswith("id")]
-    for name in labels:
-        column, others = traits[name], traits[[x for x in labels if x != name]]
-        if not _FEWEST_DONORS <= column.nunique() <= column.count() / 1.5:
-            continue
-        # A label that only combines the others, as "knockout, day 3" does, is no donor.
-        if others.shape[1] and is_nested(others.astype(str).groupby(list(others)).ngroup(), column):
-            continue
-        for other, trait in traits.drop(columns=name).items():
-            is_split = is_number(trait) or column.groupby(trait.to_numpy()).nunique().min() > 1
-            if trait.nunique() > 1 and is_split and is_nested(column, trait):
-                raise ValueError(
-                    f"Samples with one {name!r} always share their {other!r}, as those of a donor "
-                    f"do, and then they are not independent. Pass {name!r} as {term('blocks')}, or "
-                    f"{term('blocks=[]')} if the samples are independent."
-                )
+def _warn_of_cells(study: StudyRecord) -> None:
     if study.of_cells:
         warn(
             "No donors are known for these cells, so the p-values hold for these very cells and "

@@ -13,7 +13,8 @@ from gradspca.data._study_record import StudyRecord
 from gradspca.io._headings import is_a
 from gradspca.linalg._arrays import Indices
 
-_FEWEST_DONORS = 3  # With two labels, a column "patient" or "mouse" names groups.
+FEWEST_DONORS = 3  # With two labels, a column "patient" or "mouse" names groups.
+MANY_ROWS = 10  # For each donor and condition. So many are cells, and count as their mean.
 
 
 def read_blocks(
@@ -46,7 +47,7 @@ def donor_columns(sheet: pd.DataFrame) -> list[Any]:
         name
         for headings in (DONORS, LIBRARIES)
         for name, column in sheet.items()
-        if is_a(headings, str(name)) and _FEWEST_DONORS <= column.nunique() < column.count()
+        if is_a(headings, str(name)) and FEWEST_DONORS <= column.nunique() < column.count()
     ]
 
 

@@ -74,18 +74,19 @@ def gather(
         modules.origin.study or ("" if scores is None else scores.attrs.get(STUDY, ""))
     )
     traits, pathways, groups = given["traits"], given["pathways"], given["groups"]
+    design = {name: given[name] for name in ("reference", "blocks")}
     if groups is not None:
         groups = sample_labels(data, _samples(scores, "groups"), groups, "groups", complete=False)
     if traits is not None and not {"module", "trait", "p"} <= set(getattr(traits, "columns", [])):
         sheet = sheet_of(data, _samples(scores, "traits"))
         only_sheet = Table(None, sheet.index, pd.Index([]), sheet)
         columns = given_columns(sheet, traits, "traits")
-        traits = model_traits(scores, traits, data=only_sheet, reference=given["reference"])
+        traits = model_traits(scores, traits, data=only_sheet, **design)
         labels = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
         if groups is None and labels:
             groups = sample_labels(None, sheet.index, columns[labels[0]], "groups", complete=False)
-    elif given["reference"] is not None:
-        raise ValueError(f"{term('reference')} needs {term('traits')} that are yet to be tested.")
+    elif unused := [name for name, value in design.items() if value is not None]:
+        raise ValueError(f"{term(unused[0])} needs {term('traits')} that are yet to be tested.")
     if pathways is not None and "p" not in getattr(pathways, "columns", []):
         # Gene lists do not know what else was measured, and the data does.
         is_known = data is None or modules.origin.background is not None

@@ -21,6 +21,7 @@ def report(
     groups: Any = None,
     traits: Any = None,
     reference: Any = None,
+    blocks: Any = None,
     pathways: Any = None,
     preservation: Any = None,
     comparison: Any = None,
@@ -47,6 +48,7 @@ def report(
         traits: The result of `model_traits` or `associate_traits`. Or the traits themselves, in
             any form that those take.
         reference: For the traits themselves, the level of the controls.
+        blocks: For the traits themselves, the donors, as for `model_traits`.
         pathways: The result of `enrich`. Or its gene sets, in any form that it takes.
         preservation: The result of that function, or a mapping from names of cohorts to several.
         comparison: The result of `compare_modules`, or a mapping from names to several.

@@ -105,6 +105,6 @@ def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
             f"--categorical names {unused[0]!r}. Name it in --covariates too, or in "
             f"{'--traits or ' * (given['command'] == 'modules')}--protect."
         )
-    # Donors serve as blocks without being named.
-    for name in [*flags, *donor_columns(pd.DataFrame(columns))]:
+    # Donors serve as blocks without being named, and a test looks for them under any heading.
+    for name in columns if "traits" in given else [*flags, *donor_columns(pd.DataFrame(columns))]:
         data.obs[name] = as_groups(columns[name]) if name in categorical else columns[name]
