@@ -65,7 +65,8 @@ def test_numbered_batches_are_groups(frame):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("dx", "NORMAL"), ("dx", "normal."), ("age", "90+"), ("age", "unknown"), ("age", ">89")],
+    [("dx", x) for x in ("NORMAL", "normal.", "nromal", "norml", "normall")]
+    + [("age", x) for x in ("90+", "unknown", ">89")],
 )
 def test_a_likely_typo_is_refused_by_its_cell(frame, found, column, cell):
     sheet = changed(column, cell)
@@ -73,6 +74,15 @@ def test_a_likely_typo_is_refused_by_its_cell(frame, found, column, cell):
         with pytest.raises(ValueError, match=f"'{column}'.*sample 's4'") as refusal:
             call(frame, column, sheet)
         assert repr(cell) in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [("stage ia", "stage iia"), ("group1", "group11"), ("typical", "atypical"), ("LumA", "LumB")],
+)
+def test_a_rare_label_may_resemble_a_common_one(found, usual, rare):
+    labels = pd.Series([usual] * 30 + ["well"] * 29 + [rare], found.scores.index)
+    assert rare in set(gradspca.model_traits(found, labels, reference=usual)["level"])
 
 
 @pytest.mark.parametrize(("cell", "meant"), [("normal ", "normal"), ("", None), (" ", None)])

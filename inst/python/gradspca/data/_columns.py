@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import product
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,6 +28,7 @@ _AMOUNTS = re.compile(r"age(at\w+|in\w+|years?|yrs?)?|(donor|patient)age|pmi|bmi
 _NO_LABEL = re.compile(r"[<>≤≥+?#]|^-+$|^\.$|\b(unknown|missing|not|n\.?d)\b", re.IGNORECASE)
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)  # AA, Aa and aa are three.
 _JOINS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
+_LONG_WORD = re.compile(r"[A-Za-z][a-z]{4,}")
 _MOST_GROUPS, _SAMPLES_PER_GROUP = 12, 3
 
 
@@ -64,6 +67,8 @@ def cleaned(column: pd.Series, argument: str, may_be_numbers: bool) -> pd.Series
         return pd.to_numeric(column.astype(object), errors="coerce")
     if len(counts) < counts.sum():
         _refuse_two_spellings(column, counts, argument)
+    if len(counts) <= _MOST_GROUPS:
+        _refuse_slips(column, counts, argument)
     return column
 
 
@@ -117,6 +122,23 @@ def _refuse_two_spellings(column: pd.Series, counts: pd.Series, argument: str) -
         first = usual.setdefault(spelling, label)
         if first != label and not _GENOTYPE.fullmatch(label):
             _refuse(column, label, argument, f"where others have {first!r}", "Spell them alike")
+
+
+def _refuse_slips(column: pd.Series, counts: pd.Series, argument: str) -> None:
+    """A label of one sample that is a common one but for a letter lost, added or swapped."""
+    common = counts.index[counts >= _SAMPLES_PER_GROUP]
+    for label, usual in product(counts.index[counts == 1], common):
+        if label in _slips(usual) or usual in _slips(label):
+            _refuse(column, label, argument, f"where others have {usual!r}", "Spell them alike")
+
+
+def _slips(label: str) -> Iterator[str]:
+    """Short words, first letters and capitals tell kinds apart, as in IIA or LumB."""
+    for word in _LONG_WORD.finditer(label):
+        for i in range(word.start() + 1, word.end()):
+            yield label[:i] + label[i + 1 :]
+            if i + 1 < word.end():
+                yield label[:i] + label[i + 1] + label[i] + label[i + 2 :]
 
 
 def _refuse(column: pd.Series, cell: Any, argument: str, where: str, remedy: str) -> NoReturn:
