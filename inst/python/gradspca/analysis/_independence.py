@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._messages import term
-from gradspca.data._blocks import FEWEST_DONORS, MANY_ROWS, is_nested
+from gradspca.data._blocks import FEWEST_DONORS, MANY_ROWS, group_means, is_nested
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of
 from gradspca.data._matrix import dense_block
@@ -47,9 +47,10 @@ def require_independence(
     # The widest comes first, since it keeps pairs together.
     candidates = sorted(filter(_could_name_donors, columns), key=pd.Series.nunique)
     is_known = adjusted.notna().all(axis=1).to_numpy()
+    suspects = _repeated_labels(traits)
     for name, trait in traits.items():
-        for other in traits.columns.drop([name]):
-            if _is_laid_out_as_donors(traits[other], trait, traits.drop(columns=other)):
+        for other in suspects:
+            if other != name and _lies_within(traits[other], trait):
                 _refuse(other, f"always share their {name!r}")
         others = adjusted.drop(columns=name, errors="ignore")
         for column in (column for column in candidates if column.name != name):
@@ -92,12 +93,15 @@ def _could_name_donors(column: pd.Series) -> bool:
     return _repeats(column, FEWEST_DONORS)
 
 
-def _is_laid_out_as_donors(column: pd.Series, trait: pd.Series, others: pd.DataFrame) -> bool:
-    if not (_is_label(column) and _repeats(column, _FEWEST_BY_LAYOUT)):
-        return False
-    factors = [pd.factorize(other)[0] for _, other in others.items() if _is_label(other)]
-    is_design = factors and is_nested(reduce(_pairs, factors), column)
-    return not is_design and _lies_within(column, trait)
+def _repeated_labels(traits: pd.DataFrame) -> list[Any]:
+    """The traits with many labels that repeat, and that do not merely join all the others."""
+    labels = {name: column for name, column in traits.items() if _is_label(column)}
+
+    def joins_others(name: Any) -> bool:
+        factors = [pd.factorize(column)[0] for other, column in labels.items() if other != name]
+        return bool(factors) and is_nested(reduce(_pairs, factors), labels[name])
+
+    return [x for x in labels if _repeats(labels[x], _FEWEST_BY_LAYOUT) and not joins_others(x)]
 
 
 def _is_label(column: pd.Series) -> bool:
@@ -144,12 +148,12 @@ def _inflates(values: Floats, column: pd.Series, trait: pd.Series, adjusted: pd.
     variance, n_fitted = left.var(axis=0), effects.shape[1] + len(trend) + 1
     if is_crossed:
         # A donor's own level cancels between its groups.
-        left = _residuals(left - _means(left, labels), design - _means(design, labels))
+        left = _residuals(left - group_means(left, labels), design - group_means(design, labels))
         n_fitted += n_labels - 1
     df_between, df_within = n_units - n_fitted, n - n_units
     if frame.empty or df_between < 1 or df_within < 1:
         return False
-    shared = _means(left, units)
+    shared = group_means(left, units)
     rest = left - shared
     between = np.sum(shared**2, axis=0) / df_between
     within = np.sum(rest**2, axis=0) / df_within
@@ -161,11 +165,6 @@ def _inflates(values: Floats, column: pd.Series, trait: pd.Series, adjusted: pd.
     is_shown = z.clip(-_LARGEST_Z, _LARGEST_Z).mean() > spread * stats.norm.isf(_LEVEL)
     inflation = np.median(between / variance) * df_between / stats.chi2.median(df_between)
     return bool(is_shown and inflation > _HARMFUL_INFLATION)
-
-
-def _means(values: Floats, labels: Indices) -> Floats:
-    """For each row, those of its label."""
-    return pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
 
 
 def _residuals(values: Floats, design: Floats) -> Floats:

@@ -18,6 +18,7 @@ from gradspca.analysis._module_set import as_module_set
 from gradspca.analysis._shuffles import Shuffler, strata_of
 from gradspca.analysis._significance import p_values, warn_of_too_few, with_q
 from gradspca.analysis._thinning import at_even_depths
+from gradspca.data._blocks import group_means
 from gradspca.data._covariates import orthonormal_basis
 from gradspca.data._samples import sample_labels, two_groups
 from gradspca.data._table import from_r
@@ -197,7 +198,7 @@ def _without_shift(
     samples on a mean, which is why they get little weight. The difference is taken within strata,
     so that those between strata stay as the shuffles expect them.
     """
-    spreads = np.std(genes - pd.DataFrame(genes).groupby(in_second).transform("mean").to_numpy(), 0)
+    spreads = np.std(genes - group_means(genes, in_second), 0)
     genes = genes / np.where(spreads > _NEGLIGIBLE, spreads * len(genes) ** 0.5, 1)
     score = pd.Series(genes.sum(axis=1))
     distances = (score - score.groupby(in_second).transform("median")).abs().to_numpy()
@@ -218,7 +219,7 @@ def _at_even_spreads(genes: Floats, in_second: NDArray[np.bool_], strata: Indice
 
     The spread is that about the module's score, which many genes estimate well in few samples.
     """
-    means = pd.DataFrame(genes).groupby(strata).transform("mean").to_numpy()
+    means = group_means(genes, strata)
     deviations = genes - means
     squares = np.sum((deviations - deviations.mean(axis=1, keepdims=True)) ** 2, axis=1)
     variances = np.bincount(in_second, squares) / (np.bincount(in_second) - 1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from gradspca.data._ids import id_text
 from gradspca.io._gmt import Lines
 from gradspca.io._headings import key
 
@@ -91,6 +92,4 @@ def _places(headings: Sequence[object]) -> tuple[int, int] | None:
 
 
 def _as_text(cell: object) -> str:
-    """Entrez ids beside a missing one have become floats."""
-    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    return " ".join(text.split())
+    return " ".join(id_text(cell).split())

@@ -74,14 +74,14 @@ def read_trait_study(
         given = side_by_side(sheet.index, given.drop(columns=list(frame), errors="ignore"), frame)
         # As in limma's design, a formula may name what was removed only to adjust for it.
         frame = frame[[name for name in frame if name not in study.removed] or list(frame)]
-    removed = _removed(study, sheet, covariates is not None)
+    removed, depth = _removed(study, sheet, covariates is not None), depth_columns(study)
     if blocks is None and not units.shape[1]:
-        known = side_by_side(sheet.index, given, removed, depth_columns(study))
+        known = side_by_side(sheet.index, given, removed, depth)
         require_independence(values.to_numpy(float), frame, sheet, known)
         _warn_of_cells(study)
     frame = _testable(frame)
     _refuse_explained(frame, removed)
-    removed = side_by_side(sheet.index, removed, depth := depth_columns(study))
+    removed = side_by_side(sheet.index, removed, depth)
     adjusted = [*map(str, given), *study.removed, *list(depth)[:1]]
     facts = {
         "traits": list(map(str, frame)),
@@ -114,9 +114,10 @@ def _left_to_test(
 ) -> list[Any]:
     """The columns of a table of traits that have no other part."""
     as_covariates, as_blocks = (column_names(x, sheet) or [] for x in (covariates, blocks))
-    for argument, given in (("covariates", covariates), ("blocks", blocks)):
-        if column_names(given, sheet):
-            given_columns(sheet, given, argument)  # Refuses a name that is not there.
+    if as_covariates:
+        given_columns(sheet, covariates, "covariates")  # Refuses a name that is not there.
+    if as_blocks:
+        given_columns(sheet, blocks, "blocks")
     is_independent = isinstance(blocks, list | tuple) and not blocks
     known = [*study.removed, *([] if is_independent else [*study.blocks, *donor_columns(table)])]
     names = [name for name in table if name not in [*as_covariates, *as_blocks]]

@@ -11,7 +11,7 @@ from gradspca.data._columns import DONORS, LIBRARIES, cleaned
 from gradspca.data._samples import sample_frame
 from gradspca.data._study_record import StudyRecord
 from gradspca.io._headings import is_a
-from gradspca.linalg._arrays import Indices
+from gradspca.linalg._arrays import Floats, Indices
 
 FEWEST_DONORS = 3  # With two labels, a column "patient" or "mouse" names groups.
 MANY_ROWS = 10  # For each donor and condition. So many are cells, and count as their mean.
@@ -62,6 +62,11 @@ def block_numbers(blocks: pd.DataFrame, complete: bool = True) -> Indices:
             "Fill them in, or leave those samples out."
         )
     return numbers
+
+
+def group_means(values: Floats, labels: Any) -> Floats:
+    """For each row, the means of all rows with its label."""
+    return pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
 
 
 def is_nested(inner: Any, outer: Any) -> bool:

@@ -26,7 +26,7 @@ class Ids:
     def text(self) -> pd.Index:
         """As they are written."""
         pairs = zip(self.labels.tolist(), self.labels.isna(), strict=True)
-        return pd.Index(["" if blank else _text(label) for label, blank in pairs], dtype=object)
+        return pd.Index(["" if blank else id_text(label) for label, blank in pairs], dtype=object)
 
     @cached_property
     def stripped(self) -> pd.Index:
@@ -118,7 +118,8 @@ def _common_start(names: list[str]) -> str:
     return "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
-def _text(label: object) -> str:
+def id_text(label: object) -> str:
+    """Whole numbers beside a missing one have become floats."""
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 

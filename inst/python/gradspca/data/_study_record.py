@@ -19,10 +19,6 @@ from gradspca.linalg._arrays import Floats, Indices
 _TABLES = ("covariates", "variables", "blocks", "sheet")
 
 
-def _no_columns() -> pd.DataFrame:
-    return pd.DataFrame()
-
-
 @dataclass(frozen=True, eq=False)
 class StudyRecord:
     """The tables have a row for each of the `samples`, or no columns.
@@ -46,11 +42,11 @@ class StudyRecord:
     samples: pd.Index = field(default_factory=lambda: pd.Index([]))
     depths: Floats | None = None
     removed: list[str] = field(default_factory=list)
-    covariates: pd.DataFrame = field(default_factory=_no_columns)
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
     formula: str = ""
-    variables: pd.DataFrame = field(default_factory=_no_columns)
-    blocks: pd.DataFrame = field(default_factory=_no_columns)
-    sheet: pd.DataFrame = field(default_factory=_no_columns)
+    variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    blocks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def is_by_sample(self) -> bool:

@@ -6,24 +6,25 @@ from typing import Any
 
 import pandas as pd
 
+from gradspca.data._blocks import FEWEST_DONORS
 from gradspca.data._columns import DONORS, LIBRARIES, is_number
 from gradspca.io._headings import is_a
 
-_WITHHELD = "[withheld]"
+WITHHELD = "[withheld]"
 _QUOTED = re.compile(r"(?<!\w)'([^']*)'(?!\w)")
 _PATH = re.compile(r"(?<![\w)])(~|\.\.?|[A-Za-z]:)?[/\\][^\s,;:]*[^\s,;:.]|\S+[/\\]\S*\.\w{2,5}\b")
 _OF_IDS = re.compile(r"\w*(id|name|barcode|mrn|code)s?")
 _SHORTEST_NAME = 3  # Shorter ones are words and numbers of the text too, and are in quotes.
-_FEWEST_DONORS, _MOST_PER_DONOR = 3, 3
+_MOST_PER_DONOR = 3
 
 
 def without_identifiers(text: str, names: Iterable[Any], harmless: Collection[str] = ()) -> str:
     """A warning less these names, any path, and all that it quotes unless that is `harmless`."""
     found = [name for name in map(str, names) if len(name) >= _SHORTEST_NAME and name in text]
     for name in sorted(found, key=len, reverse=True):
-        text = re.sub(rf"['\"]?(?<![\w,]){re.escape(name)}(?!\w|[,.]\d)['\"]?", _WITHHELD, text)
-    text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[1] in harmless else _WITHHELD, text)
-    return _PATH.sub(_WITHHELD, text)
+        text = re.sub(rf"['\"]?(?<![\w,]){re.escape(name)}(?!\w|[,.]\d)['\"]?", WITHHELD, text)
+    text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[1] in harmless else WITHHELD, text)
+    return _PATH.sub(WITHHELD, text)
 
 
 def anonymous_groups(labels: pd.Series, blocks: Collection[Any]) -> pd.Series:
@@ -45,7 +46,7 @@ def anonymous_levels(tests: pd.DataFrame, blocks: Collection[Any]) -> pd.DataFra
     for trait, own in tests.groupby("trait") if columns else []:
         levels = pd.Series(own[columns].to_numpy().ravel("F")).dropna().unique()
         # An overall test shows only the highest groups, so their number says nothing.
-        count = len(levels) if "level" in own else _FEWEST_DONORS
+        count = len(levels) if "level" in own else FEWEST_DONORS
         if _name_donors(trait, count, own["n"].max(), blocks):
             names = {level: _stand_in(trait, number) for number, level in enumerate(levels)}
             tests.loc[own.index, columns] = own[columns].map(names.get)
@@ -57,8 +58,8 @@ def _name_donors(heading: Any, n_levels: int, n_samples: int, blocks: Collection
     if heading in blocks:
         return True
     is_headed = any(is_a(kind, str(heading)) for kind in (DONORS, LIBRARIES, _OF_IDS))
-    is_fine = n_levels > 2 * _FEWEST_DONORS and n_samples <= _MOST_PER_DONOR * n_levels
-    return n_levels >= _FEWEST_DONORS and (is_headed or is_fine)
+    is_fine = n_levels > 2 * FEWEST_DONORS and n_samples <= _MOST_PER_DONOR * n_levels
+    return n_levels >= FEWEST_DONORS and (is_headed or is_fine)
 
 
 def _stand_in(heading: Any, number: int) -> str:

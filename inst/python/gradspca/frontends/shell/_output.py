@@ -11,7 +11,7 @@ from warnings import WarningMessage
 import gradspca
 from gradspca.frontends._screenless import draw_off_screen
 from gradspca.frontends.shell._parser import COMMANDS
-from gradspca.reporting._identifiers import without_identifiers
+from gradspca.reporting._identifiers import WITHHELD, without_identifiers
 
 Writer: TypeAlias = Callable[[Path], object]
 
@@ -66,7 +66,7 @@ def without_paths(text: str, given: dict[str, Any]) -> str:
     if "identifiers" in given:
         return text
     for path in (str(given[x]) for x in ("input", "sample_sheet", "gene_sets") if x in given):
-        text = text.replace(path, "[withheld]")
+        text = text.replace(path, WITHHELD)
     return text
 
 
