@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gradspca.covariance._operator import Covariance
-from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, roundoff, to_device
+from gradspca.covariance._operator import Covariance, Weights
+from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, cast, precision_of, roundoff, to_device
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands
 
@@ -16,6 +16,7 @@ class GivenCovariance(Covariance):
         self.matrix = matrix if unit else np.divide(matrix, self.unit, out=matrix)
         self.variances = self.matrix.diagonal().copy()
         self.device = device
+        self._placed: dict[tuple[Precision, Device], Array] = {}
 
     @property
     def nbytes(self) -> int:
@@ -32,6 +33,14 @@ class GivenCovariance(Covariance):
         else:
             part = self.matrix[np.ix_(rows, columns)]
         return to_device(part.astype(precision, order="C"), self.device)
+
+    def rough_product(self, weights: Weights) -> Array:
+        precision = precision_of(weights)
+        if self.device is None:
+            return cast(weights.astype(self.matrix.dtype) @ self.matrix, precision)
+        if (key := (precision, self.device)) not in self._placed:
+            self._placed[key] = self.rough_block(slice(None), slice(None), precision)
+        return to_device(weights, self.device) @ self._placed[key]
 
     def rough_error(self, precision: Precision) -> float:
         return 6 * roundoff(precision)

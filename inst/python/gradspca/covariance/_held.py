@@ -3,7 +3,7 @@
 import numpy as np
 
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._operator import Covariance
+from gradspca.covariance._operator import Products
 from gradspca.linalg._arrays import Array, Precision
 from gradspca.linalg._tiled import symmetric_from
 
@@ -12,10 +12,10 @@ _FEWEST_SAMPLES, _MOST_GENES_PER_SAMPLE = 400, 20
 
 
 def held_if_it_pays(
-    covariance: Covariance, n_samples: int, precision: Precision, max_bytes: float
-) -> Covariance:
-    """S as a matrix, if that takes at most half of the budget."""
-    p = len(covariance)
+    covariance: Products, n_samples: int, precision: Precision, max_bytes: float
+) -> Products:
+    """Correlations as a matrix, if that takes at most half of the budget."""
+    p = len(covariance.variances)
     pays = n_samples >= max(min(_FEWEST_SAMPLES, p), p / _MOST_GENES_PER_SAMPLE)
     fits = 2 * p * p * np.dtype(precision).itemsize <= max_bytes
     if isinstance(covariance, GivenCovariance) or not (pays and fits):
@@ -27,4 +27,4 @@ def held_if_it_pays(
 
     matrix = symmetric_from(strip_of, p, precision, covariance.device, covariance.tile_shape[0])
     np.fill_diagonal(matrix, covariance.variances)
-    return GivenCovariance(matrix, covariance.device, covariance.unit)
+    return GivenCovariance(matrix, covariance.device, unit=1.0)

@@ -4,7 +4,7 @@ A few rows give every gene a floor that enough others reach. The pass keeps only
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -23,6 +23,14 @@ _GROUPS_PER_NEIGHBOUR = 2
 _ROUNDING = 1e-5  # Two products may give one entry differently.
 
 
+class Neighbours(NamedTuple):
+    """Each row's largest entries, and the sum of the squares of all entries off the diagonal."""
+
+    columns: Indices
+    values: NDArray[Any]
+    squares: float
+
+
 def nearest(
     tiles: Tiles,
     size: int,
@@ -30,25 +38,30 @@ def nearest(
     count: int,
     tile_shape: tuple[int, int],
     device: Device = None,
-) -> tuple[Indices, NDArray[Any]]:
+) -> Neighbours:
     """The columns and values of each row's largest positive entries off the diagonal.
 
     A row has its `least` largest, and nearly always `count`, in no order. Zeros fill it up.
     """
     floors = _floors(tiles, size, least, tile_shape[1], device)
 
-    def scan_strip(rows: slice) -> list[Entries]:
-        columns = spans(rows.start, size, tile_shape[1])
-        return [_reaching(tiles(rows, part), rows, part, floors) for part in columns]
+    def scan(rows: slice, columns: slice) -> tuple[Entries, Array]:
+        tile = tiles(rows, columns)
+        entries = _reaching(tile, rows, columns, floors)
+        return entries, tile.reshape(-1) @ tile.reshape(-1)
+
+    def scan_strip(rows: slice) -> list[tuple[Entries, Array]]:
+        return [scan(rows, columns) for columns in spans(rows.start, size, tile_shape[1])]
 
     strips = each(scan_strip, spans(0, size, tile_shape[0]), device)
-    found = [part for strip in strips for part in strip]
+    found, squares = zip(*(part for strip in strips for part in strip), strict=True)
     values, rows, columns = (np.concatenate(parts) for parts in zip(*found, strict=True))
     values, rows, columns = np.tile(values, 2), np.append(rows, columns), np.append(columns, rows)
     kept = np.flatnonzero(values >= floors[rows])
     by_row = sp.csr_array((values[kept], (rows[kept], columns[kept])), (size, size))
     parts = each(lambda band: _largest(by_row[band], count), spans(0, size, tile_shape[1]))
-    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    near, largest = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return Neighbours(near, largest, 2 * float(sum(squares)))
 
 
 def _floors(tiles: Tiles, size: int, count: int, width: int, device: Device) -> NDArray[Any]:
@@ -71,7 +84,10 @@ def _floors(tiles: Tiles, size: int, count: int, width: int, device: Device) -> 
 
 
 def _reaching(tile: Array, rows: slice, columns: slice, floors: NDArray[Any]) -> Entries:
-    """The entries above the diagonal that reach the floor of their row or of their column."""
+    """The entries above the diagonal that reach the floor of their row or of their column.
+
+    Those on and below the diagonal are set to 0.
+    """
     xp = namespace(tile)
     if rows.start == columns.start:
         tile[:, : len(tile)] = xp.triu(tile[:, : len(tile)], k=1)

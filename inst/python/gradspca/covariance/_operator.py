@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from copy import copy
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+import scipy.sparse as sp
 
 from gradspca.covariance._scan import Pairs, Scan, gather, pairs_in_tile
 from gradspca.linalg._arrays import (
@@ -17,10 +17,28 @@ from gradspca.linalg._arrays import (
     Precision,
     precision_of,
     roundoff,
-    to_host,
+    to_device,
 )
 from gradspca.linalg._placement import device_for
-from gradspca.linalg._tiled import spans, strip_height
+from gradspca.linalg._tiled import spans, tile_shape
+
+Weights: TypeAlias = Any  # Rows of weights of the genes, as a NumPy array or a CSR array.
+
+
+class Products(Protocol):
+    """What a search for modules asks of S. `Covariance` says what each part is."""
+
+    @property
+    def variances(self) -> Floats: ...  # noqa: D102
+    @property
+    def device(self) -> Device: ...  # noqa: D102
+    @property
+    def tile_shape(self) -> tuple[int, int]: ...  # noqa: D102
+    def prepare(self, precision: Precision) -> None: ...  # noqa: D102
+    def rough_product(self, weights: Weights) -> Array: ...  # noqa: D102
+    def rough_block(  # noqa: D102
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array: ...
 
 
 class Covariance(ABC):
@@ -42,8 +60,7 @@ class Covariance(ABC):
     @property
     def tile_shape(self) -> tuple[int, int]:
         """The blocks in which a scan is fastest."""
-        height = strip_height(self.device)
-        return height, max(height, 2048)
+        return tile_shape(self.device)
 
     @property
     def nbytes(self) -> int:
@@ -90,12 +107,14 @@ class Covariance(ABC):
         """That part times some vectors, in their precision."""
         return self.rough_block(rows, columns, precision_of(vectors)) @ vectors
 
-    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
-        """`weights @ S[features]` for a vector or for rows, on the host and in their precision."""
-        total = np.zeros((*weights.shape[:-1], len(self)), weights.dtype)
-        for span in spans(0, len(features), self.tile_shape[0]):
-            rows = self.rough_block(features[span], slice(None), precision_of(weights))
-            total += weights[..., span] @ to_host(rows)
+    def rough_product(self, weights: Weights) -> Array:
+        """`weights @ S`, in their precision. Only the rows of S that they use are made."""
+        weights, precision = sp.csc_array(weights), precision_of(weights)
+        used = np.flatnonzero(np.diff(weights.indptr))
+        total = to_device(np.zeros(weights.shape, precision), self.device)
+        for span in spans(0, len(used), self.tile_shape[0]):
+            rows = self.rough_block(used[span], slice(None), precision)
+            total += to_device(weights[:, used[span]].toarray(), self.device) @ rows
         return total
 
     @abstractmethod

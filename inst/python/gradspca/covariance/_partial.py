@@ -9,25 +9,26 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca.covariance._nearest import Tiles, nearest
-from gradspca.covariance._operator import Covariance
-from gradspca.covariance._sampled import DenseCovariance
+from gradspca.covariance._nearest import Neighbours, nearest
+from gradspca.covariance._operator import Products, Weights
 from gradspca.linalg._arrays import (
     Array,
+    Device,
     Floats,
     Indices,
     Precision,
     index_for,
-    namespace,
     roundoff,
     to_device,
     to_host,
 )
+from gradspca.linalg._threads import bands, each
 
 _LEAST_ROUNDINGS = 2000  # A gene with less variance left than so many is used up, and links none.
-_NO_NEIGHBOUR = -2.0  # Stays negative whatever is regressed out, since that moves it by at most 1.
+_BAND_ENTRIES = 2**19
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,13 @@ class PartialCorrelations:
         variances: The share of each gene's variance that is left.
     """
 
-    covariance: Covariance
+    covariance: Products
     removed: NDArray[Any]
     variances: Floats
 
     @classmethod
     def given(
-        cls, covariance: Covariance, removed: Floats, precision: Precision
+        cls, covariance: Products, removed: Floats, precision: Precision
     ) -> "PartialCorrelations":
         """With these rows of L."""
         covariance.prepare(precision)
@@ -56,67 +57,84 @@ class PartialCorrelations:
     def __len__(self) -> int:
         return len(self.variances)
 
+    @property
+    def precision(self) -> Precision:
+        """That of all products."""
+        return np.float32 if self.removed.dtype == np.float32 else np.float64
+
+    @property
+    def device(self) -> Device:
+        """Where they are made."""
+        return self.covariance.device
+
     @cached_property
     def scales(self) -> NDArray[Any]:
         """What brings each gene's residual to length 1, or 0 if it is used up."""
-        is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self._precision)
-        return np.asarray(np.where(is_left, self.variances, np.inf) ** -0.5, self._precision)
+        is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self.precision)
+        return np.asarray(np.where(is_left, self.variances, np.inf) ** -0.5, self.precision)
 
     def only(self, kept: NDArray[np.bool_]) -> "PartialCorrelations":
         """With all other genes as if used up."""
         return replace(self, variances=self.variances * kept)
 
-    def without(self, covariances: NDArray[Any]) -> "PartialCorrelations":
-        """Less one more score of length 1, given by its covariance with each gene's residual."""
-        removed = np.vstack([self.removed, covariances], dtype=self._precision)
-        return replace(self, removed=removed, variances=self.variances - covariances**2)
+    def without(self, correlations: NDArray[Any]) -> "PartialCorrelations":
+        """Less some uncorrelated scores, each given as a row of its correlations with the genes."""
+        rows = correlations * np.sqrt(self.variances.clip(0))
+        removed = np.vstack([self.removed, rows], dtype=self.precision)
+        return replace(self, removed=removed, variances=self.variances - (rows**2).sum(axis=0))
 
-    def covariances(self, genes: Indices, weights: NDArray[Any]) -> NDArray[Any]:
-        """Those of every residual with each weighted sum of the residuals of these genes."""
-        weights = weights.astype(self._precision, copy=False)
-        whole = self.covariance.rough_combination(genes, weights)
-        return np.asarray(whole - (weights @ self.removed[:, genes].T) @ self.removed)
+    def on_device(self, weights: Weights) -> Array:
+        """`weights` times the matrix, for rows of weights that may be sparse."""
+        weights = weights.astype(self.precision)
+        if sp.issparse(weights):
+            weights.data *= self.scales[weights.indices]
+        else:
+            weights *= self.scales
+        product, (by_gene, scales) = self.covariance.rough_product(weights), self._placed
+        if len(self.removed):
+            product -= to_device(weights @ self._by_gene, self.device) @ by_gene.T
+        product *= scales
+        return product
+
+    def times(self, weights: Weights) -> NDArray[Any]:
+        """The same on the host."""
+        parts = each(lambda rows: to_host(self.on_device(weights[rows])), *self.split(weights))
+        return np.concatenate([self.removed[:0], *parts])
+
+    def split(self, weights: Weights) -> tuple[list[slice], Device]:
+        """The bands of rows that threads share, and the device, which takes all at once."""
+        count = weights.shape[0]
+        if self.device is None and count:
+            return bands(count, len(self), _BAND_ENTRIES), None
+        return [slice(0, count)][:count], self.device
 
     def block(self, genes: Indices) -> Floats:
         """The partial correlations among some genes that are not used up."""
-        block = to_host(self.covariance.rough_block(genes, genes, self._precision))
+        block = to_host(self.covariance.rough_block(genes, genes, self.precision))
         removed, scales = self.removed[:, genes], self.scales[genes]
         block = ((block - removed.T @ removed) * np.outer(scales, scales)).astype(np.float64)
         np.fill_diagonal(block, 1)
         return np.asarray(((block + block.T) / 2).clip(-1, 1))
 
-    def nearest(self, least: int, count: int) -> tuple[Indices, NDArray[Any]]:
-        """The others that correlate most with each gene, and their residuals' covariances."""
-        shape, device = self.covariance.tile_shape, self.covariance.device
-        near, values = nearest(self._tiles(), len(self), least, count, shape, device)
-        lengths = np.sqrt(self.variances.clip(0), dtype=self._precision)
-        return near, np.where(values > 0, values * lengths[:, None] * lengths[near], _NO_NEIGHBOUR)
-
-    @property
-    def _precision(self) -> Precision:
-        return np.float32 if self.removed.dtype == np.float32 else np.float64
-
-    def _tiles(self) -> Tiles:
-        covariance, precision = self.covariance, self._precision
-        removed = to_device(np.ascontiguousarray(self.removed.T), covariance.device)
-        scales = to_device(self.scales, covariance.device)[:, None]
-        if isinstance(covariance, DenseCovariance):
-            # One product, and no further pass over its result.
-            xp, root = namespace(removed), covariance.root(precision)
-            left, right = (xp.concat([root, part], axis=1) for part in (removed, -removed))
-            left *= scales
-            right *= scales
-            return lambda rows, columns: left[index_for(rows, left)] @ right[columns].T
+    def nearest(self, least: int, count: int) -> Neighbours:
+        """The others that correlate most with each gene."""
+        covariance, (by_gene, scales) = self.covariance, self._placed
 
         def tile_of(rows: Indices | slice, columns: slice) -> Array:
-            tile, places = (
-                covariance.rough_block(rows, columns, precision),
-                index_for(rows, removed),
-            )
+            tile = covariance.rough_block(rows, columns, self.precision)
             if len(self.removed):
-                tile -= removed[places] @ removed[columns].T
-                tile *= scales[places]
-                tile *= scales[columns].T
+                places = index_for(rows, by_gene)
+                tile -= by_gene[places] @ by_gene[columns].T
+                tile *= scales[places, None]
+                tile *= scales[columns]
             return tile
 
-        return tile_of
+        return nearest(tile_of, len(self), least, count, covariance.tile_shape, self.device)
+
+    @cached_property
+    def _by_gene(self) -> NDArray[Any]:
+        return np.ascontiguousarray(self.removed.T)
+
+    @cached_property
+    def _placed(self) -> tuple[Array, Array]:
+        return to_device(self._by_gene, self.device), to_device(self.scales, self.device)

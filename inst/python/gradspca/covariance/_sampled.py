@@ -1,13 +1,11 @@
 """The covariance or correlation of a samples-by-genes matrix in memory. S is never formed."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-from gradspca.covariance._operator import Covariance
+from gradspca.covariance._operator import Covariance, Weights
 from gradspca.covariance._packed import scan_packed
+from gradspca.covariance._root import Root
 from gradspca.covariance._scan import Pairs, Scan
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import Moments
@@ -23,7 +21,6 @@ from gradspca.linalg._arrays import (
     precision_of,
     product_error,
     to_device,
-    to_host,
 )
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, each, product
@@ -130,13 +127,15 @@ class SampledCovariance(Covariance):
 class SparseCovariance(SampledCovariance):
     """For sparse values, which stay sparse."""
 
-    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
-        reader, scaled = self.reader, weights * self.reader.weights[features]
-        scores = reader.values[:, reader.genes[features]] @ scaled.T
+    def rough_product(self, weights: Weights) -> Array:
+        reader, precision = self.reader, precision_of(weights)
+        scaled = sp.csc_array(weights * reader.weights)
+        used = np.flatnonzero(np.diff(scaled.indptr))
+        scores = reader.values[:, reader.genes[used]] @ scaled[:, used].T.toarray()
         # Against centred scores, the genes need no centring.
         scores -= scores.mean(axis=0)
-        products = (reader.values.T @ scores)[reader.genes].T
-        return np.asarray(products * reader.weights, weights.dtype)
+        products = (reader.values.T @ scores)[reader.genes].T * reader.weights
+        return to_device(np.ascontiguousarray(products, precision), self.device)
 
 
 class DenseCovariance(SampledCovariance):
@@ -175,10 +174,8 @@ class DenseCovariance(SampledCovariance):
         # Copying so many rows costs more than multiplying all.
         return product(root, scores)[index_for(rows, root)]
 
-    def rough_combination(self, features: Indices, weights: NDArray[Any]) -> NDArray[Any]:
-        root = self.root(precision_of(weights))
-        scores = to_device(weights, self.device) @ root[index_for(features, root)]
-        return to_host(scores @ root.T)
+    def rough_product(self, weights: Weights) -> Array:
+        return Root(self.root(precision_of(weights)), self.variances).rough_product(weights)
 
     def root(self, precision: Precision) -> Array:
         """Z."""

@@ -26,6 +26,7 @@ from gradspca.linalg._threads import Result, bands, each_if_large
 
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
+_TILE_WIDTH = 2048
 _BLOCK_HEIGHT = 192  # Thinner strips skip more of the lower half, but make inefficient products.
 
 
@@ -37,6 +38,11 @@ def spans(start: int, stop: int, length: int) -> list[slice]:
 def strip_height(device: Device) -> int:
     """Enough rows for an efficient product, and on a GPU for few launches."""
     return _HOST_HEIGHT if device is None else _DEVICE_HEIGHT
+
+
+def tile_shape(device: Device) -> tuple[int, int]:
+    """The blocks in which a scan of all pairs is fastest."""
+    return strip_height(device), max(strip_height(device), _TILE_WIDTH)
 
 
 def symmetric_from(

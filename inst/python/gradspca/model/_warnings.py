@@ -7,6 +7,7 @@ from gradspca._options import Options, most_steps
 from gradspca.covariance._operator import Covariance
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Indices
+from gradspca.linalg._arrays import to_host
 from gradspca.results._fit import Fit
 from gradspca.solvers._problem import Limit
 
@@ -83,8 +84,7 @@ def _following_the_first(fit: Fit, covariance: Covariance) -> int:
     if fit.scores is not None and len(fit.scores) < _FEWEST_TO_TELL:
         return 0
     loadings = fit.loadings.to_numpy()[fit.fitted, 0]
-    genes = np.flatnonzero(loadings)
-    products = covariance.rough_combination(genes, loadings[genes])
+    products = to_host(covariance.rough_product(loadings[None]))[0]
     limits = _CROWDED**2 * (products @ loadings) * covariance.variances
     return int(np.count_nonzero(products**2 > limits))
 

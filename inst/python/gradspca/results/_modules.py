@@ -41,6 +41,9 @@ TABLE_TYPES = {
     "dual_bound": float,
     "gap": float,
     "few_samples": bool,
+    "stability": float,
+    "family": str,
+    "mirror": str,
 }
 
 

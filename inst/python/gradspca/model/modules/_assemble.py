@@ -1,18 +1,23 @@
 """Putting the modules back among all genes, under their names and in the data's units."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from gradspca._messages import ConvergenceWarning, term, warn
-from gradspca._options import Options
+from gradspca._options import Options, most_steps
 from gradspca.data._maps import linear_moments
 from gradspca.linalg._arrays import Floats
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._cores import Core
-from gradspca.model.modules._members import Scores
+from gradspca.model.modules._cores import Core, solve_core
+from gradspca.model.modules._members import Module
+from gradspca.model.modules._climb import Profile, profile_of
+from gradspca.results._families import relations
+from gradspca.solvers._problem import Settings
 from gradspca.model.modules._study import Study
 from gradspca.results._modules import (
     TABLE_TYPES,
@@ -28,18 +33,22 @@ from gradspca.solvers._certificate import StoppingRule
 _HUBS = 5
 _CERTIFIES = (
     "each module's core, and not its members or the number of modules: the convex problem for one "
-    f"non-negative component at the module's lam, on the {constants.CANDIDATES} genes nearest to "
-    "its seed, for their partial correlations given the covariates and the factors found before "
-    f"it, each capped at {constants.CAP_SHARE} times its strength"
+    f"non-negative component at the module's lam, on its first {constants.CORE_CANDIDATES} genes, "
+    "for their partial correlations given the covariates, each capped at the highest that one of "
+    "them has with four others"
 )
 
 
-def assemble(
-    study: Study, cores: list[Core], members: Floats, stopped: str, options: Options
-) -> Modules:
+def assemble(study: Study, found: list[Module], stopped: str, options: Options) -> Modules:
     """The result, with any warnings about it."""
-    inputs, residuals, names = study.inputs, study.residuals, module_names(len(cores))
-    table, scales, scores = inputs.table, study.partial.scales, Scores.of(members, study.partial)
+    inputs, residuals, names = study.inputs, study.residuals, module_names(len(found))
+    table, scales = inputs.table, study.partial.scales
+    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
+    cores = [solve_core(module, study.partial, settings) for module in found]
+    members, loadings = np.zeros((2, len(found), len(scales)))
+    for row, (module, core) in enumerate(zip(found, cores, strict=True)):
+        members[row, module.genes], loadings[row, core.genes] = module.weights, core.loadings
+    scores = profile_of(sp.csr_array(members), study.partial)
     assert inputs.center is not None
     assert inputs.scale is not None
 
@@ -58,27 +67,28 @@ def assemble(
         )
         center[fitted], scale[fitted], effects[fitted] = moments
         scale[scale == 0] = 1
-    weights, kme = spread(scores.weights), spread(scores.correlations.clip(-1, 1), np.nan)
+    weights, kme = spread(scores.weights.toarray()), spread(scores.correlations.clip(-1, 1), np.nan)
     used, effects = np.flatnonzero(weights.any(axis=1)), effects @ study.to_basis.T
     scoring, parts = Scoring(center, scale, options.missing, effects), score_parts(weights, kme)
     given = inputs.converted.given
     values = scoring.sums(given, used, used, weights[used], parts[used], study.design)
     searched = values
     if inputs.converted.is_changed:
-        mixes = (scores.weights * scales).T
-        searched = np.concatenate(list(residuals.each_band(lambda block: block @ mixes)))
+        mixes = (scores.weights.toarray() * scales).T
+        searched = np.concatenate(list(residuals.each_band(lambda _, block: block @ mixes)))
     # The weights come from float32 correlations, so their length is set again from the samples.
     deviations = np.nanstd(values, axis=0, ddof=1)
     weights, values = weights / deviations, values / deviations
 
-    loadings = np.zeros_like(scores.weights)
-    for row, core in zip(loadings, cores, strict=True):
-        row[core.genes] = core.loadings
     rows = [
-        _about_core(core, options.tol) | _about_members(table.genes, weights[:, j], kme[:, j])
-        for j, core in enumerate(cores)
+        _about_core(core, options.tol)
+        | vars(module.peak)
+        | {"stability": module.stability}
+        | _about_members(table.genes, weights[:, j], kme[:, j])
+        for j, (module, core) in enumerate(zip(found, cores, strict=True))
     ]
     about = pd.DataFrame(rows, names, list(TABLE_TYPES))
+    about = about.assign(**relations(pd.DataFrame(searched, columns=names)))
     about["variance_explained"] = _added_variance(scores) / fitted.sum()
     about["few_samples"] = rests_on_few_samples(searched)
     n_imputed = inputs.converted.n_imputed
@@ -115,7 +125,7 @@ def assemble(
 
 def _about_core(core: Core, tol: float) -> dict[str, Any]:
     gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
-    return vars(core) | core.seed._asdict() | {"gap": gap}
+    return vars(core) | {"gap": gap}
 
 
 def _about_members(names: pd.Index, weights: Floats, kme: Floats) -> dict[str, Any]:
@@ -124,8 +134,8 @@ def _about_members(names: pd.Index, weights: Floats, kme: Floats) -> dict[str, A
     return {"size": len(genes), "hubs": hubs, "coherence": np.mean(kme[genes] ** 2)}
 
 
-def _added_variance(scores: Scores) -> Floats:
+def _added_variance(scores: Profile) -> Floats:
     """In units of one gene. The small ridge serves a score that the earlier ones span."""
-    gram = scores.among_themselves() + 1e-5 * np.eye(len(scores.weights))
+    gram = scores.among_themselves() + 1e-5 * np.eye(len(scores.correlations))
     added = np.linalg.inv(np.linalg.cholesky(gram)) @ scores.correlations
     return np.asarray((added**2).sum(axis=1))

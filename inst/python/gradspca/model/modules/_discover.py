@@ -1,12 +1,14 @@
 """Every module of a data set.
 
-    0. Remove the covariates, and set aside genes that hardly any sample has.          _study.py
-    1. Shuffle the genes, to learn how strong a seed can be by chance.                _null.py
-    repeat, on the partial correlations given the covariates and the factors so far   _search.py
-        2. Take one of the strongest genes that beat their null as the seed, or stop. _seeds.py
-        3. Solve for its core: one non-negative component, with a certificate.        _cores.py
-        4. Widen the core to a factor, and regress that out of every gene.            _cores.py
-    5. Regress each gene on all factors. It is a member where its coefficient is large. _members.py
+    0. Remove the covariates, and set aside genes that hardly any sample has.        _study.py
+    1. Whiten: shrink the leading components, so that none hides a smaller one.      _space.py
+    twice, the second time on what the first peaks leave                             _search.py
+        2. Take groups of neighbouring genes, and the leading components, as seeds.  _seeds.py
+        3. Let all seeds climb at once, by thresholded power steps, to their peaks.  _climb.py
+        4. Keep the peaks that noise could not give,                                 _null.py
+           and that stay in place in subsamples.                                     _subsamples.py
+    5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
+    6. Solve for each module's core: one non-negative component, with a certificate. _cores.py
 
 All the numbers are in `_constants.py`.
 """
@@ -14,24 +16,19 @@ All the numbers are in `_constants.py`.
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from gradspca._arguments import Seed
 from gradspca._messages import recording, term
-from gradspca._options import ModuleOptions, Options, each_checked, most_steps
+from gradspca._options import ModuleOptions, Options, each_checked
 from gradspca._progress import Report, progress_bar
-from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import options_for
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._assemble import assemble
-from gradspca.model.modules._cores import Core
-from gradspca.model.modules._members import modules_of
-from gradspca.model.modules._null import Null
-from gradspca.model.modules._search import search_factors
+from gradspca.model.modules._members import Module, modules_of
+from gradspca.model.modules._search import find_peaks
+from gradspca.model.modules._space import Space, whitened
 from gradspca.model.modules._study import Study, read_study
 from gradspca.results._modules import Modules
-from gradspca.solvers._problem import Settings
 
 
 def discover_modules(
@@ -106,27 +103,29 @@ def discover_modules(
     options, n_modules = options_for(data, n_components=1, **shared), given.n_modules
     with recording() as said, threaded_bands(), progress_bar(options.progress) as report:
         study = read_study(data, given, options, report)
-        cores, weights, stopped = _find(study, options, report)
-        if n_modules is not None and n_modules < len(cores):
-            stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(cores)}"
-        modules = assemble(study, cores[:n_modules], weights[:n_modules], stopped, options)
+        found, stopped = _find(study, options, report)
+        if n_modules is not None and n_modules < len(found):
+            stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(found)}"
+        modules = assemble(study, found[:n_modules], stopped, options)
     settings = {"random_state": shared["random_state"], "remove_depth": given.remove_depth}
     return replace(modules, **settings, cautions="\n".join(said))
 
 
-def _find(study: Study, options: Options, report: Report) -> tuple[list[Core], Floats, str]:
-    """The cores, a row of their members' weights for each, and why there are no more."""
+def _find(study: Study, options: Options, report: Report) -> tuple[list[Module], str]:
+    """The modules, with the most evidence first, and why there are no more."""
     if study.searched.sum() < constants.SMALLEST:
         stopped = "genes vary in enough samples, apart from any covariates"
-        return [], np.zeros((0, len(study.searched))), f"fewer than {constants.SMALLEST} {stopped}"
-    report("Shuffling", 0)
-    is_robust, rng = options.correlation != "pearson", np.random.default_rng(options.random_state)
-    null = Null(study.residuals.only(study.searched), rng, is_robust * constants.ROBUST_MARGIN)
-    partial = study.partial.only(study.searched)
-    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-    factors, stopped = search_factors(partial, null, settings, is_robust, report)
-    report("Choosing members", 1)
-    cores, weights = modules_of(factors, partial, study.residuals.n_free)
-    if factors and not cores:
-        stopped = f"no group of correlated genes has {constants.SMALLEST} clear members"
-    return cores, weights, stopped
+        return [], f"fewer than {constants.SMALLEST} {stopped}"
+    report("Whitening", 0)
+    plain, n = study.partial.only(study.searched), study.residuals.reader.n_samples
+    space, components = whitened(Space.of(plain, study.residuals), n)
+    scales, n_free = space.correlations.scales, study.residuals.n_free
+    space = space.held(n, options.max_memory_gb * 1e9)
+    peaks = find_peaks(space, components, study.units, n_free, report)
+    report("Choosing members", 0.9)
+    found = modules_of(peaks, space.correlations, plain, scales, n_free) if peaks else []
+    if peaks and not found:
+        return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
+    found.sort(key=lambda module: -module.peak.evidence)
+    further = "further " if found else ""
+    return found, f"no {further}group of genes is both steady and more correlated than noise can be"

@@ -1,113 +1,132 @@
-"""Which genes belong to each factor, by a sparse regression of every gene on all of them."""
+"""Which genes belong to each peak, by a sparse regression of every whitened gene on all of them."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Array, Floats
+from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._cores import Core, Factor
+from gradspca.model.modules._climb import Profile, heights_of, profile_of
+from gradspca.model.modules._null import spreads_of
+from gradspca.model.modules._search import Peak, distinct
 
 _LEAST_NOISE = 1e-3  # Of a gene's variance.
 _SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
 _BAND_ENTRIES = 2**15  # The lasso's few arrays of this size stay in the cache.
+_LASSO_STEPS = 15
+_MOST_PENALTY = 0.2  # With few samples, more would leave nothing of any coefficient.
 
 
-class Scores(NamedTuple):
-    """Sums of standardised genes, each of variance 1, as rows.
+@dataclass(frozen=True)
+class Module:
+    """The `genes` of a peak, their `weights`, and their mean Jaccard index with a subsample's."""
 
-    Attributes:
-        weights: Those of the genes in each.
-        correlations: Those of every gene with each.
-    """
-
+    peak: Peak
+    genes: Indices
     weights: Floats
-    correlations: Floats
-
-    @classmethod
-    def of(cls, weights: Floats, partial: PartialCorrelations) -> "Scores":
-        """From weights of any length."""
-        if not len(weights):
-            return cls(weights, weights)
-        genes, scales = np.flatnonzero(weights.any(axis=0)), partial.scales
-        covariances = partial.covariances(genes, weights[:, genes] * scales[genes]) * scales
-        lengths = np.sqrt((covariances * weights).sum(axis=1, keepdims=True))
-        return cls(weights / lengths, covariances / lengths)
-
-    def among_themselves(self) -> Floats:
-        """Their correlations with each other."""
-        return self.weights @ self.correlations.T
-
-    def only(self, rows: NDArray[Any]) -> "Scores":
-        """Some of them."""
-        return Scores(self.weights[rows], self.correlations[rows])
+    stability: float
 
 
 def modules_of(
-    factors: list[Factor], partial: PartialCorrelations, n_free: int
-) -> tuple[list[Core], Floats]:
-    """Step 5: the cores that have enough members, and a row of weights for each."""
-    weights, cores = np.zeros((len(factors), len(partial))), [factor.core for factor in factors]
-    if not factors:
-        return [], weights
-    for row, factor in zip(weights, factors, strict=True):
-        row[factor.genes] = factor.weights / partial.scales[factor.genes]
-    regressors, kept = Scores.of(weights, partial), np.arange(len(factors))
-    while True:
-        members = _member_weights(regressors.only(kept), n_free)
-        found = members.any(axis=1)
-        if not found.any():
-            return [], members[found]
-        scores = Scores.of(members[found], partial)
-        is_twin = np.tril(np.abs(scores.among_themselves()) > constants.MOST_ALIKE, -1).any(axis=1)
-        if not is_twin.any():
-            return [cores[number] for number in kept[found]], members[found]
-        kept = np.setdiff1d(kept, kept[found][is_twin])
-
-
-def _member_weights(factors: Scores, n_free: int) -> Floats:
-    """Each member's coefficient, and a row of zeros for a factor with too few."""
-    gram, cross, count = factors.among_themselves(), factors.correlations, len(factors.weights)
-    explained = (np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count)) @ cross * cross).sum(axis=0)
+    peaks: list[Peak], whitened: PartialCorrelations, plain: PartialCorrelations, whitened_scales: Floats, n_free: int
+) -> list[Module]:
+    """Step 5, for the peaks that have enough members."""
+    weights = sp.vstack([peak.weights for peak in peaks], format="csr")
+    to_plain = whitened_scales * np.sqrt(plain.variances.clip(0))
+    kept = _clear_and_distinct(profile_of(sp.csr_array(weights * to_plain).astype(weights.dtype), plain))[: n_free // 2]
+    if not len(kept):
+        return []
+    factors, count = profile_of(weights[kept], whitened), len(kept)
+    gram, cross = factors.among_themselves(), factors.correlations
+    explained = (np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count, dtype=gram.dtype)) @ cross * cross).sum(axis=0)
     # A gene that is part of a factor correlates with it through its own noise too.
-    cross = cross - factors.weights * (1 - explained).clip(0) * n_free / (n_free - count)
-    penalty = min(constants.PENALTY / n_free**0.5, constants.MOST_PENALTY)
-    coefficients = _elastic_net(gram, cross, penalty)
-    noise = 1 + (coefficients * (gram @ coefficients - 2 * cross)).sum(axis=0)
-    coefficients *= 1 + constants.RIDGE
-    ratios = coefficients / np.sqrt(noise.clip(_LEAST_NOISE))
-    least, weights = constants.MEMBER_ERRORS / (n_free - count / 2) ** 0.5, np.zeros(cross.shape)
-    for number, row in enumerate(ratios):
-        genes = np.flatnonzero(row > least)
-        if len(genes) >= constants.SMALLEST:
-            genes = genes[np.argsort(-row[genes], kind="stable")]
-            merit = np.cumsum(row[genes]) / np.arange(1, len(genes) + 1) ** constants.SIZE_POWER
-            genes = genes[: constants.SMALLEST + merit[constants.SMALLEST - 1 :].argmax()]
-            weights[number, genes] = coefficients[number, genes]
-    return weights
+    cross -= (factors.weights * ((1 - explained).clip(0) * n_free / (n_free - count))).toarray()
+    # Whitening shrinks the noise along a large factor, as the genes that are not in it show.
+    spreads = spreads_of(cross[:, whitened.scales > 0])
+    errors = np.clip(spreads, _LEAST_NOISE / n_free**0.5, n_free**-0.5)
+    penalties = errors * min(constants.PENALTY, _MOST_PENALTY * n_free**0.5)
+    coefficients = _elastic_net(gram, cross, penalties, whitened.device)
+    fitted = gram @ coefficients
+    noise = np.sqrt((1 + (coefficients * (fitted - 2 * cross)).sum(axis=0)).clip(_LEAST_NOISE))
+    # The same before the penalty is taken off, which also tells how near the other genes are.
+    pulls = cross - fitted + coefficients
+    # Replicates make the noise larger than the count of samples says, but within bounds.
+    most = np.sqrt([2 / peaks[number].n_effective for number in kept])
+    errors = np.minimum(spreads_of((pulls / noise)[:, whitened.scales > 0]), most)
+    modules = []
+    for number, pull, penalty, error in zip(kept, pulls, penalties, errors, strict=True):
+        peak = peaks[number]
+        ratios = (pull - penalty) / noise
+        least = _least_ratio(ratios, penalty, error)
+        if len(genes := np.flatnonzero(ratios >= least)) >= constants.SMALLEST:
+            again = _again(ratios, peak.shifts / noise, genes, penalty, error / 0.8**0.5)
+            stability = float(np.mean(again * peak.survives))
+            modules.append(Module(peak, genes, (pull - penalty)[genes].astype(float), stability))
+    return modules
 
 
-def _elastic_net(gram: Floats, cross: Floats, penalty: float) -> Floats:
+def _clear_and_distinct(factors: Profile) -> Indices:
+    """The factors that are not faint, and differ from those before by more than their noise."""
+    values = factors.of_others()
+    noise, clear = 1 - (values**2).max(axis=0), np.flatnonzero(heights_of(values) > constants.LEAST_HEIGHT)
+    factors = factors.only(clear)
+    gram = factors.among_themselves() - (factors.weights * noise @ factors.weights.T).toarray()
+    lengths = np.sqrt(gram.diagonal().clip(constants.LEAST_HEIGHT**2))
+    return clear[distinct(gram / np.outer(lengths, lengths), constants.TWINS)]
+
+
+def _least_ratio(ratios: NDArray[Any], penalty: float, error: float) -> float:
+    """Members must beat the gene of their rank in noise, and not be far weaker than the rest."""
+    ranked = -np.sort(-ratios[ratios > 0])
+    ranks = np.arange(1, len(ranked) + 1)
+    # A large module can bear a few false members, and would otherwise lose most true ones.
+    margins = constants.MEMBER_MARGIN * (constants.SMALLEST / ranks) ** 0.25
+    chance = np.sqrt(2 * np.log(len(ratios) / ranks))
+    (passing,) = np.nonzero(ranked + penalty > error * (chance + margins))
+    if passing.max(initial=0) + 1 < constants.SMALLEST:
+        return np.inf
+    ranked = np.minimum(ranked[: passing[-1] + 1], ranked[constants.SMALLEST - 1])
+    return float(max(ranked[-1], constants.MEMBER_SHARE * (ranked**3).sum() / (ranked**2).sum()))
+
+
+def _again(
+    ratios: NDArray[Any], shifts: NDArray[Any], genes: Indices, penalty: float, error: float
+) -> Floats:
+    """The Jaccard index of these members with those of each subsample."""
+    indices = []
+    for row in ratios + shifts:
+        is_member = row >= _least_ratio(row, penalty, error)
+        shared = np.count_nonzero(is_member[genes])
+        indices.append(shared / (len(genes) + np.count_nonzero(is_member) - shared))
+    return np.array(indices)
+
+
+def _elastic_net(gram: NDArray[Any], cross: NDArray[Any], penalties: Floats, device: Device) -> NDArray[Any]:
     """Accelerated proximal gradient steps, for all genes at once."""
     identity = np.eye(len(gram))
     step = 1 / (np.linalg.eigvalsh(gram)[-1] + constants.RIDGE)
-    decay = (identity - step * (gram + constants.RIDGE * identity)).astype(np.float32)
-    above = np.float32(step * penalty)
-    # A factor that mirrors another must not take its genes by a cheaper negative coefficient.
-    shares = np.maximum(-gram.min(axis=1, keepdims=True), constants.NEGATIVE_PENALTY)
-    below = (-shares * above).astype(np.float32)
+    above = step * penalties[:, None]
+    # A factor that mirrors another must not take its genes by a negative coefficient.
+    mirroring = gram.min(axis=1, keepdims=True).clip(-1, 0) ** 2
+    below = -above * constants.NEGATIVE_PENALTY / (1 + _SLIGHT_RIDGE - mirroring)
+    parts = identity - step * (gram + constants.RIDGE * identity), below, above, step * cross
+    decay, low, high, pulls = (to_device(part.astype(np.float32), device) for part in parts)
+    xp = namespace(decay)
 
     def solve(genes: slice) -> Array:
-        pull = (step * cross[:, genes]).astype(np.float32)
-        current = ahead = np.zeros_like(pull)
-        for count in range(constants.LASSO_STEPS):
+        pull = pulls[:, genes] + 0
+        current = ahead = xp.zeros_like(pull)
+        for count in range(_LASSO_STEPS):
             moved = decay @ ahead
             moved += pull
-            moved -= np.maximum(np.minimum(moved, above), below)
+            moved -= xp.maximum(xp.minimum(moved, high), low)
             ahead, current = moved + count / (count + 3) * (moved - current), moved
-        return current
+        return to_host(current)
 
-    return np.hstack(each(solve, bands(cross.shape[1], len(gram), _BAND_ENTRIES)), dtype=np.float64)
+    spans = bands(cross.shape[1], len(gram), _BAND_ENTRIES) if device is None else [slice(None)]
+    return np.hstack(each(solve, spans))

@@ -1,116 +1,168 @@
-"""How strong a seed can be by chance, from genes that are each shuffled over the samples.
+"""Whether noise could give a peak: a bound on the number of gene sets that correlate as much.
 
-Genes that a few samples carry correlate by chance far more than others, so each gene is held to
-shuffled genes with tails like its own. A gene's number of chance neighbours above a level is about
-Poisson, and one mean, `rare`, makes RANK of them as unlikely as is wanted. The level with that mean
-is estimated in two ways, and the higher one is taken:
+For k independent genes in d independent samples, the chance of a mean correlation r is about
+det(R) ** (d / 2), where R has r off its diagonal. There are p choose k such sets. The evidence is
+minus the logarithm of the product, at the k that gives the most.
 
-- by counting the neighbours of some probes, which holds for ties, as among sparse counts;
-- from the mean and deviation of the probes' strengths, which allows for unlike genes in a stratum.
-  If the log of the Poisson mean is linear in Fisher's z, a strength is a - b log Gamma(RANK).
+Genes that a few samples carry correlate by chance far more than normal ones. Their sums of products
+are nearer to Poisson, so the exponent is discounted as in Bennett's inequality.
 """
 
-import math
-from itertools import pairwise
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import digamma, gammaincinv, polygamma
+from scipy.special import gammaln, ndtri
 
-from gradspca.data._matrix import ALL
-from gradspca.linalg._arrays import Floats, Indices
-from gradspca.linalg._threads import bands, each
+from gradspca.linalg._arrays import Array, Floats, Indices, like, namespace, to_device
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._residuals import Residuals
+from gradspca.model.modules._climb import Profile
+from gradspca.model.modules._space import Space
 
-_BAND_ENTRIES = 2**20
-_MOST_BAND_GENES = 2048
-_BELOW_ONE = 1 - 1e-6  # Keeps Fisher's z finite.
-_ROUNDING = 1e-3  # A strength that ties with the null must not pass it by rounding.
+_MOST_GENES = 1000  # Of a set. No larger one needs the others to pass.
+_MOST_OF_ONE = 1 / 3  # Of a score's variance. A sample with more is also left out.
+_BELOW_ONE = 1 - 1e-4
+_SIZES = 60  # So many are tried.
+_MEDIAN_ERRORS = 3.5  # Three standard errors of a median deviation, times the root of the count.
+_HALVINGS = 20
 
 
-class Null:
-    """The strength that each gene must exceed, as factors are regressed out.
+class Sets(NamedTuple):
+    """Sets of genes, as far as their chance goes.
 
     Attributes:
-        n_left: The samples, less the covariates' terms and the factors.
+        strength: Their mean correlation.
+        tails: The product of their kurtosis and their score's, each in excess of a normal one's.
+        n_effective: The independent samples that their correlations rest on.
+        n_genes: Those that they were chosen from.
     """
 
-    def __init__(self, residuals: Residuals, rng: np.random.Generator, margin: float) -> None:
-        """Shuffle the genes, in some samples if there are very many. `margin` is in z's errors."""
-        self._margin = margin
-        n, tails, self.n_left = residuals.reader.n_samples, residuals.tails(), residuals.n_free
-        self._sample = residuals.of_samples(np.sort(rng.permutation(n)[: constants.NULL_SAMPLES]))
-        sample_tails = tails if n <= constants.NULL_SAMPLES else self._sample.tails()
-        # A subsample can make a rare gene look rarer, so it only tells by how much tails change.
-        self._to_whole = tails / np.where(sample_tails > 0, sample_tails, np.inf)
-        strata = _strata(sample_tails)
-        self._floors = np.array([sample_tails[genes[-1]] for genes in strata[:-1]])
-        self._by_stratum = _levels(self._sample, strata, rng)
-        self._levels = self._level_of(tails)
+    strength: Floats
+    size: Indices
+    tails: Floats
+    n_effective: Floats
+    n_genes: Indices
 
-    def limits(self, genes: int | slice = ALL) -> Floats:
-        """For some genes or all."""
-        widening = math.sqrt(max((self._sample.reader.n_samples - 3) / (self.n_left - 3), 1))
-        margin = self._margin / math.sqrt(max(self.n_left - 3, 1))
-        return np.asarray(np.tanh(self._levels[genes] * widening + margin) + _ROUNDING)
+    def only(self, rows: Any) -> "Sets":
+        """Some of them."""
+        return Sets(*(values[rows] for values in self))
 
-    def reviewed_limit(self, gene: int) -> float:
-        """That of one gene, raised if the factors have hidden a long tail of its residual."""
-        tail = (self._sample.unit_rows(np.array([gene])) ** 4).sum(axis=1) * self._to_whole[gene]
-        self._levels[gene] = max(self._levels[gene], self._level_of(tail)[0])
-        return float(self.limits(gene))
+    def evidence(self) -> Floats:
+        """That of each."""
+        strength, size, p = self.strength.clip(0, _BELOW_ONE), self.size, self.n_genes
+        log_determinant = np.log1p((size - 1) * strength) + (size - 1) * np.log1p(-strength)
+        excess = np.sqrt(strength * self.tails) + 1e-3
+        discount = ((1 + excess) * np.log1p(excess) - excess) / (excess**2 / 2)
+        log_sets = gammaln(p + 1) - gammaln(size + 1) - gammaln(p - size + 1)
+        return np.asarray(-self.n_effective / 2 * log_determinant * discount - log_sets)
 
-    def remove(self, genes: Indices, weights: NDArray[Any], covariances: NDArray[Any]) -> None:
-        """Follow `PartialCorrelations.without`."""
-        self._sample = self._sample.without(genes, weights, covariances)
-        self.n_left -= 1
+    def passes(self) -> NDArray[np.bool_]:
+        """Whether each has enough evidence."""
+        return self.evidence() > constants.LEAST_EVIDENCE
 
-    def _level_of(self, tails: Floats) -> Floats:
-        # Nudged, since the last digits of a tie must not decide a gene's stratum.
-        return self._by_stratum[np.searchsorted(-self._floors, -tails * (1 + 1e-6))]
+    def null_strength(self) -> Floats:
+        """The mean correlation at which each would just pass."""
+        low, high = np.zeros(len(self.size)), np.ones(len(self.size))
+        for _ in range(_HALVINGS):
+            passes = self._replace(strength=(middle := (low + high) / 2)).passes()
+            low, high = np.where(passes, low, middle), np.where(passes, middle, high)
+        return high
 
 
-def _strata(tails: Floats) -> list[Indices]:
-    """The genes by falling length of tail, in groups that grow."""
-    order = np.argsort(-tails.astype(np.float32), kind="stable")
-    order, ends = order[: max(np.count_nonzero(tails), 1)], [0]
-    while (end := max(2 * ends[-1], constants.FIRST_STRATUM)) < len(order):
-        ends.append(end)
-    return [order[start:stop] for start, stop in pairwise([*ends, len(order)])]
+@dataclass(frozen=True)
+class Null:
+    """What chance depends on.
+
+    Attributes:
+        searched: The positions of the genes that count.
+        n_free: The samples, less what was regressed out.
+        share: The part of those that would give the mean squared correlation of all genes.
+        kurtosis: Each gene's, in excess of a normal one's.
+        units: For each sample, a number that it shares with its replicates.
+    """
+
+    searched: Indices
+    n_free: int
+    share: float
+    kurtosis: Floats
+    units: Indices
+
+    @property
+    def clear_height(self) -> float:
+        """A correlation well above the highest that any gene of noise has with a given score."""
+        highest = np.sqrt(2 * np.log(len(self.searched)) / (self.share * self.n_free))
+        return float(np.tanh(constants.CLEAR_HEIGHT * highest))
+
+    def best_sets(self, correlations: NDArray[Any], kurtosis: Floats) -> Sets:
+        """Of the genes that correlate most with each score, as many as give the most evidence."""
+        values, p = correlations[:, self.searched], len(self.searched)
+        order = np.argpartition(values, -min(_MOST_GENES, p), axis=1)[:, -_MOST_GENES:]
+        ranks = np.argsort(-np.take_along_axis(values, order, axis=1), axis=1)
+        order = np.take_along_axis(order, ranks, axis=1)
+        sizes = np.unique(np.geomspace(constants.SMALLEST, order.shape[1], _SIZES).round().astype(int))
+        sums = np.take_along_axis(values, order, axis=1).cumsum(axis=1, dtype=float)[:, sizes - 1]
+        # The genes' sum is at least as long as its part along the score.
+        strengths = (sums.clip(0) ** 2 / sizes - 1) / (sizes - 1)
+        tails = self.kurtosis[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
+        counts = self._n_effective(values)
+        sets = Sets(strengths, sizes, tails * kurtosis[:, None], counts[:, None], np.array(p))
+        best = np.where(strengths > 0, sets.evidence(), -np.inf).argmax(axis=1)
+        return Sets(*np.broadcast_arrays(*sets)).only((np.arange(len(best)), best))
+
+    def _n_effective(self, values: NDArray[Any]) -> Floats:
+        """Modules raise the mean square of all correlations, but hardly the median of a score's.
+
+        That must not gain by its own error, nor lose much to a module of most genes.
+        """
+        own, overall = spreads_of(values) ** -2, self.share * self.n_free
+        assured = own / (1 + _MEDIAN_ERRORS / values.shape[1] ** 0.5) ** 2
+        return np.asarray(np.clip(overall, assured, own).clip(overall / 2, self.n_free))
 
 
-def _levels(sample: Residuals, strata: list[Indices], rng: np.random.Generator) -> Floats:
-    """Fisher's z for each stratum."""
-    count, rank = constants.PROBES, constants.RANK
-    probes = [genes[np.linspace(0, len(genes) - 1, count).astype(int)] for genes in strata]
-    nearest = _shuffled_neighbours(sample, np.concatenate(probes), rng)
-    nearest = np.arctanh(nearest.clip(-_BELOW_ONE, _BELOW_ONE), dtype=np.float64)
-    rare = gammaincinv(rank, constants.FALSE_SEEDS / len(sample.reader.genes))
-    by_count = np.sort(nearest.reshape(len(strata), -1), axis=1)[:, -math.ceil(rare * count)]
-    strengths = nearest[:, 0].reshape(len(strata), count)
-    reach = (digamma(rank) - np.log(rare)) / np.sqrt(polygamma(1, rank))
-    return np.asarray(np.maximum(by_count, strengths.mean(axis=1) + reach * strengths.std(axis=1)))
+def spreads_of(correlations: NDArray[Any]) -> Floats:
+    """The deviation of each row's correlations, but for the few genes that belong to its score."""
+    middle = correlations.shape[1] // 2
+    medians = np.partition(np.abs(correlations), middle, axis=1)[:, middle]
+    return np.asarray(medians.astype(float).clip(1e-9) / ndtri(0.75))
 
 
-def _shuffled_neighbours(
-    sample: Residuals, probes: Indices, rng: np.random.Generator
+def tested(peaks: Profile, space: Space, null: Null) -> Sets:
+    """Step 4. A peak that one sample dominates must pass without that sample too."""
+    n, weights = len(null.units), to_device(peaks.weights, space.correlations.device)
+    fourth = space.total(lambda _, genes: (((weights @ genes) ** 2) ** 2).sum(axis=1))
+    found = null.best_sets(peaks.correlations, kurtosis := (n * fourth - 3).clip(0))
+    # Only long tails leave room for a unit with such a share.
+    may_rest = fourth > _MOST_OF_ONE**2 / np.bincount(null.units).max()
+    suspects = np.flatnonzero(may_rest & found.passes())
+    if not len(suspects):
+        return found
+    scores = space.scores(peaks.weights[suspects])
+    shares = np.array([np.bincount(null.units, row**2) for row in scores])
+    rests = shares.max(axis=1) > _MOST_OF_ONE
+    rows, is_out = suspects[rests], null.units == shares.argmax(axis=1)[rests, None]
+    if len(rows):
+        left = _without_samples(peaks.correlations[rows], scores[rests], is_out, space)
+        again = null.best_sets(left, kurtosis[rows])
+        is_less = again.evidence() < found.evidence()[rows]
+        for values, others in zip(found, again.only(is_less), strict=True):
+            values[rows[is_less]] = others
+    return found
+
+
+def _without_samples(
+    correlations: NDArray[Any], scores: NDArray[Any], is_out: NDArray[np.bool_], space: Space
 ) -> NDArray[Any]:
-    """Each probe's RANK largest correlations, in rising order."""
-    n, p = sample.reader.n_samples, len(sample.reader.genes)
-    parts = bands(p, 1, min(_BAND_ENTRIES // n, _MOST_BAND_GENES))
-    streams = rng.spawn(len(parts))
+    """The genes' correlations with each score, among the samples that are not out for it."""
 
-    def shuffled(genes: Indices | slice, stream: np.random.Generator) -> NDArray[Any]:
-        rows = sample.unit_rows(genes)
-        return stream.permuted(rows, axis=1, out=rows).astype(np.float32)
+    def sums(rows: slice, genes: Array) -> Array:
+        chosen = like(is_out[:, rows], genes)
+        products = (chosen * like(scores[:, rows], genes)) @ genes.T
+        return namespace(genes).stack([products, chosen @ (genes**2).T])
 
-    left = shuffled(probes, rng)
-
-    def nearest(number: int) -> NDArray[Any]:
-        tile = left @ shuffled(parts[number], streams[number]).T
-        tile.partition(-min(constants.RANK, tile.shape[1]), axis=1)
-        return np.array(tile[:, -constants.RANK :])
-
-    return np.sort(np.hstack(each(nearest, range(len(parts)))), axis=1)[:, -constants.RANK :]
+    # The others are centred anew, which takes a little more.
+    centring = 1 / (1 - is_out.mean(axis=1, keepdims=True))
+    products, squares = space.total(sums) * centring
+    own = (is_out * scores**2).sum(axis=1, keepdims=True) * centring
+    lengths = np.sqrt((1 - own).clip(1 - _BELOW_ONE) * (1 - squares).clip(1 - _BELOW_ONE))
+    return np.asarray((correlations - products) / lengths)

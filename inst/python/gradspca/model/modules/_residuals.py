@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
 from gradspca.data._reader import Reader, Standardised
-from gradspca.linalg._arrays import Array, Floats, Indices
+from gradspca.linalg._arrays import Device, Floats, Indices
 from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**19
@@ -38,24 +38,11 @@ class Residuals:
         """The samples, less one for each column of the basis."""
         return self.reader.n_samples - len(self.effects)
 
-    def only(self, kept: NDArray[np.bool_]) -> "Residuals":
-        """With all other genes as 0."""
-        reader = replace(self.reader, weights=self.reader.weights * kept)
-        return Residuals(reader, self.basis, self.effects * kept)
-
-    def tails(self) -> Floats:
-        """Each gene's sum of fourth powers at length 1: about 1 over the samples that carry it."""
-
-        def powers(rows: slice, block: Floats) -> Floats:
-            squares = np.square(self._less_effects(block, rows, ALL), out=block)
-            return np.array([squares.sum(axis=0), np.einsum("ij,ij->j", squares, squares)])
-
-        second, fourth = sum(_by_samples(self.reader, powers), np.zeros((2, 1)))
-        return np.asarray(fourth / np.maximum(second, _NEGLIGIBLE) ** 2)
-
-    def each_band(self, work: Callable[[Floats], Floats]) -> Iterator[Floats]:
-        """`work` on each band of samples by genes, in order."""
-        return _by_samples(self.reader, lambda rows, x: work(self._less_effects(x, rows, ALL)))
+    def each_band(self, work: Callable[[slice, Floats], Any], device: Device = None) -> Iterator[Any]:
+        """`work` on the rows and the values of each band of samples, in order."""
+        return _by_samples(
+            self.reader, lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), device
+        )
 
     def of_samples(self, rows: Indices) -> "Residuals":
         """Some samples in increasing order, in memory and quick to read by gene."""
@@ -72,14 +59,6 @@ class Residuals:
         reader = replace(reader, values=values, genes=np.arange(len(reader.genes)))
         return Residuals(reader, self.basis[rows], self.effects)
 
-    def without(self, genes: Indices, weights: Array, covariances: Array) -> "Residuals":
-        """Less a weighted sum of these genes, given its covariances at length 1 with all genes."""
-        parts = bands(len(genes), self.reader.n_samples, _BAND_ENTRIES)
-        score = sum(self.reader.block(genes[part]) @ weights[part] for part in parts)
-        score -= self.basis @ (self.effects[:, genes] @ weights)
-        basis = np.column_stack([self.basis, score / (covariances[genes] @ weights)])
-        return Residuals(self.reader, basis, np.vstack([self.effects, covariances]))
-
     def unit_rows(self, genes: Indices | slice) -> Floats:
         """These genes as rows, centred and of length 1, or 0 if constant."""
         block = self._less_effects(self.reader.block(genes), ALL, genes)
@@ -93,11 +72,12 @@ class Residuals:
         return block
 
 
-def _by_samples(reader: Standardised, work: Callable[[slice, Floats], Floats]) -> Iterator[Floats]:
-    """`work` on the rows and the values of each band of samples."""
+def _by_samples(reader: Standardised, work: Callable[[slice, Floats], Any], device: Device = None) -> Iterator[Any]:
+    """Bands are as large as a batch if the work is done on a device."""
     for span, batch in reader.batches():
 
-        def on_band(band: slice, first: int = span.start, batch: Reader = batch) -> Floats:
+        def on_band(band: slice, first: int = span.start, batch: Reader = batch) -> Any:
             return work(slice(first + band.start, first + band.stop), batch.block(ALL, band, "C"))
 
-        yield from each(on_band, bands(batch.n_samples, len(batch.genes), _BAND_ENTRIES))
+        parts = bands(batch.n_samples, len(batch.genes), _BAND_ENTRIES)
+        yield from each(on_band, parts if device is None else [slice(0, batch.n_samples)])

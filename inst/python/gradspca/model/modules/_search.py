@@ -1,65 +1,160 @@
-"""One factor after another, each from what those before it leave."""
+"""From the whitened genes to the peaks that are real and steady, in two rounds."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from gradspca._messages import counted
 from gradspca._progress import Report
-from gradspca.covariance._partial import PartialCorrelations
+from gradspca.covariance._nearest import Neighbours
+from gradspca.linalg._arrays import Array, Floats, Indices, to_host
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._cores import Factor, factor_of, solve_core
-from gradspca.model.modules._null import Null
-from gradspca.model.modules._seeds import Neighbours, Seed, most_crowded_seed, strongest_seed
-from gradspca.solvers._problem import Settings
-
-_IMPOSSIBLE = 1.5  # As a correlation. A gene that is nearly used up can pass 1 by its own rounding.
-
-
-class Search(NamedTuple):
-    """The factors in the order found, and why there are no more."""
-
-    factors: list[Factor]
-    stopped: str
+from gradspca.model.modules._climb import Profile, climb, heights_of, profile_of, rows_of, step, weights_above
+from gradspca.model.modules._null import Null, tested
+from gradspca.model.modules._seeds import neighbours_after, seeds_among
+from gradspca.model.modules._space import Space, uncorrelated
+from gradspca.model.modules._subsamples import SHARE, moved, signs_of
 
 
-def search_factors(
-    partial: PartialCorrelations, null: Null, settings: Settings, is_robust: bool, report: Report
-) -> Search:
-    """Steps 2 to 4."""
-    factors, n_faint, most = list[Factor](), 0, min(null.n_left // 2, constants.MOST_CORES)
-    report("Finding neighbours", 0)
-    neighbours, next_scan = Neighbours(partial), constants.FIRST_RESCAN
-    uses = np.zeros(len(partial))
-    for count in range(most):
-        if count == next_scan:
-            neighbours, next_scan = Neighbours(partial), constants.RESCAN_GROWTH * count
-        top = strongest_seed(strengths := neighbours.strengths(partial), null)
-        if not (top.passes or neighbours.is_fresh):
-            neighbours = Neighbours(partial)
-            top = strongest_seed(strengths := neighbours.strengths(partial), null)
-        if not top.passes:
-            return Search(factors, _none_left(count, top))
-        report(f"Core {count + 1}", max(count / most, top.null_strength / top.strength))
-        seed = most_crowded_seed(top, strengths, null, partial) if is_robust else top
-        factor = factor_of(solve_core(partial, seed, settings), top.strength, partial, null.n_left)
-        if np.abs(factor.covariances * partial.scales).max() > _IMPOSSIBLE:
-            return Search(factors, "what is left of the genes is lost in rounding")
-        if factor.variance > constants.LEAST_VARIANCE:
-            factors, n_faint = [*factors, factor], 0
-        elif (n_faint := n_faint + 1) == constants.PATIENCE:
-            return Search(factors, "what is left is so faint that its scores are mostly noise")
-        uses[factor.genes] += factor.shares
-        partial = partial.without(factor.covariances).only(uses < constants.MOST_USE)
-        neighbours.remove(factor.covariances)
-        null.remove(factor.genes, factor.weights, factor.covariances)
-    if most == constants.MOST_CORES:
-        return Search(factors, f"the search takes at most {most} cores")
-    return Search(factors, f"so many samples can tell at most {counted(most, 'core')} apart")
+_WIDENINGS = 5
+_LEAST_OWN = 0.1  # Of a peak's weight.
 
 
-def _none_left(count: int, seed: Seed) -> str:
-    return (
-        f"no {'further ' if count else ''}genes are more correlated than in shuffled data (the "
-        f"best seed has strength {seed.strength:.3f}, and needs {min(seed.null_strength, 1):.3f})"
-    )
+@dataclass(frozen=True)
+class Peak:
+    """A few genes that pick themselves out by their correlation with their weighted sum.
+
+    Attributes:
+        weights: Those of the whitened genes, as one row.
+        strength: The mean correlation of its most significant set of genes.
+        null_strength: What that set had to exceed.
+        n_effective: The independent samples that their correlations rest on.
+        shifts: For each subsample, how the genes' correlations with it change.
+        survives: For each subsample, whether it still passes.
+    """
+
+    weights: sp.csr_array
+    evidence: float
+    strength: float
+    null_strength: float
+    n_effective: float
+    shifts: NDArray[Any]
+    survives: NDArray[np.bool_]
+
+
+def find_peaks(
+    space: Space, components: NDArray[Any], units: Indices, n_free: int, report: Report
+) -> list[Peak]:
+    """Steps 2 to 4, and the same on what the first peaks leave."""
+    report("Finding neighbours", 0.2)
+    first = space.correlations
+    near = first.nearest(constants.SMALLEST - 1, min(constants.NEIGHBOURS, len(first) - 1))
+    null, signs = _null_and_signs(space, near, units, n_free)
+    report("Climbing", 0.5)
+    leading = components[: constants.COMPONENT_SEEDS]
+    broad = weights_above(np.vstack([leading, -leading]), constants.PEAK_SHARE)
+    seeds = sp.vstack([seeds_among(near), broad], format="csr")
+    peaks = _passing(climb(seeds, first), space, null, signs, 0)
+    if not peaks:
+        return peaks
+
+    report("Climbing on what is left", 0.7)
+    wide = step(sp.vstack([peak.weights for peak in peaks], format="csr"), first, constants.WIDE_SHARE)
+    mixes, loadings = uncorrelated(wide.toarray(), first.times(wide))
+    rest = space.shrunk(mixes, loadings, np.zeros(len(mixes)))
+    if len(mixes) + constants.SMALLEST >= n_free:
+        return peaks
+    null = replace(null, n_free=n_free - len(mixes))
+    seeds = seeds_among(neighbours_after(first, rest.correlations, near))
+    # What is left of a large programme has broad, low peaks, which come and go with any sample.
+    later = _passing(climb(seeds, rest.correlations), rest, null, signs, null.clear_height)
+    for peak in later:
+        genes = peak.weights.indices
+        peak.weights.data *= rest.correlations.scales[genes] / first.scales[genes]
+    return peaks + later
+
+
+def _null_and_signs(
+    space: Space, near: Neighbours, units: Indices, n_free: int
+) -> tuple[Null, NDArray[Any]]:
+    lengths = np.zeros(len(units))
+
+    def fourth_powers(rows: slice, genes: Array) -> Array:
+        squares = genes**2
+        lengths[rows] = to_host(squares.sum(axis=0))
+        squares *= squares
+        return squares.sum(axis=1)
+
+    kurtosis = (len(units) * space.total(fourth_powers).astype(float) - 3).clip(0)
+    searched = np.flatnonzero(space.correlations.scales)
+    mean_square = near.squares / (len(searched) * (len(searched) - 1))
+    null = Null(searched, n_free, 1 / max(n_free * mean_square, 1), kurtosis, units)
+    return null, signs_of(units, lengths)
+
+
+def _passing(
+    weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any], least_height: float
+) -> list[Peak]:
+    """Those that are significant and distinct."""
+    peaks = profile_of(weights, space.correlations)
+    heights = heights_of(peaks.of_others())
+    peaks, heights = peaks.only(heights > least_height), heights[heights > least_height]
+    evidence = tested(peaks, space, null).evidence()
+    rows = np.argsort(-evidence)[: np.sum(evidence > -constants.LEAST_EVIDENCE)]
+    is_faint = (evidence < constants.CLEAR_EVIDENCE) | (heights < null.clear_height)
+    peaks = _widened(peaks.only(rows), is_faint[rows], evidence[rows], space, null)
+    sets = tested(peaks, space, null)
+    rows = np.flatnonzero(sets.passes())
+    rows = rows[distinct(peaks.only(rows).among_themselves(), constants.ALIKE)]
+    rows = rows[_unmixed(peaks.weights[rows])]
+    if not len(rows):
+        return []
+    peaks, sets = peaks.only(rows), sets.only(rows)
+    moves = moved(peaks, space, signs)
+    evidence, limits, passing = sets.evidence(), sets.null_strength(), []
+    for row in range(len(rows)):
+        own, values = sets.only(row), peaks.correlations[row]
+        genes = np.argpartition(values, -own.size)[-own.size :]
+        growth = (moves[row][:, genes].mean(axis=1) / values[genes].mean()).clip(0) ** 2
+        fewer = own._replace(strength=own.strength * growth, n_effective=own.n_effective * SHARE)
+        about = evidence[row], own.strength, limits[row], own.n_effective
+        passing.append(Peak(peaks.weights[[row]], *about, moves[row] - values, fewer.passes()))
+    return passing
+
+
+def _widened(
+    peaks: Profile, is_faint: NDArray[np.bool_], evidence: Floats, space: Space, null: Null
+) -> Profile:
+    """A faint module's peak is the few genes that noise has favoured, and a wider one is better."""
+    rows = np.flatnonzero(is_faint)
+    if not len(rows):
+        return peaks
+    weights = peaks.weights[rows]
+    for _ in range(_WIDENINGS):
+        weights = step(weights, space.correlations, constants.WIDE_SHARE)
+    wide = profile_of(weights, space.correlations)
+    needed = np.maximum(2 * evidence[rows], constants.CLEAR_EVIDENCE)
+    (better,) = np.nonzero(tested(wide, space, null).evidence() > needed)
+    chosen = np.arange(len(evidence))
+    chosen[rows[better]] = len(evidence) + better
+    weights = sp.vstack([peaks.weights, wide.weights], format="csr")
+    return Profile(weights, np.vstack([peaks.correlations, wide.correlations])).only(chosen)
+
+
+def _unmixed(weights: sp.csr_array) -> NDArray[np.bool_]:
+    """False for a peak that is made of earlier ones' genes, as the sum of three modules can be."""
+    rows, count = rows_of(weights), weights.shape[0]
+    firsts = np.unique(weights.indices, return_index=True)[1]
+    own = np.bincount(rows[firsts], weights.data[firsts], count)
+    return np.asarray(own > _LEAST_OWN * weights.sum(axis=1))
+
+
+def distinct(correlations: Floats, most: float) -> Indices:
+    """The scores that correlate no more than so with any earlier one that is kept."""
+    kept = list[int]()
+    for number, row in enumerate(correlations):
+        if (row[kept] <= most).all():
+            kept.append(number)
+    return np.array(kept, np.intp)

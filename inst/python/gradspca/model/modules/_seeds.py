@@ -1,84 +1,58 @@
-"""Each gene's strength, followed while scores are regressed out."""
+"""Where the climbs start: at groups of neighbouring genes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca.covariance._nearest import Neighbours
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._arrays import Indices
+from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._null import Null
 
-_DIGITS = 5
-
-
-class Seed(NamedTuple):
-    """A gene, its strength, and what chance can give it."""
-
-    gene: int
-    strength: float
-    null_strength: float
-
-    @property
-    def passes(self) -> bool:
-        """Whether it beats its null."""
-        return self.strength > self.null_strength
+_OTHERS = constants.SMALLEST - 1
 
 
-def strongest_seed(strengths: Floats, null: Null) -> Seed:
-    """The strongest that passes, or else the one that comes nearest."""
-    if seed := _first_passing(_passing(strengths, null), strengths, null):
-        return seed
-    limits = null.limits()
-    gene = int(np.argmax(strengths - limits))
-    return Seed(gene, float(strengths[gene]), float(limits[gene]))
+def neighbours_after(
+    before: PartialCorrelations, after: PartialCorrelations, near: Neighbours
+) -> Neighbours:
+    """The same genes, with their correlations once more scores are regressed out."""
+    lengths = np.sqrt(before.variances.clip(0), dtype=before.precision)
+    by_gene = np.ascontiguousarray(after.removed[len(before.removed) :].T)
+
+    def of_band(genes: slice) -> NDArray[Any]:
+        columns = near.columns[genes]
+        covariances = near.values[genes] * lengths[genes, None] * lengths[columns]
+        covariances -= (by_gene[columns] @ by_gene[genes, :, None])[:, :, 0]
+        return np.asarray(covariances * after.scales[genes, None] * after.scales[columns])
+
+    values = np.concatenate(each(of_band, bands(len(by_gene), by_gene[0].size * _OTHERS)))
+    return near._replace(values=np.where(near.values > 0, values, 0))
 
 
-def most_crowded_seed(
-    strongest: Seed, strengths: Floats, null: Null, partial: PartialCorrelations
-) -> Seed:
-    """Of those that pass and are nearly as strong, the one with the most close neighbours."""
-    top, rivals = strongest.strength, _passing(strengths, null)[: constants.RIVALS]
-    rivals = rivals[strengths[rivals] >= constants.RIVAL_SHARE * top]
-    excess = partial.covariances(rivals, np.diag(partial.scales[rivals]))
-    excess *= partial.scales
-    excess -= constants.CROWD_SHARE * top
-    excess.clip(0, (1 - constants.CROWD_SHARE) * top, out=excess)
-    # Rounded, so that the last digits of a tie do not decide it.
-    crowds = np.einsum("ij,ij->i", excess, excess).round(_DIGITS)
-    return _first_passing(rivals[np.argsort(-crowds, kind="stable")], strengths, null) or strongest
+def seeds_among(near: Neighbours) -> sp.csr_array:
+    """Step 2: each is a gene and its four nearest, and shares at most one with those before it."""
+    order = np.argsort(-near.values, axis=1)[:, :_OTHERS]
+    columns, values = (np.take_along_axis(x, order, axis=1) for x in (near.columns, near.values))
+    groups = np.column_stack([np.arange(len(order)), columns])
+    merits = values[:, -1] * _links_within(groups, near)
+    seeds, taken = list[list[int]](), set[int]()
+    for group in groups[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > 0)]].tolist():
+        if len(taken.intersection(group)) <= 1:
+            seeds.append(group)
+            if len(seeds) == constants.SEEDS:
+                break
+        taken.update(group)
+    genes = np.sort(np.array(seeds, np.intp).reshape(-1, constants.SMALLEST)).ravel()
+    starts = constants.SMALLEST * np.arange(len(seeds) + 1)
+    return sp.csr_array((np.ones(len(genes), values.dtype), genes, starts), (len(seeds), len(order)))
 
 
-def _passing(strengths: Floats, null: Null) -> Indices:
-    """The strongest first."""
-    genes = np.flatnonzero(strengths > null.limits())
-    return genes[np.argsort(-strengths[genes], kind="stable")]
-
-
-def _first_passing(genes: Indices, strengths: Floats, null: Null) -> Seed | None:
-    seeds = (Seed(int(j), float(strengths[j]), null.reviewed_limit(int(j))) for j in genes)
-    return next((seed for seed in seeds if seed.passes), None)
-
-
-class Neighbours:
-    """The genes that were nearest to each at one scan, with their covariances kept current."""
-
-    def __init__(self, partial: PartialCorrelations) -> None:
-        count = min(constants.NEIGHBOURS, len(partial) - 1)
-        self._near, self._covariances = partial.nearest(constants.RANK, count)
-        self.is_fresh = True
-
-    def strengths(self, partial: PartialCorrelations) -> Floats:
-        """Exact while fresh. Later a gene may have nearer neighbours, and so be stronger."""
-        scales = partial.scales
-        correlations = self._covariances * scales.take(self._near)
-        correlations.sort(axis=1)
-        return np.asarray(
-            np.abs((correlations[:, -constants.RANK] * scales).clip(0, 1)), np.float64
-        )
-
-    def remove(self, covariances: NDArray[Any]) -> None:
-        """Follow `PartialCorrelations.without`."""
-        self._covariances -= covariances[:, None] * covariances.take(self._near)
-        self.is_fresh = False
+def _links_within(groups: Indices, near: Neighbours) -> Indices:
+    """How often one gene of a group is among another's nearest, which chance seldom brings about."""
+    order = np.argsort(-near.values, axis=1)[:, : 2 * _OTHERS]
+    nearest = np.take_along_axis(np.where(near.values > 0, near.columns, -1), order, axis=1)
+    theirs = nearest[groups].reshape(len(groups), -1)
+    return np.asarray(sum((theirs == gene[:, None]).sum(axis=1) for gene in groups.T))

@@ -12,14 +12,17 @@ from gradspca._options import ModuleOptions, Options
 from gradspca._progress import Report
 from gradspca.covariance._held import held_if_it_pays
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.data._blocks import read_blocks
+from gradspca.covariance._operator import Products
+from gradspca.covariance._sampled import SampledCovariance
+from gradspca.model.modules._space import can_hold
+from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
 from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
 from gradspca.data._genes import masked_genes
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study import depth_columns, study_of
 from gradspca.data._study_record import StudyRecord, side_by_side
 from gradspca.data._table import Table, as_table, from_r
-from gradspca.linalg._arrays import Floats, Precision, keeps_float32
+from gradspca.linalg._arrays import Floats, Indices, Precision, keeps_float32
 from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
@@ -51,6 +54,16 @@ class Study:
     partial: PartialCorrelations
     searched: NDArray[np.bool_]
 
+    @property
+    def units(self) -> Indices:
+        """For each sample, a number that it shares with the few others of its block.
+
+        The many cells of a donor are units of their own, since a module may be one donor's.
+        """
+        blocks = block_numbers(self.record.blocks, complete=False)
+        is_alone = (blocks < 0) | (np.bincount(blocks + 1)[blocks + 1] >= MANY_ROWS)
+        return pd.factorize(np.where(is_alone, -1 - np.arange(len(blocks)), blocks))[0]
+
 
 def read_study(data: Any, given: ModuleOptions, options: Options, report: Report) -> Study:
     """Check the covariates first, since reading the samples may take long."""
@@ -74,11 +87,13 @@ def read_study(data: Any, given: ModuleOptions, options: Options, report: Report
     if is_coarse or not keeps_float32(options.device):
         precision = np.float64
     report("Correlating", 0)
-    covariance = held_if_it_pays(inputs.covariance, len(basis), precision, max_bytes)
+    covariance: Products = inputs.covariance
+    # Samples that fit are whitened first, and only then is S formed.
+    if not (isinstance(covariance, SampledCovariance) and can_hold(len(basis), len(covariance), precision, max_bytes)):
+        covariance = held_if_it_pays(covariance, len(basis), precision, max_bytes)
     partial = PartialCorrelations.given(covariance, residuals.effects, precision)
     fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
     searched = (inputs.detections(inputs.genes) >= fewest) & (partial.scales > 0)
-    inputs = replace(inputs, covariance=covariance)
     return Study(inputs, record, terms, design, to_basis, residuals, partial, searched)
 
 

@@ -1,0 +1,48 @@
+"""Correlations from genes that are held at length 1, as they are and where they are."""
+
+from dataclasses import dataclass
+
+from gradspca.covariance._operator import Weights
+from gradspca.linalg._arrays import (
+    Array,
+    Device,
+    Floats,
+    Indices,
+    Precision,
+    device_of,
+    index_for,
+    to_device,
+)
+from gradspca.linalg._tiled import tile_shape
+
+
+@dataclass(frozen=True)
+class Root:
+    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0."""
+
+    genes: Array
+    variances: Floats
+
+    @property
+    def device(self) -> Device:
+        """That of the genes."""
+        return device_of(self.genes)
+
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        """The blocks in which a scan is fastest."""
+        return tile_shape(self.device)
+
+    def prepare(self, precision: Precision) -> None:
+        """The genes come in the precision that is asked for."""
+
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        """A fresh copy of part of S."""
+        genes = self.genes
+        return genes[index_for(rows, genes)] @ genes[index_for(columns, genes)].T
+
+    def rough_product(self, weights: Weights) -> Array:
+        """`weights @ S`."""
+        return (to_device(weights, self.device) @ self.genes) @ self.genes.T
