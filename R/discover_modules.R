@@ -1,10 +1,10 @@
 #' Every module of a data set
 #'
-#' Finds all the groups of five or more genes that rise and fall together. It
-#' takes the tightest group, regresses its score out of every gene, and goes on
-#' until no genes are more correlated than in shuffled data. Each group's core
-#' is a sparse component with a certificate. The members around it are chosen by
-#' regression, which no gap certifies.
+#' Finds all the groups of five or more genes that rise and fall together.
+#' Hundreds of seeds climb at once to groups of genes that pick themselves out.
+#' A group is kept if noise could not give it, whether or not the samples are
+#' independent. Its members are chosen by regression, and its core is a sparse
+#' component with a certificate.
 #'
 #' @inheritParams fit
 #' @param x Values on a log scale, such as those of [prepare_counts()]: a
@@ -19,7 +19,8 @@
 #'   numbers linearly. Sparse data stays sparse. Tests on the result adjust for
 #'   them.
 #' @param blocks Samples that belong together, such as a donor's, in the same
-#'   forms. The result keeps them for the tests; the search does not use them.
+#'   forms. A block of under ten samples counts as one: it makes no module
+#'   alone, and leaves a subsample whole. The result keeps them for the tests.
 #'   By default, a column that is headed as donors.
 #' @param samples A sample sheet, or its path, whose columns those two may name.
 #' @param remove_depth Whether to remove the depth of single cells too, which
@@ -30,10 +31,10 @@
 #' @param tol The largest gap to accept for a core.
 #' @param max_memory_gb The memory that the genes' correlations may take, or the
 #'   samples of a delayed matrix.
-#' @param random_state Seeds the shuffles. R's own seed is not used.
+#' @param random_state Only recorded, since the search draws nothing at random.
 #'
 #' @return A plain list of class `gradspca_modules`. The modules are M1, M2 and
-#'   so on, roughly the tightest first, and there may be none.
+#'   so on, the most significant first, and there may be none.
 #' * `genes`: each module's genes by falling weight, as names, or as positions
 #'   if rows have no names. A gene may be in several modules, or in none.
 #' * `scores`: samples by modules, with variance 1.
@@ -41,8 +42,12 @@
 #'   score, which is 0 outside the module; the correlation with the score; and
 #'   the unit loadings of the core.
 #' * `table`: a row for each module. `size` and `hubs` are its number of genes
-#'   and the first few. `strength` is its seed's partial correlation with the
-#'   fourth-nearest gene, and `null_strength` what shuffled data made it exceed.
+#'   and the first few. `stability` foretells its mean Jaccard index with its
+#'   best match in a search of 80% of the samples. `family` groups modules whose
+#'   scores correlate at 0.7 on average, and `mirror` names the one that it
+#'   falls with most, below -0.7, or is "". `strength` is the mean correlation
+#'   of its leading genes once large programmes are shrunk, and `null_strength`
+#'   what so many genes of noise could reach.
 #'   `variance_explained` is the share of all standardised genes' variance that
 #'   the score adds to those before it, and `coherence` the share of its own
 #'   genes' that it explains. `lambda`, `objective`, `dual_bound` and `gap`
@@ -61,7 +66,7 @@
 #' * `assay.type`: the assay that was read, if any.
 #'
 #' @seealso [plot_modules()], [enrich()], [hub_genes()], [model_traits()],
-#'   [preservation()], [compare_modules()], [report()],
+#'   [preservation()], [compare_modules()], [merge_modules()], [report()],
 #'   [save_modules()] and [runModules()].
 #'
 #' @examplesIf is_ready("SummarizedExperiment")

@@ -3,7 +3,7 @@
 is_modules <- function(value) inherits(value, "gradspca_modules")
 
 new_modules <- function(answer, genes, samples, assay.type) {
-  names <- sprintf("M%d", seq_len(ncol(answer$record$weights)))
+  names <- as.character(answer$names)
   record <- named_record(
     answer, list(genes = genes, samples = samples, modules = names)
   )
@@ -27,6 +27,7 @@ new_modules <- function(answer, genes, samples, assay.type) {
 modules_record <- function(modules) {
   record <- lapply(unclass(modules), without_study)
   record$genes <- NULL
+  record$names <- text_list(rownames(modules$table))
   if (is.null(rownames(modules$weights))) {
     # Python counts from 0.
     record$table$hubs <- hub_text(lapply(modules$genes, `-`, 1L))

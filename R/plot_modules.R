@@ -100,14 +100,14 @@ size_bars <- function(table, text_size) {
 }
 
 strength_marks <- function() {
-  kinds <- c(Strength = colours[["blue"]], Shuffled = colours[["orange"]])
+  kinds <- c(Strength = colours[["blue"]], Noise = colours[["orange"]])
   list(
     ggplot2::geom_linerange(colour = "grey60", ggplot2::aes(
       xmin = placed("strength", .data$null_strength),
       xmax = placed("strength", .data$strength)
     )),
     ggplot2::geom_point(size = 1.3, ggplot2::aes(
-      placed("strength", .data$null_strength), colour = "Shuffled"
+      placed("strength", .data$null_strength), colour = "Noise"
     )),
     ggplot2::geom_point(size = 1.3, ggplot2::aes(
       placed("strength", .data$strength), colour = "Strength"

@@ -50,13 +50,18 @@ wrapped <- function(...) strwrap(paste0(...), min(getOption("width"), 96) + 1)
 
 module_lines <- function(table, n) {
   shown <- utils::head(table, n)
+  # Saved modules may lack these.
+  shown[setdiff(c("stability", "family"), names(shown))] <- NaN
   c(
-    sprintf("%5s%6s  strength (null)  variance  hubs", "", "genes"),
     sprintf(
-      "%-5s%6s  %8.2f (%.2f)  %7.2f%%  %s",
+      "%5s%6s  stability  strength (null)  variance  family  hubs", "", "genes"
+    ),
+    sprintf(
+      "%-5s%6s  %9.2f  %8.2f (%.2f)  %7.2f%%  %-6s  %s",
       paste0(rownames(shown), ifelse(shown$few_samples, "*", "")),
-      format(shown$size, big.mark = ","), shown$strength, shown$null_strength,
-      100 * shown$variance_explained, shown$hubs
+      format(shown$size, big.mark = ","), shown$stability, shown$strength,
+      shown$null_strength, 100 * shown$variance_explained, shown$family,
+      shown$hubs
     ),
     if (n < nrow(table)) {
       sprintf("... and %d more, in the table", nrow(table) - n)

@@ -14,17 +14,12 @@ from gradspca.model.modules import _constants
 from module_studies import BULK, CELLS, score, study
 
 OTHER_VALUES: dict[str, list[float]] = {
-    "FALSE_SEEDS": [0.01, 0.25],
-    "LAM_SHARE": [0.75, 0.92],
-    "CAP_SHARE": [100],
-    "WIDENINGS": [0, 2],
-    "LEAST_VARIANCE": [1.5, 2.5],
-    "PENALTY": [1.5, 2.5],
-    "NEGATIVE_PENALTY": [0, 1],
-    "RIDGE": [0.02, 0.3],
-    "MEMBER_ERRORS": [3, 4],
-    "SIZE_POWER": [0.3, 0.5],
-    "MOST_ALIKE": [0.9],
+    "NOISE_SHARE": [0.3, 1],
+    "GENES_WORTH": [5, 20],
+    "PEAK_SHARE": [0.55, 0.7],
+    "LEAST_EVIDENCE": [5, 20],
+    "RIDGE": [0.3, 1.3],
+    "MEMBER_SHARE": [0.25, 0.4],
 }
 
 
@@ -36,7 +31,7 @@ def main(names: list[str]) -> None:
         return [
             score(
                 name,
-                gradspca.discover_modules(data, remove_depth=False).genes.values(),
+                gradspca.discover_modules(data).genes.values(),
                 data.columns,
             )
             for name, data in studies.items()

@@ -29,19 +29,21 @@ def test_they_are_the_correlations_of_residuals(kind):
         covariance = held_if_it_pays(covariance, len(values), np.float32, 1e9)
         assert covariance.matrix.dtype == np.float32
     first, second = basis.T @ unit
-    partial = PartialCorrelations.given(covariance, first[None], np.float32).without(second)
+    partial = PartialCorrelations.given(covariance, first[None], np.float32)
+    partial = partial.without(second[None] * partial.scales)
 
     assert not partial.scales[[0, 25]].any()
     np.testing.assert_allclose(partial.block(left), expected, atol=1e-5)
-    weights = np.array([[1.0, 2.0], [0.0, 1.0]])
+    weights = np.zeros((2, 300))
+    weights[:, left[[3, 40]]] = [[1, 2], [0, 1]]
+    for rows in (weights, sp.csr_array(weights)):
+        products = partial.times(rows)[:, left]
+        np.testing.assert_allclose(products, weights[:, left] @ expected, atol=1e-5)
+    near = partial.nearest(4, 20)
     np.testing.assert_allclose(
-        partial.covariances(np.array([3, 40]), weights),
-        weights @ residuals[:, [3, 40]].T @ residuals,
-        atol=1e-5,
+        np.sort(near.values)[left, -4:], np.sort(expected)[:, -5:-1], atol=1e-5
     )
-    near, covariances = partial.nearest(4, 20)
-    found = np.sort(covariances * partial.scales[:, None] * partial.scales[near])[left, -4:]
-    np.testing.assert_allclose(found, np.sort(expected)[:, -5:-1], atol=1e-5)
+    assert near.squares == pytest.approx((expected**2).sum() - len(left), rel=1e-4)
 
 
 @settings(max_examples=25)
@@ -49,7 +51,7 @@ def test_they_are_the_correlations_of_residuals(kind):
 def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed):
     matrix = np.random.default_rng(seed).uniform(-0.5, 0.5, (size, size)).round(digits)
     matrix = matrix + matrix.T + np.eye(size)
-    near, values = nearest(lambda *at: matrix[at].copy(), size, 4, min(9, size - 1), (32, 48))
+    near, values, _ = nearest(lambda *at: matrix[at].copy(), size, 4, min(9, size - 1), (32, 48))
     rows = np.arange(size)[:, None]
     np.testing.assert_array_equal(matrix[rows, near][values > 0], values[values > 0])
     assert not np.any((near == rows) & (values > 0))

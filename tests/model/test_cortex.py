@@ -42,4 +42,7 @@ def test_cell_types_and_sex_are_separate_modules(cortex_folder):
     holders = [{x for x, genes in found.genes.items() if each <= set(genes)} for each in markers]
     assert all(holders)
     assert len(set.union(*holders)) == sum(map(len, holders))
-    assert np.triu(found.scores.corr().abs(), 1).max() <= 0.95
+    merged = found.merged()
+    holders = [{x for x, genes in merged.genes.items() if each <= set(genes)} for each in markers]
+    assert [len(each) for each in holders] == [1] * len(markers)
+    assert len(set.union(*holders)) == len(markers)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 import gradspca
-from gradspca.model.modules import _constants, _null
+from gradspca.model.modules import _constants
 from tests.oracles import assert_identical, module_sets
 from tests.solvers.test_nonnegative import nonnegative_optimum
 from tests.synthetic import modules, planted_sets
@@ -50,7 +50,7 @@ def test_an_empty_result_says_why():
     values = modules(40, 200, [], seed=0)
     found = gradspca.discover_modules(values)
     assert (found.genes, found.scores.shape, found.kme.shape) == ({}, (40, 0), (200, 0))
-    assert "no genes are more correlated than in shuffled data" in " ".join(str(found).split())
+    assert "no group of genes is more correlated than noise can be" in " ".join(str(found).split())
     assert found.transform(values).shape == (40, 0)
 
 
@@ -74,10 +74,12 @@ def test_scores_and_their_figures_follow_from_the_weights(frame, found):
 
 def test_the_first_gap_certifies_the_problem_that_the_result_states():
     values = modules(30, 18, [7, 6], seed=2)
-    found, S = gradspca.discover_modules(values), values.corr().to_numpy()
-    row, core = found.table.iloc[0], found.cores["M1"].to_numpy()
-    assert row["strength"] == pytest.approx(np.sort(S)[:, -5].max(), abs=1e-6)
-    S = np.minimum(S, _constants.CAP_SHARE * row["strength"])
+    found = gradspca.discover_modules(values)
+    genes, row = found.genes["M1"], found.table.iloc[0]
+    S, core = values[genes].corr().to_numpy(), found.cores.loc[genes, "M1"].to_numpy()
+    level = np.sort(S)[:, -5].max()
+    assert row["lam"] == pytest.approx(_constants.LAM_SHARE * level, abs=1e-6)
+    S = np.minimum(S, _constants.CAP_SHARE * level)
     np.fill_diagonal(S, 1)
     assert core @ S @ core - row["lam"] * core.sum() ** 2 == pytest.approx(row["objective"])
     assert (
@@ -111,10 +113,10 @@ def test_factors_that_are_nearly_one_give_one_module():
     assert [len(genes) for genes in gradspca.discover_modules(values).genes.values()] == [40]
 
 
-def test_a_module_that_rests_on_one_sample_is_flagged_and_the_sample_named(frame):
+def test_a_module_that_rests_on_three_samples_is_flagged_and_one_named(frame):
     spoiled = frame.copy()
-    spoiled.loc["s7", "g60":"g79"] += 15
-    with pytest.warns(gradspca.GradspcaWarning, match="M2 rests mostly on one sample"):
+    spoiled.loc[["s7", "s9", "s20"], "g60":"g79"] += np.array([[16], [13], [13]])
+    with pytest.warns(gradspca.GradspcaWarning, match="rests mostly on one sample or a few"):
         found = gradspca.discover_modules(spoiled)
     (flagged,) = found.table.index[found.table["few_samples"]]
     assert set(found.genes[flagged]) == set(spoiled.loc[:, "g60":"g79"])
@@ -203,14 +205,6 @@ def test_genes_of_one_cell_make_no_module_and_still_have_a_kme():
 
 def test_data_with_only_such_genes_gives_an_empty_result():
     assert "vary in enough samples" in gradspca.discover_modules(np.eye(20) / 2).stopped
-
-
-def test_a_search_that_goes_on_among_faint_factors_stays_sound(monkeypatch):
-    monkeypatch.setattr(_constants, "LEAST_VARIANCE", 0)
-    monkeypatch.setattr(_null, "_ROUNDING", -0.05)
-    found = gradspca.discover_modules(modules(2000, 150, [40], seed=0, strength=(0.5, 1)))
-    assert np.isfinite(found.scores).all(axis=None)
-    assert set(found.genes["M1"]) <= {f"g{j}" for j in range(40)}
 
 
 @pytest.mark.parametrize("correlation", [-0.9, 0.8])

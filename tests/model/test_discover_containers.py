@@ -10,7 +10,6 @@ import pytest
 import scipy.sparse as sp
 
 import gradspca
-from gradspca.model.modules import _constants
 from tests.oracles import module_sets
 from tests.synthetic import modules, planted_sets
 
@@ -29,6 +28,7 @@ def assert_same(found, expected):
     np.testing.assert_array_equal(found.weights != 0, expected.weights != 0)
     np.testing.assert_allclose(found.scores, expected.scores, atol=1e-4)
     np.testing.assert_allclose(found.table["null_strength"], expected.table["null_strength"], 1e-4)
+    np.testing.assert_allclose(found.table["stability"], expected.table["stability"], atol=0.02)
 
 
 @pytest.mark.parametrize("kind", [sp.csr_matrix, sp.csc_array, lambda x: da.from_array(x, 50)])
@@ -56,14 +56,16 @@ def test_a_file_that_stays_on_disk(case, tmp_path):
     pd.testing.assert_frame_equal(found.transform(backed), found.scores)
 
 
-def test_a_rare_cell_type_is_found_although_the_null_takes_only_some_cells(monkeypatch):
-    monkeypatch.setattr(_constants, "NULL_SAMPLES", 500)
+@pytest.mark.parametrize("max_memory_gb", [4, 0.01])
+def test_a_rare_cell_type_is_found_whether_or_not_the_cells_are_held(max_memory_gb):
     rng = np.random.default_rng(0)
     rates = np.tile(rng.lognormal(-3, 1.5, 200), (6000, 1))
     rates[:, :12] = 0.002
     rates[:25, :12] = 3
     cells = pd.DataFrame(np.log1p(rng.poisson(rates))).add_prefix("g")
-    assert module_sets(gradspca.discover_modules(cells)) == planted_sets([12])
+    assert module_sets(
+        gradspca.discover_modules(cells, max_memory_gb=max_memory_gb)
+    ) == planted_sets([12])
 
 
 @pytest.mark.usefixtures("quiet")

@@ -99,7 +99,7 @@ def as_in_fit(name: str) -> Any:
 class ModuleOptions:
     """Those of `discover_modules`, which says what each means."""
 
-    n_modules: int | None = option(None, _check_count, "keep at most so many, the tightest")
+    n_modules: int | None = option(None, _check_count, "keep at most so many, the most significant")
     covariates: Any = option(None, None, "what to remove from every gene, such as the batch")
     blocks: Any = option(None, None, "samples that belong together, such as a donor's")
     samples: Any = option(None, None, "a sample sheet")
@@ -113,7 +113,7 @@ class ModuleOptions:
     max_memory_gb: float = as_in_fit("max_memory_gb")
     device: Any = as_in_fit("device")
     progress: bool | None = as_in_fit("progress")
-    random_state: Seed = option(0, lambda _, seed: check_seed(seed), "seeds the shuffles")
+    random_state: Seed = option(0, lambda _, seed: check_seed(seed), "has no effect on the modules")
 
 
 def each_checked(options: Declared) -> Declared:

@@ -128,7 +128,7 @@ def _mean_correlations(measured: Measured, sets: list[Indices]) -> Floats:
         (signs, columns, ends), (len(ends) - 1, len(measured.residuals.reader.genes))
     )
 
-    def squares(block: Floats) -> Floats:
+    def squares(_: slice, block: Floats) -> Floats:
         total = np.zeros(sums.shape[0])
         for band in bands(len(block), sums.shape[0]):
             scores = sums @ np.ascontiguousarray(block[band].T)

@@ -1,11 +1,22 @@
 """A covariance that is held as a matrix."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from gradspca.covariance._operator import Covariance, Weights
-from gradspca.linalg._arrays import Array, Device, Floats, Indices, Precision, cast, precision_of, roundoff, to_device
+from gradspca.linalg._arrays import (
+    Array,
+    Device,
+    Floats,
+    Indices,
+    Precision,
+    cast,
+    precision_of,
+    roundoff,
+    to_device,
+)
 from gradspca.linalg._eigen import leading_eigenvectors
-from gradspca.linalg._threads import bands
+from gradspca.linalg._threads import bands, product
 
 
 class GivenCovariance(Covariance):
@@ -37,7 +48,10 @@ class GivenCovariance(Covariance):
     def rough_product(self, weights: Weights) -> Array:
         precision = precision_of(weights)
         if self.device is None:
-            return cast(weights.astype(self.matrix.dtype) @ self.matrix, precision)
+            weights = weights.astype(self.matrix.dtype)
+            if sp.issparse(weights):
+                return cast(weights @ self.matrix, precision)
+            return cast(product(self.matrix, weights.T).T, precision)
         if (key := (precision, self.device)) not in self._placed:
             self._placed[key] = self.rough_block(slice(None), slice(None), precision)
         return to_device(weights, self.device) @ self._placed[key]

@@ -29,14 +29,14 @@ class Products(Protocol):
     """What a search for modules asks of S. `Covariance` says what each part is."""
 
     @property
-    def variances(self) -> Floats: ...  # noqa: D102
+    def variances(self) -> Floats: ...
     @property
-    def device(self) -> Device: ...  # noqa: D102
+    def device(self) -> Device: ...
     @property
-    def tile_shape(self) -> tuple[int, int]: ...  # noqa: D102
-    def prepare(self, precision: Precision) -> None: ...  # noqa: D102
-    def rough_product(self, weights: Weights) -> Array: ...  # noqa: D102
-    def rough_block(  # noqa: D102
+    def tile_shape(self) -> tuple[int, int]: ...
+    def prepare(self, precision: Precision) -> None: ...
+    def rough_product(self, weights: Weights) -> Array: ...
+    def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array: ...
 

@@ -28,7 +28,8 @@ from gradspca.linalg._arrays import (
 from gradspca.linalg._threads import bands, each
 
 _LEAST_ROUNDINGS = 2000  # A gene with less variance left than so many is used up, and links none.
-_BAND_ENTRIES = 2**19
+_BAND_ENTRIES = 2**20
+_FEWEST_BANDS = 4
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,15 @@ class PartialCorrelations:
         else:
             weights *= self.scales
         product, (by_gene, scales) = self.covariance.rough_product(weights), self._placed
-        if len(self.removed):
+        if not self._is_plain:
             product -= to_device(weights @ self._by_gene, self.device) @ by_gene.T
-        product *= scales
+            product *= scales
         return product
 
     def times(self, weights: Weights) -> NDArray[Any]:
         """The same on the host."""
+        if not sp.issparse(weights):
+            return to_host(self.on_device(weights))
         parts = each(lambda rows: to_host(self.on_device(weights[rows])), *self.split(weights))
         return np.concatenate([self.removed[:0], *parts])
 
@@ -105,7 +108,9 @@ class PartialCorrelations:
         """The bands of rows that threads share, and the device, which takes all at once."""
         count = weights.shape[0]
         if self.device is None and count:
-            return bands(count, len(self), _BAND_ENTRIES), None
+            return bands(
+                count, 1, min(_BAND_ENTRIES // len(self), count // _FEWEST_BANDS + 1)
+            ), None
         return [slice(0, count)][:count], self.device
 
     def block(self, genes: Indices) -> Floats:
@@ -122,7 +127,7 @@ class PartialCorrelations:
 
         def tile_of(rows: Indices | slice, columns: slice) -> Array:
             tile = covariance.rough_block(rows, columns, self.precision)
-            if len(self.removed):
+            if not self._is_plain:
                 places = index_for(rows, by_gene)
                 tile -= by_gene[places] @ by_gene[columns].T
                 tile *= scales[places, None]
@@ -130,6 +135,10 @@ class PartialCorrelations:
             return tile
 
         return nearest(tile_of, len(self), least, count, covariance.tile_shape, self.device)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return not len(self.removed) and np.array_equal(self.variances, self.covariance.variances)
 
     @cached_property
     def _by_gene(self) -> NDArray[Any]:

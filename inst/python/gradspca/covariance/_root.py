@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import scipy.sparse as sp
+
 from gradspca.covariance._operator import Weights
 from gradspca.linalg._arrays import (
     Array,
@@ -13,6 +15,7 @@ from gradspca.linalg._arrays import (
     index_for,
     to_device,
 )
+from gradspca.linalg._threads import inner_products, product
 from gradspca.linalg._tiled import tile_shape
 
 
@@ -45,4 +48,7 @@ class Root:
 
     def rough_product(self, weights: Weights) -> Array:
         """`weights @ S`."""
-        return (to_device(weights, self.device) @ self.genes) @ self.genes.T
+        placed = to_device(weights, self.device)
+        if sp.issparse(weights):
+            return (placed @ self.genes) @ self.genes.T
+        return product(self.genes, inner_products(self.genes, placed.T)).T

@@ -6,8 +6,7 @@ from gradspca._messages import ConvergenceWarning, counted, term, warn
 from gradspca._options import Options, most_steps
 from gradspca.covariance._operator import Covariance
 from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Indices
-from gradspca.linalg._arrays import to_host
+from gradspca.linalg._arrays import Indices, to_host
 from gradspca.results._fit import Fit
 from gradspca.solvers._problem import Limit
 

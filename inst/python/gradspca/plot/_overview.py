@@ -124,7 +124,7 @@ def _draw_strengths(axes: Axes, table: pd.DataFrame) -> None:
     rows, null, found = range(len(table)), table["null_strength"], table["strength"]
     axes.hlines(rows, null, found, color=GREY, linewidth=1)
     axes.plot(found, rows, "o", color=BLUE, markersize=4, label="Strength", clip_on=False)
-    axes.plot(null, rows, "|", color=ORANGE, markersize=7, mew=1.5, label="In shuffled data")
+    axes.plot(null, rows, "|", color=ORANGE, markersize=7, mew=1.5, label="Limit of noise")
     axes.set(xlim=(0, 1))
     axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     axes.set_title("Strength", size=9)

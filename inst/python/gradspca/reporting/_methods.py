@@ -75,12 +75,11 @@ def _search(contents: Contents) -> Iterator[str]:
     if origin.method == "fit":
         yield from _fit(settings)
         return
-    seed = "" if settings["random_state"] is None else f", seed {settings['random_state']}"
     yield (
-        "They were taken one at a time, tightest first, while a group of genes was more correlated "
-        f"than in shuffled data (discover_modules{seed}). Each core was a non-negative sparse "
-        f"component from {_METHOD}, solved to a tolerance of {settings['tol']:g}. Members were "
-        "then chosen by regression on all the modules' factors, so a gene may be in several."
+        "Each was a group of genes that was more correlated than noise can be (discover_modules). "
+        "Its members were chosen by regression on all such groups, so a gene may be in several. "
+        f"Its core was a non-negative sparse component from {_METHOD}, solved to a tolerance of "
+        f"{settings['tol']:g}."
     )
     if result:
         yield (

@@ -22,7 +22,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(["present", "absent", "n", "overlap", "term_size", "size"], _WHOLE),
     **dict.fromkeys(["estimate", "lower", "upper", "weight"], "{:#.3g}".format),
     **dict.fromkeys(["correlation", "expected", "effect", "first", "second"], _DECIMAL),
-    **dict.fromkeys(["r", "kme"], _DECIMAL),
+    **dict.fromkeys(["r", "kme", "stability"], _DECIMAL),
     **dict.fromkeys(["frequency", "recovered"], "{:.0%}".format),
     **dict.fromkeys(["p", "q"], _p),
     "variance": percent,
@@ -49,10 +49,13 @@ def overview(contents: Contents) -> dict[str, Any]:
     table = pd.DataFrame({"module": contents.names}, contents.names)
     table["size"], table["hubs"] = genes.size(), genes.agg(hubs)
     if contents.result is not None:
-        table["variance"] = contents.result.table["variance_explained"]
+        own = contents.result.table
+        table = table.join(own[["family", "stability"]].dropna(axis=1, how="all"))
+        table["variance"] = own["variance_explained"]
     if contents.stability is not None:
         table["recovered"] = contents.stability.set_index("module")["recovered"]
     headings = {"module": "Module", "size": "Genes", "hubs": "Leading genes"}
+    headings |= {"family": "Family", "stability": "Stability"}
     headings |= {"variance": "Share of variance", "recovered": "Found again in subsamples"}
     for label, tests in contents.preservation.items():
         verdicts = pd.Series(map(_verdict, tests["q"], tests["effect"]), tests["module"], object)

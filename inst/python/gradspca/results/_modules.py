@@ -1,7 +1,7 @@
 """The result of `discover_modules`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ from gradspca.data._table import Table, as_rows, as_table, from_r, is_anndata
 from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
+from gradspca.results._merged import merged_fields
+from gradspca.results._module_table import strongest_first
 from gradspca.results._modules_summary import summarise
 from gradspca.results._new_covariates import adjusted_scores
 from gradspca.results._new_samples import new_samples
@@ -49,7 +51,7 @@ TABLE_TYPES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modules:
-    """The gene modules of a data set: M1, M2 and so on as found, so roughly tightest first.
+    """The gene modules of a data set: M1, M2 and so on, with the most significant first.
 
     Made by `discover_modules` and `load`. The constructor is not public. Genes and scores are
     taken after any covariates are removed.
@@ -62,9 +64,12 @@ class Modules:
             where a sample lacks nearly all of a module's genes.
         cores: Genes by modules: the unit loadings of each core, which its gap is about.
         table: A row for each module. `size` and `hubs` are its number of genes and the first few.
-            `strength` is its seed's partial correlation with the fourth-nearest gene, and
-            `null_strength` what shuffled data made it exceed. `variance_explained` is the share
-            of all standardised genes' variance that the score adds to those before it, and
+            `stability` foretells its mean Jaccard index with its best match in a search of 80% of
+            the samples. `family` groups modules whose scores correlate at 0.7 on average, and
+            `mirror` names the one that it falls with most, below -0.7, or is "". `strength` is the
+            mean correlation of its leading genes once large programmes are shrunk, and
+            `null_strength` what so many genes of noise could reach. `variance_explained` is the
+            share of all standardised genes' variance that the score adds to those before it, and
             `coherence` the share of its own genes' that it explains. `lam`, `objective`,
             `dual_bound` and `gap` belong to the core's problem. `few_samples` is true if at most
             three samples hold over half of the score's variance, beyond chance.
@@ -85,7 +90,7 @@ class Modules:
         study: The record of the samples' scale, depths, covariates and blocks, as JSON text.
         missing: Whether missing values are refused or imputed.
         n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
-        random_state: The seed of the shuffles, or None in a result that did not record it.
+        random_state: As it was given, or None in a result that did not record it.
         cautions: The warnings that the search gave, one on each line.
 
     Examples:
@@ -229,6 +234,14 @@ class Modules:
         absent = self.table["size"] - present
         return pd.DataFrame({"present": present, "absent": absent, "share": self._shares(genes)})
 
+    def merged(self) -> "Modules":
+        """One module for each family, named F1, F2 and so on, with all its modules' genes.
+
+        Its score is the sum of theirs, each times the root of its size. Its core, strength and
+        null are those of its first module, and its stability is their mean by size.
+        """
+        return replace(self, **merged_fields(self)) if len(self) else self
+
     def summary(self, n: int | None = 30) -> str:
         """The first `n` modules or all for None, why there are no more, and what needs care."""
         return summarise(self, n)
@@ -262,7 +275,8 @@ class Modules:
 
 def _typed(frame: pd.DataFrame, types: dict[str, Any]) -> pd.DataFrame:
     """A column that a saved result lacks is missing throughout, and one of its own stays."""
-    known = {name: kind for name, kind in types.items() if name in frame}
+    filled = frame.columns[frame.notna().any() | frame.empty]
+    known = {name: kind for name, kind in types.items() if name in filled}
     return frame.astype(known).assign(**dict.fromkeys(types.keys() - known.keys(), np.nan))
 
 
@@ -274,9 +288,3 @@ def module_names(count: int) -> list[str]:
 def score_parts(weights: Floats, kme: Floats) -> Floats:
     """Each gene's part in the variance of each score."""
     return np.nan_to_num(weights * np.abs(kme))
-
-
-def strongest_first(weights: Floats) -> Indices:
-    """The positions of a module's genes."""
-    genes = np.flatnonzero(weights)
-    return genes[np.argsort(-weights[genes], kind="stable")]

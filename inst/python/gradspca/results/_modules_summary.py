@@ -26,12 +26,13 @@ def summarise(modules: Any, n: int | None) -> str:
     lines = [
         f"{counted(len(table), 'module')} with {n_members:,} of {searched}",
         "",
-        f"{'':5}{'genes':>6}  strength (null)  variance  hubs",
+        f"{'':5}{'genes':>6}  stability  strength (null)  variance  family  hubs",
     ]
     for name, row in shown.iterrows():
         lines.append(
-            f"{name + '*' * row['few_samples']:5}{row['size']:6,}  {row['strength']:8.2f} "
-            f"({row['null_strength']:.2f})  {100 * row['variance_explained']:7.2f}%  {row['hubs']}"
+            f"{name + '*' * row['few_samples']:5}{row['size']:6,}  {row['stability']:9.2f}  "
+            f"{row['strength']:8.2f} ({row['null_strength']:.2f})  "
+            f"{100 * row['variance_explained']:7.2f}%  {row['family']!s:6}  {row['hubs']}"
         )
     if len(shown) < len(table):
         lines.append(f"... and {len(table) - len(shown)} more, in the table")

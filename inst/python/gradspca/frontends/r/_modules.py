@@ -11,7 +11,7 @@ from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import columns_of, remarks_on
 from gradspca.io._gmt import write_gmt
 from gradspca.model.modules._discover import discover_modules
-from gradspca.results._modules import Modules, module_names
+from gradspca.results._modules import Modules
 from gradspca.results._record import Record, axes_of, from_record, record_of
 
 
@@ -23,6 +23,11 @@ def discover(
     data = table_from_r(values)
     given = arguments_from_r(by_sample, data.samples) | from_r_terms(options)
     return modules_for_r(discover_modules(data, mask=mask, **given))
+
+
+def merged(record: Record, genes: Any, samples: Any) -> dict[str, Any]:
+    """The record of one module for each family."""
+    return modules_for_r(modules_from_r(record, genes, samples).merged())
 
 
 def write_gene_sets(sets: dict[str, list[str]], path: str, description: str) -> None:
@@ -39,7 +44,8 @@ def modules_for_r(modules: Modules) -> dict[str, Any]:
         "remarks": remarks_on(modules),
         "covariates": modules.covariates,
     }
-    return {"record": record, "axes": dict(axes_of(modules)), "scores": modules.scores.attrs}
+    about = {"names": modules.table.index.tolist(), "scores": modules.scores.attrs}
+    return {"record": record, "axes": dict(axes_of(modules)), **about}
 
 
 def modules_from_r(record: Record, genes: Any, samples: Any) -> Modules:
@@ -49,5 +55,5 @@ def modules_from_r(record: Record, genes: Any, samples: Any) -> Modules:
     record = record | {name: np.asarray(record[name]) for name in arrays}
     record["table"] = from_r_terms(record["table"])
     record["certifies"] = re.sub(rf"\b{term('lam')}\b", "lam", record["certifies"])
-    names = module_names(record["weights"].shape[1])
+    names = list(record.get("names") or [])
     return from_record(Modules, record, {"genes": genes, "samples": samples, "modules": names})

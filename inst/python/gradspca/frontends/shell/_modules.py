@@ -29,6 +29,8 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     options = options_of(given | {"layer": layer}, DISCOVERING)
     blocks = [] if "no_blocks" in given else given.get("blocks")
     result = gradspca.discover_modules(data, covariates=covariates, blocks=blocks, **options)
+    if "merge" in given:
+        result = result.merged()
     writers: dict[str, Writer] = {
         "modules.tsv": partial(write_table, result.table, "module"),
         "members.tsv": partial(write_table, result.members, "gene"),

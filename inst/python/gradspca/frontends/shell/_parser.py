@@ -86,6 +86,7 @@ _DECLARED = sorted(fields(Options), key=lambda option: hasattr(RecordedOptions, 
 FITTING = _flags_for(_DECLARED)
 _BY_SAMPLE = ("covariates", "blocks", "samples")
 DISCOVERING = _flags_for(x for x in fields(ModuleOptions) if x.name not in _BY_SAMPLE)
+_MERGING: Flags = {"--merge": {"action": "store_true", "help": "give one module for each family"}}
 
 
 class Command(NamedTuple):
@@ -108,7 +109,7 @@ COMMANDS = {
     "modules": Command(
         "find every gene module of an expression matrix",
         {
-            "searching": DISCOVERING,
+            "searching": DISCOVERING | _MERGING,
             "covariates": COVARIATES,
             "raw counts": PREPARING,
             "report": REPORTING,

@@ -13,29 +13,27 @@ from gradspca.data._maps import linear_moments
 from gradspca.linalg._arrays import Floats
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._cores import Core, solve_core
 from gradspca.model.modules._members import Module
-from gradspca.model.modules._climb import Profile, profile_of
-from gradspca.results._families import relations
-from gradspca.solvers._problem import Settings
 from gradspca.model.modules._study import Study
+from gradspca.results._module_table import about_members, relations
 from gradspca.results._modules import (
     TABLE_TYPES,
     Modules,
     module_names,
     score_parts,
-    strongest_first,
 )
 from gradspca.results._remarks import matrix_in_words
 from gradspca.results._scores import Scoring
 from gradspca.solvers._certificate import StoppingRule
+from gradspca.solvers._problem import Settings
 
-_HUBS = 5
 _CERTIFIES = (
     "each module's core, and not its members or the number of modules: the convex problem for one "
     f"non-negative component at the module's lam, on its first {constants.CORE_CANDIDATES} genes, "
-    "for their partial correlations given the covariates, each capped at the highest that one of "
-    "them has with four others"
+    "for their partial correlations given the covariates, each capped at "
+    f"{constants.CAP_SHARE} times the highest that one of them has with four others"
 )
 
 
@@ -80,21 +78,20 @@ def assemble(study: Study, found: list[Module], stopped: str, options: Options) 
     deviations = np.nanstd(values, axis=0, ddof=1)
     weights, values = weights / deviations, values / deviations
 
+    weight_table, kme_table = (pd.DataFrame(x, table.genes, names) for x in (weights, kme))
     rows = [
-        _about_core(core, options.tol)
-        | vars(module.peak)
-        | {"stability": module.stability}
-        | _about_members(table.genes, weights[:, j], kme[:, j])
-        for j, (module, core) in enumerate(zip(found, cores, strict=True))
+        vars(module.peak) | _about_core(core, options.tol) | {"stability": module.stability}
+        for module, core in zip(found, cores, strict=True)
     ]
-    about = pd.DataFrame(rows, names, list(TABLE_TYPES))
-    about = about.assign(**relations(pd.DataFrame(searched, columns=names)))
-    about["variance_explained"] = _added_variance(scores) / fitted.sum()
-    about["few_samples"] = rests_on_few_samples(searched)
+    about = pd.DataFrame(rows, names, list(TABLE_TYPES)).assign(
+        **about_members(weight_table, kme_table),
+        **relations(pd.DataFrame(searched, columns=names)),
+        few_samples=rests_on_few_samples(searched),
+    )
     n_imputed = inputs.converted.n_imputed
     modules = Modules(
-        weights=pd.DataFrame(weights, table.genes, names),
-        kme=pd.DataFrame(kme, table.genes, names),
+        weights=weight_table,
+        kme=kme_table,
         scores=pd.DataFrame(values, table.samples, names),
         cores=pd.DataFrame(spread(loadings), table.genes, names),
         table=about,
@@ -126,16 +123,3 @@ def assemble(study: Study, found: list[Module], stopped: str, options: Options) 
 def _about_core(core: Core, tol: float) -> dict[str, Any]:
     gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
     return vars(core) | {"gap": gap}
-
-
-def _about_members(names: pd.Index, weights: Floats, kme: Floats) -> dict[str, Any]:
-    genes = strongest_first(weights)
-    hubs = ", ".join(map(str, names[genes[:_HUBS]]))
-    return {"size": len(genes), "hubs": hubs, "coherence": np.mean(kme[genes] ** 2)}
-
-
-def _added_variance(scores: Profile) -> Floats:
-    """In units of one gene. The small ridge serves a score that the earlier ones span."""
-    gram = scores.among_themselves() + 1e-5 * np.eye(len(scores.correlations))
-    added = np.linalg.inv(np.linalg.cholesky(gram)) @ scores.correlations
-    return np.asarray((added**2).sum(axis=1))

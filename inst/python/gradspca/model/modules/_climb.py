@@ -12,6 +12,7 @@ from gradspca.linalg._threads import each
 from gradspca.model.modules import _constants as constants
 
 _SAME, _SETTLED = 0.95, 0.9995  # Cosines of weights.
+_FREE_STEPS = 2
 _HIGHEST = 0.99  # Keeps Fisher's z of near copies in bounds.
 _GROUP = 32  # Genes, of which only the highest is looked at to find a floor.
 _TINY = 1e-6
@@ -57,17 +58,22 @@ def profile_of(weights: sp.csr_array, correlations: PartialCorrelations) -> Prof
     return Profile.of(weights, correlations.times(weights))
 
 
-def climb(weights: sp.csr_array, correlations: PartialCorrelations) -> sp.csr_array:
-    """Step 3: the peaks that these seeds reach. Seeds that meet go on as one."""
+def climb(weights: sp.csr_array, correlations: PartialCorrelations, least: float) -> sp.csr_array:
+    """Step 3: the peaks that these seeds reach. Seeds that meet go on as one.
+
+    Those that are still below the `least` height, in Fisher's z, after a few steps are given up.
+    """
     peaks = [weights[:0]]
-    for _ in range(constants.STEPS):
+    for number in range(constants.STEPS):
         if not weights.shape[0]:
             break
         moved = step(weights, correlations, constants.PEAK_SHARE)
         is_settled = cosines(moved, weights) > _SETTLED
         every = _unit(sp.vstack([*peaks, moved], format="csr"))
         alike = sp.tril(every @ every.T, -1) > _SAME
-        is_new = (alike.sum(axis=1) == 0)[-len(is_settled) :] & (np.diff(moved.indptr) > 0)
+        is_new = (alike.sum(axis=1) == 0)[-len(is_settled) :]
+        heights = moved.max(axis=1).toarray().ravel() / (1 - constants.PEAK_SHARE)
+        is_new &= heights > (least if number >= _FREE_STEPS else 0)
         peaks.append(moved[is_new & is_settled])
         weights = moved[is_new & ~is_settled]
     return sp.vstack([*peaks, weights], format="csr")
@@ -138,4 +144,6 @@ def _unit(weights: sp.csr_array) -> sp.csr_array:
 
 
 def _with_data(weights: sp.csr_array, data: NDArray[Any]) -> sp.csr_array:
-    return sp.csr_array((data.astype(weights.dtype), weights.indices, weights.indptr), weights.shape)
+    return sp.csr_array(
+        (data.astype(weights.dtype), weights.indices, weights.indptr), weights.shape
+    )

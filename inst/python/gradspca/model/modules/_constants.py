@@ -23,7 +23,7 @@ COMPONENT_SEEDS = 4
 PEAK_SHARE = 0.62
 STEPS = 15
 ALIKE = 0.6  # Of two peaks whose whitened scores correlate more, the weaker is given up.
-WIDE_SHARE = 0.45  # The second round works on what these wider peaks leave.
+WIDE_SHARE = 0.45  # For a faint peak.
 
 # 4. The test.
 LEAST_EVIDENCE = 10  # Minus the logarithm of the number of such peaks that noise would give.
@@ -31,7 +31,7 @@ LEAST_HEIGHT = 0.12  # With very many cells, a fainter peak is significant but m
 # A peak is faint with less evidence, or with a height under so many times the highest chance
 # correlation. The first round widens a faint peak, and the second takes none that is so low.
 CLEAR_EVIDENCE, CLEAR_HEIGHT = 50, 1.3
-TWINS = 0.9  # Two peaks are one if their scores correlate so, apart from their genes' noise.
+TWINS = 0.93  # Two peaks are one if their scores correlate so, apart from their genes' noise.
 
 # 5. Members.
 PENALTY = 2.0  # The lasso's, in standard errors of a correlation.
@@ -41,5 +41,6 @@ MEMBER_MARGIN = 0.9  # Standard errors beyond what noise would reach at the gene
 MEMBER_SHARE = 0.32  # Of the typical member's ratio of signal to noise.
 
 # 6. Cores.
-CORE_CANDIDATES = 50
+CORE_CANDIDATES = 30
 LAM_SHARE = 0.85  # Of the highest correlation that a candidate has with four others.
+CAP_SHARE = 1.2  # Correlations count up to this share of it.

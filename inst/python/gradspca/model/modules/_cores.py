@@ -29,16 +29,16 @@ class Core:
 def solve_core(module: Module, partial: PartialCorrelations, settings: Settings) -> Core:
     """Step 6: the non-negative component of the correlations among the leading members.
 
-    They count only up to the level that a gene reaches with four others, so that one tight pair is
-    no core.
+    They count only a little beyond the level that a gene reaches with four others, so that one
+    tight pair is no core.
     """
     order = np.argsort(-module.weights, kind="stable")[: constants.CORE_CANDIDATES]
     candidates = module.genes[order]
     matrix = partial.block(candidates)
     levels = np.sort(matrix, axis=1)[:, -constants.SMALLEST]
     level = max(float(levels.max()), constants.LEAST_HEIGHT**2)
-    matrix, lam = np.minimum(matrix, level), constants.LAM_SHARE * level
-    start = np.maximum(matrix[levels.argmax()] - lam, 0)
+    matrix, lam = np.minimum(matrix, constants.CAP_SHARE * level), constants.LAM_SHARE * level
+    start = np.maximum(matrix[levels.argmax()].clip(max=level) - lam, 0)
     np.fill_diagonal(matrix, 1)
     problem = Problem(GivenCovariance(matrix, unit=1.0), 1, lam, Box(nonnegative=True))
     solution = solve_from(problem, start, settings)

@@ -5,8 +5,7 @@
     twice, the second time on what the first peaks leave                             _search.py
         2. Take groups of neighbouring genes, and the leading components, as seeds.  _seeds.py
         3. Let all seeds climb at once, by thresholded power steps, to their peaks.  _climb.py
-        4. Keep the peaks that noise could not give,                                 _null.py
-           and that stay in place in subsamples.                                     _subsamples.py
+        4. Keep the peaks that noise could not give, and follow them in subsamples.  _null.py
     5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
     6. Solve for each module's core: one non-negative component, with a certificate. _cores.py
 
@@ -15,6 +14,8 @@ All the numbers are in `_constants.py`.
 
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from gradspca._arguments import Seed
 from gradspca._messages import recording, term
@@ -25,7 +26,7 @@ from gradspca.model._device import options_for
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._assemble import assemble
 from gradspca.model.modules._members import Module, modules_of
-from gradspca.model.modules._search import find_peaks
+from gradspca.model.modules._search import clear_and_distinct, find_peaks
 from gradspca.model.modules._space import Space, whitened
 from gradspca.model.modules._study import Study, read_study
 from gradspca.results._modules import Modules
@@ -52,9 +53,9 @@ def discover_modules(
 ) -> Modules:
     """Find all the groups of five or more genes that rise and fall together.
 
-    It takes the tightest group, regresses its score out of every gene, and goes on until no genes
-    are more correlated than in shuffled data. Each group's core is a sparse component with a
-    certificate. The members around it are chosen by regression, which no gap certifies.
+    Hundreds of seeds climb at once to groups of genes that pick themselves out. A group is kept if
+    noise could not give it, whether or not the samples are independent. Its members are chosen by
+    regression, and its core is a sparse component with a certificate.
 
     Args:
         data: Samples by genes, on a log scale: anything that `fit` takes.
@@ -63,9 +64,9 @@ def discover_modules(
             the sample table, a formula such as "~ batch + age", the path of a sheet, or the values.
             Text, categories and few repeated whole numbers enter as groups, and other numbers
             linearly. Sparse data stays sparse. Tests on the result adjust for them.
-        blocks: Samples that belong together, such as a donor's, in the same forms. The result
-            keeps them for the tests; the search does not use them. By default, a column that is
-            headed as donors.
+        blocks: Samples that belong together, such as a donor's, in the same forms. A block of under
+            ten samples counts as one: it makes no module alone, and leaves a subsample whole. The
+            result keeps them for the tests. By default, a column that is headed as donors.
         samples: A sample sheet, or its path, whose columns those two may name.
         remove_depth: Whether to remove the depth of single cells too, which otherwise makes a
             module of most genes. Cells are known by their record, or by their values.
@@ -81,7 +82,7 @@ def discover_modules(
         max_memory_gb: The memory that S may take, or the samples of a file.
         device: "cpu" or "cuda". By default the CPU, or a tensor's own device.
         progress: Whether to show a bar. By default, long interactive runs show one.
-        random_state: Seeds the shuffles.
+        random_state: Only recorded, since the search draws nothing at random.
 
     Returns:
         The modules, their scores and a table about them. With none, its summary says why.
@@ -117,15 +118,16 @@ def _find(study: Study, options: Options, report: Report) -> tuple[list[Module],
         stopped = "genes vary in enough samples, apart from any covariates"
         return [], f"fewer than {constants.SMALLEST} {stopped}"
     report("Whitening", 0)
-    plain, n = study.partial.only(study.searched), study.residuals.reader.n_samples
-    space, components = whitened(Space.of(plain, study.residuals), n)
-    scales, n_free = space.correlations.scales, study.residuals.n_free
-    space = space.held(n, options.max_memory_gb * 1e9)
-    peaks = find_peaks(space, components, study.units, n_free, report)
+    plain = study.partial.only(study.searched)
+    space, components = whitened(Space.of(plain, study.residuals, options.max_memory_gb * 1e9))
+    held, n_free = space.held(), study.residuals.n_free
+    peaks = find_peaks(held, components, study.units, n_free, report)
     report("Choosing members", 0.9)
-    found = modules_of(peaks, space.correlations, plain, scales, n_free) if peaks else []
+    to_plain = space.correlations.scales * np.sqrt(plain.variances.clip(0))
+    peaks = clear_and_distinct(peaks, to_plain, plain)[: n_free // 2]
+    found = modules_of(peaks, held.correlations, n_free) if peaks else []
     if peaks and not found:
         return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
     found.sort(key=lambda module: -module.peak.evidence)
     further = "further " if found else ""
-    return found, f"no {further}group of genes is both steady and more correlated than noise can be"
+    return found, f"no {further}group of genes is more correlated than noise can be"

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._climb import Profile, heights_of, profile_of
+from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._null import spreads_of
-from gradspca.model.modules._search import Peak, distinct
+from gradspca.model.modules._search import Peak, stacked
+from gradspca.model.modules._subsamples import SHARE
 
 _LEAST_NOISE = 1e-3  # Of a gene's variance.
 _SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
@@ -32,18 +32,13 @@ class Module:
     stability: float
 
 
-def modules_of(
-    peaks: list[Peak], whitened: PartialCorrelations, plain: PartialCorrelations, whitened_scales: Floats, n_free: int
-) -> list[Module]:
+def modules_of(peaks: list[Peak], whitened: PartialCorrelations, n_free: int) -> list[Module]:
     """Step 5, for the peaks that have enough members."""
-    weights = sp.vstack([peak.weights for peak in peaks], format="csr")
-    to_plain = whitened_scales * np.sqrt(plain.variances.clip(0))
-    kept = _clear_and_distinct(profile_of(sp.csr_array(weights * to_plain).astype(weights.dtype), plain))[: n_free // 2]
-    if not len(kept):
-        return []
-    factors, count = profile_of(weights[kept], whitened), len(kept)
+    factors, count = profile_of(stacked(peaks), whitened), len(peaks)
     gram, cross = factors.among_themselves(), factors.correlations
-    explained = (np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count, dtype=gram.dtype)) @ cross * cross).sum(axis=0)
+    explained = (
+        np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count, dtype=gram.dtype)) @ cross * cross
+    ).sum(axis=0)
     # A gene that is part of a factor correlates with it through its own noise too.
     cross -= (factors.weights * ((1 - explained).clip(0) * n_free / (n_free - count))).toarray()
     # Whitening shrinks the noise along a large factor, as the genes that are not in it show.
@@ -56,28 +51,23 @@ def modules_of(
     # The same before the penalty is taken off, which also tells how near the other genes are.
     pulls = cross - fitted + coefficients
     # Replicates make the noise larger than the count of samples says, but within bounds.
-    most = np.sqrt([2 / peaks[number].n_effective for number in kept])
-    errors = np.minimum(spreads_of((pulls / noise)[:, whitened.scales > 0]), most)
+    most = np.sqrt([2 / peak.n_effective for peak in peaks])
+    errors = np.minimum(_errors_of((pulls / noise)[:, whitened.scales > 0]), most)
     modules = []
-    for number, pull, penalty, error in zip(kept, pulls, penalties, errors, strict=True):
-        peak = peaks[number]
+    for peak, pull, penalty, error in zip(peaks, pulls, penalties, errors, strict=True):
         ratios = (pull - penalty) / noise
         least = _least_ratio(ratios, penalty, error)
         if len(genes := np.flatnonzero(ratios >= least)) >= constants.SMALLEST:
-            again = _again(ratios, peak.shifts / noise, genes, penalty, error / 0.8**0.5)
+            again = _again(ratios, peak.shifts / noise, genes, penalty, error / SHARE**0.5)
             stability = float(np.mean(again * peak.survives))
             modules.append(Module(peak, genes, (pull - penalty)[genes].astype(float), stability))
     return modules
 
 
-def _clear_and_distinct(factors: Profile) -> Indices:
-    """The factors that are not faint, and differ from those before by more than their noise."""
-    values = factors.of_others()
-    noise, clear = 1 - (values**2).max(axis=0), np.flatnonzero(heights_of(values) > constants.LEAST_HEIGHT)
-    factors = factors.only(clear)
-    gram = factors.among_themselves() - (factors.weights * noise @ factors.weights.T).toarray()
-    lengths = np.sqrt(gram.diagonal().clip(constants.LEAST_HEIGHT**2))
-    return clear[distinct(gram / np.outer(lengths, lengths), constants.TWINS)]
+def _errors_of(ratios: NDArray[Any]) -> Floats:
+    """From all genes, or from the negative ones if a large module's members inflate that."""
+    below = [spreads_of(row[None, row < 0])[0] if row.min() < 0 else np.inf for row in ratios]
+    return np.asarray(np.minimum(spreads_of(ratios), below))
 
 
 def _least_ratio(ratios: NDArray[Any], penalty: float, error: float) -> float:
@@ -106,7 +96,9 @@ def _again(
     return np.array(indices)
 
 
-def _elastic_net(gram: NDArray[Any], cross: NDArray[Any], penalties: Floats, device: Device) -> NDArray[Any]:
+def _elastic_net(
+    gram: NDArray[Any], cross: NDArray[Any], penalties: Floats, device: Device
+) -> NDArray[Any]:
     """Accelerated proximal gradient steps, for all genes at once."""
     identity = np.eye(len(gram))
     step = 1 / (np.linalg.eigvalsh(gram)[-1] + constants.RIDGE)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, ndtri
 
+from gradspca.covariance._nearest import Neighbours
 from gradspca.linalg._arrays import Array, Floats, Indices, like, namespace, to_device
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._climb import Profile
@@ -79,6 +80,7 @@ class Null:
         n_free: The samples, less what was regressed out.
         share: The part of those that would give the mean squared correlation of all genes.
         kurtosis: Each gene's, in excess of a normal one's.
+        paired: What each gene shares with only one to three others, which counts for no set.
         units: For each sample, a number that it shares with its replicates.
     """
 
@@ -86,13 +88,13 @@ class Null:
     n_free: int
     share: float
     kurtosis: Floats
+    paired: Floats
     units: Indices
 
     @property
-    def clear_height(self) -> float:
-        """A correlation well above the highest that any gene of noise has with a given score."""
-        highest = np.sqrt(2 * np.log(len(self.searched)) / (self.share * self.n_free))
-        return float(np.tanh(constants.CLEAR_HEIGHT * highest))
+    def highest(self) -> float:
+        """About the highest Fisher's z that any gene of noise has with a given score."""
+        return float(np.sqrt(2 * np.log(len(self.searched)) / (self.share * self.n_free)))
 
     def best_sets(self, correlations: NDArray[Any], kurtosis: Floats) -> Sets:
         """Of the genes that correlate most with each score, as many as give the most evidence."""
@@ -100,10 +102,13 @@ class Null:
         order = np.argpartition(values, -min(_MOST_GENES, p), axis=1)[:, -_MOST_GENES:]
         ranks = np.argsort(-np.take_along_axis(values, order, axis=1), axis=1)
         order = np.take_along_axis(order, ranks, axis=1)
-        sizes = np.unique(np.geomspace(constants.SMALLEST, order.shape[1], _SIZES).round().astype(int))
+        sizes = np.unique(
+            np.geomspace(constants.SMALLEST, order.shape[1], _SIZES).round().astype(int)
+        )
         sums = np.take_along_axis(values, order, axis=1).cumsum(axis=1, dtype=float)[:, sizes - 1]
         # The genes' sum is at least as long as its part along the score.
-        strengths = (sums.clip(0) ** 2 / sizes - 1) / (sizes - 1)
+        paired = self.paired[self.searched[order]].cumsum(axis=1)[:, sizes - 1]
+        strengths = ((sums.clip(0) ** 2 - paired) / sizes - 1) / (sizes - 1)
         tails = self.kurtosis[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
         counts = self._n_effective(values)
         sets = Sets(strengths, sizes, tails * kurtosis[:, None], counts[:, None], np.array(p))
@@ -118,6 +123,12 @@ class Null:
         own, overall = spreads_of(values) ** -2, self.share * self.n_free
         assured = own / (1 + _MEDIAN_ERRORS / values.shape[1] ** 0.5) ** 2
         return np.asarray(np.clip(overall, assured, own).clip(overall / 2, self.n_free))
+
+
+def paired_in(near: Neighbours) -> Floats:
+    """How far each gene's first three neighbours exceed twice its fourth, as a paralog does."""
+    values = -np.sort(-near.values.clip(0), axis=1)[:, : constants.SMALLEST - 1]
+    return np.asarray((values - 2 * values[:, -1:]).clip(0).sum(axis=1), float)
 
 
 def spreads_of(correlations: NDArray[Any]) -> Floats:

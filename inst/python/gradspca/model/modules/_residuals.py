@@ -38,10 +38,14 @@ class Residuals:
         """The samples, less one for each column of the basis."""
         return self.reader.n_samples - len(self.effects)
 
-    def each_band(self, work: Callable[[slice, Floats], Any], device: Device = None) -> Iterator[Any]:
+    def each_band(
+        self, work: Callable[[slice, Floats], Any], device: Device = None
+    ) -> Iterator[Any]:
         """`work` on the rows and the values of each band of samples, in order."""
         return _by_samples(
-            self.reader, lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), device
+            self.reader,
+            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)),
+            device,
         )
 
     def of_samples(self, rows: Indices) -> "Residuals":
@@ -72,7 +76,9 @@ class Residuals:
         return block
 
 
-def _by_samples(reader: Standardised, work: Callable[[slice, Floats], Any], device: Device = None) -> Iterator[Any]:
+def _by_samples(
+    reader: Standardised, work: Callable[[slice, Floats], Any], device: Device = None
+) -> Iterator[Any]:
     """Bands are as large as a batch if the work is done on a device."""
     for span, batch in reader.batches():
 

@@ -1,4 +1,4 @@
-"""From the whitened genes to the peaks that are real and steady, in two rounds."""
+"""From the whitened genes to the peaks that are real and distinct, in two rounds."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,14 +9,22 @@ from numpy.typing import NDArray
 
 from gradspca._progress import Report
 from gradspca.covariance._nearest import Neighbours
+from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Array, Floats, Indices, to_host
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._climb import Profile, climb, heights_of, profile_of, rows_of, step, weights_above
-from gradspca.model.modules._null import Null, tested
+from gradspca.model.modules._climb import (
+    Profile,
+    climb,
+    heights_of,
+    profile_of,
+    rows_of,
+    step,
+    weights_above,
+)
+from gradspca.model.modules._null import Null, Sets, paired_in, tested
 from gradspca.model.modules._seeds import neighbours_after, seeds_among
 from gradspca.model.modules._space import Space, uncorrelated
 from gradspca.model.modules._subsamples import SHARE, moved, signs_of
-
 
 _WIDENINGS = 5
 _LEAST_OWN = 0.1  # Of a peak's weight.
@@ -56,24 +64,54 @@ def find_peaks(
     leading = components[: constants.COMPONENT_SEEDS]
     broad = weights_above(np.vstack([leading, -leading]), constants.PEAK_SHARE)
     seeds = sp.vstack([seeds_among(near), broad], format="csr")
-    peaks = _passing(climb(seeds, first), space, null, signs, 0)
+    peaks = _passing(climb(seeds, first, null.highest), space, null, signs)
     if not peaks:
         return peaks
 
     report("Climbing on what is left", 0.7)
-    wide = step(sp.vstack([peak.weights for peak in peaks], format="csr"), first, constants.WIDE_SHARE)
-    mixes, loadings = uncorrelated(wide.toarray(), first.times(wide))
-    rest = space.shrunk(mixes, loadings, np.zeros(len(mixes)))
+    weights = stacked(peaks)
+    mixes, loadings = uncorrelated(weights.toarray(), first.times(weights))
     if len(mixes) + constants.SMALLEST >= n_free:
         return peaks
-    null = replace(null, n_free=n_free - len(mixes))
-    seeds = seeds_among(neighbours_after(first, rest.correlations, near))
+    rest = space.shrunk(mixes, loadings, np.zeros(len(mixes)))
+    near = neighbours_after(first, rest.correlations, near)
+    null, seeds = (
+        replace(null, n_free=n_free - len(mixes), paired=paired_in(near)),
+        seeds_among(near),
+    )
+    to_first = rest.correlations.scales * np.sqrt(first.variances.clip(0))
+    rest = rest.held()
     # What is left of a large programme has broad, low peaks, which come and go with any sample.
-    later = _passing(climb(seeds, rest.correlations), rest, null, signs, null.clear_height)
+    later = _passing(
+        climb(seeds_among(near), rest.correlations, constants.CLEAR_HEIGHT * null.highest),
+        rest,
+        null,
+        signs,
+    )
     for peak in later:
-        genes = peak.weights.indices
-        peak.weights.data *= rest.correlations.scales[genes] / first.scales[genes]
+        peak.weights.data *= to_first[peak.weights.indices]
     return peaks + later
+
+
+def stacked(peaks: list[Peak]) -> sp.csr_array:
+    """Their weights."""
+    return sp.vstack([peak.weights for peak in peaks], format="csr")
+
+
+def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelations) -> list[Peak]:
+    """Those that, before whitening, are not mostly noise and differ by more than their noise.
+
+    The `scales` turn their weights into those of the `plain` genes.
+    """
+    if not peaks:
+        return peaks
+    factors = profile_of(sp.csr_array(stacked(peaks) * scales), plain)
+    values = factors.of_others()
+    (clear,) = np.nonzero(heights_of(values) > constants.LEAST_HEIGHT)
+    noise, factors = 1 - (values**2).max(axis=0), factors.only(clear)
+    gram = factors.among_themselves() - (factors.weights * noise @ factors.weights.T).toarray()
+    lengths = np.sqrt(gram.diagonal().clip(constants.LEAST_HEIGHT**2))
+    return [peaks[x] for x in clear[_distinct(gram / np.outer(lengths, lengths), constants.TWINS)]]
 
 
 def _null_and_signs(
@@ -90,24 +128,23 @@ def _null_and_signs(
     kurtosis = (len(units) * space.total(fourth_powers).astype(float) - 3).clip(0)
     searched = np.flatnonzero(space.correlations.scales)
     mean_square = near.squares / (len(searched) * (len(searched) - 1))
-    null = Null(searched, n_free, 1 / max(n_free * mean_square, 1), kurtosis, units)
+    null = Null(
+        searched, n_free, 1 / max(n_free * mean_square, 1), kurtosis, paired_in(near), units
+    )
     return null, signs_of(units, lengths)
 
 
-def _passing(
-    weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any], least_height: float
-) -> list[Peak]:
+def _passing(weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any]) -> list[Peak]:
     """Those that are significant and distinct."""
+    if not weights.shape[0]:
+        return []
     peaks = profile_of(weights, space.correlations)
-    heights = heights_of(peaks.of_others())
-    peaks, heights = peaks.only(heights > least_height), heights[heights > least_height]
-    evidence = tested(peaks, space, null).evidence()
-    rows = np.argsort(-evidence)[: np.sum(evidence > -constants.LEAST_EVIDENCE)]
-    is_faint = (evidence < constants.CLEAR_EVIDENCE) | (heights < null.clear_height)
-    peaks = _widened(peaks.only(rows), is_faint[rows], evidence[rows], space, null)
     sets = tested(peaks, space, null)
+    evidence = sets.evidence()
+    rows = np.argsort(-evidence)[: np.sum(evidence > -2 * constants.LEAST_EVIDENCE)]
+    peaks, sets = _widened(peaks.only(rows), sets.only(rows), space, null)
     rows = np.flatnonzero(sets.passes())
-    rows = rows[distinct(peaks.only(rows).among_themselves(), constants.ALIKE)]
+    rows = rows[_distinct(peaks.only(rows).among_themselves(), constants.ALIKE)]
     rows = rows[_unmixed(peaks.weights[rows])]
     if not len(rows):
         return []
@@ -119,28 +156,30 @@ def _passing(
         genes = np.argpartition(values, -own.size)[-own.size :]
         growth = (moves[row][:, genes].mean(axis=1) / values[genes].mean()).clip(0) ** 2
         fewer = own._replace(strength=own.strength * growth, n_effective=own.n_effective * SHARE)
-        about = evidence[row], own.strength, limits[row], own.n_effective
+        about = evidence[row], sets.strength[row], limits[row], sets.n_effective[row]
         passing.append(Peak(peaks.weights[[row]], *about, moves[row] - values, fewer.passes()))
     return passing
 
 
-def _widened(
-    peaks: Profile, is_faint: NDArray[np.bool_], evidence: Floats, space: Space, null: Null
-) -> Profile:
+def _widened(peaks: Profile, sets: Sets, space: Space, null: Null) -> tuple[Profile, Sets]:
     """A faint module's peak is the few genes that noise has favoured, and a wider one is better."""
-    rows = np.flatnonzero(is_faint)
+    evidence, clear = sets.evidence(), np.tanh(constants.CLEAR_HEIGHT * null.highest)
+    (rows,) = np.nonzero(
+        (evidence < constants.CLEAR_EVIDENCE) | (heights_of(peaks.of_others()) < clear)
+    )
     if not len(rows):
-        return peaks
+        return peaks, sets
     weights = peaks.weights[rows]
     for _ in range(_WIDENINGS):
         weights = step(weights, space.correlations, constants.WIDE_SHARE)
     wide = profile_of(weights, space.correlations)
-    needed = np.maximum(2 * evidence[rows], constants.CLEAR_EVIDENCE)
-    (better,) = np.nonzero(tested(wide, space, null).evidence() > needed)
+    others = tested(wide, space, null)
+    (better,) = np.nonzero(others.evidence() > np.maximum(evidence[rows], constants.CLEAR_EVIDENCE))
     chosen = np.arange(len(evidence))
     chosen[rows[better]] = len(evidence) + better
     weights = sp.vstack([peaks.weights, wide.weights], format="csr")
-    return Profile(weights, np.vstack([peaks.correlations, wide.correlations])).only(chosen)
+    both = Profile(weights, np.vstack([peaks.correlations, wide.correlations]))
+    return both.only(chosen), Sets._make(map(np.append, sets, others)).only(chosen)
 
 
 def _unmixed(weights: sp.csr_array) -> NDArray[np.bool_]:
@@ -151,7 +190,7 @@ def _unmixed(weights: sp.csr_array) -> NDArray[np.bool_]:
     return np.asarray(own > _LEAST_OWN * weights.sum(axis=1))
 
 
-def distinct(correlations: Floats, most: float) -> Indices:
+def _distinct(correlations: Floats, most: float) -> Indices:
     """The scores that correlate no more than so with any earlier one that is kept."""
     kept = list[int]()
     for number, row in enumerate(correlations):

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from gradspca.covariance._nearest import Neighbours
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
 
@@ -34,25 +33,21 @@ def neighbours_after(
 
 def seeds_among(near: Neighbours) -> sp.csr_array:
     """Step 2: each is a gene and its four nearest, and shares at most one with those before it."""
-    order = np.argsort(-near.values, axis=1)[:, :_OTHERS]
-    columns, values = (np.take_along_axis(x, order, axis=1) for x in (near.columns, near.values))
-    groups = np.column_stack([np.arange(len(order)), columns])
-    merits = values[:, -1] * _links_within(groups, near)
-    seeds, taken = list[list[int]](), set[int]()
-    for group in groups[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > 0)]].tolist():
-        if len(taken.intersection(group)) <= 1:
-            seeds.append(group)
-            if len(seeds) == constants.SEEDS:
-                break
-        taken.update(group)
-    genes = np.sort(np.array(seeds, np.intp).reshape(-1, constants.SMALLEST)).ravel()
-    starts = constants.SMALLEST * np.arange(len(seeds) + 1)
-    return sp.csr_array((np.ones(len(genes), values.dtype), genes, starts), (len(seeds), len(order)))
-
-
-def _links_within(groups: Indices, near: Neighbours) -> Indices:
-    """How often one gene of a group is among another's nearest, which chance seldom brings about."""
     order = np.argsort(-near.values, axis=1)[:, : 2 * _OTHERS]
-    nearest = np.take_along_axis(np.where(near.values > 0, near.columns, -1), order, axis=1)
-    theirs = nearest[groups].reshape(len(groups), -1)
-    return np.asarray(sum((theirs == gene[:, None]).sum(axis=1) for gene in groups.T))
+    columns, values = (np.take_along_axis(x, order, axis=1) for x in (near.columns, near.values))
+    groups = np.column_stack([np.arange(len(order)), columns[:, :_OTHERS]])
+    # Genes that are near one gene by chance are seldom near each other.
+    theirs = np.where(values > 0, columns, -1).astype(np.int32)[groups].reshape(len(groups), -1)
+    links = sum(np.count_nonzero(theirs == gene[:, None], axis=1) for gene in groups.T)
+    merits = values[:, _OTHERS - 1] * links
+    groups = groups[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > 0)]]
+    firsts = np.unique(groups, return_index=True)[1] // constants.SMALLEST
+    seeds = np.sort(
+        groups[np.bincount(firsts, minlength=len(groups)) >= _OTHERS][: constants.SEEDS]
+    )
+    parts = (
+        np.ones(seeds.size, values.dtype),
+        seeds.ravel(),
+        constants.SMALLEST * np.arange(len(seeds) + 1),
+    )
+    return sp.csr_array(parts, (len(seeds), len(order)))

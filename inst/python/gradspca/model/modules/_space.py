@@ -4,7 +4,7 @@ Whitening and the second round change both by the same linear map, which shrinks
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,16 @@ from gradspca.covariance._operator import Weights
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._root import Root
 from gradspca.covariance._sampled import SampledCovariance
-from gradspca.linalg._arrays import Array, Floats, Precision, empty, like, roundoff, to_device, to_host
+from gradspca.linalg._arrays import (
+    Array,
+    Floats,
+    Precision,
+    empty,
+    like,
+    roundoff,
+    to_device,
+    to_host,
+)
 from gradspca.linalg._threads import bands, each, product
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
@@ -37,13 +46,18 @@ class Space:
     Attributes:
         correlations: Those of the genes.
         each_band: Does some work on the samples, which may be too many to hold, a band at a time.
+        max_bytes: The memory budget.
     """
 
     correlations: PartialCorrelations
     each_band: Callable[[Work], Iterator[Any]]
+    n_samples: int
+    max_bytes: float
 
     @classmethod
-    def of(cls, correlations: PartialCorrelations, residuals: Residuals) -> "Space":
+    def of(
+        cls, correlations: PartialCorrelations, residuals: Residuals, max_bytes: float
+    ) -> "Space":
         """The genes less their covariates."""
 
         def each_band(work: Work) -> Iterator[Any]:
@@ -53,7 +67,7 @@ class Space:
 
             return residuals.each_band(on_band, correlations.device)
 
-        return cls(correlations, each_band)
+        return cls(correlations, each_band, residuals.reader.n_samples, max_bytes)
 
     def total(self, work: Work) -> NDArray[Any]:
         """The sum of what some work gives for each band."""
@@ -80,22 +94,29 @@ class Space:
             changed *= -scales[:, None]
             return work(rows, changed)
 
-        return Space(after, lambda work: self.each_band(partial(mapped, work)))
+        return replace(
+            self, correlations=after, each_band=lambda work: self.each_band(partial(mapped, work))
+        )
 
-    def held(self, n_samples: int, max_bytes: float) -> "Space":
+    def held(self) -> "Space":
         """With the samples in memory, if they are few enough."""
         correlations, p = self.correlations, len(self.correlations)
+        n_samples, max_bytes = self.n_samples, self.max_bytes
         if not can_hold(n_samples, p, correlations.precision, max_bytes):
             return self
         device, precision = correlations.device, correlations.precision
         genes = empty(p * n_samples, precision, device).reshape(p, n_samples)
         list(self.each_band(lambda rows, band: genes.__setitem__((slice(None), rows), band)))
-        if isinstance(correlations.covariance, SampledCovariance):
+        if isinstance(correlations.covariance, SampledCovariance | Root):
             root = Root(genes, (correlations.scales > 0).astype(float))
             covariance = held_if_it_pays(root, n_samples, precision, max_bytes)
             correlations = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
         parts = bands(n_samples, p, _BAND_ENTRIES) if device is None else [slice(0, n_samples)]
-        return Space(correlations, lambda work: iter(each(lambda x: work(x, genes[:, x]), parts)))
+        return replace(
+            self,
+            correlations=correlations,
+            each_band=lambda work: iter(each(lambda x: work(x, genes[:, x]), parts)),
+        )
 
 
 def can_hold(n_samples: int, n_genes: int, precision: Precision, max_bytes: float) -> bool:
@@ -103,16 +124,15 @@ def can_hold(n_samples: int, n_genes: int, precision: Precision, max_bytes: floa
     return n_samples * n_genes * np.dtype(precision).itemsize <= _MOST_HELD * max_bytes
 
 
-def whitened(space: Space, n_samples: int) -> tuple[Space, NDArray[Any]]:
+def whitened(space: Space) -> tuple[Space, NDArray[Any]]:
     """Step 1: the leading components shrunk, and their correlations with the genes.
 
     Then no large programme hides a small one, and samples that repeat each other count once.
     """
-    correlations = space.correlations
-    mixes, loadings = _leading_components(correlations, min(constants.COMPONENTS, n_samples))
+    mixes, loadings = _leading_components(space.correlations, space.n_samples)
     variances = np.einsum("ij,ij->i", loadings, loadings).astype(float)
-    n_genes = np.count_nonzero(correlations.scales)
-    ceiling = constants.NOISE_SHARE * n_genes / n_samples + constants.GENES_WORTH
+    n_genes = np.count_nonzero(space.correlations.scales)
+    ceiling = constants.NOISE_SHARE * n_genes / space.n_samples + constants.GENES_WORTH
     # The components that follow are kept whole, and set the scale.
     rest = variances[-1] if len(variances) == constants.COMPONENTS else 0
     kept = np.sqrt((rest + ceiling) / (variances + ceiling))
@@ -128,15 +148,16 @@ def uncorrelated(weights: NDArray[Any], products: NDArray[Any]) -> tuple[NDArray
 
 
 def _leading_components(
-    correlations: PartialCorrelations, count: int
+    correlations: PartialCorrelations, n_samples: int
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """By subspace iteration, from a start that each gene takes with it wherever it stands."""
-    is_searched = correlations.scales > 0
+    is_searched, count = correlations.scales > 0, min(constants.COMPONENTS, n_samples)
     sums = correlations.times(is_searched[None])[0]
     keys = np.tanh((sums - sums[is_searched].mean()) / (sums[is_searched].std() or 1))
     waves = np.arange(count, dtype=keys.dtype)[:, None] * _FREQUENCY * keys
     mixes = np.cos(waves) * is_searched
-    for _ in range(_POWER_STEPS):
+    # With as many vectors as samples, the first step is exact but for rounding.
+    for _ in range(_POWER_STEPS - (count == n_samples)):
         mixes, loadings = uncorrelated(mixes, correlations.times(mixes))
         axes = np.linalg.eigh(product(loadings, loadings.T).astype(float)).eigenvectors
         turn = like(axes.T[::-1], mixes)

@@ -11,10 +11,9 @@ from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import Report
 from gradspca.covariance._held import held_if_it_pays
-from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._operator import Products
+from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import SampledCovariance
-from gradspca.model.modules._space import can_hold
 from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
 from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
 from gradspca.data._genes import masked_genes
@@ -26,6 +25,7 @@ from gradspca.linalg._arrays import Floats, Indices, Precision, keeps_float32
 from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._residuals import Residuals
+from gradspca.model.modules._space import can_hold
 
 _FEWEST_SAMPLES = 8
 # Float32 loses what is left of a gene once covariates explain nearly all of it, as for the Y
@@ -89,7 +89,10 @@ def read_study(data: Any, given: ModuleOptions, options: Options, report: Report
     report("Correlating", 0)
     covariance: Products = inputs.covariance
     # Samples that fit are whitened first, and only then is S formed.
-    if not (isinstance(covariance, SampledCovariance) and can_hold(len(basis), len(covariance), precision, max_bytes)):
+    if not (
+        isinstance(covariance, SampledCovariance)
+        and can_hold(len(basis), len(covariance), precision, max_bytes)
+    ):
         covariance = held_if_it_pays(covariance, len(basis), precision, max_bytes)
     partial = PartialCorrelations.given(covariance, residuals.effects, precision)
     fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)

@@ -1,0 +1,24 @@
+#' One module for each family
+#'
+#' Joins the modules that share a `family` in their table, whose scores
+#' correlate at 0.7 on average. A family's score is the sum of its modules',
+#' each times the root of its size. Its core, strength and null are those of its
+#' first module, and its stability is their mean by size.
+#'
+#' @param modules The result of [discover_modules()].
+#'
+#' @return Modules as from [discover_modules()], named F1, F2 and so on.
+#'
+#' @examplesIf is_ready("SummarizedExperiment")
+#' modules <- discover_modules(myoblasts()[1:600, ])
+#' merge_modules(modules)
+#' @export
+merge_modules <- function(modules) {
+  require_result(modules, "gradspca_modules", "discover_modules")
+  genes <- rownames(modules$weights)
+  samples <- rownames(modules$scores)
+  answer <- call_python("_modules:merged", modules_record(modules),
+    genes = text_list(genes), samples = text_list(samples)
+  )
+  new_modules(answer, genes, samples, modules$assay.type)
+}

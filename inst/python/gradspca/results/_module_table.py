@@ -1,0 +1,49 @@
+"""The columns of the table of modules that follow from their weights, kME and scores."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from gradspca.linalg._arrays import Floats, Indices
+
+RELATED = 0.7  # A correlation of scores, at which each explains half of the other's variance.
+_HUBS = 5
+
+
+def strongest_first(weights: Floats) -> Indices:
+    """The positions of a module's genes."""
+    genes = np.flatnonzero(weights)
+    return genes[np.argsort(-weights[genes], kind="stable")]
+
+
+def about_members(weights: pd.DataFrame, kme: pd.DataFrame) -> dict[str, Any]:
+    """`size`, `hubs`, `coherence` and `variance_explained`."""
+    values, correlations = weights.to_numpy().T, kme.fillna(0).to_numpy().T
+    members = [strongest_first(row) for row in values]
+    gram = values @ correlations.T
+    # The small ridge serves a score that the earlier ones span.
+    gram = gram / gram.diagonal()[:, None] + 1e-5 * np.eye(len(gram))
+    added = np.linalg.inv(np.linalg.cholesky(gram)) @ correlations
+    return {
+        "size": [len(genes) for genes in members],
+        "hubs": [", ".join(map(str, weights.index[genes[:_HUBS]])) for genes in members],
+        "coherence": [
+            np.mean(x[genes] ** 2) for x, genes in zip(correlations, members, strict=True)
+        ],
+        "variance_explained": (added**2).sum(axis=1) / kme.count().to_numpy(),
+    }
+
+
+def relations(scores: pd.DataFrame) -> dict[str, list[str]]:
+    """The `family` of each module, by average linkage, and its `mirror` or else ""."""
+    correlations = scores.corr().fillna(0).to_numpy()
+    clusters = np.zeros(len(correlations), int)
+    if len(clusters) > 1:
+        distances = 1 - correlations[np.triu_indices(len(clusters), 1)].clip(max=1)
+        clusters = fcluster(linkage(distances, "average"), 1 - RELATED, "distance")
+    return {
+        "family": [f"F{number + 1}" for number in pd.factorize(clusters)[0]],
+        "mirror": [scores.columns[x.argmin()] if x.min() < -RELATED else "" for x in correlations],
+    }
