@@ -20,7 +20,7 @@ SEEDS = 400
 COMPONENT_SEEDS = 4
 
 # 3. Climbing. Genes count by how far they exceed this share of the height, in Fisher's z.
-PEAK_SHARE = 0.62
+PEAK_SHARE = 0.65
 STEPS = 15
 ALIKE = 0.6  # Of two peaks whose whitened scores correlate more, the weaker is given up.
 WIDE_SHARE = 0.45  # For a faint peak.

@@ -75,19 +75,12 @@ def find_peaks(
         return peaks
     rest = space.shrunk(mixes, loadings, np.zeros(len(mixes)))
     near = neighbours_after(first, rest.correlations, near)
-    null, seeds = (
-        replace(null, n_free=n_free - len(mixes), paired=paired_in(near)),
-        seeds_among(near),
-    )
+    null = replace(null, n_free=n_free - len(mixes), paired=paired_in(near))
     to_first = rest.correlations.scales * np.sqrt(first.variances.clip(0))
     rest = rest.held()
     # What is left of a large programme has broad, low peaks, which come and go with any sample.
-    later = _passing(
-        climb(seeds_among(near), rest.correlations, constants.CLEAR_HEIGHT * null.highest),
-        rest,
-        null,
-        signs,
-    )
+    weights = climb(seeds_among(near), rest.correlations, constants.CLEAR_HEIGHT * null.highest)
+    later = _passing(weights, rest, null, signs)
     for peak in later:
         peak.weights.data *= to_first[peak.weights.indices]
     return peaks + later
