@@ -33,7 +33,9 @@ LEAST_HEIGHT = 0.12  # With very many cells, a fainter peak is significant but m
 CLEAR_EVIDENCE, CLEAR_HEIGHT = 50, 1.3
 TWINS = 0.93  # Two peaks are one if their scores correlate so, apart from their genes' noise.
 
-# 5. Members.
+# 5. Members. With many samples the regression tells programmes apart by itself, so the ceiling of
+# the whitening is higher by this much for each.
+ALLOWANCE = 0.05
 PENALTY = 2.0  # The lasso's, in standard errors of a correlation.
 NEGATIVE_PENALTY = 0.3  # Of that. Negative coefficients make no members, and need not be few.
 RIDGE = 0.7  # So that related factors share a gene, rather than one taking it by chance.

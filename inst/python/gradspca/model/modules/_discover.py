@@ -15,8 +15,6 @@ All the numbers are in `_constants.py`.
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from gradspca._arguments import Seed
 from gradspca._messages import recording, term
 from gradspca._options import ModuleOptions, Options, each_checked
@@ -27,7 +25,7 @@ from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._assemble import assemble
 from gradspca.model.modules._members import Module, modules_of
 from gradspca.model.modules._search import clear_and_distinct, find_peaks
-from gradspca.model.modules._space import Space, whitened
+from gradspca.model.modules._space import Space, leading_components, whitened
 from gradspca.model.modules._study import Study, read_study
 from gradspca.results._modules import Modules
 
@@ -119,13 +117,14 @@ def _find(study: Study, options: Options, report: Report) -> tuple[list[Module],
         return [], f"fewer than {constants.SMALLEST} {stopped}"
     report("Whitening", 0)
     plain = study.partial.only(study.searched)
-    space, components = whitened(Space.of(plain, study.residuals, options.max_memory_gb * 1e9))
-    held, n_free = space.held(), study.residuals.n_free
-    peaks = find_peaks(held, components, study.units, n_free, report)
+    space = Space.of(plain, study.residuals, options.max_memory_gb * 1e9)
+    leading, n_free = leading_components(plain, space.n_samples), study.residuals.n_free
+    white = whitened(space, leading)
+    peaks = find_peaks(white.held(), leading.loadings, study.units, n_free, report)
     report("Choosing members", 0.9)
-    to_plain = space.correlations.scales * np.sqrt(plain.variances.clip(0))
-    peaks = clear_and_distinct(peaks, to_plain, plain)[: n_free // 2]
-    found = modules_of(peaks, held.correlations, n_free) if peaks else []
+    peaks = clear_and_distinct(peaks, white.correlations.scales, plain)[: n_free // 2]
+    milder = whitened(space, leading, constants.ALLOWANCE * n_free).correlations
+    found = modules_of(peaks, white.correlations.scales, milder, n_free) if peaks else []
     if peaks and not found:
         return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
     found.sort(key=lambda module: -module.peak.evidence)

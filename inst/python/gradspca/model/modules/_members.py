@@ -10,9 +10,8 @@ from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
-from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._null import spreads_of
-from gradspca.model.modules._search import Peak, stacked
+from gradspca.model.modules._search import Peak, profile_in
 from gradspca.model.modules._subsamples import SHARE
 
 _LEAST_NOISE = 1e-3  # Of a gene's variance.
@@ -32,9 +31,11 @@ class Module:
     stability: float
 
 
-def modules_of(peaks: list[Peak], whitened: PartialCorrelations, n_free: int) -> list[Module]:
+def modules_of(
+    peaks: list[Peak], scales: Floats, whitened: PartialCorrelations, n_free: int
+) -> list[Module]:
     """Step 5, for the peaks that have enough members."""
-    factors, count = profile_of(stacked(peaks), whitened), len(peaks)
+    factors, count = profile_in(whitened, peaks, scales), len(peaks)
     gram, cross = factors.among_themselves(), factors.correlations
     explained = (
         np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count, dtype=gram.dtype)) @ cross * cross

@@ -69,7 +69,7 @@ def find_peaks(
         return peaks
 
     report("Climbing on what is left", 0.7)
-    weights = stacked(peaks)
+    weights = _stacked(peaks)
     mixes, loadings = uncorrelated(weights.toarray(), first.times(weights))
     if len(mixes) + constants.SMALLEST >= n_free:
         return peaks
@@ -86,19 +86,22 @@ def find_peaks(
     return peaks + later
 
 
-def stacked(peaks: list[Peak]) -> sp.csr_array:
+def _stacked(peaks: list[Peak]) -> sp.csr_array:
     """Their weights."""
     return sp.vstack([peak.weights for peak in peaks], format="csr")
 
 
-def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelations) -> list[Peak]:
-    """Those that, before whitening, are not mostly noise and differ by more than their noise.
+def profile_in(other: PartialCorrelations, peaks: list[Peak], scales: Floats) -> Profile:
+    """The same sums of genes under other whitening than that which had these `scales`."""
+    lengths = np.sqrt(other.variances.clip(0), dtype=other.precision)
+    return profile_of(sp.csr_array(_stacked(peaks) * (scales * lengths)), other)
 
-    The `scales` turn their weights into those of the `plain` genes.
-    """
+
+def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelations) -> list[Peak]:
+    """Those that, before whitening, are not mostly noise and differ by more than their noise."""
     if not peaks:
         return peaks
-    factors = profile_of(sp.csr_array(stacked(peaks) * scales), plain)
+    factors = profile_in(plain, peaks, scales)
     values = factors.of_others()
     (clear,) = np.nonzero(heights_of(values) > constants.LEAST_HEIGHT)
     noise, factors = 1 - (values**2).max(axis=0), factors.only(clear)

@@ -6,7 +6,7 @@ Whitening and the second round change both by the same linear map, which shrinks
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,19 +124,24 @@ def can_hold(n_samples: int, n_genes: int, precision: Precision, max_bytes: floa
     return n_samples * n_genes * np.dtype(precision).itemsize <= _MOST_HELD * max_bytes
 
 
-def whitened(space: Space) -> tuple[Space, NDArray[Any]]:
-    """Step 1: the leading components shrunk, and their correlations with the genes.
+class Components(NamedTuple):
+    """The leading ones: uncorrelated `mixes` of the genes, and their correlations with them."""
+
+    mixes: NDArray[Any]
+    loadings: NDArray[Any]
+
+
+def whitened(space: Space, leading: Components, allowance: float = 0) -> Space:
+    """Step 1: with the leading components shrunk to a ceiling, which the `allowance` raises.
 
     Then no large programme hides a small one, and samples that repeat each other count once.
     """
-    mixes, loadings = _leading_components(space.correlations, space.n_samples)
-    variances = np.einsum("ij,ij->i", loadings, loadings).astype(float)
-    n_genes = np.count_nonzero(space.correlations.scales)
-    ceiling = constants.NOISE_SHARE * n_genes / space.n_samples + constants.GENES_WORTH
+    variances = np.einsum("ij,ij->i", leading.loadings, leading.loadings).astype(float)
+    noise = np.count_nonzero(space.correlations.scales) / space.n_samples
+    ceiling = constants.NOISE_SHARE * noise + constants.GENES_WORTH + allowance
     # The components that follow are kept whole, and set the scale.
     rest = variances[-1] if len(variances) == constants.COMPONENTS else 0
-    kept = np.sqrt((rest + ceiling) / (variances + ceiling))
-    return space.shrunk(mixes, loadings, kept), loadings
+    return space.shrunk(*leading, np.sqrt((rest + ceiling) / (variances + ceiling)))
 
 
 def uncorrelated(weights: NDArray[Any], products: NDArray[Any]) -> tuple[NDArray[Any], ...]:
@@ -147,9 +152,7 @@ def uncorrelated(weights: NDArray[Any], products: NDArray[Any]) -> tuple[NDArray
     return turn @ weights, turn @ products
 
 
-def _leading_components(
-    correlations: PartialCorrelations, n_samples: int
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def leading_components(correlations: PartialCorrelations, n_samples: int) -> Components:
     """By subspace iteration, from a start that each gene takes with it wherever it stands."""
     is_searched, count = correlations.scales > 0, min(constants.COMPONENTS, n_samples)
     sums = correlations.times(is_searched[None])[0]
@@ -161,7 +164,7 @@ def _leading_components(
         mixes, loadings = uncorrelated(mixes, correlations.times(mixes))
         axes = np.linalg.eigh(product(loadings, loadings.T).astype(float)).eigenvectors
         turn = like(axes.T[::-1], mixes)
-        found = turn @ mixes, turn @ loadings
+        found = Components(turn @ mixes, turn @ loadings)
         # At length 1, so that the largest does not drown the others in the next step.
-        mixes = found[1] / np.linalg.norm(found[1], axis=1, keepdims=True) ** 1.5
+        mixes = found.loadings / np.linalg.norm(found.loadings, axis=1, keepdims=True) ** 1.5
     return found
