@@ -39,7 +39,7 @@ def test_they_are_the_correlations_of_residuals(kind):
     for rows in (weights, sp.csr_array(weights)):
         products = partial.times(rows)[:, left]
         np.testing.assert_allclose(products, weights[:, left] @ expected, atol=1e-5)
-    near = partial.nearest(4, 20)
+    near = partial.nearest(4, 20, np.arange(300))
     np.testing.assert_allclose(
         np.sort(near.values)[left, -4:], np.sort(expected)[:, -5:-1], atol=1e-5
     )
@@ -51,7 +51,9 @@ def test_they_are_the_correlations_of_residuals(kind):
 def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed):
     matrix = np.random.default_rng(seed).uniform(-0.5, 0.5, (size, size)).round(digits)
     matrix = matrix + matrix.T + np.eye(size)
-    near, values, _ = nearest(lambda *at: matrix[at].copy(), size, 4, min(9, size - 1), (32, 48))
+    near, values, _ = nearest(
+        lambda *at: matrix[at].copy(), np.arange(size), 4, min(9, size - 1), (32, 48)
+    )
     rows = np.arange(size)[:, None]
     np.testing.assert_array_equal(matrix[rows, near][values > 0], values[values > 0])
     assert not np.any((near == rows) & (values > 0))

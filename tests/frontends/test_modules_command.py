@@ -84,7 +84,7 @@ def test_an_empty_result_is_a_success_that_replaces_an_earlier_one(capsys):
     assert (
         "No modules among 120 genes in 60 samples, after removing batch" in capsys.readouterr().out
     )
-    assert "shuffled" in json.loads(Path("out/modules.json").read_text())["stopped"]
+    assert "noise" in json.loads(Path("out/modules.json").read_text())["stopped"]
     assert (len(table("members")), table("module_scores").shape) == (0, (60, 0))
     assert [Path("out", x).read_text() for x in ("modules.gmt", "scores.tsv")] == ["", "earlier"]
 

@@ -39,7 +39,7 @@ def test_the_slots_survive_a_file(frame, tmp_path, name):
 
 def test_an_empty_result_says_why_and_survives_a_file(tmp_path):
     adata = anndata.AnnData(modules(60, 120, [], seed=1))
-    with pytest.warns(gradspca.GradspcaWarning, match="No modules .* shuffled data"):
+    with pytest.warns(gradspca.GradspcaWarning, match="No modules .* noise can be"):
         gradspca.tl.discover_modules(adata)
     adata = written_and_read(adata, tmp_path / "a.h5ad")
     assert (adata.obsm[f"X_{KEY}"].shape, adata.uns[KEY]["genes"]) == ((60, 0), {})

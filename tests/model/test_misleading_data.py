@@ -20,7 +20,9 @@ either = pytest.mark.parametrize("find", FINDERS.values(), ids=FINDERS)
 def test_bad_samples_are_named_with_the_remedy(frame, find, samples):
     spoiled = frame.copy()
     spoiled.loc[samples, "g60":] -= 20
-    with pytest.warns(GradspcaWarning, match=r'few samples.*correlation="bicor"') as caught:
+    with pytest.warns(
+        GradspcaWarning, match=r'(few samples|alone holds).*correlation="bicor"'
+    ) as caught:
         find(spoiled)
     assert all(repr(name) in str(caught[0].message) for name in samples)
     assert str(caught[0].message).count("'s") <= 2

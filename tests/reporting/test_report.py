@@ -121,7 +121,7 @@ def test_it_stands_alone_and_has_every_part(whole):
         "1 cannot be used",
         "not shown",
         "120 genes in 60 samples, by Pearson's correlation",
-        "seed 0",
+        "more correlated than noise can be",
         "2 subsamples of 80%",
         "999 random sets",
         "999 shuffles",

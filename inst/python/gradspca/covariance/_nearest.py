@@ -33,7 +33,7 @@ class Neighbours(NamedTuple):
 
 def nearest(
     tiles: Tiles,
-    size: int,
+    order: Indices,
     least: int,
     count: int,
     tile_shape: tuple[int, int],
@@ -42,8 +42,9 @@ def nearest(
     """The columns and values of each row's largest positive entries off the diagonal.
 
     A row has its `least` largest, and nearly always `count`, in no order. Zeros fill it up.
+    Which it lacks depends on the `order` of the rows, and not on where they stand.
     """
-    floors = _floors(tiles, size, least, tile_shape[1], device)
+    size, floors = len(order), _floors(tiles, order, least, tile_shape[1], device)
 
     def scan(rows: slice, columns: slice) -> tuple[Entries, Array]:
         tile = tiles(rows, columns)
@@ -64,13 +65,13 @@ def nearest(
     return Neighbours(near, largest, 2 * float(sum(squares)))
 
 
-def _floors(tiles: Tiles, size: int, count: int, width: int, device: Device) -> NDArray[Any]:
+def _floors(tiles: Tiles, order: Indices, count: int, width: int, device: Device) -> NDArray[Any]:
     """The `count`-th largest of each column's peaks in some groups of rows."""
-    groups = _GROUPS_PER_NEIGHBOUR * count
+    size, groups = len(order), _GROUPS_PER_NEIGHBOUR * count
     depth = int(_PILOT_SHARE * size) // groups
     if not depth:
         return np.full(size, _ROUNDING)
-    pilot = np.sort(np.random.default_rng(0).choice(size, depth * groups, replace=False))
+    pilot = order[np.linspace(0, size - 1, depth * groups).astype(int)]
 
     def floors_of(columns: slice) -> NDArray[Any]:
         tile = tiles(pilot, columns)

@@ -121,8 +121,8 @@ class PartialCorrelations:
         np.fill_diagonal(block, 1)
         return np.asarray(((block + block.T) / 2).clip(-1, 1))
 
-    def nearest(self, least: int, count: int) -> Neighbours:
-        """The others that correlate most with each gene."""
+    def nearest(self, least: int, count: int, order: Indices) -> Neighbours:
+        """The others that correlate most with each gene, as `nearest` finds them."""
         covariance, (by_gene, scales) = self.covariance, self._placed
 
         def tile_of(rows: Indices | slice, columns: slice) -> Array:
@@ -134,7 +134,7 @@ class PartialCorrelations:
                 tile *= scales[columns]
             return tile
 
-        return nearest(tile_of, len(self), least, count, covariance.tile_shape, self.device)
+        return nearest(tile_of, order, least, count, covariance.tile_shape, self.device)
 
     @cached_property
     def _is_plain(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca.covariance._partial import PartialCorrelations
@@ -18,7 +19,6 @@ _LEAST_NOISE = 1e-3  # Of a gene's variance.
 _SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
 _BAND_ENTRIES = 2**15  # The lasso's few arrays of this size stay in the cache.
 _LASSO_STEPS = 15
-_MOST_PENALTY = 0.2  # With few samples, more would leave nothing of any coefficient.
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def modules_of(
     # Whitening shrinks the noise along a large factor, as the genes that are not in it show.
     spreads = spreads_of(cross[:, whitened.scales > 0])
     errors = np.clip(spreads, _LEAST_NOISE / n_free**0.5, n_free**-0.5)
-    penalties = errors * min(constants.PENALTY, _MOST_PENALTY * n_free**0.5)
+    penalties = errors * constants.PENALTY
     coefficients = _elastic_net(gram, cross, penalties, whitened.device)
     fitted = gram @ coefficients
     noise = np.sqrt((1 + (coefficients * (fitted - 2 * cross)).sum(axis=0)).clip(_LEAST_NOISE))
@@ -54,15 +54,29 @@ def modules_of(
     # Replicates make the noise larger than the count of samples says, but within bounds.
     most = np.sqrt([2 / peak.n_effective for peak in peaks])
     errors = np.minimum(_errors_of((pulls / noise)[:, whitened.scales > 0]), most)
-    modules = []
+    found = []
     for peak, pull, penalty, error in zip(peaks, pulls, penalties, errors, strict=True):
         ratios = (pull - penalty) / noise
         least = _least_ratio(ratios, penalty, error)
         if len(genes := np.flatnonzero(ratios >= least)) >= constants.SMALLEST:
             again = _again(ratios, peak.shifts / noise, genes, penalty, error / SHARE**0.5)
-            stability = float(np.mean(again * peak.survives))
-            modules.append(Module(peak, genes, (pull - penalty)[genes].astype(float), stability))
-    return modules
+            found.append((peak, genes, (pull - penalty)[genes].astype(float), again))
+    # Where its own peak is lost, a module's best match is the one that it overlaps most.
+    overlaps = _most_overlap([genes for _, genes, _, _ in found], len(whitened))
+    return [
+        Module(peak, genes, weights, float(np.maximum(again * peak.survives, overlap).mean()))
+        for (peak, genes, weights, again), overlap in zip(found, overlaps, strict=True)
+    ]
+
+
+def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
+    """Each set's highest Jaccard index with another."""
+    sizes, genes = np.array([len(x) for x in sets], int), np.concatenate([np.arange(0), *sets])
+    has = sp.csr_array(
+        (np.ones(len(genes)), genes, np.append(0, sizes.cumsum())), (len(sets), n_genes)
+    )
+    shared = (has @ has.T).toarray() - np.diag(sizes)
+    return np.asarray((shared / (np.add.outer(sizes, sizes) - shared)).max(axis=1, initial=0))
 
 
 def _errors_of(ratios: NDArray[Any]) -> Floats:

@@ -91,6 +91,21 @@ class Null:
     paired: Floats
     units: Indices
 
+    @classmethod
+    def of(
+        cls,
+        is_searched: NDArray[np.bool_],
+        near: Neighbours,
+        fourth: Floats,
+        units: Indices,
+        n_free: int,
+    ) -> "Null":
+        """From the scan of all pairs, and each gene's sum of `fourth` powers."""
+        searched, kurtosis = np.flatnonzero(is_searched), (len(units) * fourth - 3).clip(0)
+        mean_square = near.squares / (len(searched) * (len(searched) - 1))
+        share = 1 / max(n_free * mean_square, 1)
+        return cls(searched, n_free, share, kurtosis, paired_in(near), units)
+
     @property
     def highest(self) -> float:
         """About the highest Fisher's z that any gene of noise has with a given score."""

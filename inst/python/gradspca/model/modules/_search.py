@@ -8,7 +8,6 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._progress import Report
-from gradspca.covariance._nearest import Neighbours
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Array, Floats, Indices, to_host
 from gradspca.model.modules import _constants as constants
@@ -58,8 +57,10 @@ def find_peaks(
     """Steps 2 to 4, and the same on what the first peaks leave."""
     report("Finding neighbours", 0.2)
     first = space.correlations
-    near = first.nearest(constants.SMALLEST - 1, min(constants.NEIGHBOURS, len(first) - 1))
-    null, signs = _null_and_signs(space, near, units, n_free)
+    lengths, fourth = _moments(space)
+    count = min(constants.NEIGHBOURS, len(first) - 1)
+    near = first.nearest(constants.SMALLEST - 1, count, np.argsort(fourth))
+    null, signs = Null.of(first.scales > 0, near, fourth, units, n_free), signs_of(units, lengths)
     report("Climbing", 0.5)
     leading = components[: constants.COMPONENT_SEEDS]
     broad = weights_above(np.vstack([leading, -leading]), constants.PEAK_SHARE)
@@ -110,10 +111,9 @@ def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelat
     return [peaks[x] for x in clear[_distinct(gram / np.outer(lengths, lengths), constants.TWINS)]]
 
 
-def _null_and_signs(
-    space: Space, near: Neighbours, units: Indices, n_free: int
-) -> tuple[Null, NDArray[Any]]:
-    lengths = np.zeros(len(units))
+def _moments(space: Space) -> tuple[Floats, Floats]:
+    """Each sample's sum of squares, and each gene's sum of fourth powers."""
+    lengths = np.zeros(space.n_samples)
 
     def fourth_powers(rows: slice, genes: Array) -> Array:
         squares = genes**2
@@ -121,13 +121,7 @@ def _null_and_signs(
         squares *= squares
         return squares.sum(axis=1)
 
-    kurtosis = (len(units) * space.total(fourth_powers).astype(float) - 3).clip(0)
-    searched = np.flatnonzero(space.correlations.scales)
-    mean_square = near.squares / (len(searched) * (len(searched) - 1))
-    null = Null(
-        searched, n_free, 1 / max(n_free * mean_square, 1), kurtosis, paired_in(near), units
-    )
-    return null, signs_of(units, lengths)
+    return lengths, space.total(fourth_powers).astype(float)
 
 
 def _passing(weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any]) -> list[Peak]:
