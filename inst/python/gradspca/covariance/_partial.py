@@ -25,11 +25,11 @@ from gradspca.linalg._arrays import (
     to_device,
     to_host,
 )
-from gradspca.linalg._threads import bands, each
+from gradspca.linalg._threads import each
+from gradspca.linalg._tiled import spans
 
 _LEAST_ROUNDINGS = 2000  # A gene with less variance left than so many is used up, and links none.
-_BAND_ENTRIES = 2**20
-_FEWEST_BANDS = 4
+_FEWEST_BANDS, _FEWEST_ROWS, _MOST_ROWS = 4, 24, 128
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,8 @@ class PartialCorrelations:
     def split(self, weights: Weights) -> tuple[list[slice], Device]:
         """The bands of rows that threads share, and the device, which takes all at once."""
         count = weights.shape[0]
-        if self.device is None and count:
-            return bands(
-                count, 1, min(_BAND_ENTRIES // len(self), count // _FEWEST_BANDS + 1)
-            ), None
-        return [slice(0, count)][:count], self.device
+        height = int(np.clip(-(-count // _FEWEST_BANDS), _FEWEST_ROWS, _MOST_ROWS))
+        return spans(0, count, height if self.device is None else max(count, 1)), self.device
 
     def block(self, genes: Indices) -> Floats:
         """The partial correlations among some genes that are not used up."""

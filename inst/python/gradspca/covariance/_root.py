@@ -21,10 +21,15 @@ from gradspca.linalg._tiled import tile_shape
 
 @dataclass(frozen=True)
 class Root:
-    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0."""
+    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0.
+
+    Attributes:
+        by_sample: Z' as a copy, if there is one. Products with few rows are then twice as fast.
+    """
 
     genes: Array
     variances: Floats
+    by_sample: Array = None
 
     @property
     def device(self) -> Device:
@@ -50,5 +55,7 @@ class Root:
         """`weights @ S`."""
         placed = to_device(weights, self.device)
         if sp.issparse(weights):
-            return (placed @ self.genes) @ self.genes.T
+            return (placed @ self.genes) @ (
+                self.genes.T if self.by_sample is None else self.by_sample
+            )
         return product(self.genes, inner_products(self.genes, placed.T)).T

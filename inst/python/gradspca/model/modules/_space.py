@@ -110,6 +110,8 @@ class Space:
         if isinstance(correlations.covariance, SampledCovariance | Root):
             root = Root(genes, (correlations.scales > 0).astype(float))
             covariance = held_if_it_pays(root, n_samples, precision, max_bytes)
+            if covariance is root and device is None:
+                covariance = replace(root, by_sample=np.ascontiguousarray(genes.T))
             correlations = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
         parts = bands(n_samples, p, _BAND_ENTRIES) if device is None else [slice(0, n_samples)]
         return replace(

@@ -18,7 +18,7 @@ from gradspca.model.modules._space import Space
 
 SHARE = 0.8  # Of the samples, as in `module_stability`.
 _COUNT = 8
-_STEPS = 3
+_STEPS = 2
 
 
 def signs_of(units: Indices, lengths: Floats) -> NDArray[Any]:
