@@ -42,7 +42,8 @@ numbers linearly. Sparse data stays sparse. Tests on the result adjust for
 them.}
 
 \item{blocks}{Samples that belong together, such as a donor's, in the same
-forms. The result keeps them for the tests; the search does not use them.
+forms. A block of under ten samples counts as one: it makes no module
+alone, and leaves a subsample whole. The result keeps them for the tests.
 By default, a column that is headed as donors.}
 
 \item{samples}{A sample sheet, or its path, whose columns those two may name.}
@@ -80,11 +81,11 @@ samples of a delayed matrix.}
 \item{progress}{Whether to show a bar. By default, long interactive fits show
 one.}
 
-\item{random_state}{Seeds the shuffles. R's own seed is not used.}
+\item{random_state}{Only recorded, since the search draws nothing at random.}
 }
 \value{
 A plain list of class \code{gradspca_modules}. The modules are M1, M2 and
-so on, roughly the tightest first, and there may be none.
+so on, the most significant first, and there may be none.
 \itemize{
 \item \code{genes}: each module's genes by falling weight, as names, or as positions
 if rows have no names. A gene may be in several modules, or in none.
@@ -93,8 +94,12 @@ if rows have no names. A gene may be in several modules, or in none.
 score, which is 0 outside the module; the correlation with the score; and
 the unit loadings of the core.
 \item \code{table}: a row for each module. \code{size} and \code{hubs} are its number of genes
-and the first few. \code{strength} is its seed's partial correlation with the
-fourth-nearest gene, and \code{null_strength} what shuffled data made it exceed.
+and the first few. \code{stability} foretells its mean Jaccard index with its
+best match in a search of 80\% of the samples. \code{family} groups modules whose
+scores correlate at 0.7 on average, and \code{mirror} names the one that it
+falls with most, below -0.7, or is "". \code{strength} is the mean correlation
+of its leading genes once large programmes are shrunk, and \code{null_strength}
+what so many genes of noise could reach.
 \code{variance_explained} is the share of all standardised genes' variance that
 the score adds to those before it, and \code{coherence} the share of its own
 genes' that it explains. \code{lambda}, \code{objective}, \code{dual_bound} and \code{gap}
@@ -114,11 +119,11 @@ for \code{\link[=fit]{fit()}}.
 }
 }
 \description{
-Finds all the groups of five or more genes that rise and fall together. It
-takes the tightest group, regresses its score out of every gene, and goes on
-until no genes are more correlated than in shuffled data. Each group's core
-is a sparse component with a certificate. The members around it are chosen by
-regression, which no gap certifies.
+Finds all the groups of five or more genes that rise and fall together.
+Hundreds of seeds climb at once to groups of genes that pick themselves out.
+A group is kept if noise could not give it, whether or not the samples are
+independent. Its members are chosen by regression, and its core is a sparse
+component with a certificate.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
@@ -129,6 +134,6 @@ head(modules$genes$M1)
 }
 \seealso{
 \code{\link[=plot_modules]{plot_modules()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=hub_genes]{hub_genes()}}, \code{\link[=model_traits]{model_traits()}},
-\code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=report]{report()}},
+\code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=merge_modules]{merge_modules()}}, \code{\link[=report]{report()}},
 \code{\link[=save_modules]{save_modules()}} and \code{\link[=runModules]{runModules()}}.
 }

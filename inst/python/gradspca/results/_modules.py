@@ -97,7 +97,7 @@ class Modules:
         >>> cells = gradspca.datasets.myoblasts()
         >>> modules = gradspca.discover_modules(cells)
         >>> list(modules.genes["M1"][:2])
-        ['ACTC1', 'CHRNA1']
+        ['CHRNA1', 'ACTC1']
         >>> modules.transform(cells[:3]).index.equals(cells.obs_names[:3])
         True
         >>> modules.to_gmt("modules.gmt")

@@ -88,12 +88,9 @@ def discover_modules(
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
         >>> modules = gradspca.discover_modules(cells)
-        >>> modules.table.loc[["M1", "M2"], ["strength", "null_strength"]].round(1)
-                strength  null_strength
-        module
-        M1           0.9            0.2
-        M2           0.8            0.2
-        >>> "CDK1" in modules.genes["M2"]
+        >>> modules.table.loc[["M1", "M2", "M3"], "family"].tolist()
+        ['F1', 'F2', 'F1']
+        >>> "CCNB1" in modules.genes["M2"]
         True
     """
     arguments = {name: value for name, value in locals().items() if name != "data"}
