@@ -1,6 +1,6 @@
-"""What discover_modules does with noise, planted modules, halves of a study and many cells.
+"""What discover_modules does with noise, planted modules, subsamples of a study and many cells.
 
-Usage: module_checks.py [noise] [planted] [halves] [cells], by default all four.
+Usage: module_checks.py [noise] [planted] [stability] [cells], by default all four.
 """
 
 import sys
@@ -15,7 +15,6 @@ import scipy.sparse as sp
 import gradspca
 
 from module_studies import BULK, CELLS, agreement, study
-from module_tools import COUNTS, ica
 from problems import Matrix
 from run_python import peak_kb
 from scale import alone
@@ -67,37 +66,16 @@ def planted() -> None:
         print("|", " | ".join(map(str, [*row, others, f"{np.mean(best):.2f}"])), "|")
 
 
-def halves() -> None:
-    """The agreement between two halves of the samples, as a mean over three splits.
-
-    Fewer modules agree more easily, so FastICA is run with our number and with its usual ones.
-    Either way its scaling and cut are those that agree best.
-    """
-    print("| Study | Modules | gradspca | FastICA with as many | FastICA at its best | With |")
-    print("|---|--:|--:|--:|--:|---|")
+def stability() -> None:
+    """Each module's `stability` beside its mean Jaccard index with ten full searches of 80%."""
+    print("| Study | Correlation | Mean foretold | Mean in reruns |\n|---|--:|--:|--:|")
     for name in BULK + CELLS:
-        data, ours, numbers, alike, usual = study(name), [], [], [], []
-        counts = tuple(count for count in COUNTS[:3] if count < len(data) // 2 - 1)
-        for seed in range(3):
-            shuffled = data.sample(frac=1, random_state=seed)
-            parts = [shuffled.iloc[::2], shuffled.iloc[1::2]]
-            found = [
-                gradspca.discover_modules(part, remove_depth=False).genes.values() for part in parts
-            ]
-            ours.append(agreement(*found))
-            numbers.append(sum(map(len, found)) // 2)
-            alike.append(list(_ica_agreements(parts, (numbers[-1],)).values()))
-            usual.append(_ica_agreements(parts, counts))
-        means = pd.DataFrame(usual).mean()
-        figures = " | ".join(
-            f"{x:.2f}" for x in (np.mean(ours), np.mean(alike, 0).max(), means.max())
+        found = gradspca.discover_modules(data := study(name))
+        foretold = found.table["stability"]
+        reruns = gradspca.module_stability(data, found, n_subsamples=10).table["jaccard"]
+        print(
+            f"| {name} | {foretold.corr(reruns):.2f} | {foretold.mean():.2f} | {reruns.mean():.2f} |"
         )
-        print(f"| {name} | {np.mean(numbers):.0f} | {figures} | {means.idxmax()} |")
-
-
-def _ica_agreements(parts: list[pd.DataFrame], counts: tuple[int, ...]) -> dict[str, float]:
-    pairs = zip(*(ica(part, counts) for part in parts), strict=True)
-    return {one.setting: agreement(one.modules, other.modules) for one, other in pairs}
 
 
 def cells() -> None:
@@ -127,7 +105,7 @@ def _many_cells(has_batches: bool) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
-    for check in (noise, planted, halves, cells):
+    for check in (noise, planted, stability, cells):
         if check.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             check()
             print(flush=True)

@@ -52,12 +52,12 @@ def wgcna(data: pd.DataFrame, power: int, block_size: int, limit: float) -> Iter
     yield Answer([list(data.columns[labels == x]) for x in np.setdiff1d(labels, 0)], seconds, peak)
 
 
-def ica(data: pd.DataFrame, counts: tuple[int, ...] = COUNTS) -> Iterator[Answer]:
+def ica(data: pd.DataFrame) -> Iterator[Answer]:
     """Sources over the genes, whose longer tail is a module."""
     from sklearn.decomposition import PCA, FastICA
     from sklearn.preprocessing import scale
 
-    for is_scaled, count in product((False, True), (x for x in counts if x < len(data) - 1)):
+    for is_scaled, count in product((False, True), (x for x in COUNTS if x < len(data) - 1)):
         start = time.perf_counter()
         genes = scale(data.to_numpy(float), with_std=is_scaled).T
         with warnings.catch_warnings(action="ignore"):

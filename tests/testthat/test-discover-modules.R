@@ -169,7 +169,7 @@ test_that("the analysis functions take modules", {
   expect_equal(dim(module_scores(values, none)), c(60, 0))
   expect_equal(nrow(associate_traits(none, values[1, ])), 0)
   expect_warning(runModules(experiment(values[30:120, ])), "Found no modules")
-  expect_error(plot_loadings(none), "no modules to draw: no genes")
+  expect_error(plot_loadings(none), "no modules to draw: no group")
 })
 
 test_that("figures draw the chosen modules", {

@@ -90,8 +90,8 @@ def compare_modules(
         >>> gradspca.compare_modules(cells, modules, "medium")[["first", "second"]].round(1)
                 first  second
         module
-        M1        0.4     0.3
-        M2        0.2     0.5
+        M1        0.5     0.4
+        M2        0.4     0.6
     """
     count, data = check_whole("n_permutations", n_permutations, 1), from_r(data)
     rng = np.random.default_rng(check_seed(random_state))

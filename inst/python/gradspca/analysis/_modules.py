@@ -104,9 +104,9 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
         >>> cells = gradspca.datasets.myoblasts()
         >>> modules = gradspca.discover_modules(cells)
         >>> gradspca.hub_genes(modules, n=1)[["module", "hub_rank"]].head(2)
-              module  hub_rank
-        ACTC1     M1         1
-        UBE2C     M2         1
+               module  hub_rank
+        CHRNA1     M1         1
+        PBK        M2         1
     """
     count, given = check_whole("n", n, 1), as_module_set(modules)
     members = given.members

@@ -77,7 +77,7 @@ def model_traits(
         >>> effects[["module", "level", "reference", "estimate"]].round(1)
           module   level        reference  estimate
         0     M2  growth  differentiation       1.1
-        1     M1  growth  differentiation      -0.3
+        1     M1  growth  differentiation      -0.1
     """
     confidence = check_number("confidence", confidence, "above 0 and below 1", lambda x: 0 < x < 1)
     with recording() as said:
