@@ -73,9 +73,8 @@ def stability() -> None:
         found = gradspca.discover_modules(data := study(name))
         foretold = found.table["stability"]
         reruns = gradspca.module_stability(data, found, n_subsamples=10).table["jaccard"]
-        print(
-            f"| {name} | {foretold.corr(reruns):.2f} | {foretold.mean():.2f} | {reruns.mean():.2f} |"
-        )
+        figures = foretold.corr(reruns), foretold.mean(), reruns.mean()
+        print(f"| {name} | {' | '.join(f'{x:.2f}' for x in figures)} |")
 
 
 def cells() -> None:

@@ -119,3 +119,14 @@ def test_stability_foretells_full_reruns():
     reruns = gradspca.module_stability(values, found, n_subsamples=10).table["jaccard"]
     assert found.table["stability"].corr(reruns) > 0.9
     assert (found.table["stability"] - reruns).abs().mean() < 0.1
+
+
+@pytest.mark.parametrize("seed", [6, 9])
+def test_a_module_is_not_given_twice(seed):
+    sizes, rng = [6, 8, 12, 25, 50, 100, 200, 400], np.random.default_rng(seed)
+    values = rng.standard_normal((500, 3000))
+    for genes in np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1]):
+        shares = rng.uniform(0.7, 0.9, len(genes))
+        values[:, genes] *= np.sqrt(1 - shares**2)
+        values[:, genes] += np.outer(rng.standard_normal(500), shares)
+    assert sorted(gradspca.discover_modules(values).table["size"]) == sizes

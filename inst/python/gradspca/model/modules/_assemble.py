@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from gradspca._messages import ConvergenceWarning, term, warn
 from gradspca._options import Options, most_steps
@@ -15,7 +14,7 @@ from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._cores import Core, solve_core
-from gradspca.model.modules._members import Module
+from gradspca.model.modules._members import Module, rows_of_weights
 from gradspca.model.modules._study import Study
 from gradspca.results._module_table import about_members, relations
 from gradspca.results._modules import (
@@ -43,10 +42,10 @@ def assemble(study: Study, found: list[Module], stopped: str, options: Options) 
     table, scales = inputs.table, study.partial.scales
     settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
     cores = [solve_core(module, study.partial, settings) for module in found]
-    members, loadings = np.zeros((2, len(found), len(scales)))
-    for row, (module, core) in enumerate(zip(found, cores, strict=True)):
-        members[row, module.genes], loadings[row, core.genes] = module.weights, core.loadings
-    scores = profile_of(sp.csr_array(members), study.partial)
+    loadings = np.zeros((len(cores), len(scales)))
+    for row, core in zip(loadings, cores, strict=True):
+        row[core.genes] = core.loadings
+    scores = profile_of(rows_of_weights(found, len(scales)), study.partial)
     assert inputs.center is not None
     assert inputs.scale is not None
 

@@ -23,7 +23,7 @@ from gradspca.linalg._threads import threaded_bands
 from gradspca.model._device import options_for
 from gradspca.model.modules import _constants as constants
 from gradspca.model.modules._assemble import assemble
-from gradspca.model.modules._members import Module, modules_of
+from gradspca.model.modules._members import Module, modules_of, without_copies
 from gradspca.model.modules._search import clear_and_distinct, find_peaks
 from gradspca.model.modules._space import Space, leading_components, whitened
 from gradspca.model.modules._study import Study, read_study
@@ -124,6 +124,6 @@ def _find(study: Study, options: Options, report: Report) -> tuple[list[Module],
     found = modules_of(peaks, white.correlations.scales, milder, n_free) if peaks else []
     if peaks and not found:
         return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
-    found.sort(key=lambda module: -module.peak.evidence)
+    found = without_copies(sorted(found, key=lambda module: -module.peak.evidence), plain)
     further = "further " if found else ""
     return found, f"no {further}group of genes is more correlated than noise can be"

@@ -1,6 +1,7 @@
 """Which genes belong to each peak, by a sparse regression of every whitened gene on all of them."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._null import spreads_of
 from gradspca.model.modules._search import Peak, profile_in
 from gradspca.model.modules._subsamples import SHARE
@@ -19,6 +21,7 @@ _LEAST_NOISE = 1e-3  # Of a gene's variance.
 _SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
 _BAND_ENTRIES = 2**15  # The lasso's few arrays of this size stay in the cache.
 _LASSO_STEPS = 15
+_COPY_GENES, _COPY_SCORE = 0.8, 0.975
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,24 @@ def modules_of(
         Module(peak, genes, weights, float(np.maximum(again * peak.survives, overlap).mean()))
         for (peak, genes, weights, again), overlap in zip(found, overlaps, strict=True)
     ]
+
+
+def without_copies(modules: list[Module], plain: PartialCorrelations) -> list[Module]:
+    """Less those whose genes and score are nearly all an earlier one's."""
+    weights = rows_of_weights(modules, len(plain))
+    has = (weights > 0).astype(float)
+    inside = (has @ has.T).toarray() / has.sum(axis=1)[:, None]
+    alike = profile_of(weights, plain).among_themselves()
+    is_copy = np.tril((inside > _COPY_GENES) & (alike > _COPY_SCORE), -1).any(axis=1)
+    return list(compress(modules, ~is_copy))
+
+
+def rows_of_weights(modules: list[Module], n_genes: int) -> sp.csr_array:
+    """One for each module."""
+    weights = np.zeros((len(modules), n_genes))
+    for row, module in zip(weights, modules, strict=True):
+        row[module.genes] = module.weights
+    return sp.csr_array(weights)
 
 
 def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
