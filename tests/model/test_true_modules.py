@@ -130,3 +130,19 @@ def test_a_module_is_not_given_twice(seed):
         values[:, genes] *= np.sqrt(1 - shares**2)
         values[:, genes] += np.outer(rng.standard_normal(500), shares)
     assert sorted(gradspca.discover_modules(values).table["size"]) == sizes
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "sizes"),
+    [
+        (200, 5, [5]),
+        (500, 12, [12]),
+        (40, 30, [30]),
+        (1000, 100, [100]),
+        (60, 60, [40]),
+        (60, 40, [20, 20]),
+    ],
+)
+def test_modules_that_hold_most_or_all_of_a_few_genes(n, p, sizes):
+    found = gradspca.discover_modules(modules(n, p, sizes, seed=0))
+    assert module_sets(found) == planted_sets(sizes)

@@ -73,7 +73,9 @@ def climb(weights: sp.csr_array, correlations: PartialCorrelations, least: float
         alike = sp.tril(every @ every.T, -1) > _SAME
         is_new = (alike.sum(axis=1) == 0)[-len(is_settled) :]
         heights = moved.max(axis=1).toarray().ravel() / (1 - constants.PEAK_SHARE)
-        is_new &= heights > (least if number >= _FREE_STEPS else 0)
+        is_high = heights > (least if number >= _FREE_STEPS else 0)
+        # Most genes together raise the height of chance themselves.
+        is_new &= is_high | (2 * np.diff(moved.indptr) > moved.shape[1])
         peaks.append(moved[is_new & is_settled])
         weights = moved[is_new & ~is_settled]
     return sp.vstack([*peaks, weights], format="csr")

@@ -26,6 +26,7 @@ _MOST_OF_ONE = 1 / 3  # Of a score's variance. A sample with more is also left o
 _BELOW_ONE = 1 - 1e-4
 _SIZES = 60  # So many are tried.
 _MEDIAN_ERRORS = 3.5  # Three standard errors of a median deviation, times the root of the count.
+_MODULES_SQUARES = 1000  # About what the squared correlations of one whitened module add up to.
 _HALVINGS = 20
 
 
@@ -102,7 +103,9 @@ class Null:
     ) -> "Null":
         """From the scan of all pairs, and each gene's sum of `fourth` powers."""
         searched, kurtosis = np.flatnonzero(is_searched), (len(units) * fourth - 3).clip(0)
-        mean_square = near.squares / (len(searched) * (len(searched) - 1))
+        # Among few genes, a module or two would pass for dependent samples.
+        squares = max(near.squares**2 - _MODULES_SQUARES**2, 0) ** 0.5
+        mean_square = squares / (len(searched) * (len(searched) - 1))
         share = 1 / max(n_free * mean_square, 1)
         return cls(searched, n_free, share, kurtosis, paired_in(near), units)
 
