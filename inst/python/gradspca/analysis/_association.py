@@ -50,9 +50,10 @@ def associate_traits(
         >>> cells = gradspca.datasets.myoblasts()
         >>> modules = gradspca.discover_modules(cells, n_modules=2)
         >>> tests = gradspca.associate_traits(modules, cells.obs[["hours"]])
-        >>> tests[["module", "trait", "r"]].head(1).round(1)
+        >>> tests[["module", "trait", "r"]].round(1)
           module  trait    r
         0     M2  hours -0.3
+        1     M1  hours -0.0
     """
     with recording() as said:
         study = read_trait_study(scores, traits, data, samples, covariates, blocks)

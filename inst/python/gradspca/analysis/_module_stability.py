@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._arguments import Seed, check_seed
@@ -20,6 +19,7 @@ from gradspca.data._table import Table, from_r
 from gradspca.linalg._arrays import Indices
 from gradspca.model._device import options_for
 from gradspca.model.modules._discover import discover_modules
+from gradspca.results._module_table import incidence
 from gradspca.tuning._resample import check_jobs, resample
 from gradspca.tuning._stability import subsamples
 from gradspca.tuning._study import Study
@@ -163,11 +163,11 @@ def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
     # A gene of a user's list that the data lacks stands in a last column, which no match has.
     columns = cohort.columns % n_genes
     is_present = cohort.columns >= 0
-    own = _incidence([columns[is_present & (labels == x)] for x in labels.categories], n_genes)
+    own = incidence([columns[is_present & (labels == x)] for x in labels.categories], n_genes)
     sizes, jaccards, stays = own.sum(axis=1), [], []
     for modules in found:
         # An empty module is the match of those that have none.
-        other = _incidence([np.arange(0), *modules], n_genes)
+        other = incidence([np.arange(0), *modules], n_genes)
         shared = (own @ other.T).toarray()
         shared *= shared >= np.minimum(sizes, _FEWEST_SHARED)[:, None]
         jaccard = shared / np.maximum(np.add.outer(sizes, other.sum(axis=1)) - shared, 1)
@@ -178,9 +178,3 @@ def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
     frequency: NDArray[np.float64] = np.mean(stays, axis=0) if stays else np.zeros(0)
     members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.modules.members.index)
     return ModuleStability(table=pd.DataFrame(table), members=members)
-
-
-def _incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
-    """Sets by genes, with 1 for each member."""
-    genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
-    return sp.csr_array((np.ones(len(genes), int), genes, ends), (len(sets), n_genes))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from gradspca.linalg._arrays import Floats, Indices
@@ -16,6 +17,12 @@ def strongest_first(weights: Floats) -> Indices:
     """The positions of a module's genes."""
     genes = np.flatnonzero(weights)
     return genes[np.argsort(-weights[genes], kind="stable")]
+
+
+def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
+    """Sets by genes, with 1 for each member."""
+    genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
+    return sp.csr_array((np.ones(len(genes), int), genes, ends), (len(sets), n_genes))
 
 
 def about_members(weights: pd.DataFrame, kme: pd.DataFrame) -> dict[str, Any]:

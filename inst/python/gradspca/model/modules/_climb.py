@@ -100,7 +100,7 @@ def weights_above(values: Array, share: float) -> sp.csr_array:
     (count, p), xp = values.shape, namespace(values)
     depth = min(_GROUP, p // constants.SMALLEST)
     tops = to_host(xp.max(values[:, : p // depth * depth].reshape(count, depth, -1), axis=1))
-    floors = np.partition(tops, -constants.SMALLEST, axis=1)[:, -constants.SMALLEST]
+    floors = heights_of(tops)
     # Only what may pass leaves the device.
     least = np.tanh(share * _fisher(floors.clip(_TINY)))
     (places,) = xp.nonzero((values > like(least[:, None], values)).reshape(-1))

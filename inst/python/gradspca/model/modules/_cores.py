@@ -10,6 +10,7 @@ from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model._components import components_of
 from gradspca.model.modules import _constants as constants
+from gradspca.model.modules._climb import heights_of
 from gradspca.model.modules._members import Module
 from gradspca.solvers._problem import Problem, Settings
 from gradspca.solvers._rank_one import solve_from
@@ -35,7 +36,7 @@ def solve_core(module: Module, partial: PartialCorrelations, settings: Settings)
     order = np.argsort(-module.weights, kind="stable")[: constants.CORE_CANDIDATES]
     candidates = module.genes[order]
     matrix = partial.block(candidates)
-    levels = np.sort(matrix, axis=1)[:, -constants.SMALLEST]
+    levels = heights_of(matrix)
     level = max(float(levels.max()), constants.LEAST_HEIGHT**2)
     matrix, lam = np.minimum(matrix, constants.CAP_SHARE * level), constants.LAM_SHARE * level
     start = np.maximum(matrix[levels.argmax()].clip(max=level) - lam, 0)

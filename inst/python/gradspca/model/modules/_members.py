@@ -16,6 +16,7 @@ from gradspca.model.modules._climb import profile_of
 from gradspca.model.modules._null import spreads_of
 from gradspca.model.modules._search import Peak, profile_in
 from gradspca.model.modules._subsamples import SHARE
+from gradspca.results._module_table import incidence
 
 _LEAST_NOISE = 1e-3  # Of a gene's variance.
 _SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
@@ -92,10 +93,8 @@ def rows_of_weights(modules: list[Module], n_genes: int) -> sp.csr_array:
 
 def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
     """Each set's highest Jaccard index with another."""
-    sizes, genes = np.array([len(x) for x in sets], int), np.concatenate([np.arange(0), *sets])
-    has = sp.csr_array(
-        (np.ones(len(genes)), genes, np.append(0, sizes.cumsum())), (len(sets), n_genes)
-    )
+    has = incidence(sets, n_genes)
+    sizes = has.sum(axis=1)
     shared = (has @ has.T).toarray() - np.diag(sizes)
     return np.asarray((shared / (np.add.outer(sizes, sizes) - shared)).max(axis=1, initial=0))
 

@@ -167,6 +167,6 @@ def leading_components(correlations: PartialCorrelations, n_samples: int) -> Com
         axes = np.linalg.eigh(product(loadings, loadings.T).astype(float)).eigenvectors
         turn = like(axes.T[::-1], mixes)
         found = Components(turn @ mixes, turn @ loadings)
-        # At length 1, so that the largest does not drown the others in the next step.
+        # Scaled down, so that the largest does not drown the others in the next step.
         mixes = found.loadings / np.linalg.norm(found.loadings, axis=1, keepdims=True) ** 1.5
     return found
