@@ -102,6 +102,7 @@ python_core <- function() {
   if (is.null(bridge$core)) {
     require_python_packages()
     path <- system.file("python", package = "gradspca")
+    if (!nzchar(path)) path <- find.package("gradspca") # Under load_all().
     # The path stays, since the processes of n_jobs import from it too.
     reticulate::import("sys", convert = FALSE)$path$insert(0L, path)
     bridge$core <- reticulate::import("gradspca.frontends.r._calls")

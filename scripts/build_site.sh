@@ -7,7 +7,7 @@ rm -rf $pages build/site
 mkdir -p $pages
 
 # The pages keep their places, so that one link works in the repository and on the site.
-cp -R docs inst notebooks CITATION.cff LICENSE.md $pages
+cp -R docs gradspca notebooks CITATION.cff LICENSE.md $pages
 { echo "# News" && sed 's/^#/##/' NEWS.md; } >$pages/NEWS.md
 cat README.md docs/site/contents.txt >$pages/index.md
 for command in modules fit; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the R package with its vignettes, and checks it as CRAN does: once without Python, and once
-# with the examples and tests running. Fails on any error, warning or note.
+# with the examples and tests running. Fails on any error or warning, and on any note but the one
+# that gradspca/ is not a usual folder.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -15,13 +16,15 @@ check() {
   local status=0
   R CMD check --as-cran --no-manual "$@" gradspca_*.tar.gz || status=$?
   tail -n 40 gradspca.Rcheck/tests/testthat.Rout* || true
-  [ $status -eq 0 ] && grep -q '^Status: OK' gradspca.Rcheck/00check.log
+  local log=gradspca.Rcheck/00check.log
+  [ $status -eq 0 ] && grep -qx 'Status: 1 NOTE' $log &&
+    grep -A1 '^Non-standard file/directory found at top level' $log | grep -q gradspca
 }
 
 # R CMD build copies a folder before it reads .Rbuildignore, and .venv is large.
 mkdir "$work/gradspca"
 cd "$root"
-cp -R DESCRIPTION LICENSE NAMESPACE NEWS.md .Rbuildignore R inst man tests vignettes "$work/gradspca"
+cp -R DESCRIPTION LICENSE NAMESPACE NEWS.md .Rbuildignore R gradspca inst man tests vignettes "$work/gradspca"
 cd "$work"
 R CMD build gradspca
 (unset RETICULATE_PYTHON && check)

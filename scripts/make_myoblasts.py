@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import rdata
 
-OUTPUT = Path(__file__).resolve().parent.parent / "inst/python/gradspca/datasets/myoblasts.npz"
+OUTPUT = Path(__file__).resolve().parent.parent / "gradspca/datasets/myoblasts.npz"
 N_GENES = 2500
 FEWEST_CELLS = 10
 

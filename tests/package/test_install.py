@@ -93,7 +93,7 @@ def test_pip(repository, clone, expected, source, tmp_path):
 
 
 @needs_r
-@pytest.mark.parametrize("source", ["clone", "tarball", "git"])
+@pytest.mark.parametrize("source", ["clone", "tarball", "local", "git"])
 def test_r(repository, clone, expected, source, tmp_path):
     library = tmp_path / "library"
     library.mkdir()
@@ -110,11 +110,14 @@ def test_r(repository, clone, expected, source, tmp_path):
             top = {Path(member.name).parts[1] for member in archive if member.isfile()}
         assert (
             " ".join(sorted(top))
-            == "DESCRIPTION LICENSE NAMESPACE NEWS.md R inst man tests vignettes"
+            == "DESCRIPTION LICENSE NAMESPACE NEWS.md R gradspca inst man tests vignettes"
         )
-    if source == "git":
-        url = repository.as_uri()
-        code = f"remotes::install_git('{url}', git = 'external', dependencies = FALSE)"
+    remotes = {
+        "git": f"install_git('{repository.as_uri()}', git = 'external'",
+        "local": f"install_local('{clone.as_posix()}'",
+    }
+    if source in remotes:
+        code = f"remotes::{remotes[source]}, dependencies = FALSE, force = TRUE)"
         run("Rscript", "-e", code, env=settings)
     else:
         run("R", "CMD", "INSTALL", package, env=settings)
