@@ -9,7 +9,7 @@
 #'
 #' A robust `correlation` maps each group on its own too. With
 #' `missing = "impute"`, the genes are those that both groups have enough values
-#' of, and each shuffle imputes anew.
+#' of, and each shuffle imputes again.
 #'
 #' @inheritParams cross_validate
 #' @param groups What to compare: the name of a column in `colData`, or a label

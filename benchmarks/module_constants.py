@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 import gradspca
-from gradspca.model.modules import _constants
+from gradspca.modules.search import _constants
 
 from module_studies import BULK, CELLS, score, study
 

@@ -13,7 +13,7 @@ from typing import Any
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _CALLER = ContextVar("caller", default="python")
 _SILENCED = ContextVar("silenced", default=False)
-_RECORDS: ContextVar[tuple[list[str], ...]] = ContextVar("records", default=())
+_COLLECTORS: ContextVar[tuple[list[str], ...]] = ContextVar("records", default=())
 _MOST_LISTED = 8
 _R_TERMS = {
     "data": "x",
@@ -66,13 +66,13 @@ def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
         variable.reset(token)
 
 
-def speaking(language: str) -> AbstractContextManager[None]:
+def messages_for(language: str) -> AbstractContextManager[None]:
     """Word messages for a caller in "python", "r" or "shell"."""
     return _set(_CALLER, language)
 
 
 def caller() -> str:
-    """The language that is being spoken."""
+    """Whose words the messages use: "python", "r" or "shell"."""
     return _CALLER.get()
 
 
@@ -82,11 +82,11 @@ def silenced() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def recording() -> Iterator[list[str]]:
-    """A list that takes the text of our own warnings, which are still given, for a report."""
-    said: list[str] = []
-    with _set(_RECORDS, (*_RECORDS.get(), said)):
-        yield said
+def collect_warnings() -> Iterator[list[str]]:
+    """Collect the text of our own warnings for a result or a report. They are still issued."""
+    collected: list[str] = []
+    with _set(_COLLECTORS, (*_COLLECTORS.get(), collected)):
+        yield collected
 
 
 def term(python_term: str) -> str:
@@ -134,8 +134,8 @@ def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
     """Warn at the line that called into the package."""
     if _SILENCED.get():
         return
-    for said in _RECORDS.get():
-        said.append(message)
+    for collected in _COLLECTORS.get():
+        collected.append(message)
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

@@ -5,15 +5,19 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-# By the module in `gradspca.model` that they were in: the name then, and the place now.
+# By the module that held them: the classes, where they are now.
 _MOVED = {
-    "_estimator": ("FantopePCA", "gradspca.frontends._estimator:FantopePCA"),
-    "_online": ("OnlineFantopePCA", "gradspca.frontends._online_estimator:OnlineFantopePCA"),
-    "_options": ("Options", "gradspca._options:Options"),
-    "_reading": ("Reading", "types:SimpleNamespace"),  # A cache, which is made again.
-    "_result": ("Fit", "gradspca.results._fit:Fit"),
-    "_stream": ("Stream", "gradspca.online._stream:Stream"),
-    "_stream_options": ("StreamOptions", "gradspca.online._options:StreamOptions"),
+    "analysis": "",
+    "analysis._comparison_result": "gradspca:GroupComparison",
+    "analysis._module_stability": "gradspca:ModuleStability",
+    "model._estimator": "gradspca:FantopePCA",
+    "model._online": "gradspca:OnlineFantopePCA",
+    "model._options": "gradspca._options:Options",
+    "model._reading": "types:SimpleNamespace",  # A cache, which is made again.
+    "model._result": "gradspca:Fit",
+    "model._stream": "gradspca.online._stream:Stream",
+    "model._stream_options": "gradspca.online._stream_options:StreamOptions",
+    "online._options": "gradspca.online._stream_options:StreamOptions",
 }
 
 
@@ -21,13 +25,13 @@ class _FormerModule(ModuleType):
     """Imports its class only when a pickle asks for it."""
 
     def __getattr__(self, name: str) -> Any:
-        former, place = _MOVED[self.__name__.rpartition(".")[2]]
-        if name != former:
+        place = _MOVED[self.__name__.removeprefix("gradspca.")]
+        if not (place and name[0].isupper()):
             raise AttributeError(name)
         return resolve_name(place)
 
 
 def keep_pickles_opening() -> None:
-    """Import finds these once it has imported their package, which calls this."""
-    for name in (f"gradspca.model.{module}" for module in _MOVED):
+    """Import finds these once it has imported the package, which calls this."""
+    for name in (f"gradspca.{module}" for module in _MOVED):
         sys.modules[name] = _FormerModule(name)

@@ -6,22 +6,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias
 
-Report: TypeAlias = Callable[[str, float], None]  # A stage of the work, and the share that is done.
+# Takes a stage of the work, and the share of it that is done.
+ProgressCallback: TypeAlias = Callable[[str, float], None]
 
-WATCHED = ContextVar("watched", default=False)  # Set from R, whose console is no terminal.
+INTERACTIVE = ContextVar("interactive", default=False)  # Set from R, whose console is no terminal.
 _LONG_FIT_SECONDS = 2.0
 
 
-def report_nothing(stage: str, done: float) -> None:
-    """The report of a fit that nobody watches."""
+def ignore_progress(stage: str, done: float) -> None:
+    """The callback where no bar is shown."""
 
 
 @contextmanager
-def progress_bar(progress: bool | None) -> Iterator[Report]:
-    """Report to a bar: always, never, or by default once a watched fit turns out to be long."""
-    watched = WATCHED.get() or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
-        yield report_nothing
+def progress_bar(progress: bool | None) -> Iterator[ProgressCallback]:
+    """Show a bar always, never, or by default once an interactive call turns out to be long."""
+    is_interactive = (
+        INTERACTIVE.get() or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+    )
+    if not (is_interactive if progress is None else progress):
+        yield ignore_progress
         return
     from tqdm import tqdm
 
@@ -34,8 +37,8 @@ def progress_bar(progress: bool | None) -> Iterator[Report]:
         bar_format="{desc} |{bar:20}| {percentage:3.0f}% [{elapsed}]",
     ) as bar:
 
-        def report(stage: str, done: float) -> None:
+        def on_progress(stage: str, done: float) -> None:
             bar.set_description_str(stage, refresh=False)
             bar.update(min(max(done, 0.0), 1.0) - bar.n)
 
-        yield report
+        yield on_progress

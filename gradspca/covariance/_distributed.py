@@ -40,7 +40,7 @@ class DistributedCovariance(Covariance):
         self._held = np.arange(0)
 
     def for_size(self, n_genes: int) -> Covariance:
-        # A copy would fetch the held genes anew.
+        # A copy would fetch the held genes again.
         return self
 
     def hold(self, features: Indices) -> None:
@@ -63,7 +63,7 @@ class DistributedCovariance(Covariance):
     def pairs_above(self, scan: Scan) -> Pairs:
         tasks, found, count = self._tile_tasks(scan), list[Pairs](), self._kept.numblocks[1]
         while batch := list(islice(tasks, _TILES_PER_CALL)):
-            scan.report("Screening", 2 * len(found) / (count * (count + 1)))
+            scan.on_progress("Screening", 2 * len(found) / (count * (count + 1)))
             found += dask.compute(*batch)
             if sum(len(pairs.values) for pairs in found) > scan.most:
                 raise TooManyPairsError

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca._progress import Report
+from gradspca._progress import ProgressCallback
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, share_done
 from gradspca.linalg._arrays import (
@@ -143,7 +143,11 @@ def graph_of_pairs(
 
 
 def scan_dense(
-    covariance: Covariance, threshold: float, precision: Precision, box: Box, report: Report
+    covariance: Covariance,
+    threshold: float,
+    precision: Precision,
+    box: Box,
+    on_progress: ProgressCallback,
 ) -> tuple[TiledMatrix, float]:
     """S soft-thresholded, with a zero diagonal, and the largest size off the diagonal of S."""
     p, extremes = len(covariance), list[float]()
@@ -156,7 +160,7 @@ def scan_dense(
     def scan_strip(number: int) -> Array:
         rows, excess = strips[number], blanks[number]
         xp = namespace(excess)
-        report("Screening", share_done(rows.start, p))
+        on_progress("Screening", share_done(rows.start, p))
         strip = covariance.rough_block(rows, slice(rows.start, p), precision)
         square = xp.triu(strip[:, : len(strip)], k=1)
         strip[:, : len(strip)] = square + square.T

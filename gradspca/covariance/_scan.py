@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca._progress import Report
+from gradspca._progress import ProgressCallback
 from gradspca.linalg._arrays import Array, Device, Precision, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each
@@ -26,7 +26,7 @@ class Scan(NamedTuple):
     floor: float
     precision: Precision
     most: float
-    report: Report
+    on_progress: ProgressCallback
     box: Box = SIGNED
 
 
@@ -68,7 +68,7 @@ def gather(
     counts: list[int] = []
 
     def collect(rows: slice) -> Pairs:
-        scan.report("Screening", share_done(rows.start, strips[-1].stop))
+        scan.on_progress("Screening", share_done(rows.start, strips[-1].stop))
         found, room = [], scan.most - sum(counts)
         for pairs in work(rows):
             found.append(pairs)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca._progress import Report
+from gradspca._progress import ProgressCallback
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sparse_products import canonical, compiled
@@ -24,7 +24,9 @@ _MIRRORED_HEIGHT = 64  # So that a strip stays in the cache while it is transpos
 class Scatter:
     """The upper half of the sums of products about the means, and the `moments` of all genes."""
 
-    def __init__(self, reader: Reader, report: Report, device: Device, max_bytes: float) -> None:
+    def __init__(
+        self, reader: Reader, on_progress: ProgressCallback, device: Device, max_bytes: float
+    ) -> None:
         self._genes, p = reader.genes, len(reader.genes)
         self.moments = Moments(0, np.zeros(p), np.zeros(p))
         self._upper = to_device(np.zeros((p, p)), device)
@@ -32,7 +34,7 @@ class Scatter:
         self._pending: list[tuple[Floats, float]] = []
         entries = int(max(max_bytes - 8 * p**2, max_bytes / 10) / _BYTES_PER_BATCH_ENTRY)
         for span, batch in reader.batches(max(entries // max(reader.values.shape[1], 1), _HEIGHT)):
-            report("Reading samples", span.start / reader.n_samples)
+            on_progress("Reading samples", span.start / reader.n_samples)
             if device is not None:
                 self._add_on(device, batch)
             elif not self._add_sparse(batch):

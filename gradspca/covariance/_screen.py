@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gradspca._messages import term
-from gradspca._progress import Report, report_nothing
+from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_dense
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
@@ -33,12 +33,12 @@ class Screen:
         self,
         covariance: Covariance,
         max_bytes: float,
-        report: Report = report_nothing,
+        on_progress: ProgressCallback = ignore_progress,
         box: Box = SIGNED,
         taken: float = 0.0,
     ) -> None:
         """So many of the bytes are `taken` by copies of the data."""
-        self.covariance, self.max_bytes, self.report = covariance, max_bytes, report
+        self.covariance, self.max_bytes, self.on_progress = covariance, max_bytes, on_progress
         self.box, self.taken = box, taken
         self.largest = np.nan  # The largest size off the diagonal, known after any scan.
         self._pairs: Pairs | None = None
@@ -175,7 +175,7 @@ class Screen:
             covariance, features = covariance.for_size(len(covariance)), np.arange(len(covariance))
             covariance.hold(features)
             excess, self.largest = scan_dense(
-                covariance, threshold, precision, self.box, self.report
+                covariance, threshold, precision, self.box, self.on_progress
             )
             diagonal = covariance.variances - lam
             return Graph(features, excess, diagonal, threshold, precision, covariance.device)
@@ -190,7 +190,7 @@ class Screen:
             self._pairs = pairs = None
             try:
                 pairs = self.covariance.pairs_above(
-                    Scan(floor, precision, self._most_pairs, self.report, self.box)
+                    Scan(floor, precision, self._most_pairs, self.on_progress, self.box)
                 )
             except TooManyPairsError:
                 raise self._refusal(floor + self._error(precision)) from None

@@ -12,7 +12,7 @@ import pandas as pd
 from gradspca._messages import caller
 from gradspca.data._table import describe
 from gradspca.io._headings import is_a
-from gradspca.io._text_numbers import Kind, kind_of
+from gradspca.io.tables._numbers import Kind, kind_of
 
 # Headings, without case or punctuation.
 _SUFFIX = "s?(id|name|no|nr|num|number|label|code)?"

@@ -10,7 +10,7 @@ from gradspca._messages import counted, term, warn
 from gradspca.data._columns import as_groups, is_number, is_numbered_group
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._samples import sample_frame
-from gradspca.data._study_record import side_by_side
+from gradspca.data._study_record import join_columns
 from gradspca.linalg._arrays import Floats, Indices
 
 TERM_TYPES = {"covariate": str, "level": str, "is_number": bool, "mean": float}
@@ -50,7 +50,7 @@ def read_covariates(
         n_units = len(np.unique(blocks)) if blocks is not None and is_by_block else len(column)
         is_grouped = is_plain and is_numbered_group(column, n_units)
         columns.append((as_groups(column) if is_grouped else column).to_frame(name))
-    frame = side_by_side(sheet.index, *columns)
+    frame = join_columns(sheet.index, *columns)
     if formula and formula.derived:
         return Covariates(frame, variables, given)
     return Covariates(frame, pd.DataFrame(index=sheet.index))

@@ -7,28 +7,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, counted
+from gradspca._messages import caller, counted, term
 from gradspca.data._gene_ids import mismatch
-from gradspca.data._table import Table, describe, from_r, has_names, is_anndata
+from gradspca.data._table import Table, describe, has_names
 
 
-def masked_genes(data: Any, table: Table, mask: Any) -> NDArray[np.intp]:
+def masked_genes(table: Table, mask: Any) -> NDArray[np.intp]:
     """Positions of the genes that a mask lets into the fit."""
     if mask is None:
         return np.arange(len(table.genes))
     if isinstance(mask, str):
-        data = from_r(data)
-        if caller() == "shell" and mask not in data.var:
+        if mask not in (columns := table.container.gene_table):
             raise ValueError(
-                f"--mask names {mask!r}, but the genes have no such column. Their Boolean ones are "
-                f"{list(data.var.select_dtypes(bool))}."
+                f"{term('mask')} names {mask!r}, but the genes have no such column. Their Boolean "
+                f"ones are {list(columns.select_dtypes(bool))}. Name one of those, or pass one "
+                "Boolean for each gene."
             )
-        if not is_anndata(data) or mask not in data.var:
-            raise ValueError(
-                f"mask={mask!r} is not a column of an AnnData's .var. "
-                "Name one that is, or pass one Boolean for each gene."
-            )
-        mask = data.var[mask]
+        mask = columns[mask]
     flags = np.asarray(mask)
     if flags.dtype != bool or flags.shape != (len(table.genes),):
         raise ValueError(
@@ -61,7 +56,8 @@ def match_genes(
         if len(offered) != len(known):
             raise ValueError(
                 f"Expected {counted(len(known), 'gene')}, but {source} has {len(offered):,}. "
-                "Genes without names are matched by position, so pass all of them, as columns."
+                "Genes without names are matched by position, so pass all of them, as "
+                f"{'rows' if caller() == 'r' else 'columns'}."
             )
         return wanted
     return find_genes(known[wanted], offered, source, known.duplicated(keep=False)[wanted])

@@ -53,7 +53,7 @@ def centre(block: Array) -> Moments:
         return Moments(len(block), to_host(first + shift), to_host(squares))
 
 
-def side_by_side(parts: Sequence[Moments]) -> Moments:
+def concatenated(parts: Sequence[Moments]) -> Moments:
     """The moments of several blocks of genes in the same samples."""
     means, squares = np.hstack([(part.means, part.squares) for part in parts])
     return Moments(parts[0].count, means, squares)

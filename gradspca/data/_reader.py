@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gradspca.data._matrix import ALL, Matrix, Order, dense_block, gene_columns
-from gradspca.data._moments import Moments, allowing_non_finite, centre, pooled, side_by_side
+from gradspca.data._moments import Moments, allowing_non_finite, centre, concatenated, pooled
 from gradspca.data._stored import in_blocks
 from gradspca.linalg._arrays import Array, Floats, Indices
 from gradspca.linalg._threads import bands, each
@@ -61,9 +61,9 @@ class Reader:
         """Those of all samples at once."""
         if self.is_remote:
             rows = self.values.each_chunk(centre, self.block())
-            return pooled([side_by_side(row) for row in rows])[0]
+            return pooled([concatenated(row) for row in rows])[0]
         parts = bands(len(self.genes), self.n_samples)
-        return side_by_side(each(lambda band: centre(self.block(band)), parts))
+        return concatenated(each(lambda band: centre(self.block(band)), parts))
 
     def moments_after(self, before: Moments) -> tuple[Moments, Floats]:
         """Those of earlier samples and these, and rows R such that the scatter grows by R'R."""

@@ -17,21 +17,15 @@ from gradspca.data._columns import cleaned
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._sheet import sheet_rows
 from gradspca.data._sheet_file import read_sample_sheet
-from gradspca.data._study_record import read_record, side_by_side
-from gradspca.data._table import STUDY, Table, describe, from_r, is_anndata
+from gradspca.data._study_record import join_columns, read_record
+from gradspca.data._table import Table, describe, is_anndata
 
 _SHEET_ENDINGS = (".tsv", ".csv", ".txt", ".tab", ".xlsx", ".xls", ".ods", ".gz")
 
 
-def sheet_of(data: Any, samples: pd.Index) -> pd.DataFrame:
+def sheet_of(table: Table | None, samples: pd.Index) -> pd.DataFrame:
     """The data's sample table, with a row for each of these samples. It may have no columns."""
-    data = from_r(data)
-    if is_anndata(data):
-        own, record = data.obs, ""
-    elif isinstance(data, Table):
-        own, record = data.sheet, data.record
-    else:
-        own, record = pd.DataFrame(), getattr(data, "attrs", {}).get(STUDY, "")
+    own, record = (pd.DataFrame(), "") if table is None else (table.sheet, table.record)
     if not own.shape[1]:
         own = pd.DataFrame(index=samples)
     elif not own.index.equals(samples):
@@ -45,7 +39,7 @@ def sheet_with(own: pd.DataFrame, samples: Any, is_aligned: bool = False) -> pd.
     if samples is None:
         return own
     added = samples if is_aligned else aligned(samples, own.index, "samples")
-    return side_by_side(own.index, own.drop(columns=added.columns, errors="ignore"), added)
+    return join_columns(own.index, own.drop(columns=added.columns, errors="ignore"), added)
 
 
 def column_names(values: Any, sheet: pd.DataFrame) -> list[str] | None:
@@ -101,7 +95,7 @@ def sample_frame(
         (column if name in meant else cleaned(column, term(argument), not as_labels)).to_frame(name)
         for name, column in frame.items()
     ]
-    frame = side_by_side(sheet.index, *columns)
+    frame = join_columns(sheet.index, *columns)
     if complete and (blank := frame.isna().to_numpy()).any():
         sample, column = np.argwhere(blank)[0]
         raise ValueError(
@@ -113,10 +107,10 @@ def sample_frame(
 
 
 def sample_labels(
-    data: Any, samples: pd.Index, values: Any, argument: str, complete: bool = True
+    table: Table | None, samples: pd.Index, values: Any, argument: str, complete: bool = True
 ) -> pd.Series:
     """One label for each sample. Several columns give their combinations."""
-    frame = sample_frame(sheet_of(data, samples), values, argument, complete, as_labels=True)
+    frame = sample_frame(sheet_of(table, samples), values, argument, complete, as_labels=True)
     if frame.shape[1] == 0:
         raise ValueError(f"{argument} is empty. Pass one label for each sample.")
     return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.map(str).agg(", ".join, axis=1)

@@ -48,7 +48,7 @@ class Scale:
         return np.asarray(np.log(self.target * shares + self.offset) / math.log(self.base))
 
 
-def glimpse(values: Matrix, genes: Indices | None = None) -> Floats:
+def preview(values: Matrix, genes: Indices | None = None) -> Floats:
     """A few samples, dense: the first of a file, or else spread over all."""
     n, p = values.shape
     count = min(n, int(np.clip(_GLIMPSED_ENTRIES // max(p, 1), 10, _GLIMPSED_SAMPLES)))
@@ -116,7 +116,7 @@ def require_logarithms(
     values: Matrix, genes: Indices | None = None, has_option: bool = True
 ) -> None:
     """Refuse counts, and other amounts without a logarithm, in these genes or in all."""
-    block = glimpse(values, genes)
+    block = preview(values, genes)
     block = np.where(np.isfinite(block), block, 0)
     if _are_counts(block):
         likeness = "raw counts, whose correlations mostly reflect library size"

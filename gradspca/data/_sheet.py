@@ -37,9 +37,9 @@ def sheet_rows(
     With `is_numbered`, the index may be mere row numbers, as R's integer row names are.
     """
     names = Ids(samples)
-    index = _Holder(frame.index, names, None)
+    index = _IdColumn(frame.index, names, None)
     columns = [
-        _Holder(frame.iloc[:, place], names, place)
+        _IdColumn(frame.iloc[:, place], names, place)
         for place in range(frame.shape[1])
         if frame.shape[1] > 1 and _could_be_ids(frame.iloc[:, place], len(samples))
     ]
@@ -59,7 +59,7 @@ def sheet_rows(
         found = [index, *(x for x in found if x.is_headed(_OF_SAMPLES) or x.agrees_with(index))]
     if found:
         _require_agreement(found, argument)
-        rows, ids = found[0].rows, [holder.place for holder in found]
+        rows, ids = found[0].rows, [column.place for column in found]
     else:
         if has_names(samples) and not _are_positions(names):
             _refuse_partial(columns, argument)
@@ -69,7 +69,7 @@ def sheet_rows(
     return rows, [place for place in range(frame.shape[1]) if place not in ids]
 
 
-class _Holder:
+class _IdColumn:
     """A column at some `place`, or the index, as a possible holder of the samples' names."""
 
     def __init__(self, values: pd.Index | pd.Series, samples: Ids, place: int | None) -> None:
@@ -110,7 +110,7 @@ class _Holder:
         is_same = name is not None and name == self.samples.labels.name
         return is_same or any(kind.fullmatch(heading) for kind in kinds)
 
-    def agrees_with(self, other: "_Holder") -> bool:
+    def agrees_with(self, other: "_IdColumn") -> bool:
         return np.array_equal(self.rows, other.rows)
 
     def refuse(self, argument: str) -> NoReturn:
@@ -144,7 +144,7 @@ def _are_positions(names: Ids) -> bool:
     return all(text == str(place) for place, text in enumerate(names.text))
 
 
-def _require_agreement(found: list[_Holder], argument: str) -> None:
+def _require_agreement(found: list[_IdColumn], argument: str) -> None:
     for other in found[1:]:
         if not other.agrees_with(found[0]):
             raise ValueError(
@@ -153,7 +153,7 @@ def _require_agreement(found: list[_Holder], argument: str) -> None:
             )
 
 
-def _refuse_partial(columns: list[_Holder], argument: str) -> None:
+def _refuse_partial(columns: list[_IdColumn], argument: str) -> None:
     """Refuse the column that comes nearest to holding the samples' names, if any plainly does."""
     plain = [
         column
@@ -166,7 +166,7 @@ def _refuse_partial(columns: list[_Holder], argument: str) -> None:
 
 
 def _by_position(
-    index: _Holder, columns: list[_Holder], argument: str, is_numbered: bool
+    index: _IdColumn, columns: list[_IdColumn], argument: str, is_numbered: bool
 ) -> tuple[NDArray[np.intp], list[int | None]]:
     samples, count = index.samples, len(index.samples)
     if len(index.ids) != count:
@@ -179,15 +179,15 @@ def _by_position(
     is_named = has_names(samples.labels)
     # Row numbers in another order: the sheet was sorted, perhaps to fit the data.
     suspects = [index] if index.is_number and has_names(index.ids.labels) else []
-    for holder in [*columns, *(suspects if is_named or not is_numbered else [])]:
-        if holder in ids or (not holder.is_number and holder.is_distinct):
-            is_doubtful = holder in ids or count >= _FEWEST_DISTINCT
+    for column in [*columns, *(suspects if is_named or not is_numbered else [])]:
+        if column in ids or (not column.is_number and column.is_distinct):
+            is_doubtful = column in ids or count >= _FEWEST_DISTINCT
         else:
-            is_moved = ((holder.rows >= 0) & (holder.rows != np.arange(count))).any()
-            is_doubtful = (is_named or holder is index) and is_moved and holder.share > 0.9
-        if is_doubtful and is_named and not _are_positions(samples) and not holder.is_number:
+            is_moved = ((column.rows >= 0) & (column.rows != np.arange(count))).any()
+            is_doubtful = (is_named or column is index) and is_moved and column.share > 0.9
+        if is_doubtful and is_named and not _are_positions(samples) and not column.is_number:
             raise ValueError(
-                f"In {argument}, {holder.title} holds ids such as {holder.ids.text[0]!r}, but the "
+                f"In {argument}, {column.title} holds ids such as {column.ids.text[0]!r}, but the "
                 "data's samples have names such as "
                 f"{samples.text[0]!r}, so the rows cannot be matched. List those names in a column "
                 "'sample'. If the rows are in the data's order, drop the column of ids."
@@ -195,9 +195,9 @@ def _by_position(
         if is_doubtful:
             why = "" if is_named else ", as the data does not name its samples"
             warn(
-                f"The rows of {argument} are matched by position{why}, though {holder.title} may "
+                f"The rows of {argument} are matched by position{why}, though {column.title} may "
                 "hold ids. Check their order, or list the data's own names for its samples in a "
                 "column 'sample'."
             )
             break
-    return np.arange(count), [holder.place for holder in ids]
+    return np.arange(count), [column.place for column in ids]

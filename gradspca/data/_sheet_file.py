@@ -11,10 +11,11 @@ import pandas as pd
 from gradspca._messages import counted
 from gradspca.data._ids import Ids, find_ids
 from gradspca.data._table import has_names
-from gradspca.io._text_layout import usual_width
-from gradspca.io._text_numbers import Kind, Marks, judge_marks, kind_of, typed
-from gradspca.io._text_rows import Row, Rows, TextRows, naming, trimmed
-from gradspca.io._workbook import is_workbook, read_sheets
+from gradspca.io._text import errors_naming
+from gradspca.io.tables._layout import usual_width
+from gradspca.io.tables._numbers import Kind, Marks, judge_marks, kind_of, typed
+from gradspca.io.tables._rows import Row, Rows, trimmed
+from gradspca.io.tables._workbook import is_workbook, read_sheets
 from gradspca.linalg._arrays import Indices
 
 
@@ -28,7 +29,7 @@ def read_sample_sheet(path: Path, samples: pd.Index) -> pd.DataFrame:
             "them, or read the sheet yourself and pass it in the data's order."
         )
     wanted = Ids(samples)
-    with naming(path):
+    with errors_naming(path):
         rows, decimal = _rows_of(path, set(wanted.stripped))
     cells = _cells(rows, set(wanted.stripped), path)
     heading, places = _column_of_names(cells, wanted, path)
@@ -45,9 +46,7 @@ def _composed(texts: Iterable[str]) -> Row:
 def _rows_of(path: Path, samples: set[str]) -> tuple[list[Row], str]:
     """All as text, so that 007 keeps its name. Of a workbook, the sheet that names the samples."""
     try:
-        sheets: dict[str, Rows] = (
-            {**read_sheets(path)} if is_workbook(path) else {"": TextRows(path)}
-        )
+        sheets = read_sheets(path) if is_workbook(path) else {"": Rows(path)}
         rows = {name: [_composed(trimmed(row)) for row in x] for name, x in sheets.items()}
     except UnicodeError as error:
         raise ValueError("it is not text in UTF-8. Save it as a CSV in UTF-8, or .xlsx.") from error

@@ -80,7 +80,7 @@ class StudyRecord:
         return replace(
             self,
             removed=list(dict.fromkeys([*self.removed, *frame])),
-            covariates=side_by_side(self.samples, earlier, frame),
+            covariates=join_columns(self.samples, earlier, frame),
         )
 
     def to_text(self) -> str:
@@ -96,8 +96,8 @@ class StudyRecord:
         }
         for name in _TABLES:
             parts[name] = {str(x): _encoded(column) for x, column in getattr(self, name).items()}
-        said = {name: part for name, part in parts.items() if part}
-        return json.dumps(said, separators=(",", ":")) if said else ""
+        stated = {name: part for name, part in parts.items() if part}
+        return json.dumps(stated, separators=(",", ":")) if stated else ""
 
 
 def find_rows(known: pd.Index, samples: pd.Index) -> Indices | None:
@@ -133,7 +133,7 @@ def read_record(text: str) -> StudyRecord:
     )
 
 
-def side_by_side(samples: pd.Index, *frames: pd.DataFrame) -> pd.DataFrame:
+def join_columns(samples: pd.Index, *frames: pd.DataFrame) -> pd.DataFrame:
     """Tables whose rows are in one order, also if the samples' names repeat."""
     parts = [frame.reset_index(drop=True) for frame in frames if frame.shape[1]]
     return pd.concat(parts, axis=1).set_axis(samples) if parts else pd.DataFrame(index=samples)

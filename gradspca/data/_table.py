@@ -1,10 +1,10 @@
 """Any supported container, as a numeric matrix with the names of its rows and columns."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,26 @@ from gradspca._messages import caller, counted, position, term
 from gradspca.data._matrix import Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 from gradspca.io._r_experiment import STUDY as STUDY
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+@dataclass(frozen=True)
+class Container:
+    """What an AnnData or an R experiment holds beside its values and its sample table.
+
+    Attributes:
+        gene_table: The columns that describe the genes.
+        layers: What reads each layer or assay. `X` has its name from R, or else None.
+        layer: The name of the one that was read.
+        notes: `uns`, or a DataFrame's `attrs`.
+    """
+
+    gene_table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    layers: Mapping[str | None, Callable[[], Any]] = field(default_factory=dict)
+    layer: str | None = None
+    notes: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,6 +53,12 @@ class Table:
     genes: pd.Index
     sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
     record: str = ""
+    container: Container = field(default_factory=Container)
+
+    def in_memory(self) -> "Table":
+        """With its values as an array or a CSC array."""
+        values = self.values.load() if isinstance(self.values, Stored) else self.values
+        return replace(self, values=sp.csc_array(values) if sp.issparse(values) else values)
 
     def of_samples(self, rows: NDArray[np.intp]) -> "Table":
         """A copy of some rows."""
@@ -85,36 +111,49 @@ def describe(labels: pd.Index, index: int) -> str:
     return repr(labels[index : index + 1].tolist()[0]) if has_names(labels) else position(index)
 
 
-def as_table(data: Any, layer: str | None = None, lazily: bool = False) -> Table:
+def as_table(
+    data: Any, layer: str | None = None, lazily: bool = False, default_layer: str | None = None
+) -> Table:
     """Read an array, DataFrame, sparse matrix, tensor, AnnData or R object.
 
-    Values in a file or on a cluster are loaded, unless they are asked for `lazily`.
+    Each public function calls this once, and all further code takes the `Table`. Values in a file
+    or on a cluster are loaded, unless they are asked for `lazily`.
     """
-    table = _as_table(data, layer)
-    if lazily or isinstance(table.values, np.ndarray):
-        return table
-    values = table.values.load() if isinstance(table.values, Stored) else sp.csc_array(table.values)
-    return replace(table, values=values)
+    table = open_table(data)
+    if table.values is None:
+        table = _with_layer(table, default_layer if layer is None else layer)
+    elif layer not in (None, table.container.layer):
+        raise ValueError(
+            f"layer={layer!r} applies to an AnnData, and this data has no layers. Leave layer out."
+        )
+    return table if lazily else table.in_memory()
 
 
-def _as_table(data: Any, layer: str | None) -> Table:
+def open_table(data: Any) -> Table:
+    """The same before a layer is chosen: the `values` of data that has layers are still None."""
     if isinstance(data, Table):
         return data
-    data = from_r(data)
-    if is_anndata(data):
-        values, record = _as_matrix(_layer_of(data, layer)), data.uns.get(STUDY, "")
-        return Table(values, data.obs_names, data.var_names, data.obs, record)
-    if layer is not None:
-        raise ValueError(
-            f"layer={layer!r} applies to an AnnData, but the data is a {type(data).__name__}. "
-            "Leave layer out."
-        )
+    if is_anndata(data := from_r(data)):
+        # An experiment from R has one of its assays in X.
+        own, record = data.uns.get("X_name"), data.uns.get(STUDY, "")
+        layers = {name: partial(data.layers.get, name) for name in data.layers if name is not None}
+        container = Container(data.var, {own: partial(getattr, data, "X")} | layers, own, data.uns)
+        return Table(None, data.obs_names, data.var_names, data.obs, record, container)
     if isinstance(data, pd.DataFrame):
+        record, container = data.attrs.get(STUDY, ""), Container(notes=data.attrs)
         return Table(
-            _frame_values(data), data.index, data.columns, record=data.attrs.get(STUDY, "")
+            _frame_values(data), data.index, data.columns, pd.DataFrame(), record, container
         )
     values = _as_matrix(data)
     return Table(values, pd.RangeIndex(values.shape[0]), pd.RangeIndex(values.shape[1]))
+
+
+def as_anndata(table: Table) -> "AnnData":
+    """The inverse of `as_table`, for a table whose sheet and gene table carry the names."""
+    from anndata import AnnData
+
+    notes = dict(table.container.notes)
+    return AnnData(table.values, table.sheet, table.container.gene_table, notes)
 
 
 def as_rows(data: Any) -> Any:
@@ -126,20 +165,20 @@ def as_rows(data: Any) -> Any:
     return data.reshape(1, -1) if getattr(data, "ndim", None) == 1 else data
 
 
-def _layer_of(adata: Any, layer: str | None) -> Any:
-    layers = [name for name in adata.layers if name is not None]
-    if layer in layers:
-        return adata.layers[layer]
-    # An experiment from R has one of its assays in X.
-    own = [adata.uns["X_name"]] if "X_name" in adata.uns else []
-    if layer is not None and layer not in own:
-        choices = f"Choose from {own + layers}, or leave it out" if own + layers else "Leave it out"
+def _with_layer(table: Table, layer: str | None) -> Table:
+    layers, own = table.container.layers, table.container.layer
+    names = [name for name in layers if name is not None]
+    layer = own if layer is None or (layer == "X" and layer not in layers) else layer
+    if layer not in layers:
+        choices = f"Choose from {names}, or leave it out" if names else "Leave it out"
         if caller() == "shell":
             raise ValueError(f"--layer names {layer!r}, but the input has no such one. {choices}.")
         raise ValueError(f"{term('layer')}={layer!r} is not in this AnnData. {choices} for .X.")
-    if adata.X is None:
-        raise ValueError(f"This AnnData has no .X. Pass layer=, one of {layers}.")
-    return adata.X
+    if (values := layers[layer]()) is None:
+        raise ValueError(f"This AnnData has no .X. Pass layer=, one of {names}.")
+    return replace(
+        table, values=_as_matrix(values), container=replace(table.container, layer=layer)
+    )
 
 
 def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:

@@ -6,15 +6,15 @@ The study is controlled-access. The layout is inferred from those scripts, and n
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gradspca._arguments import check_flag
 from gradspca._messages import counted
-from gradspca.io._text_table import TextOptions, read_text
-from gradspca.linalg._arrays import Floats
+from gradspca.data._table import Container, Table, as_anndata
+from gradspca.io.tables._read_table import TextOptions, read_table
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -31,20 +31,6 @@ MODULES = {
     "SCZ": ("DLPFC.ensembl.coexpr.SCZ.clustering_modules.tsv", ["Gene", "MAPPED_Gene", "Module"]),
 }
 SIMULATED_PREFIX = "SIMULATED_"
-
-
-class Parts(NamedTuple):
-    """Samples by genes, what describes both, and in words what was kept."""
-
-    values: Floats
-    samples: pd.DataFrame
-    genes: pd.DataFrame
-    report: str
-
-    @property
-    def is_simulated(self) -> bool:
-        """Whether this is the stand-in."""
-        return bool(self.genes.index.str.startswith(SIMULATED_PREFIX).all())
 
 
 def read_commonmind(folder: str | os.PathLike[str], *, verbose: bool = True) -> "AnnData":
@@ -68,16 +54,13 @@ def read_commonmind(folder: str | os.PathLike[str], *, verbose: bool = True) -> 
         >>> study.shape, study.uns["simulated"]
         ((537, 500), True)
     """
-    from anndata import AnnData
-
-    verbose, parts = check_flag("verbose", verbose), read_parts(folder)
+    verbose, table = check_flag("verbose", verbose), commonmind_table(folder)
     if verbose:
-        print(parts.report, file=sys.stderr)
-    notes = {"simulated": parts.is_simulated, "report": parts.report}
-    return AnnData(parts.values, obs=parts.samples, var=parts.genes, uns=notes)
+        print(table.container.notes["report"], file=sys.stderr)
+    return as_anndata(table)
 
 
-def read_parts(folder: str | os.PathLike[str]) -> Parts:
+def commonmind_table(folder: str | os.PathLike[str]) -> Table:
     """The study, before it is put in either language's container."""
     folder = Path(folder).expanduser()
     if missing := [name for name in (EXPRESSION, COVARIATES) if not (folder / name).is_file()]:
@@ -88,19 +71,21 @@ def read_parts(folder: str | os.PathLike[str]) -> Parts:
     covariates = _read_by_id(folder / COVARIATES, [SAMPLE_COLUMN, "Dx"])
     _require_columns(folder / EXPRESSION, [GENE_COLUMN])
     options = TextOptions(sep="\t", header=True, row_names=True)
-    expression = read_text(folder / EXPRESSION, options)[0]
-    _require_unique(expression.columns, folder / EXPRESSION)
-    diagnoses = covariates["Dx"].reindex(expression.columns)
+    expression = read_table(folder / EXPRESSION, options)
+    _require_unique(expression.samples.index, folder / EXPRESSION)
+    diagnoses = covariates["Dx"].reindex(expression.samples.index)
     _require_both_groups(diagnoses, covariates)
     kept = diagnoses.isin(list(MODULES)).to_numpy()
-    samples = covariates.loc[expression.columns[kept]].rename_axis(None)
+    samples = covariates.loc[expression.samples.index[kept]].rename_axis(None)
     samples["Dx"] = pd.Categorical(samples["Dx"], list(MODULES))
-    values = np.ascontiguousarray(expression.to_numpy(np.float64).T[kept])
-    genes = _read_modules(folder, expression.index.rename(None))
-    return Parts(values, samples, genes, _describe(diagnoses, kept))
+    values = expression.values[kept]
+    genes = _read_modules(folder, expression.genes.index)
+    is_simulated = bool(genes.index.str.startswith(SIMULATED_PREFIX).all())
+    notes = {"simulated": is_simulated, "report": _describe(diagnoses, kept)}
+    return Table(values, samples.index, genes.index, samples, "", Container(genes, notes=notes))
 
 
-def _read_table(path: Path, texts: list[str], rows: int | None = None) -> pd.DataFrame:
+def _read_tsv(path: Path, texts: list[str], rows: int | None = None) -> pd.DataFrame:
     try:
         # Ids such as 007 stay text.
         converters = dict.fromkeys(texts, str.strip)
@@ -112,7 +97,7 @@ def _read_table(path: Path, texts: list[str], rows: int | None = None) -> pd.Dat
 
 
 def _require_columns(path: Path, needed: list[str]) -> None:
-    found = _read_table(path, [], rows=0).columns
+    found = _read_tsv(path, [], rows=0).columns
     if missing := [name for name in needed if name not in found]:
         raise ValueError(
             f"{path} has no column {' or '.join(map(repr, missing))}. Its first are "
@@ -128,7 +113,7 @@ def _require_unique(ids: pd.Index, path: Path) -> None:
 def _read_by_id(path: Path, needed: list[str]) -> pd.DataFrame:
     """A table by its first needed column. Rows without an id describe nothing."""
     _require_columns(path, needed)
-    table = _read_table(path, needed).drop_duplicates().set_index(needed[0])
+    table = _read_tsv(path, needed).drop_duplicates().set_index(needed[0])
     table = table[~table.index.isin(["", "NA"])]
     _require_unique(table.index, path)
     return table

@@ -1,11 +1,12 @@
 """The embedded example, which scripts/make_myoblasts.py writes."""
 
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from gradspca.data._table import Container, Table, as_anndata
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -16,12 +17,16 @@ CREDIT = (
 )
 
 
-def read_arrays() -> dict[str, NDArray[Any]]:
-    """The expression matrix, cells by genes, and the annotation of both."""
+def myoblast_table() -> Table:
+    """The example, before it is put in either language's container."""
     with (files(__package__) / "myoblasts.npz").open("rb") as file, np.load(file) as archive:
         arrays = dict(archive)
-    arrays["expression"] = arrays.pop("hundredths").T / 100
-    return arrays
+    columns = {"hours": arrays["hours"], "medium": pd.Categorical(arrays["medium"].tolist())}
+    cells = pd.DataFrame(columns, arrays["cell"].tolist())
+    genes = pd.DataFrame({"ensembl_id": arrays["ensembl_id"]}, arrays["symbol"].tolist())
+    values = np.ascontiguousarray(arrays["hundredths"].T / 100)
+    container = Container(genes, notes={"credit": CREDIT})
+    return Table(values, cells.index, genes.index, cells, container=container)
 
 
 def myoblasts() -> "AnnData":
@@ -36,13 +41,4 @@ def myoblasts() -> "AnnData":
         >>> cells.shape, list(cells.obs.columns)
         ((271, 2500), ['hours', 'medium'])
     """
-    from anndata import AnnData
-
-    arrays = read_arrays()
-    cells = {"hours": arrays["hours"], "medium": pd.Categorical(arrays["medium"].tolist())}
-    return AnnData(
-        np.ascontiguousarray(arrays["expression"]),
-        obs=pd.DataFrame(cells, index=arrays["cell"].tolist()),
-        var=pd.DataFrame({"ensembl_id": arrays["ensembl_id"]}, index=arrays["symbol"].tolist()),
-        uns={"credit": CREDIT},
-    )
+    return as_anndata(myoblast_table())

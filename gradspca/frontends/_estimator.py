@@ -10,7 +10,7 @@ from gradspca._options import Options
 from gradspca.data._table import as_table, is_anndata
 from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
-from gradspca.model._fit import fit
+from gradspca.model._sparse_pca import fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,14 @@ from gradspca.data._genes import in_order
 from gradspca.data._table import as_rows, as_table
 from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
-from gradspca.online._options import StreamOptions, check_stream_options, fit_options, fixed_options
 from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
+from gradspca.online._stream_options import (
+    StreamOptions,
+    check_stream_options,
+    fit_options,
+    fixed_options,
+)
 from gradspca.results._archive import CHECKPOINT, PathLike, read_archive, write_archive
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._labels import decode_labels, encode_labels

@@ -8,7 +8,7 @@ import pandas as pd
 from gradspca._options import Options
 from gradspca.data._table import require_anndata
 from gradspca.frontends import _scanpy_slots as slots
-from gradspca.model._fit import fit
+from gradspca.model._sparse_pca import fit
 from gradspca.results._archive import FIT
 from gradspca.results._fit import Fit
 from gradspca.results._record import single_values

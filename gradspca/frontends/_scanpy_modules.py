@@ -10,7 +10,7 @@ from gradspca._messages import warn
 from gradspca._options import ModuleOptions
 from gradspca.data._table import require_anndata
 from gradspca.frontends import _scanpy_slots as slots
-from gradspca.model.modules import _discover
+from gradspca.modules import _discover
 from gradspca.results._archive import MODULES
 from gradspca.results._modules import Modules
 from gradspca.results._record import single_values

@@ -4,12 +4,13 @@ import csv
 import gzip
 import os
 import re
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from gradspca.io._replace import replacing
+from gradspca.io._text import errors_naming, lines_of, open_text
+from gradspca.io.tables._rows import trimmed
 
 Lines: TypeAlias = dict[int, list[str]]
 
@@ -18,7 +19,8 @@ _WEIGHTED = re.compile(r"([^,]+), ?-?\d+(\.\d*)?([eE][-+]?\d+)?")
 
 def read_cells(path: Path, encoding: str) -> Lines:
     """The cells of each line, by its number, without weights and without blank ones at the end."""
-    lines = dict(enumerate(re.split(r"\r\n|\r|\n", _text_of(path, encoding)), 1))
+    with errors_naming(path), open_text(path, encoding) as (text, _):
+        lines = {number: line.rstrip("\n") for number, line in enumerate(lines_of(text), 1)}
     # Excel's note of the separator.
     lines = {number: x for number, x in lines.items() if not re.fullmatch(r'"?sep=."?', x)}
     # A spreadsheet may have saved it as CSV.
@@ -53,40 +55,10 @@ def write_gmt(
         file.write(gzip.compress(text) if Path(path).suffix == ".gz" else text)
 
 
-def _text_of(path: Path, encoding: str) -> str:
-    saved = path.read_bytes()
-    try:
-        # All at once, so that damage is found before it can pass for another encoding.
-        if path.suffix.lower() == ".gz":
-            if not saved:
-                raise EOFError("it is empty")
-            saved = gzip.decompress(saved)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(
-            f"{path} is damaged or truncated ({error}). Copy it again, and end its name in .gz "
-            "only if it is gzipped."
-        ) from error
-    try:
-        text = saved.decode(encoding).removeprefix("\ufeff")
-        if "\0" in text:
-            raise UnicodeError("it holds zero bytes")
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"{path} is not {encoding.upper()} text ({error}). Save it as text in UTF-8, or give "
-            "read_gene_sets its encoding, such as cp1252 or utf-16. If it is gzipped, end its name "
-            "in .gz."
-        ) from error
-    return text
-
-
 def _split(line: str, separator: str) -> list[str]:
     # GMT itself has no quoting, so a lone quote in a description must not swallow the genes.
     cells = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator))
-    cells = [cell.strip() for cell in cells]
-    cells = [_unquoted(cell) if '"' in cell else cell for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return trimmed([_unquoted(cell.strip()) if '"' in cell else cell for cell in cells])
 
 
 def _unquoted(cell: str) -> str:

@@ -24,7 +24,7 @@ _KINDS = {
 }
 
 
-class Parsed(RValue):
+class FileValue(RValue):
     """A node of the parsed file. Nothing is converted until it is asked for."""
 
     def __init__(self, node: Any) -> None:
@@ -34,14 +34,14 @@ class Parsed(RValue):
     def values(self) -> Any:
         content = self.node.value
         if self.kind == "list":
-            return [Parsed(member) for member in content]
+            return [FileValue(member) for member in content]
         if self.kind == "character":
             return [_text(member) for member in content]
         if self.kind == "double":
             return quiet_nans(np.asarray(content, np.float64))
         return np.ma.filled(content.astype(np.int32), NA_INTEGER)
 
-    def attribute(self, name: str) -> "Parsed | None":
+    def attribute(self, name: str) -> "FileValue | None":
         found = _pairs(self.node.attributes).get(name)
         # A slot that holds NULL is stored as a symbol.
         return found if found and found.kind not in ("NULL", "SYM") else None
@@ -60,7 +60,7 @@ def read_r_file(path: Path, name: str | None) -> RExperiment:
         with warnings.catch_warnings():
             # rdata warns of files whose ending does not match, which we tell apart ourselves.
             warnings.simplefilter("ignore")
-            root = Parsed(parse_file(path).object)
+            root = FileValue(parse_file(path).object)
     except Exception as error:  # The parser has no error of its own.
         raise ValueError(
             f"Cannot read {path} as an R data file ({error or type(error).__name__}). If it is "
@@ -88,11 +88,11 @@ def _text(node: Any) -> str | None:
     return text
 
 
-def _pairs(chain: Any) -> dict[str, Parsed]:
+def _pairs(chain: Any) -> dict[str, FileValue]:
     pairs = {}
     while chain is not None and chain.info.type == RObjectType.LIST:
         if chain.tag is not None:
-            pairs[str(_text(Parsed(chain.tag).node.value))] = Parsed(chain.value[0])
+            pairs[str(_text(FileValue(chain.tag).node.value))] = FileValue(chain.value[0])
         chain = chain.value[1]
     return pairs
 

@@ -34,7 +34,7 @@ def _helpers() -> Any:
     return space
 
 
-class Live(RValue):
+class LiveValue(RValue):
     """An object in R's memory."""
 
     def __init__(self, sexp: Any) -> None:
@@ -42,7 +42,7 @@ class Live(RValue):
 
     def values(self) -> Any:
         if self.kind == "list":
-            return [Live(member) for member in call_r("bare", self.sexp)]
+            return [LiveValue(member) for member in call_r("bare", self.sexp)]
         bare = call_r("bare", self.sexp)
         if self.kind == "character":
             return [None if text is rinterface.NA_Character else text for text in bare]
@@ -50,8 +50,8 @@ class Live(RValue):
         values = np.array(bare.memoryview(), dtype) if len(bare) else np.empty(0, dtype)
         return quiet_nans(values)
 
-    def attribute(self, name: str) -> "Live | None":
-        found = Live(call_r("attribute", self.sexp, name))
+    def attribute(self, name: str) -> "LiveValue | None":
+        found = LiveValue(call_r("attribute", self.sexp, name))
         return None if found.kind in ("NULL", "symbol") else found
 
 
@@ -59,9 +59,9 @@ def read_live(obj: Any) -> RExperiment:
     """The parts of an experiment or a matrix, as R's own accessors give them."""
     if not isinstance(obj, rinterface.Sexp):
         raise TypeError(f"Expected an R object from rpy2, but got a {type(obj).__name__}.")
-    if is_container(Live(obj)):
-        return container_parts(Live(obj))
-    parts = Live(call_r("take_apart", obj)).items()
+    if is_container(LiveValue(obj)):
+        return container_parts(LiveValue(obj))
+    parts = LiveValue(call_r("take_apart", obj)).items()
     if "matrix" in parts:
         return RExperiment.of_matrix(parts["matrix"])
     if "refused" in parts:

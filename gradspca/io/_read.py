@@ -8,16 +8,15 @@ from typing import Any
 
 import anndata
 import numpy as np
-import psutil
 
 from gradspca._arguments import check_flag, check_positive, check_whole
 from gradspca._messages import term, warn_of_skipped
 from gradspca._options import Options
 from gradspca.io._tenx import read_tenx
-from gradspca.io._text_plan import TextOptions
-from gradspca.io._text_rows import ending, naming
-from gradspca.io._text_table import read_table
-from gradspca.io._workbook import is_workbook
+from gradspca.io._text import ending, errors_naming
+from gradspca.io.tables._plan import TextOptions
+from gradspca.io.tables._read_table import read_table
+from gradspca.io.tables._workbook import is_workbook
 
 _ANNDATA_SUFFIXES = (".h5ad", ".zarr")
 _R_SUFFIXES = (".rds", ".rdata", ".rda")
@@ -32,8 +31,6 @@ _APPLYING = {
     "workbook": _OF_TABLES - {"sep", "encoding"},
     "text": _OF_TABLES - {"sheet"},
 }
-# Earlier releases had no budget, but took over four times the matrix. What they read still reads.
-_SHARE_OF_MEMORY = 1 / 4
 
 
 def read(
@@ -51,7 +48,7 @@ def read(
     row_names: bool | None = None,
     annotation: str | Sequence[str] = (),
     backed: bool = False,
-    max_memory_gb: float | None = None,
+    max_memory_gb: float | None = Options.max_memory_gb,
 ) -> anndata.AnnData:
     r"""Read an expression matrix as an AnnData, with samples in rows.
 
@@ -77,8 +74,7 @@ def read(
         annotation: Columns that describe the rows. They go to `var` (or `obs`), as do columns of
             text and those with headings such as gene_length, without being named.
         backed: Leave the values of a .h5ad or .zarr on disk, for a fit to read in blocks.
-        max_memory_gb: The memory that the values of a table or of 10x may take. By default that
-            of `fit`, or a quarter of the machine's memory if that is more.
+        max_memory_gb: The memory that the values of a table or of 10x may take.
 
     Examples:
         >>> from pathlib import Path
@@ -101,7 +97,9 @@ def read(
         row_names=_flag_or_none("row_names", row_names),
         annotation=(annotation,) if isinstance(annotation, str) else tuple(annotation),
     )
-    backed, max_bytes, kind = check_flag("backed", backed), _budget(max_memory_gb), _kind_of(path)
+    budget = Options.max_memory_gb if max_memory_gb is None else max_memory_gb
+    backed, max_bytes = check_flag("backed", backed), check_positive("max_memory_gb", budget) * 1e9
+    kind = _kind_of(path)
     _refuse_misplaced(path, kind, options, name)
     with warnings.catch_warnings():
         # Repeated names are kept. They become an error only where one is looked up.
@@ -125,12 +123,6 @@ def _check_mark(name: str, mark: str | None) -> str | None:
     return mark
 
 
-def _budget(max_memory_gb: float | None) -> float:
-    if max_memory_gb is not None:
-        return check_positive("max_memory_gb", max_memory_gb) * 1e9
-    return max(Options.max_memory_gb * 1e9, _SHARE_OF_MEMORY * float(psutil.virtual_memory().total))
-
-
 def _kind_of(path: Path) -> str:
     suffix = path.suffix.lower()
     if not (path.is_dir() or (path.is_file() and suffix != ".zarr")):
@@ -145,7 +137,7 @@ def _kind_of(path: Path) -> str:
         raise ValueError(f"Cannot read {path} as it is packed. Unpack it, and read what it holds.")
     if ending(path) in _UNSUPPORTED:
         raise ValueError(f"Cannot read a {ending(path)} file. Save {path} as CSV, .h5ad or .rds.")
-    with naming(path):
+    with errors_naming(path):
         return "workbook" if is_workbook(path) else "text"
 
 

@@ -15,7 +15,8 @@ import scipy.sparse
 
 from gradspca._messages import term, warn
 from gradspca.io._budget import require_room
-from gradspca.io._text_rows import Row, TextRows, ending, naming, trimmed
+from gradspca.io._text import ending, errors_naming
+from gradspca.io.tables._rows import Row, Rows, trimmed
 
 _GENES = "Gene Expression"
 _BYTES_PER_ENTRY = 12  # A float64 and its column.
@@ -25,7 +26,7 @@ _LIST_ENDINGS = (".tsv", ".txt", ".csv")
 
 def read_tenx(path: Path, name: str | None, max_bytes: float) -> anndata.AnnData:
     """Sparse cells by genes, under the names that scanpy gives. `name` picks a type or genome."""
-    with naming(path):
+    with errors_naming(path):
         if path.suffix.lower() == ".h5":
             return _read_hdf5(path, name, max_bytes)
         return _read_market(_matrix_in(path) if path.is_dir() else path, name, max_bytes)
@@ -101,8 +102,8 @@ def _read_market(path: Path, name: str | None, max_bytes: float) -> anndata.AnnD
 
 
 def _read_list(path: Path) -> list[Row]:
-    with naming(path):
-        rows = TextRows(path, "," if ending(path) == ".csv" else "\t")
+    with errors_naming(path):
+        rows = Rows(path, "," if ending(path) == ".csv" else "\t")
         return [trimmed(row) for row in rows]
 
 

@@ -115,7 +115,7 @@ def inner_products(left: Array, right: Array) -> Array:
 
 
 def _product_bands(matrix: Array, width: int, most: float = np.inf) -> list[slice]:
-    """Each band packs the other factor anew, so a wide product has taller bands."""
+    """Each band packs the other factor again, so a wide product has taller bands."""
     count, length = matrix.shape
     if device_of(matrix) is not None or count * length * (width + 8) < _LEAST_SHARED_PRODUCT:
         return [slice(0, count)]

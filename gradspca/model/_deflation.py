@@ -45,6 +45,6 @@ def solve_in_turn(problem: Problem, screen: Screen, settings: Settings) -> Solut
         if column + 1 < problem.d:
             rest = problem.covariance.without(features, basis)
             taken = screen.taken if column else screen.max_bytes - screen.room
-            screen = Screen(rest, screen.max_bytes, screen.report, problem.box, taken)
+            screen = Screen(rest, screen.max_bytes, screen.on_progress, problem.box, taken)
     sides = objective, bound
     return Solution(features, basis, *sides, n_iter, history, effort, loadings[features], limit)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gradspca._options import Options, recorded, wanted_genes
-from gradspca._progress import Report, report_nothing
+from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.covariance._screen import Screen
-from gradspca.data._study import study_of
+from gradspca.data._infer_study import study_of
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model import _warnings
@@ -29,16 +29,20 @@ class Fitter:
     """Solves and names. With `warm`, each fit starts where the last one ended, at `start`."""
 
     def __init__(
-        self, inputs: Inputs, options: Options, report: Report = report_nothing, warm: bool = False
+        self,
+        inputs: Inputs,
+        options: Options,
+        on_progress: ProgressCallback = ignore_progress,
+        warm: bool = False,
     ) -> None:
         self.inputs, self.warm = inputs, warm
         max_bytes, box = options.max_memory_gb * 1e9, Box(options.nonnegative)
-        self.screen = Screen(inputs.covariance, max_bytes, report, box, inputs.copied_bytes)
+        self.screen = Screen(inputs.covariance, max_bytes, on_progress, box, inputs.copied_bytes)
         self.start: WarmStart | None = None
         self.limit: Limit | None = None  # The last that has cut a fit short.
 
     def fit(self, options: Options, clock: Clock | None = None, prove: bool = True) -> Fit:
-        """One fit, about which nothing is said yet. Its time runs from now, or on the clock.
+        """One fit, without warnings. Its time runs from now, or on the clock.
 
         One that need not `prove` its bound has only an estimate, and is not for a user's eyes.
         """

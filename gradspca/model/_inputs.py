@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from gradspca._messages import counted
 from gradspca._options import Options, require_genes
-from gradspca._progress import Report
+from gradspca._progress import ProgressCallback
+from gradspca.covariance._first_pass import first_pass
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._measure import measure
 from gradspca.covariance._operator import Covariance
 from gradspca.data._checks import require_finite, require_square, symmetric_block
 from gradspca.data._converted import Converted, convert
@@ -20,7 +19,7 @@ from gradspca.data._matrix import bytes_besides
 from gradspca.data._orientation import require_orientation
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._scale import require_logarithms
-from gradspca.data._table import Table, as_table, describe, from_r
+from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_two_samples
 
@@ -51,9 +50,9 @@ class Inputs:
 
 
 def read_samples(
-    data: Any,
+    table: Table,
     options: Options,
-    report: Report,
+    on_progress: ProgressCallback,
     require: Callable[[Options, int], None] = require_genes,
     basis: Floats | None = None,
 ) -> Inputs:
@@ -61,22 +60,20 @@ def read_samples(
 
     A search for modules gives the `basis` of its covariates, and has its biweights centred.
     """
-    data, scale = from_r(data), options.scale
-    table = as_table(data, options.layer, lazily=True)
-    n_samples, n_genes = table.values.shape
+    (n_samples, n_genes), scale = table.values.shape, options.scale
     if n_samples < 2:
         raise ValueError(
             f"A fit needs at least 2 samples, but the data has {counted(n_samples, 'sample')} of "
             f"{counted(n_genes, 'gene')}. Check that it is not transposed."
         )
-    original, genes = table.values, masked_genes(data, table, options.mask)
+    original, genes = table.values, masked_genes(table, options.mask)
     if options.check_input:
         check_input(table, genes)
     converted = convert(table, genes, options, basis)
     table, genes, offsets = converted.table, converted.genes, converted.offsets
     reader = Reader(table.values, genes)
-    values, moments, make_covariance = measure(
-        reader, options.max_memory_gb * 1e9, report, options.device
+    values, moments, make_covariance = first_pass(
+        reader, options.max_memory_gb * 1e9, on_progress, options.device
     )
     table = replace(table, values=values)
     given = table if converted.given is converted.table else converted.given
@@ -110,11 +107,10 @@ def check_input(table: Table, genes: Indices) -> None:
     require_logarithms(table.values, genes)
 
 
-def read_covariance(matrix: Any, options: Options, _: Report) -> Inputs:
+def read_covariance(table: Table, options: Options, _: ProgressCallback) -> Inputs:
     """Check a covariance matrix."""
-    table = as_table(matrix)
     require_square(table)
-    genes = masked_genes(matrix, table, options.mask)
+    genes = masked_genes(table, options.mask)
     block = symmetric_block(table, genes)
     varying = block.diagonal() > 0
     require_genes(options, int(varying.sum()))

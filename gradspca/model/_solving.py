@@ -66,4 +66,4 @@ def clock_for(options: Options) -> Clock:
 def settings_for(screen: Screen, options: Options) -> Settings:
     """Those of a solve from a fresh start."""
     given = vars(replace(options, max_iter=most_steps(options)))
-    return Settings(**given, clock=clock_for(options), report=screen.report)
+    return Settings(**given, clock=clock_for(options), on_progress=screen.on_progress)

@@ -19,8 +19,8 @@ from gradspca.linalg._threads import threaded_bands
 from gradspca.model._components import components_of
 from gradspca.model._fitter import Fitter
 from gradspca.model._inputs import Inputs
-from gradspca.online._options import fit_options
 from gradspca.online._stream import Stream
+from gradspca.online._stream_options import fit_options
 from gradspca.results._fit import Fit, component_names
 from gradspca.solvers._problem import Problem, Solution, WarmStart
 from gradspca.solvers.paper._mirror import MirrorPoint, r_norm_order, solve_mirror

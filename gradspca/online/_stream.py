@@ -18,7 +18,7 @@ from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._inputs import check_input
-from gradspca.online._options import StreamOptions, fit_options
+from gradspca.online._stream_options import StreamOptions, fit_options
 from gradspca.results._archive import Arrays
 from gradspca.solvers.paper._subgradient import subgradient_step
 

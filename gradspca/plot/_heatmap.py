@@ -7,13 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gradspca.analysis._correlations import member_correlations
-from gradspca.analysis._module_set import ModuleSet, as_module_set
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.data._table import from_r
 from gradspca.linalg._arrays import Indices
+from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.plot._choice import chosen, require_some
 from gradspca.plot._style import panels, plain, with_room
+from gradspca.statistics._correlations import member_correlations
 
 _MOST_LABELS = 40
 _MOST_GENES, _FEWEST_EACH = 600, 5  # The members of modules can be most of a genome.
@@ -56,7 +55,7 @@ def plot_heatmap(
     """
     require_some(modules)
     given = as_module_set(modules)
-    table = given.table_of(from_r(data), layer)
+    table = given.table_of(data, layer)
     columns, names, note = _strongest(given, table.genes, select)
     parts = {"": np.arange(len(table.samples))}
     if groups is not None:

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
-from gradspca.analysis._comparison_result import GroupComparison
 from gradspca.plot._choice import MOST_PANELS, chosen
 from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
+from gradspca.statistics.groups._group_comparison import GroupComparison
 
 _LEVEL = 0.05
 _TERMS_IN_A_PANEL = 5

@@ -8,19 +8,19 @@ import pandas as pd
 
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
-from gradspca.analysis._enrichment import enrich
-from gradspca.analysis._module_set import ModuleSet, as_module_set
-from gradspca.analysis._module_stability import ModuleStability
-from gradspca.analysis._scores import module_scores
-from gradspca.analysis._traits import model_traits
+from gradspca.annotation._enrichment import enrich
 from gradspca.data._columns import is_number
 from gradspca.data._genes import as_gene_series
 from gradspca.data._samples import given_columns, sample_labels, sheet_of
 from gradspca.data._study_record import read_record
-from gradspca.data._table import STUDY, Table, is_anndata
+from gradspca.data._table import STUDY, Table
+from gradspca.modules._module_scores import module_scores
+from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.reporting._identifiers import anonymous_groups, anonymous_levels
 from gradspca.results._modules import Modules
 from gradspca.results._origin import Origin
+from gradspca.statistics._module_stability import ModuleStability
+from gradspca.statistics.traits._model_traits import model_traits
 
 _MAKERS = {
     "preservation": ("preservation", ["present", "absent", "correlation", "expected", "effect"]),
@@ -58,8 +58,13 @@ class Contents:
     stability: pd.DataFrame | None
 
 
-def gather(
-    modules: Any, data: Any, layer: str | None, rename: Any, identifiers: bool, **given: Any
+def collect_contents(
+    modules: Any,
+    data: Table | None,
+    layer: str | None,
+    rename: Any,
+    identifiers: bool,
+    **given: Any,
 ) -> Contents:
     """From the arguments of `report`."""
     modules = as_module_set(modules)
@@ -79,9 +84,8 @@ def gather(
         groups = sample_labels(data, _samples(scores, "groups"), groups, "groups", complete=False)
     if traits is not None and not {"module", "trait", "p"} <= set(getattr(traits, "columns", [])):
         sheet = sheet_of(data, _samples(scores, "traits"))
-        only_sheet = Table(None, sheet.index, pd.Index([]), sheet)
         columns = given_columns(sheet, traits, "traits")
-        traits = model_traits(scores, traits, data=only_sheet, **design)
+        traits = model_traits(scores, traits, data=data, **design)
         labels = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
         if groups is None and labels:
             groups = sample_labels(None, sheet.index, columns[labels[0]], "groups", complete=False)
@@ -89,8 +93,7 @@ def gather(
         raise ValueError(f"{term(unused[0])} needs {term('traits')} that are yet to be tested.")
     if pathways is not None and "p" not in getattr(pathways, "columns", []):
         # Gene lists do not know what else was measured, and the data does.
-        is_known = data is None or modules.origin.background is not None
-        background = None if is_known else modules.table_of(data, layer).genes
+        background = data.genes if data and modules.origin.background is None else None
         pathways = enrich(modules, pathways, background=background, rename=renamed or None)
     traits = None if traits is None else _checked(traits, "traits", names)
     if not identifiers:
@@ -98,6 +101,7 @@ def gather(
         groups = None if groups is None else anonymous_groups(groups, [x for x in blocks if x])
         traits = None if traits is None else anonymous_levels(traits, blocks)
     stability, shown = _with_stability(given["stability"], members, renamed)
+    notes = data.container.notes if data else {}
     return Contents(
         result=result,
         names=names,
@@ -105,7 +109,7 @@ def gather(
         rename=renamed,
         origin=modules.origin,
         identifiers=identifiers,
-        preparation=study.preparation or given["preparation"],
+        preparation=study.preparation or notes.get("prepare_counts", {}),
         scores=scores,
         groups=groups,
         traits=traits,
@@ -116,23 +120,23 @@ def gather(
     )
 
 
-def _renaming(rename: Any, data: Any, modules: ModuleSet) -> dict[Any, Any]:
+def _renaming(rename: Any, data: Table | None, modules: ModuleSet) -> dict[Any, Any]:
     if rename is None or modules.members.empty:
         return {}
     if isinstance(rename, str):
-        columns = list(data.var) if is_anndata(data) else []
+        columns = data.container.gene_table if data else pd.DataFrame()
         if rename not in columns:
             raise ValueError(
                 f"{term('rename')} is {rename!r}, but the genes of the data have the columns "
-                f"{columns}. Name one of those, or pass the names by gene."
+                f"{list(columns)}. Name one of those, or pass the names by gene."
             )
-        rename = data.var[rename]
+        rename = columns[rename]
     genes = modules.members.index.append(pd.Index(modules.origin.background or [])).unique()
     names = as_gene_series(rename, genes, "rename").dropna()
     return {gene: name for gene, name in names.items() if name != ""}
 
 
-def _scores(modules: ModuleSet, data: Any, layer: str | None) -> pd.DataFrame | None:
+def _scores(modules: ModuleSet, data: Table | None, layer: str | None) -> pd.DataFrame | None:
     if modules.result is not None:
         return modules.result.scores
     return None if data is None else module_scores(data, modules, layer=layer).rename(columns=str)

@@ -16,7 +16,7 @@ from gradspca.data._samples import group_rows
 from gradspca.linalg._arrays import Indices
 from gradspca.plot._overview import is_gradient, plot_modules
 from gradspca.plot._style import COLOURS
-from gradspca.plot._traits import plot_traits
+from gradspca.plot._trait_heatmap import plot_traits
 from gradspca.reporting._contents import Contents
 
 _MOST_GROUPS = 30

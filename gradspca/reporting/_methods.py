@@ -9,9 +9,9 @@ import pandas as pd
 
 import gradspca
 from gradspca._messages import counted, term
-from gradspca.analysis._preparation import describe_filter, describe_values
-from gradspca.data._study import DEPTH
+from gradspca.data._infer_study import DEPTH
 from gradspca.data._study_record import read_record
+from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
 
 _REFERENCES = {

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from gradspca._arguments import check_flag, check_save_path
-from gradspca._messages import recording
-from gradspca.data._table import from_r, is_anndata
+from gradspca._messages import collect_warnings
+from gradspca.data._table import open_table
 from gradspca.io._replace import replacing
-from gradspca.reporting._contents import gather
+from gradspca.reporting._contents import collect_contents
 from gradspca.reporting._page import page_of
 
 
@@ -67,22 +67,15 @@ def report(
         >>> gradspca.report(modules, "report.html", data=cells, traits="medium").name
         'report.html'
     """
-    given = dict(locals()) | {"data": from_r(data)}
-    notes = given["data"].uns if is_anndata(given["data"]) else getattr(data, "attrs", {})
-    return write_report(preparation=notes.get("prepare_counts", {}), **given)
-
-
-def write_report(
-    path: str | os.PathLike[str], title: str, warnings: Iterable[str], **given: Any
-) -> Path:
-    """Nothing is written unless all that is `given` can be shown."""
+    given = dict(locals()) | {"data": None if data is None else open_table(data)}
     target = check_save_path(path)
-    check_flag("identifiers", given["identifiers"])
-    with recording() as said:
-        contents = gather(**given)
+    check_flag("identifiers", identifiers)
+    # Nothing is written unless all that is given can be shown.
+    with collect_warnings() as collected:
+        contents = collect_contents(**given)
     further = [warnings] if isinstance(warnings, str) else list(map(str, warnings))
     # A name read from a broken file may hold what UTF-8 cannot.
-    page = page_of(contents, str(title), said + further).encode(errors="backslashreplace")
+    page = page_of(contents, str(title), collected + further).encode(errors="backslashreplace")
     with replacing(target) as file:
         file.write(page)
     return target

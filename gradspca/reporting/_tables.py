@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from gradspca.analysis._significance import LEVEL
 from gradspca.plot._style import percent
-from gradspca.plot._traits import contrast_names
+from gradspca.plot._trait_heatmap import contrast_names
 from gradspca.reporting._contents import Contents
+from gradspca.statistics._significance import LEVEL
 
 _HUBS, _MOST_TERMS, _MOST_CONTRASTS = 5, 10, 2
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gradspca.solvers._certificate import StoppingRule
+from gradspca.solvers._stopping import StoppingRule
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,16 +12,14 @@ from numpy.typing import NDArray
 from gradspca._messages import term
 from gradspca._options import RecordedOptions
 from gradspca.data._genes import match_genes
-from gradspca.data._table import as_rows, as_table, from_r, is_anndata
 from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
-from gradspca.results._new_samples import new_samples
+from gradspca.results._new_samples import AS_FITTED, new_samples, new_table
 from gradspca.results._record import array
 from gradspca.results._remarks import matrix_in_words, note_on_copies
 from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
 
-_AS_FITTED: Any = object()
 _NEAR_TIE = 0.1
 _GENES_SHOWN = 6
 _PILED = 0.4  # The cosine between two components' loadings in size.
@@ -166,7 +164,7 @@ class Fit(RecordedOptions):
         """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
         return {str(name): largest_in_size(column, n) for name, column in self.loadings.items()}
 
-    def transform(self, data: Any, *, layer: str | None = _AS_FITTED) -> pd.DataFrame:
+    def transform(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
         """Scores of new samples, centred and scaled as the fitted ones were.
 
         Genes are matched by name if both sides have names, and only the selected ones are needed.
@@ -174,10 +172,7 @@ class Fit(RecordedOptions):
         unless `layer` says otherwise. Cells with another `target_sum` are brought to the fitted
         one, and values that cannot be, such as scaled ones, are refused.
         """
-        data = from_r(data)
-        if layer is _AS_FITTED:
-            layer = self.layer if is_anndata(data) else None
-        table = as_table(as_rows(data), layer, lazily=True)
+        table = new_table(self, data, layer)
         genes, known = np.flatnonzero(self.support), self.loadings.index
         columns, weights = (
             match_genes(known, genes, table.genes, "the new data"),

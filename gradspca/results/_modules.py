@@ -13,9 +13,9 @@ from gradspca._messages import warn
 from gradspca._options import Options
 from gradspca.data._covariates import TERM_TYPES
 from gradspca.data._genes import present_genes
-from gradspca.data._study import DEPTH_TERMS
+from gradspca.data._infer_study import DEPTH_TERMS
 from gradspca.data._study_record import StudyRecord
-from gradspca.data._table import Table, as_rows, as_table, from_r, is_anndata
+from gradspca.data._table import Table
 from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
@@ -23,14 +23,13 @@ from gradspca.results._merged import merged_fields
 from gradspca.results._module_table import strongest_first
 from gradspca.results._modules_summary import summarise
 from gradspca.results._new_covariates import adjusted_scores
-from gradspca.results._new_samples import new_samples
+from gradspca.results._new_samples import AS_FITTED, new_samples, new_table
 from gradspca.results._origin import settings_of_search, with_origin
 from gradspca.results._record import array, table
 from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
 from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
 
-_AS_FOUND: Any = object()
 TABLE_TYPES = {
     "size": int,
     "hubs": str,
@@ -184,7 +183,7 @@ class Modules:
         return ", ".join(self.table.index[is_tight & (self.table["size"] <= MOST_COPIES)])
 
     def transform(
-        self, data: Any, *, layer: str | None = _AS_FOUND, covariates: Any = None
+        self, data: Any, *, layer: str | None = AS_FITTED, covariates: Any = None
     ) -> pd.DataFrame:
         """Scores of new samples, on the scale of those that the modules were found in.
 
@@ -200,7 +199,7 @@ class Modules:
                 columns of those names in the sample table, or for the same samples those of the
                 search. Their effects are not fitted again. An empty list leaves them in.
         """
-        given = self._as_table(from_r(data), layer)
+        given = new_table(self, data, layer)
         genes, columns = self._present(given)
         new, shares = (
             new_samples(self, self.weights.index, given, columns, genes),
@@ -224,12 +223,12 @@ class Modules:
         result.attrs["coverage"] = shares.to_dict()
         return result
 
-    def coverage(self, data: Any, *, layer: str | None = _AS_FOUND) -> pd.DataFrame:
+    def coverage(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
         """For each module, its genes `present` in the data and `absent`, and the former's `share`.
 
         That is their part of the score's variance in the samples that the modules were found in.
         """
-        genes = self._present(self._as_table(from_r(data), layer))[0]
+        genes = self._present(new_table(self, data, layer))[0]
         present = np.count_nonzero(self.weights.to_numpy()[genes], axis=0)
         absent = self.table["size"] - present
         return pd.DataFrame({"present": present, "absent": absent, "share": self._shares(genes)})
@@ -256,11 +255,6 @@ class Modules:
 
     def __repr__(self) -> str:
         return self.summary()
-
-    def _as_table(self, data: Any, layer: str | None) -> Table:
-        if layer is _AS_FOUND:
-            layer = self.layer if is_anndata(data) else None
-        return as_table(as_rows(data), layer, lazily=True)
 
     def _present(self, new: Table) -> tuple[Indices, Indices]:
         members = np.flatnonzero(self.weights.to_numpy().any(axis=1))

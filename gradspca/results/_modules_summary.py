@@ -7,7 +7,7 @@ import numpy as np
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted
-from gradspca.data._study import DEPTH_TERMS
+from gradspca.data._infer_study import DEPTH_TERMS
 from gradspca.results._remarks import matrix_in_words, note_on_copies
 
 _WIDTH = 96

@@ -10,9 +10,9 @@ import pandas as pd
 from gradspca._messages import term
 from gradspca.data._covariates import design_of, warn_of_unremoved
 from gradspca.data._formula import Formula
+from gradspca.data._infer_study import DEPTH_TERMS, depth_columns
 from gradspca.data._samples import sample_frame, sheet_of
-from gradspca.data._study import DEPTH_TERMS, depth_columns
-from gradspca.data._study_record import StudyRecord, find_rows, read_record, side_by_side
+from gradspca.data._study_record import StudyRecord, find_rows, join_columns, read_record
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats
 
@@ -28,7 +28,7 @@ def adjusted_scores(
     depths = depth_columns(study, searched.depths)
 
     def with_values(frame: pd.DataFrame) -> Floats:
-        frame, terms = side_by_side(table.samples, frame, depths), modules.terms
+        frame, terms = join_columns(table.samples, frame, depths), modules.terms
         is_known = terms["covariate"].isin(DEPTH_TERMS) & bool(depths.size)
         is_known |= terms["covariate"].isin(names) & (frame.shape[1] > depths.shape[1])
         design = np.zeros((len(frame), len(terms)))

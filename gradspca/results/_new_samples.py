@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import term
-from gradspca.data._scale import LARGEST_LOGARITHM, Scale, glimpse, require_logarithms
-from gradspca.data._study import study_of
+from gradspca.data._infer_study import study_of
+from gradspca.data._scale import LARGEST_LOGARITHM, Scale, preview, require_logarithms
 from gradspca.data._study_record import StudyRecord, read_record
-from gradspca.data._table import Table, has_names
+from gradspca.data._table import Table, as_rows, as_table, has_names
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._scores import Scoring
 
@@ -21,6 +21,7 @@ _MOST_GENES = 0.9
 _STANDARD = 0.02  # How near the means of scaled genes are to 0, and their deviations to 1.
 _NEARLY_STANDARD = 0.15  # The same in a hundred of their samples.
 _FEWEST_VALUES = 200
+AS_FITTED: Any = object()  # The layer that a result was made from.
 
 
 class NewSamples(NamedTuple):
@@ -28,6 +29,12 @@ class NewSamples(NamedTuple):
 
     study: StudyRecord
     rescale: Callable[[Floats], Floats] | None
+
+
+def new_table(result: Any, data: Any, layer: str | None) -> Table:
+    """The data to score. A Series or a vector is one sample."""
+    given, default = (None, result.layer) if layer is AS_FITTED else (layer, None)
+    return as_table(as_rows(data), given, lazily=True, default_layer=default)
 
 
 def new_samples(
@@ -61,7 +68,7 @@ def _comparable(fitted: StudyRecord, study: StudyRecord, table: Table, known: pd
     is_shared = table.genes.isin(known) | (not has_names(known) or not has_names(table.genes))
     ratio = max(own.target / wanted.target, 1) if wanted.is_exact else 1.0
     if wanted.total and is_shared.sum() >= _MOST_GENES * len(known):
-        shares = own.shares(glimpse(table.values, np.flatnonzero(is_shared)))
+        shares = own.shares(preview(table.values, np.flatnonzero(is_shared)))
         ratio = float(np.median(shares.sum(axis=1))) * own.target / wanted.total
     is_other = max(ratio, 1 / ratio) > _OTHER_TARGET
     return replace(own, target=wanted.target * (ratio if is_other else 1))
@@ -77,7 +84,7 @@ def _require_like_scaling(
 ) -> None:
     """Centring cannot be undone, so refuse it on one side alone."""
     assert scoring.center is not None
-    whole, center = np.nan_to_num(glimpse(table.values)), scoring.center[genes]
+    whole, center = np.nan_to_num(preview(table.values)), scoring.center[genes]
     block, size = whole[:, columns], np.linalg.norm
     if not block.size:
         return

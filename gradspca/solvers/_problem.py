@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from gradspca._options import Options
-from gradspca._progress import Report, report_nothing
+from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
@@ -84,7 +84,7 @@ class Settings(Options):
     max_effort: float = np.inf
     prove: bool = True
     clock: Clock = field(default_factory=Clock)
-    report: Report = report_nothing
+    on_progress: ProgressCallback = ignore_progress
     watch: Callable[[Strain], None] = lambda _: None
 
     @property

@@ -8,9 +8,9 @@ import numpy as np
 
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import Floats, roundoff, to_host
-from gradspca.solvers._certificate import StoppingRule, feasible_dual
 from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers._solve import solve
+from gradspca.solvers._stopping import StoppingRule, feasible_dual
 
 _MOST_STEPS = 300
 _SHIFT = 0.3  # Of lam, on the diagonal at first.

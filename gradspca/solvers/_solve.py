@@ -2,8 +2,8 @@
 
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._arrays import import_torch
-from gradspca.solvers._budget import require_room
 from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
+from gradspca.solvers._memory import require_memory
 from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers.default._solver import DefaultSolver
 from gradspca.solvers.paper._admm import Admm
@@ -17,7 +17,7 @@ def solve(problem: Problem, screen: Screen, settings: Settings) -> Solution:
     assert screen.box == problem.box, "A screen serves only problems with its own box."
     if problem.is_pca:
         return solve_unpenalised(problem)
-    require_room(screen, problem.d, problem.lam)
+    require_memory(screen, problem.d, problem.lam)
     graph = screen.graph(problem.d, problem.lam)
     if graph is None:
         return solve_diagonal(problem)

@@ -77,7 +77,7 @@ def cross_validate(
         0.6
     """
     study, n_jobs = read_study(data, n_components, options), check_jobs(n_jobs)
-    units = units_of(data, study.table.samples, blocks)
+    units = units_of(study.table, blocks)
     folds = _folds(units, check_whole("n_folds", n_folds, 2), study.options.random_state)
     with threaded_bands():
         grid = sorted(set(choose_lams(study, study.fitter(), lams, n_lams)), reverse=True)

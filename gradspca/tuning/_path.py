@@ -16,7 +16,7 @@ from gradspca.model._fitter import Fitter
 from gradspca.model._solving import rough_lam
 from gradspca.model._warnings import warn_of_open_gap
 from gradspca.results._fit import Fit
-from gradspca.solvers._budget import require_room
+from gradspca.solvers._memory import require_memory
 from gradspca.tuning._study import Study, read_study
 
 _FEWEST_PAIRS = 10  # For each component, above the largest lam of a grid.
@@ -75,8 +75,8 @@ def fit_path(
         0.6
     """
     study = read_study(data, n_components, options, lazily=True)
-    with threaded_bands(), progress_bar(study.options.progress) as report:
-        fitter = study.fitter(report)
+    with threaded_bands(), progress_bar(study.options.progress) as on_progress:
+        fitter = study.fitter(on_progress)
         fits = fits_along(study, fitter, choose_lams(study, fitter, lams, n_lams))
     warn_of_open_gap(max(fits, key=lambda fit: fit.gap), study.options, fitter.limit)
     return FitPath(fits)
@@ -85,7 +85,7 @@ def fit_path(
 def fits_along(study: Study, fitter: Fitter, lams: Sequence[float]) -> list[Fit]:
     """From the highest penalty down: a start from a denser solution brings too many genes."""
     scaled = [lam / fitter.screen.covariance.unit for lam in lams]
-    require_room(fitter.screen, study.options.n_components, min(filter(None, scaled), default=0))
+    require_memory(fitter.screen, study.options.n_components, min(filter(None, scaled), default=0))
     fitter.screen.scan_ahead(scaled)
     fits = {lam: fitter.fit(study.at(lam)) for lam in sorted(set(lams), reverse=True)}
     return [fits[lam] for lam in lams]

@@ -9,10 +9,11 @@ import pandas as pd
 from joblib import delayed
 
 from gradspca._arguments import check_number
-from gradspca._messages import ConvergenceWarning, caller, counted, silenced, speaking, warn
+from gradspca._messages import ConvergenceWarning, caller, counted, messages_for, silenced, warn
 from gradspca._progress import progress_bar
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._samples import sheet_of
+from gradspca.data._table import Table
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.tuning._study import Study
@@ -32,10 +33,10 @@ def check_jobs(n_jobs: object) -> int | None:
     return int(check_number("n_jobs", n_jobs, wanted, lambda x: x.is_integer() and x != 0))
 
 
-def units_of(data: Any, samples: pd.Index, blocks: Any) -> Indices:
+def units_of(table: Table, blocks: Any) -> Indices:
     """For each sample, the number of the unit that is drawn whole: its block, or itself."""
-    given = [] if blocks is None else blocks
-    return np.asarray(pd.factorize(block_numbers(read_blocks(sheet_of(data, samples), given)))[0])
+    frame = read_blocks(sheet_of(table, table.samples), [] if blocks is None else blocks)
+    return np.asarray(pd.factorize(block_numbers(frame))[0])
 
 
 def resample(
@@ -55,11 +56,13 @@ def resample(
     # Closing stops the workers at once if the caller is interrupted.
     with (
         closing(answers_to(tasks, n_jobs)) as arriving,
-        progress_bar(study.options.progress) as report,
+        progress_bar(study.options.progress) as on_progress,
     ):
         for answer in arriving:
             answers.append(answer)
-            report(f"{noun.capitalize()} {len(answers)} of {len(draws)}", len(answers) / len(draws))
+            on_progress(
+                f"{noun.capitalize()} {len(answers)} of {len(draws)}", len(answers) / len(draws)
+            )
     if missed := sum(not converged for _, converged in answers):
         limit = "max_seconds" if study.options.max_seconds else "max_iter"
         warn(
@@ -71,5 +74,5 @@ def resample(
 
 
 def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, language: str) -> Result:
-    with speaking(language), silenced(), threaded_bands():
+    with messages_for(language), silenced(), threaded_bands():
         return work(study, draw)

@@ -50,7 +50,7 @@ def stability(
         1.0
     """
     study, n_jobs = read_study(data, n_components, options), check_jobs(n_jobs)
-    units = units_of(data, study.table.samples, blocks)
+    units = units_of(study.table, blocks)
     draws = subsamples(units, n_subsamples, share, study.options.random_state)
     with threaded_bands():
         fitter, lam = study.fitter(), study.options.lam

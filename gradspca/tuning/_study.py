@@ -7,9 +7,9 @@ import numpy as np
 
 from gradspca._messages import silenced
 from gradspca._options import Options
-from gradspca._progress import Report, report_nothing
+from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.data._genes import masked_genes
-from gradspca.data._table import Table, as_table
+from gradspca.data._table import Container, Table, as_table
 from gradspca.linalg._arrays import Indices
 from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
@@ -23,10 +23,10 @@ class Study:
     table: Table
     options: Options
 
-    def fitter(self, report: Report = report_nothing) -> Fitter:
+    def fitter(self, on_progress: ProgressCallback = ignore_progress) -> Fitter:
         """For all samples, with any remarks on the data."""
-        inputs = read_samples(self.table, self.options, report)
-        return Fitter(inputs, self.options, report, warm=True)
+        inputs = read_samples(self.table, self.options, on_progress)
+        return Fitter(inputs, self.options, on_progress, warm=True)
 
     def fitter_of(self, rows: Indices) -> Fitter:
         """For some samples, which are centred and scaled on their own."""
@@ -49,5 +49,6 @@ def read_study(
     """Check the data, and the options that are passed on as to `fit`."""
     checked = options_for(data, n_components=n_components, **options)
     table = as_table(data, checked.layer, lazily)
-    mask = np.isin(np.arange(len(table.genes)), masked_genes(data, table, checked.mask))
-    return Study(table, replace(checked, mask=mask))
+    mask = np.isin(np.arange(len(table.genes)), masked_genes(table, checked.mask))
+    # The other layers would go to every worker.
+    return Study(replace(table, container=Container()), replace(checked, mask=mask))

@@ -103,7 +103,7 @@ def tune(
             f"name those to try, pass {term('lams')}."
         )
     most, given = check_whole("max_genes", max_genes, 1), None if lams is None else check_lams(lams)
-    halves = _halves(units_of(data, study.table.samples, blocks), n_splits, study)
+    halves = _halves(units_of(study.table, blocks), n_splits, study)
     with threaded_bands():
         study.fitter()  # For its checks and remarks on the data.
     trials = _Trials(study, halves, n_jobs)

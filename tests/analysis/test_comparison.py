@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import gradspca
-from gradspca.analysis._shuffles import Shuffler
+from gradspca.statistics.groups._shuffles import Shuffler
 from tests.synthetic import modules
 
 GROUPS = np.repeat(["a", "b"], 30)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gradspca
-from gradspca.analysis._random_sets import Pool, _strata
+from gradspca.statistics._random_sets import Pool, _strata
 from tests.synthetic import mean_correlation, modules
 
 SETS = pd.DataFrame({"module": np.repeat(list("abcde"), 12)}, [f"g{j}" for j in range(60)])

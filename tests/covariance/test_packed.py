@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gradspca._progress import report_nothing
+from gradspca._progress import ignore_progress
 from gradspca.covariance import _packed
 from gradspca.covariance._scan import Scan, TooManyPairsError
 
@@ -27,7 +27,7 @@ def root_with_pairs_at(floor, n, seed, zeros=0.0, p=4099):
 @given(st.floats(0.7, 0.99), st.integers(100, 250), st.integers(0, 99), st.sampled_from([0, 0.5]))
 def test_no_pair_is_lost_to_the_rounding(floor, n, seed, zeros):
     root = root_with_pairs_at(floor, n, seed, zeros)
-    pairs = _packed.scan_packed(root, Scan(floor, np.float32, np.inf, report_nothing))
+    pairs = _packed.scan_packed(root, Scan(floor, np.float32, np.inf, ignore_progress))
     S = np.triu(root @ root.T, k=1)
     rows, columns = np.sort([pairs.rows, pairs.columns], axis=0)
     found = set(zip(rows, columns, strict=True))
@@ -40,7 +40,7 @@ def test_no_pair_is_lost_to_the_rounding(floor, n, seed, zeros):
 @pytest.mark.parametrize("n", [24, 28, 40])
 def test_few_samples(n):
     root = root_with_pairs_at(0.92, n, seed=n)
-    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, report_nothing))
+    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, ignore_progress))
     found = set(zip(*np.sort([pairs.rows, pairs.columns], axis=0), strict=True))
     assert found >= set(zip(*np.nonzero(np.abs(np.triu(root @ root.T, 1)) > 0.92001), strict=True))
 
@@ -55,7 +55,7 @@ def test_genes_that_follow_a_trend_to_every_degree_keep_their_pairs(is_shortened
     root = (root * rng.uniform(1 - 0.05 * is_shortened, 1, (6000, 1))).astype(np.float32)
     rounded = _packed._round_for(root, 0.92)
     assert rounded.angles[-1] - rounded.angles[0] > 3 * np.arccos(0.92)
-    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, report_nothing))
+    pairs = _packed.scan_packed(root, Scan(0.92, np.float32, np.inf, ignore_progress))
     found = set(zip(*np.sort([pairs.rows, pairs.columns], axis=0), strict=True))
     assert found >= set(zip(*np.nonzero(np.abs(np.triu(root @ root.T, 1)) > 0.92001), strict=True))
 
@@ -78,7 +78,7 @@ def test_genes_that_round_as_badly_as_possible_are_kept():
     # Between two patterns of signs, some rows fall half-way between whole numbers throughout.
     one, other = np.resize([1, -1], n) / np.sqrt(n), np.resize([1, 1, -1, -1], n) / np.sqrt(n)
     root[:1000:10] = (np.sqrt(share) * one + np.sqrt(1 - share) * other)[::10]
-    pairs = _packed.scan_packed(root, Scan(0.8, np.float32, np.inf, report_nothing))
+    pairs = _packed.scan_packed(root, Scan(0.8, np.float32, np.inf, ignore_progress))
     assert len(pairs.values) >= np.count_nonzero(np.abs(np.triu(root @ root.T, k=1)) > 0.80001)
 
 
@@ -87,11 +87,11 @@ def test_the_plain_scan_takes_over(floor):
     root = np.random.default_rng(0).standard_normal((4099, 100), np.float32)
     root -= root.mean(axis=1, keepdims=True)
     root /= np.linalg.norm(root, axis=1, keepdims=True)
-    assert _packed.scan_packed(root, Scan(floor, np.float32, np.inf, report_nothing)) is None
+    assert _packed.scan_packed(root, Scan(floor, np.float32, np.inf, ignore_progress)) is None
 
 
 def test_it_stops_at_too_many_pairs():
     with pytest.raises(TooManyPairsError):
         _packed.scan_packed(
-            root_with_pairs_at(0.8, 100, seed=0), Scan(0.8, np.float32, 50, report_nothing)
+            root_with_pairs_at(0.8, 100, seed=0), Scan(0.8, np.float32, 50, ignore_progress)
         )

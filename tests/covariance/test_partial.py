@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gradspca.covariance._held import held_if_it_pays
+from gradspca.covariance._cache import cache_if_faster
 from gradspca.covariance._nearest import nearest
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import sampled_covariance
@@ -26,7 +26,7 @@ def test_they_are_the_correlations_of_residuals(kind):
     reader = Reader(sp.csc_array(values) if kind == "sparse" else values, np.arange(300))
     covariance = sampled_covariance(reader.standardised(scale=True), None)
     if kind == "held":
-        covariance = held_if_it_pays(covariance, len(values), np.float32, 1e9)
+        covariance = cache_if_faster(covariance, len(values), np.float32, 1e9)
         assert covariance.matrix.dtype == np.float32
     first, second = basis.T @ unit
     partial = PartialCorrelations.given(covariance, first[None], np.float32)

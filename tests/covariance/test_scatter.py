@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gradspca
-from gradspca._progress import report_nothing
+from gradspca._progress import ignore_progress
 from gradspca.covariance import _scatter, _sparse_products
 from gradspca.data._reader import Reader
 
@@ -28,7 +28,7 @@ def cells(seed, density=0.1):
 
 def assert_covariance(held, values, genes=slice(None)):
     reader = Reader(held, np.arange(values.shape[1])[genes])
-    scatter = _scatter.Scatter(reader, report_nothing, None, 4e9)
+    scatter = _scatter.Scatter(reader, ignore_progress, None, 4e9)
     covariance = scatter.covariance(reader.standardised(False, scatter.moments), None)
     expected = np.cov(values[:, genes].T)
     np.testing.assert_allclose(covariance.matrix * covariance.unit, expected, rtol=1e-9, atol=1e-13)

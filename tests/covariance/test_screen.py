@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import gradspca
-from gradspca._progress import report_nothing
-from gradspca.covariance._measure import measure
+from gradspca._progress import ignore_progress
+from gradspca.covariance._first_pass import measure
 from gradspca.covariance._screen import Screen
 from gradspca.data._reader import Reader
 from gradspca.linalg import _tiled
@@ -13,7 +13,7 @@ from tests.synthetic import modules
 
 def operator(values, scale=True, device=None):
     reader = Reader(values, np.arange(values.shape[1]))
-    _, moments, make_covariance = measure(reader, 4e9, report_nothing)
+    _, moments, make_covariance = measure(reader, 4e9, ignore_progress)
     return make_covariance(reader.standardised(scale, moments), device)
 
 

@@ -18,7 +18,7 @@ from gradspca._messages import from_r_terms
 from gradspca._options import ModuleOptions, Options
 from gradspca.cli import main
 from gradspca.frontends.shell._parser import COVARIATES, PREPARING, READING, options_of
-from gradspca.online._options import StreamOptions
+from gradspca.online._stream_options import StreamOptions
 from tests.oracles import assert_identical
 from tests.processes import needs_r
 
@@ -150,7 +150,7 @@ def test_an_option_of_modules_arrives(frame, front_end, entry, monkeypatch, tmp_
 
     if (front_end, entry.name) == ("shell", "samples"):
         pytest.skip("The shell's --sample-sheet is joined to the data as that is read")
-    monkeypatch.setattr("gradspca.model.modules._discover.each_checked", stop)
+    monkeypatch.setattr("gradspca.modules._discover.each_checked", stop)
     monkeypatch.chdir(tmp_path)
     data, value = AnnData(frame), other_value(entry)
     data.obs["word"] = np.arange(60)

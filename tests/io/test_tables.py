@@ -9,7 +9,7 @@ import pytest
 
 import gradspca
 from gradspca import GradspcaWarning
-from gradspca.io import _text_rows, _text_values
+from gradspca.io.tables import _rows, _values
 
 GENES = [f"ENSG{number:011}" for number in range(3, 9)]
 COUNTS = pd.DataFrame(
@@ -271,17 +271,15 @@ def test_the_budget(read, name):
 
 
 def test_a_table_far_above_the_budget_is_not_read_to_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(_text_rows, "_CHUNK", 10**4)
-    monkeypatch.setattr(_text_rows, "_ENOUGH_TO_ESTIMATE", 10**5)
+    monkeypatch.setattr(_rows, "_ENOUGH_TO_ESTIMATE", 10**5)
     (tmp_path / "a.tsv").write_bytes(zeros(20_000, 50).encode() + b"\xff")
     with pytest.raises(ValueError, match="max_memory_gb"):
         gradspca.read(tmp_path / "a.tsv", max_memory_gb=0.001)
 
 
 def test_reading_holds_little_more_than_the_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(_text_rows, "_CHUNK", 10**4)
-    monkeypatch.setattr(_text_rows, "_SAMPLED_CELLS", 1000)
-    monkeypatch.setattr(_text_values, "_BLOCK_CELLS", 1000)
+    monkeypatch.setattr(_rows, "_SAMPLED_CELLS", 1000)
+    monkeypatch.setattr(_values, "_CHUNK_CELLS", 1000)
     read = gradspca.read  # Its imports are not measured.
     (tmp_path / "a.tsv").write_text(zeros(300, 300))
     tracemalloc.start()

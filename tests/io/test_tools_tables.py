@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gradspca
-from gradspca._messages import speaking
+from gradspca._messages import messages_for
 
 GENES = ["IDS", "TNMD", "DPM1", "SCYL3", "FGR", "MAX"]
 VALUES = pd.DataFrame(
@@ -83,7 +83,10 @@ def test_a_padded_id_in_a_series_matrix_stays_text(read):
 
 
 def test_the_shell_is_told_of_both_orientations(read):
-    with speaking("shell"), pytest.raises(ValueError, match="--samples-in-rows or --genes-in-rows"):
+    with (
+        messages_for("shell"),
+        pytest.raises(ValueError, match="--samples-in-rows or --genes-in-rows"),
+    ):
         read(VALUES, index_label="sample_id")
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 import gradspca
-from gradspca.model.modules import _constants
+from gradspca.modules.search import _constants
 from tests.oracles import assert_identical, module_sets
 from tests.solvers.test_nonnegative import nonnegative_optimum
 from tests.synthetic import modules, planted_sets

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import gradspca
-from gradspca.model.modules._null import Sets
+from gradspca.modules.search._null import Sets
 from tests.oracles import module_sets
 from tests.synthetic import modules, planted_sets
 

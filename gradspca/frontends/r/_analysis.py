@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca.analysis._enrichment import enrich
-from gradspca.analysis._gene_sets import read_gene_sets as read_gene_sets
-from gradspca.analysis._modules import modules_of
+from gradspca.annotation._enrichment import enrich
+from gradspca.annotation._gene_sets import read_gene_sets as read_gene_sets
 from gradspca.data._genes import require_same_ids
 from gradspca.data._sheet import sheet_rows
 from gradspca.frontends.r._cohorts import cohort_from_r
 from gradspca.frontends.r._input import frame_from_r
 from gradspca.frontends.r._results import columns_of
+from gradspca.modules._find_modules import modules_of
 
 
 def modules_from(

@@ -4,7 +4,7 @@ import warnings
 from pkgutil import resolve_name
 from typing import Any
 
-from gradspca._messages import speaking
+from gradspca._messages import messages_for
 
 
 def call(name: str, *arguments: Any, **options: Any) -> dict[str, Any]:
@@ -13,7 +13,7 @@ def call(name: str, *arguments: Any, **options: Any) -> dict[str, Any]:
     It is named as in "_fits:run_study", so that a first fit does not wait for the other imports.
     """
     value, error = None, None
-    with speaking("r"), warnings.catch_warnings(record=True) as caught:
+    with messages_for("r"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
             value = resolve_name(f"{__package__}.{name}")(*arguments, **options)

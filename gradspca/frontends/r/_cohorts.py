@@ -7,12 +7,12 @@ import pandas as pd
 
 import gradspca
 from gradspca._messages import from_r_terms
-from gradspca._progress import WATCHED
-from gradspca.analysis._module_set import ModuleSet, as_module_set
+from gradspca._progress import INTERACTIVE
 from gradspca.data._table import Table
 from gradspca.frontends.r._input import arguments_from_r, frame_from_r, table_from_r
 from gradspca.frontends.r._modules import modules_from_r
 from gradspca.frontends.r._results import columns_of
+from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._origin import Origin, settings_of_fit, settings_of_search
 
 
@@ -20,7 +20,7 @@ def run_on_cohort(
     name: str, cohort: dict[str, Any], by_sample: dict[str, Any], interactive: bool, **options: Any
 ) -> dict[str, Any]:
     """The public function of that name. `by_sample` has the arguments with a row for each."""
-    WATCHED.set(interactive)
+    INTERACTIVE.set(interactive)
     modules, data = cohort_from_r(**cohort)
     assert data is not None
     given = arguments_from_r(by_sample, data.samples)

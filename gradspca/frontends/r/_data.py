@@ -7,12 +7,12 @@ from typing import Any
 
 import scipy.sparse as sp
 
-from gradspca.analysis._preparation import describe_preparation, prepare
-from gradspca.analysis._raw_counts import Container
 from gradspca.data._matrix import as_dense
 from gradspca.data._samples import aligned, sheet_of, sheet_with
 from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import columns_of
+from gradspca.preparation._raw_counts import Container
+from gradspca.preparation._steps import describe_preparation, prepare
 
 
 def prepare_counts(

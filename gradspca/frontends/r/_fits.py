@@ -5,7 +5,7 @@ from typing import Any
 
 import gradspca
 from gradspca._messages import from_r_terms
-from gradspca._progress import WATCHED
+from gradspca._progress import INTERACTIVE
 from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import for_r, text_of
 
@@ -14,7 +14,7 @@ def run_study(
     name: str, values: Any, mask: Any, by_sample: Any, interactive: bool, options: dict[str, Any]
 ) -> Any:
     """The public function of that name."""
-    WATCHED.set(interactive)
+    INTERACTIVE.set(interactive)
     data = table_from_r(values)
     given = arguments_from_r(by_sample, data.samples) | from_r_terms(options)
     result = getattr(gradspca, name)(data, mask=mask, **given)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gradspca._messages import from_r_terms, term
-from gradspca._progress import WATCHED
+from gradspca._progress import INTERACTIVE
 from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import columns_of, remarks_on
 from gradspca.io._gmt import write_gmt
-from gradspca.model.modules._discover import discover_modules
+from gradspca.modules._discover import discover_modules
 from gradspca.results._modules import Modules
 from gradspca.results._record import Record, axes_of, from_record, record_of
 
@@ -19,7 +19,7 @@ def discover(
     values: Any, mask: Any, by_sample: Any, interactive: bool, options: dict[str, Any]
 ) -> dict[str, Any]:
     """The record of the modules of genes by samples."""
-    WATCHED.set(interactive)
+    INTERACTIVE.set(interactive)
     data = table_from_r(values)
     given = arguments_from_r(by_sample, data.samples) | from_r_terms(options)
     return modules_for_r(discover_modules(data, mask=mask, **given))

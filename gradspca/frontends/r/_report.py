@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca.analysis._module_stability import ModuleStability
 from gradspca.frontends._screenless import draw_off_screen
 from gradspca.frontends.r._analysis import gene_sets_from_r
 from gradspca.frontends.r._cohorts import cohort_from_r
 from gradspca.frontends.r._input import arguments_from_r, frame_from_r, table_from_r
 from gradspca.reporting._report import write_report
+from gradspca.statistics._module_stability import ModuleStability
 
 # R cannot tell a list of one from a single value.
 _LISTS = ["covariates", "levels", "sizes", "traits", "warnings"]

@@ -4,14 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from gradspca.analysis._correlations import member_correlations
-from gradspca.analysis._scores import module_scores
 from gradspca.data._table import STUDY
 from gradspca.frontends.r._cohorts import cohort_from_r
 from gradspca.frontends.r._input import arguments_from_r, table_from_r
 from gradspca.frontends.r._results import columns_of
 from gradspca.frontends.r._saved import fit_from_r
 from gradspca.linalg._arrays import Floats, Indices
+from gradspca.modules._module_scores import module_scores
+from gradspca.statistics._correlations import member_correlations
 
 
 def of_fit(fit: dict[str, Any], values: Any) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import pandas as pd
 from gradspca._messages import from_r_terms
 from gradspca.data._table import as_table
 from gradspca.frontends.r._results import fit_for_r
-from gradspca.online._options import check_stream_options
 from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
+from gradspca.online._stream_options import check_stream_options
 from gradspca.results._archive import Arrays
 
 

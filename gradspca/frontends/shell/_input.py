@@ -7,17 +7,17 @@ from anndata import AnnData
 
 import gradspca
 from gradspca._messages import counted, term
-from gradspca.analysis._preparation import describe_values
+from gradspca._options import Options
 from gradspca.data._blocks import donor_columns
 from gradspca.data._columns import as_groups
 from gradspca.data._covariates import terms_of
 from gradspca.data._formula import Formula, is_formula
+from gradspca.data._infer_study import DEPTH_TERMS
 from gradspca.data._sheet_file import read_sample_sheet
-from gradspca.data._study import DEPTH_TERMS
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY
 from gradspca.frontends.shell._parser import PREPARING, READING, options_of
-from gradspca.io._read import _budget
+from gradspca.preparation._steps import describe_values
 
 _TOO_LONG = ("dropped", "library_sizes")  # For the JSON.
 _DESIGN = ("traits", "protect", "covariates")
@@ -42,7 +42,7 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
         raise ValueError(f"{term(next(iter(preparing)))} needs --prepare-counts.")
     reading = options_of(given, READING)
     # The flag is the solver's budget, and a low one is no reason to refuse a file.
-    reading["max_memory_gb"] = max(_budget(None) / 1e9, given.get("max_memory_gb", 0))
+    reading["max_memory_gb"] = max(Options.max_memory_gb, given.get("max_memory_gb", 0))
     data = gradspca.read(given["input"], backed=not is_raw, **reading)
     _attach_columns(data, given)
     if not is_raw:

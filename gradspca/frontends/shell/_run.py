@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 import gradspca
-from gradspca._messages import speaking
+from gradspca._messages import messages_for
 from gradspca.frontends.shell._parser import COMMANDS, parse
 
 
@@ -13,7 +13,7 @@ def main(arguments: list[str] | None = None) -> int:
     """Run the command line, and return its exit status: 0, 1 for an error, or 130 for Ctrl-C."""
     given = parse(arguments)
     try:
-        with speaking("shell"), warnings.catch_warnings(record=True) as caught:
+        with messages_for("shell"), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", gradspca.GradspcaWarning)
             summary = _run(given, caught)
     except (ImportError, MemoryError, OSError, RuntimeError, TypeError, ValueError) as error:
@@ -32,9 +32,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(given: dict[str, Any], caught: list[warnings.WarningMessage]) -> str:
     # Imported here, so that --help and a wrong flag answer at once.
-    from gradspca.frontends.shell._fit import run_fit
+    from gradspca.frontends.shell._fit_command import run_fit
     from gradspca.frontends.shell._input import with_formulas
-    from gradspca.frontends.shell._modules import run_modules
+    from gradspca.frontends.shell._modules_command import run_modules
     from gradspca.frontends.shell._output import require_writable, write_results
 
     require_writable(given)

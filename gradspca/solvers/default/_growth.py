@@ -7,8 +7,8 @@ import numpy as np
 
 from gradspca.linalg._arrays import Precision, cast, to_host
 from gradspca.linalg._placement import placed
-from gradspca.solvers._budget import most_members
-from gradspca.solvers._certificate import StoppingRule
+from gradspca.solvers._memory import most_members
+from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_bound import DualBound
 from gradspca.solvers.default._splitting import LocalValues

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from gradspca.linalg._arrays import Indices, to_host
-from gradspca.solvers._certificate import StoppingRule
+from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
-from gradspca.solvers.default._blocks import blocks_of
+from gradspca.solvers.default._diagonal_blocks import blocks_of
 from gradspca.solvers.default._splitting import LocalValues, Pace
 from gradspca.solvers.default._stepper import Point, Stepper
 from gradspca.solvers.default._working_set import WorkingSet

@@ -23,8 +23,8 @@ import numpy as np
 
 from gradspca.covariance._graph import Graph
 from gradspca.linalg._arrays import to_host
-from gradspca.solvers._certificate import StoppingRule
 from gradspca.solvers._problem import Limit, Problem, Round, Settings, Solution, Strain
+from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._dual_bound import DualBound
 from gradspca.solvers.default._dual_matrix import DualMatrix
@@ -167,6 +167,6 @@ class DefaultSolver:
             estimate = self.history[-1].estimated_bound
             gap = self.rule.relative_gap(self.stepper.best.objective, estimate)
         done = math.log(max(gap, tol)) / math.log(tol)
-        self.settings.report(f"Solving on {len(self.working):,} genes, gap {gap:.1e}", done)
+        self.settings.on_progress(f"Solving on {len(self.working):,} genes, gap {gap:.1e}", done)
         rank = self.working.splitting.projector.rank
         self.settings.watch(Strain(self.problem, len(self.working), self.stepper.n_selected, rank))

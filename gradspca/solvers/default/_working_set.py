@@ -27,8 +27,8 @@ from gradspca.linalg._arrays import (
 from gradspca.linalg._eigen import Ritz, eigenpairs, orthonormal_in_order
 from gradspca.linalg._placement import device_for, placed
 from gradspca.linalg._projector import Projector
-from gradspca.solvers._certificate import StoppingRule
 from gradspca.solvers._problem import Problem
+from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._groups import separated
 from gradspca.solvers.default._splitting import Splitting

@@ -13,7 +13,7 @@ from gradspca.linalg._fantope import capped_simplex_shift
 from gradspca.linalg._projector import Projector
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import Pace, Splitting
-from gradspca.solvers.paper._penalty import Weights, penalty_weights
+from gradspca.solvers.paper._penalty import PenaltyWeights, penalty_weights
 from gradspca.solvers.paper._whole import FAINTEST, Iterate, Whole
 
 _FIRST_RHO = 4.0  # Times the largest eigenvalue.
@@ -28,7 +28,7 @@ class PenalisedPpg:
         weights = penalty_weights(whole.mu, len(whole.block), whole.d)
 
         def spectrum(values: Floats, rho: float) -> Floats:
-            return penalised_spectrum(values, whole.d, Weights(*np.divide(weights, rho)))
+            return penalised_spectrum(values, whole.d, PenaltyWeights(*np.divide(weights, rho)))
 
         rho = 1 / whole.step if whole.step else _FIRST_RHO * whole.norm
         projector = Projector(whole.d, whole.start, whole.rng, spectrum)
@@ -45,7 +45,7 @@ class PenalisedPpg:
         return Iterate(projector.vectors[:, :count] * lengths, dual=splitting.dual)
 
 
-def penalised_spectrum(values: Floats, d: int, weights: Weights) -> Floats:
+def penalised_spectrum(values: Floats, d: int, weights: PenaltyWeights) -> Floats:
     """The x >= 0 that minimises |x - values|^2 / 2 plus the penalties on its sum and its maximum.
 
     It is `clip(values - shift, 0, cap)`. Neither can move further than its penalty pays for.

@@ -11,7 +11,7 @@ from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._extremes import extremes
 
 
-class Weights(NamedTuple):
+class PenaltyWeights(NamedTuple):
     """The price of each way to leave the Fantope."""
 
     trace: float
@@ -19,9 +19,11 @@ class Weights(NamedTuple):
     below_zero: float
 
 
-def penalty_weights(mu: float, p: int, d: int) -> Weights:
+def penalty_weights(mu: float, p: int, d: int) -> PenaltyWeights:
     """The three weights that one mu stands for."""
-    return Weights(mu / math.sqrt(p), mu * math.sqrt(d * (d + 1)), mu * math.sqrt(p * (d + 1)))
+    return PenaltyWeights(
+        mu / math.sqrt(p), mu * math.sqrt(d * (d + 1)), mu * math.sqrt(p * (d + 1))
+    )
 
 
 def sufficient_mu(S: Any, n_components: int, lam: float) -> float:
@@ -88,7 +90,7 @@ def exact_penalty_loss(
     return factored_loss(X, S, d, lam, weights) if factored else _loss(X, S, d, lam, weights)
 
 
-def factored_loss(factor: Array, S: Array, d: int, lam: float, weights: Weights) -> Array:
+def factored_loss(factor: Array, S: Array, d: int, lam: float, weights: PenaltyWeights) -> Array:
     """The loss at `factor @ factor.T`, which has no eigenvalue below zero."""
     gram = factor.T @ factor
     top = eigenpairs(_constant(gram), 1).vectors[:, 0]
@@ -97,7 +99,7 @@ def factored_loss(factor: Array, S: Array, d: int, lam: float, weights: Weights)
     return fit + trace + weights.above_one * _positive(top @ gram @ top - 1)
 
 
-def _loss(X: Array, S: Array, d: int, lam: float, weights: Weights) -> Array:
+def _loss(X: Array, S: Array, d: int, lam: float, weights: PenaltyWeights) -> Array:
     X = (X + X.T) / 2
     # An eigenvalue's gradient is that of its Rayleigh quotient with the vector held still.
     vectors = extremes(_constant(X)).vectors

@@ -17,9 +17,9 @@ from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, improve_pairs
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.linalg._placement import placed
 from gradspca.linalg._threads import product
-from gradspca.solvers._certificate import StoppingRule, feasible_dual
 from gradspca.solvers._clock import Clock
 from gradspca.solvers._problem import Problem, Round, Settings, Solution, Strain
+from gradspca.solvers._stopping import StoppingRule, feasible_dual
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._start import leading_pairs
 from gradspca.solvers.paper._dual_point import dual_for
@@ -175,7 +175,7 @@ class WholeRun:
     def _on_step(self) -> None:
         self.n_iter += 1
         stage = f"Solving on {len(self.features):,} genes"
-        self.settings.report(stage, self.n_iter / self.settings.max_iter)
+        self.settings.on_progress(stage, self.n_iter / self.settings.max_iter)
         size = len(self.features)
         self.settings.watch(Strain(self.problem, size, size, self.problem.d))
 

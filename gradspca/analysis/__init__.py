@@ -1,1 +1,0 @@
-"""Private: counts, modules, group comparison and enrichment."""

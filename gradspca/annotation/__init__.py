@@ -1,0 +1,1 @@
+"""Private: gene sets, and their enrichment in modules."""

@@ -1,0 +1,197 @@
+"""Over-representation of gene sets."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gradspca._arguments import check_whole
+from gradspca._messages import counted, warn
+from gradspca.annotation._gene_sets import as_gene_sets
+from gradspca.data._gene_ids import mismatch
+from gradspca.data._genes import as_gene_series
+from gradspca.modules._module_set import ModuleSet, as_module_set
+from gradspca.results._fit import Fit
+from gradspca.results._modules import Modules
+
+# Of the background or of the sets' genes, whichever are fewer. Below it, matches are chance.
+_LEAST_SHARED = 0.02
+
+
+def enrich(
+    genes_or_modules: Any,
+    gene_sets: Any,
+    *,
+    background: Any = None,
+    rename: Any = None,
+    min_size: int = 1,
+    max_size: int | None = None,
+) -> pd.DataFrame:
+    """One-sided hypergeometric tests, with Benjamini and Hochberg's correction in each module.
+
+    Args:
+        genes_or_modules: Any modules, as for `module_scores`, a `Fit` (for its components), or
+            one list of genes.
+        gene_sets: A file for `read_gene_sets`, a table of terms and genes as clusterProfiler,
+            msigdbr and decoupler have it, or a mapping from terms to genes.
+        background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
+            default those that were `fitted`, or all that WGCNA has labelled. Only genes in at least
+            one set count. A table of modules that has been through a join or a file no longer
+            knows them.
+        rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
+        min_size: Test only sets with at least this many genes in the background...
+        max_size: ...and at most this many.
+
+    Returns:
+        A row for each `module` and `term`, by rising p within a module: `overlap`, `odds_ratio`,
+        `p`, `q`, the sizes that were tested (`module_size`, `term_size`, `background_size`), the
+        overlapping `genes`, and the `background` in words. With no modules, it has no rows.
+
+    Examples:
+        >>> cells = gradspca.datasets.myoblasts()
+        >>> modules = gradspca.discover_modules(cells, n_modules=2)
+        >>> sets = {"mitosis": ["CDK1", "CCNB1", "TOP2A", "BIRC5"], "all": cells.var_names}
+        >>> terms = gradspca.enrich(modules, sets)
+        >>> terms.loc[terms["q"] < 0.05, ["module", "term", "overlap"]].to_numpy().tolist()
+        [['M2', 'mitosis', 4]]
+    """
+    sets = as_gene_sets(gene_sets)
+    offered = None if background is None else _gene_list(background, "background")
+    queries, offered = _queries(genes_or_modules, offered)
+    least = check_whole("min_size", min_size, 1)
+    most = np.inf if max_size is None else check_whole("max_size", max_size, least)
+    if not queries:
+        return _test("", set(), {"": set()}, 1).assign(background="").iloc[:0]
+    if rename is not None:
+        every = pd.Index(
+            [*(offered or []), *(gene for genes in queries.values() for gene in genes)]
+        )
+        rename = as_gene_series(rename, every.unique(), "rename").dropna().to_dict()
+    named = {module: _renamed(genes, rename) for module, genes in queries.items()}
+    annotated = set[str]().union(*sets.values())
+    tested = set[str]().union(*named.values())
+    possible = set() if offered is None else _renamed(offered, rename)
+    _require_match(tested, annotated, possible)
+    universe = annotated if offered is None else _universe(possible, annotated)
+    _check_background(tested & annotated, universe, offered is None)
+    sets = {term: genes & universe for term, genes in sets.items()}
+    sets = {term: genes for term, genes in sets.items() if least <= len(genes) <= most}
+    if not sets:
+        raise ValueError(
+            f"No set has from min_size = {least} to max_size = {most} genes in the background. "
+            "Widen those limits."
+        )
+    tests = [_test(name, genes & universe, sets, len(universe)) for name, genes in named.items()]
+    source = "the given genes" if background is not None else "the fitted genes"
+    words = "all genes in the sets" if offered is None else f"{source} that are in a set"
+    return pd.concat(tests, ignore_index=True).assign(background=words)
+
+
+def _queries(
+    given: Any, background: list[Any] | None
+) -> tuple[dict[Any, list[Any]], list[Any] | None]:
+    """The lists to test, and the background: by default the genes of their fit, if it is known."""
+    if isinstance(given, Fit):
+        components = {name: genes.index.tolist() for name, genes in given.top_genes(None).items()}
+        return components, _gene_list(given, "background") if background is None else background
+    # A Series of labels is named by gene, and one of genes is not.
+    is_labels = (
+        isinstance(given, pd.Series) and given.index.dtype.kind == "O" and not given.is_unique
+    )
+    if not (is_labels or isinstance(given, pd.DataFrame | Modules | Mapping | ModuleSet)):
+        return {"genes": _gene_list(given, "genes_or_modules")}, background
+    modules = as_module_set(given)
+    if background is None and modules.has_lost_origin:
+        raise ValueError(
+            "This table of modules has lost the list of genes that were fitted, as happens in "
+            "a join, a merge or a file. Pass the fit, or its genes, as background."
+        )
+    groups = modules.members.groupby("module", observed=True).groups
+    lists = {name: list(genes) for name, genes in groups.items()}
+    return lists, modules.origin.background if background is None else background
+
+
+def _gene_list(genes: Any, argument: str) -> list[Any]:
+    if isinstance(genes, Fit):
+        return genes.loadings.index[genes.fitted].tolist()
+    if isinstance(genes, Modules):
+        return genes.weights.index[genes.fitted].tolist()
+    if isinstance(genes, str | pd.DataFrame) or not isinstance(genes, Iterable):
+        raise TypeError(f"{argument} must list genes, but it is a {type(genes).__name__}.")
+    return list(genes)
+
+
+def _renamed(genes: list[Any], rename: dict[Any, Any] | None) -> set[str]:
+    return {str(rename.get(gene, gene) if rename else gene) for gene in genes}
+
+
+def _require_match(genes: set[str], annotated: set[str], background: set[str]) -> None:
+    if not genes:
+        raise ValueError("There are no genes to test. Pass at least one.")
+    # A background that holds the genes is the better witness of their kind.
+    if not genes & annotated or (not genes <= background and mismatch(genes, annotated)):
+        _refuse_ids(genes, annotated, "gene")
+
+
+def _universe(background: set[str], annotated: set[str]) -> set[str]:
+    """The genes of the background that are in a set, unless they are there only by chance."""
+    shared = background & annotated
+    is_tiny = len(shared) < _LEAST_SHARED * min(len(background), len(annotated))
+    if background and (is_tiny or mismatch(background, annotated)):
+        _refuse_ids(background, annotated, "background gene")
+    return shared
+
+
+def _refuse_ids(genes: set[str], annotated: set[str], noun: str) -> None:
+    shared = len(genes & annotated)
+    raise ValueError(
+        f"{f'Only {shared:,}' if shared else 'None'} of the {counted(len(genes), noun)} "
+        f"{'are' if shared > 1 else 'is'} in any set. The genes look like "
+        f"{_examples(genes - annotated)}, and the sets' like {_examples(annotated)}. "
+        f"{mismatch(genes, annotated)}Use sets with the same kind of id and species, or translate "
+        "the ids with rename."
+    )
+
+
+def _examples(genes: set[str]) -> list[str]:
+    """From across the alphabet, since the oddest names sort first."""
+    return sorted(genes)[:: max(len(genes) // 3, 1)][:3]
+
+
+def _check_background(genes: set[str], universe: set[str], is_assumed: bool) -> None:
+    if outside := sorted(genes - universe):
+        raise ValueError(
+            f"The background lacks {counted(len(outside), 'tested gene')}, such as {outside[:3]}. "
+            "It must hold every gene that could have been selected."
+        )
+    if is_assumed:
+        warn(
+            "With no background, all genes in the sets are used, which overstates enrichment for "
+            "whatever the tissue expresses. Pass the fit, or its genes, as background."
+        )
+
+
+def _test(module: Any, genes: set[str], sets: dict[Any, set[str]], total: int) -> pd.DataFrame:
+    shared = [sorted(genes & members) for members in sets.values()]
+    overlap, sizes = np.array([len(x) for x in shared]), np.array([len(x) for x in sets.values()])
+    # Many terms have the same two counts, and the tail is slow to sum.
+    distinct, inverse = np.unique([overlap, sizes], axis=1, return_inverse=True)
+    p = stats.hypergeom.sf(distinct[0] - 1, total, distinct[1], len(genes))[inverse.ravel()]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        neither = total - sizes - len(genes) + overlap
+        odds_ratio = overlap * neither / ((len(genes) - overlap) * (sizes - overlap))
+    columns = {
+        "module": module,
+        "term": list(sets),
+        "overlap": overlap,
+        "odds_ratio": odds_ratio,
+        "p": p,
+        "q": stats.false_discovery_control(p),
+        "module_size": len(genes),
+        "term_size": sizes,
+        "background_size": total,
+        "genes": [", ".join(names) for names in shared],
+    }
+    return pd.DataFrame(columns).sort_values("p", kind="stable")

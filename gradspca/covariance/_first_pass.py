@@ -1,0 +1,59 @@
+"""The first pass over the samples, which decides how S is held."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import scipy.sparse as sp
+
+from gradspca._messages import term
+from gradspca._progress import ProgressCallback
+from gradspca.covariance._operator import Covariance
+from gradspca.covariance._sampled import sampled_covariance
+from gradspca.covariance._scatter import Scatter
+from gradspca.covariance._screen import MOST_HELD, MemoryLimitError
+from gradspca.data._matrix import Matrix
+from gradspca.data._moments import Moments
+from gradspca.data._reader import Reader, Standardised
+from gradspca.data._stored import Stored
+from gradspca.linalg._arrays import Device
+
+MakeCovariance: TypeAlias = Callable[[Standardised, Device], Covariance]
+
+
+def first_pass(
+    reader: Reader, max_bytes: float, on_progress: ProgressCallback, device: Device = None
+) -> tuple[Matrix, Moments, MakeCovariance]:
+    """The values as they are best read from now on, their moments, and what makes S of some genes.
+
+    S is formed if it is the smaller and fits. Otherwise the samples are held in memory.
+    """
+    values, p = reader.values, len(reader.genes)
+    if reader.is_remote:
+        from gradspca.covariance._distributed import DistributedCovariance
+
+        return values, reader.moments(), DistributedCovariance
+    is_too_long = isinstance(values, Stored) and values.nbytes > max_bytes
+    if reader.n_samples > p and 8 * p**2 <= max_bytes * (1 if is_too_long else MOST_HELD):
+        scatter = Scatter(reader, on_progress, device, max_bytes)
+        return values, scatter.moments, scatter.covariance
+    if isinstance(values, Stored):
+        if is_too_long:
+            raise _refusal(values, p, max_bytes)
+        values = values.load()
+    values = sp.csc_array(values) if sp.issparse(values) else values
+    return (
+        values,
+        Reader(values, reader.genes).moments(),
+        partial(sampled_covariance, max_bytes=max_bytes),
+    )
+
+
+def _refusal(values: Stored, n_genes: int, max_bytes: float) -> MemoryLimitError:
+    n, most = values.shape[0], int((max_bytes / 8) ** 0.5)
+    needed = min(values.nbytes, 8 * n_genes**2) if n > n_genes else values.nbytes
+    return MemoryLimitError(
+        f"A fit from a file holds either the samples or the covariance of the genes, and that "
+        f"takes {needed / 1e9:.3g} GB here, above max_memory_gb = {max_bytes / 1e9:g}. Fit at most "
+        f"{min(most, n - 1):,} genes, chosen with {term('mask')}, or raise max_memory_gb."
+    )

@@ -1,0 +1,1 @@
+"""Private: expression tables in text files and workbooks. Start at _read_table.py."""

@@ -1,1 +1,0 @@
-"""Private: finding every module of a data set. `_discover.py` lists the steps."""

@@ -1,0 +1,1 @@
+"""Private: finding modules, and scoring those of any origin."""

@@ -1,0 +1,137 @@
+"""Every module of a data set. The files of the steps are in `search/`.
+
+    0. Remove the covariates, and set aside genes that hardly any sample has.     _adjusted.py
+    1. Whiten: shrink the leading components, so that none hides a smaller one.      _space.py
+    twice, the second time on what the first peaks leave                             _peaks.py
+        2. Take groups of neighbouring genes, and the leading components, as seeds.  _seeds.py
+        3. Let all seeds climb at once, by thresholded power steps, to their peaks.  _climb.py
+        4. Keep the peaks that noise could not give, and follow them in subsamples.  _null.py
+    5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
+    6. Solve for each module's core: one non-negative component, with a certificate. _cores.py
+
+All the numbers are in `_constants.py`.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from gradspca._arguments import Seed
+from gradspca._messages import collect_warnings, term
+from gradspca._options import ModuleOptions, Options, each_checked
+from gradspca._progress import ProgressCallback, progress_bar
+from gradspca.data._table import as_table
+from gradspca.linalg._threads import threaded_bands
+from gradspca.model._device import options_for
+from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._adjusted import AdjustedData, adjust_data
+from gradspca.modules.search._assemble import assemble
+from gradspca.modules.search._members import Module, assign_members, without_copies
+from gradspca.modules.search._peaks import clear_and_distinct, find_peaks
+from gradspca.modules.search._space import Space, leading_components, whitened
+from gradspca.results._modules import Modules
+
+
+def discover_modules(
+    data: Any,
+    n_modules: int | None = ModuleOptions.n_modules,
+    *,
+    covariates: Any = ModuleOptions.covariates,
+    blocks: Any = ModuleOptions.blocks,
+    samples: Any = ModuleOptions.samples,
+    remove_depth: bool = ModuleOptions.remove_depth,
+    check_input: bool = ModuleOptions.check_input,
+    correlation: str = ModuleOptions.correlation,
+    missing: str = ModuleOptions.missing,
+    layer: str | None = ModuleOptions.layer,
+    mask: Any = ModuleOptions.mask,
+    tol: float = ModuleOptions.tol,
+    max_memory_gb: float = ModuleOptions.max_memory_gb,
+    device: Any = ModuleOptions.device,
+    progress: bool | None = ModuleOptions.progress,
+    random_state: Seed = ModuleOptions.random_state,
+) -> Modules:
+    """Find all the groups of five or more genes that rise and fall together.
+
+    Hundreds of seeds climb at once to groups of genes that pick themselves out. A group is kept if
+    noise could not give it, whether or not the samples are independent. Its members are chosen by
+    regression, and its core is a sparse component with a certificate.
+
+    Args:
+        data: Samples by genes, on a log scale: anything that `fit` takes.
+        n_modules: Keep at most so many. They are the first of those found without a cap.
+        covariates: What to remove from every gene first, such as the batch: names of columns in
+            the sample table, a formula such as "~ batch + age", the path of a sheet, or the values.
+            Text, categories and few repeated whole numbers enter as groups, and other numbers
+            linearly. Sparse data stays sparse. Tests on the result adjust for them.
+        blocks: Samples that belong together, such as a donor's, in the same forms. A block of under
+            ten samples counts as one: it makes no module alone, and leaves a subsample whole. The
+            result keeps them for the tests. By default, a column that is headed as donors.
+        samples: A sample sheet, or its path, whose columns those two may name.
+        remove_depth: Whether to remove the depth of single cells too, which otherwise makes a
+            module of most genes. Cells are known by their record, or by their values.
+        check_input: As for `fit`.
+        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation),
+            taken after the covariates are removed. Scores are linear in the genes either way.
+        missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
+            samples have. Modules and their gaps are then those of the completed matrix.
+        layer: The AnnData layer to read instead of `X`.
+        mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
+            Genes that are left out keep their rows, and are in no module.
+        tol: The largest gap to accept for a core.
+        max_memory_gb: The memory that S may take, or the samples of a file.
+        device: "cpu" or "cuda". By default the CPU, or a tensor's own device.
+        progress: Whether to show a bar. By default, long interactive runs show one.
+        random_state: Only recorded, since the search draws nothing at random.
+
+    Returns:
+        The modules, their scores and a table about them. With none, its summary says why.
+
+    Examples:
+        >>> cells = gradspca.datasets.myoblasts()
+        >>> modules = gradspca.discover_modules(cells)
+        >>> modules.table.loc[["M1", "M2", "M3"], "family"].tolist()
+        ['F1', 'F2', 'F1']
+        >>> "CCNB1" in modules.genes["M2"]
+        True
+    """
+    arguments = {name: value for name, value in locals().items() if name != "data"}
+    given = each_checked(ModuleOptions(**arguments))
+    shared = {name: value for name, value in vars(given).items() if hasattr(Options, name)}
+    options, n_modules = options_for(data, n_components=1, **shared), given.n_modules
+    table = as_table(data, options.layer, lazily=True)
+    with (
+        collect_warnings() as warnings,
+        threaded_bands(),
+        progress_bar(options.progress) as on_progress,
+    ):
+        adjusted = adjust_data(table, given, options, on_progress)
+        found, stopped = _find(adjusted, options, on_progress)
+        if n_modules is not None and n_modules < len(found):
+            stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(found)}"
+        modules = assemble(adjusted, found[:n_modules], stopped, options)
+    settings = {"random_state": shared["random_state"], "remove_depth": given.remove_depth}
+    return replace(modules, **settings, cautions="\n".join(warnings))
+
+
+def _find(
+    adjusted: AdjustedData, options: Options, on_progress: ProgressCallback
+) -> tuple[list[Module], str]:
+    """The modules, with the most evidence first, and why there are no more."""
+    if adjusted.searched.sum() < constants.SMALLEST:
+        stopped = "genes vary in enough samples, apart from any covariates"
+        return [], f"fewer than {constants.SMALLEST} {stopped}"
+    on_progress("Whitening", 0)
+    plain = adjusted.partial.only(adjusted.searched)
+    space = Space.of(plain, adjusted.residuals, options.max_memory_gb * 1e9)
+    leading, n_free = leading_components(plain, space.n_samples), adjusted.residuals.n_free
+    white = whitened(space, leading)
+    peaks = find_peaks(white.held(), leading.loadings, adjusted.units, n_free, on_progress)
+    on_progress("Choosing members", 0.9)
+    peaks = clear_and_distinct(peaks, white.correlations.scales, plain)[: n_free // 2]
+    milder = whitened(space, leading, constants.ALLOWANCE * n_free).correlations
+    found = assign_members(peaks, white.correlations.scales, milder, n_free) if peaks else []
+    if peaks and not found:
+        return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
+    found = without_copies(sorted(found, key=lambda module: -module.peak.evidence), plain)
+    further = "further " if found else ""
+    return found, f"no {further}group of genes is more correlated than noise can be"

@@ -1,0 +1,1 @@
+"""Private: the steps of the search for modules, which `../_discover.py` lists."""

@@ -1,0 +1,147 @@
+"""From a user's data and covariates to the correlations that the search starts from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._messages import counted, term
+from gradspca._options import ModuleOptions, Options
+from gradspca._progress import ProgressCallback
+from gradspca.covariance._cache import cache_if_faster
+from gradspca.covariance._operator import Products
+from gradspca.covariance._partial import PartialCorrelations
+from gradspca.covariance._sampled import SampledCovariance
+from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
+from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
+from gradspca.data._genes import masked_genes
+from gradspca.data._infer_study import depth_columns, study_of
+from gradspca.data._samples import sheet_of, sheet_with
+from gradspca.data._study_record import StudyRecord, join_columns
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, Indices, Precision, keeps_float32
+from gradspca.model._inputs import Inputs, check_input, read_samples
+from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._residuals import Residuals
+from gradspca.modules.search._space import can_hold
+
+_FEWEST_SAMPLES = 8
+# Float32 loses what is left of a gene once covariates explain nearly all of it, as for the Y
+# chromosome and sex. That matters where it holds for more than a few genes.
+_LITTLE_LEFT, _FEW_GENES = 0.01, 0.01
+
+
+@dataclass(frozen=True)
+class AdjustedData:
+    """The genes less their covariates, by sample as `residuals` and by pair as `partial`.
+
+    Attributes:
+        inputs: The genes as they came.
+        record: What is known of the samples, and was removed from them.
+        terms: The covariates' columns, which have this `design`.
+        to_basis: What turns those columns into the basis of the residuals.
+        searched: For each gene, whether enough samples have it, and the covariates leave any of it.
+    """
+
+    inputs: Inputs
+    record: StudyRecord
+    terms: pd.DataFrame
+    design: Floats
+    to_basis: Floats
+    residuals: Residuals
+    partial: PartialCorrelations
+    searched: NDArray[np.bool_]
+
+    @property
+    def units(self) -> Indices:
+        """For each sample, a number that it shares with the few others of its block.
+
+        The many cells of a donor are units of their own, since a module may be one donor's.
+        """
+        blocks = block_numbers(self.record.blocks, complete=False)
+        is_alone = (blocks < 0) | (np.bincount(blocks + 1)[blocks + 1] >= MANY_ROWS)
+        return pd.factorize(np.where(is_alone, -1 - np.arange(len(blocks)), blocks))[0]
+
+
+def adjust_data(
+    table: Table, given: ModuleOptions, options: Options, on_progress: ProgressCallback
+) -> AdjustedData:
+    """Check the covariates first, since reading the samples may take long."""
+    max_bytes = options.max_memory_gb * 1e9
+    table = _gathered_if_wide(table, max_bytes)
+    genes = masked_genes(table, options.mask)
+    if options.check_input:
+        check_input(table, genes)
+    _require_samples(table, 0)
+    record, frame = _record_and_covariates(table, given)
+    terms = terms_of(frame)
+    basis, to_basis = orthonormal_basis(design := design_of(frame, terms))
+    _require_samples(table, basis.shape[1])
+    mask = np.isin(np.arange(len(table.genes)), genes)
+    options = replace(options, mask=mask, check_input=False)
+    inputs = read_samples(table, options, on_progress, _require_genes, basis)
+    assert inputs.root is not None
+    residuals = Residuals.of(inputs.root, basis)
+    is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
+    precision: Precision = np.float32
+    if is_coarse or not keeps_float32(options.device):
+        precision = np.float64
+    on_progress("Correlating", 0)
+    covariance: Products = inputs.covariance
+    # Samples that fit are whitened first, and only then is S formed.
+    if not (
+        isinstance(covariance, SampledCovariance)
+        and can_hold(len(basis), len(covariance), precision, max_bytes)
+    ):
+        covariance = cache_if_faster(covariance, len(basis), precision, max_bytes)
+    partial = PartialCorrelations.given(covariance, residuals.effects, precision)
+    fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
+    searched = (inputs.detections(inputs.genes) >= fewest) & (partial.scales > 0)
+    return AdjustedData(inputs, record, terms, design, to_basis, residuals, partial, searched)
+
+
+def _record_and_covariates(table: Table, given: ModuleOptions) -> tuple[StudyRecord, pd.DataFrame]:
+    """The record that the result keeps, and all that is to be removed."""
+    sheet = sheet_with(sheet_of(table, table.samples), given.samples)
+    covariates = read_covariates(sheet, given.covariates)
+    record = study_of(table, with_depths=given.remove_depth)
+    record = replace(
+        record.with_covariates(covariates.frame),
+        formula=covariates.formula,
+        variables=covariates.variables,
+        blocks=read_blocks(sheet, given.blocks, record),
+        depths=record.depths if given.remove_depth and record.of_cells else None,
+    )
+    return record, join_columns(table.samples, covariates.frame, depth_columns(record))
+
+
+def _gathered_if_wide(table: Table, max_bytes: float) -> Table:
+    """The search asks many small questions, each of which would be a trip to Dask's workers."""
+    values, (n, p) = table.values, table.values.shape
+    if getattr(values, "is_remote", False) and n <= p and values.nbytes <= max_bytes:
+        return table.in_memory()
+    return table
+
+
+def _require_samples(table: Table, n_terms: int) -> None:
+    n, p = table.values.shape
+    if n < _FEWEST_SAMPLES:
+        raise ValueError(
+            f"Modules need at least {_FEWEST_SAMPLES} samples, and a few dozen to find much, but "
+            f"the data has {counted(n, 'sample')} of {counted(p, 'gene')}. Check that it is not "
+            "transposed."
+        )
+    if n - n_terms < _FEWEST_SAMPLES:
+        raise ValueError(
+            f"The covariates use up {n_terms:,} of the {n:,} samples, and modules need "
+            f"{_FEWEST_SAMPLES} more. Remove fewer, and none with a level for every sample."
+        )
+
+
+def _require_genes(_: Options, n_genes: int) -> None:
+    if n_genes < constants.SMALLEST:
+        raise ValueError(
+            f"A module has at least {constants.SMALLEST} genes, but the data has {n_genes}, apart "
+            f"from masked and constant ones. Check {term('mask')}, and that it is not transposed."
+        )

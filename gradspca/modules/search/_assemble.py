@@ -1,0 +1,128 @@
+"""Putting the modules back among all genes, under their names and in the data's units."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import ConvergenceWarning, term, warn
+from gradspca._options import Options, most_steps
+from gradspca.data._maps import linear_moments
+from gradspca.linalg._arrays import Floats
+from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
+from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._adjusted import AdjustedData
+from gradspca.modules.search._climb import profile_of
+from gradspca.modules.search._cores import Core, solve_core
+from gradspca.modules.search._members import Module, rows_of_weights
+from gradspca.results._module_table import about_members, relations
+from gradspca.results._modules import (
+    TABLE_TYPES,
+    Modules,
+    module_names,
+    score_parts,
+)
+from gradspca.results._remarks import matrix_in_words
+from gradspca.results._scores import Scoring
+from gradspca.solvers._problem import Settings
+from gradspca.solvers._stopping import StoppingRule
+
+_CERTIFIES = (
+    "each module's core, and not its members or the number of modules: the convex problem for one "
+    f"non-negative component at the module's lam, on its first {constants.CORE_CANDIDATES} genes, "
+    "for their partial correlations given the covariates, each capped at "
+    f"{constants.CAP_SHARE} times the highest that one of them has with four others"
+)
+
+
+def assemble(
+    adjusted: AdjustedData, found: list[Module], stopped: str, options: Options
+) -> Modules:
+    """The result, with any warnings about it."""
+    inputs, residuals, names = adjusted.inputs, adjusted.residuals, module_names(len(found))
+    table, scales = inputs.table, adjusted.partial.scales
+    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
+    cores = [solve_core(module, adjusted.partial, settings) for module in found]
+    loadings = np.zeros((len(cores), len(scales)))
+    for row, core in zip(loadings, cores, strict=True):
+        row[core.genes] = core.loadings
+    scores = profile_of(rows_of_weights(found, len(scales)), adjusted.partial)
+    assert inputs.center is not None
+    assert inputs.scale is not None
+
+    def spread(rows: Floats, blank: float = 0.0) -> Floats:
+        full = np.full((len(table.genes), len(rows)), blank)
+        full[inputs.genes[scales > 0]] = rows.T[scales > 0]
+        return full
+
+    fitted = np.isin(np.arange(len(table.genes)), inputs.genes[scales > 0])
+    effects = spread(residuals.effects / residuals.reader.weights)
+    scale = np.where(
+        fitted, inputs.scale * np.sqrt(spread(adjusted.partial.variances[None])[:, 0]), 1
+    )
+    center = inputs.center.copy()
+    if options.correlation != "pearson":
+        moments = linear_moments(
+            inputs.converted.given.values, np.flatnonzero(fitted), residuals.basis
+        )
+        center[fitted], scale[fitted], effects[fitted] = moments
+        scale[scale == 0] = 1
+    weights, kme = spread(scores.weights.toarray()), spread(scores.correlations.clip(-1, 1), np.nan)
+    used, effects = np.flatnonzero(weights.any(axis=1)), effects @ adjusted.to_basis.T
+    scoring, parts = Scoring(center, scale, options.missing, effects), score_parts(weights, kme)
+    given = inputs.converted.given
+    values = scoring.sums(given, used, used, weights[used], parts[used], adjusted.design)
+    searched = values
+    if inputs.converted.is_changed:
+        mixes = (scores.weights.toarray() * scales).T
+        searched = np.concatenate(list(residuals.each_band(lambda _, block: block @ mixes)))
+    # The weights come from float32 correlations, so their length is set again from the samples.
+    deviations = np.nanstd(values, axis=0, ddof=1)
+    weights, values = weights / deviations, values / deviations
+
+    weight_table, kme_table = (pd.DataFrame(x, table.genes, names) for x in (weights, kme))
+    rows = [
+        vars(module.peak) | _about_core(core, options.tol) | {"stability": module.stability}
+        for module, core in zip(found, cores, strict=True)
+    ]
+    about = pd.DataFrame(rows, names, list(TABLE_TYPES)).assign(
+        **about_members(weight_table, kme_table),
+        **relations(pd.DataFrame(searched, columns=names)),
+        few_samples=rests_on_few_samples(searched),
+    )
+    n_imputed = inputs.converted.n_imputed
+    modules = Modules(
+        weights=weight_table,
+        kme=kme_table,
+        scores=pd.DataFrame(values, table.samples, names),
+        cores=pd.DataFrame(spread(loadings), table.genes, names),
+        table=about,
+        fitted=fitted,
+        center=center,
+        scale=scale,
+        terms=adjusted.terms,
+        effects=effects,
+        stopped=stopped,
+        certifies=_CERTIFIES + matrix_in_words(options.correlation, n_imputed),
+        correlation=options.correlation,
+        check_input=options.check_input,
+        study=adjusted.record.to_text(),
+        missing=options.missing,
+        n_imputed=n_imputed,
+        tol=options.tol,
+        layer=options.layer,
+    )
+    warn_of_outliers(inputs, searched, modules.weights)
+    if not modules.converged:
+        warn(
+            f"The core of {about['gap'].idxmax()} stopped with gap {about['gap'].max():.3g}, above "
+            f"tol = {options.tol:g}. It is feasible and its bound holds. Raise {term('tol')}.",
+            ConvergenceWarning,
+        )
+    return modules
+
+
+def _about_core(core: Core, tol: float) -> dict[str, Any]:
+    gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
+    return vars(core) | {"gap": gap}

@@ -1,0 +1,159 @@
+"""Which genes belong to each peak, by a sparse regression of every whitened gene on all of them."""
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca.covariance._partial import PartialCorrelations
+from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
+from gradspca.linalg._threads import bands, each
+from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._climb import profile_of
+from gradspca.modules.search._null import spreads_of
+from gradspca.modules.search._peaks import Peak, profile_in
+from gradspca.modules.search._subsamples import SHARE
+from gradspca.results._module_table import incidence
+
+_LEAST_NOISE = 1e-3  # Of a gene's variance.
+_SLIGHT_RIDGE = 0.01  # So that factors which nearly repeat each other can be inverted.
+_BAND_ENTRIES = 2**15  # The lasso's few arrays of this size stay in the cache.
+_LASSO_STEPS = 15
+_COPY_GENES, _COPY_SCORE = 0.8, 0.975
+
+
+@dataclass(frozen=True)
+class Module:
+    """The `genes` of a peak, their `weights`, and their mean Jaccard index with a subsample's."""
+
+    peak: Peak
+    genes: Indices
+    weights: Floats
+    stability: float
+
+
+def assign_members(
+    peaks: list[Peak], scales: Floats, whitened: PartialCorrelations, n_free: int
+) -> list[Module]:
+    """Step 5, for the peaks that have enough members."""
+    factors, count = profile_in(whitened, peaks, scales), len(peaks)
+    gram, cross = factors.among_themselves(), factors.correlations
+    explained = (
+        np.linalg.inv(gram + _SLIGHT_RIDGE * np.eye(count, dtype=gram.dtype)) @ cross * cross
+    ).sum(axis=0)
+    # A gene that is part of a factor correlates with it through its own noise too.
+    cross -= (factors.weights * ((1 - explained).clip(0) * n_free / (n_free - count))).toarray()
+    # Whitening shrinks the noise along a large factor, as the genes that are not in it show.
+    spreads = spreads_of(cross[:, whitened.scales > 0])
+    errors = np.clip(spreads, _LEAST_NOISE / n_free**0.5, n_free**-0.5)
+    penalties = errors * constants.PENALTY
+    coefficients = _elastic_net(gram, cross, penalties, whitened.device)
+    fitted = gram @ coefficients
+    noise = np.sqrt((1 + (coefficients * (fitted - 2 * cross)).sum(axis=0)).clip(_LEAST_NOISE))
+    # The same before the penalty is taken off, which also tells how near the other genes are.
+    pulls = cross - fitted + coefficients
+    # Replicates make the noise larger than the count of samples says, but within bounds.
+    most = np.sqrt([2 / peak.n_effective for peak in peaks])
+    errors = np.minimum(_errors_of((pulls / noise)[:, whitened.scales > 0]), most)
+    found = []
+    for peak, pull, penalty, error in zip(peaks, pulls, penalties, errors, strict=True):
+        ratios = (pull - penalty) / noise
+        least = _least_ratio(ratios, penalty, error)
+        if len(genes := np.flatnonzero(ratios >= least)) >= constants.SMALLEST:
+            again = _again(ratios, peak.shifts / noise, genes, penalty, error / SHARE**0.5)
+            found.append((peak, genes, (pull - penalty)[genes].astype(float), again))
+    # Where its own peak is lost, a module's best match is the one that it overlaps most.
+    overlaps = _most_overlap([genes for _, genes, _, _ in found], len(whitened))
+    return [
+        Module(peak, genes, weights, float(np.maximum(again * peak.survives, overlap).mean()))
+        for (peak, genes, weights, again), overlap in zip(found, overlaps, strict=True)
+    ]
+
+
+def without_copies(modules: list[Module], plain: PartialCorrelations) -> list[Module]:
+    """Less those whose genes and score are nearly all an earlier one's."""
+    weights = rows_of_weights(modules, len(plain))
+    has = (weights > 0).astype(float)
+    inside = (has @ has.T).toarray() / has.sum(axis=1)[:, None]
+    alike = profile_of(weights, plain).among_themselves()
+    is_copy = np.tril((inside > _COPY_GENES) & (alike > _COPY_SCORE), -1).any(axis=1)
+    return list(compress(modules, ~is_copy))
+
+
+def rows_of_weights(modules: list[Module], n_genes: int) -> sp.csr_array:
+    """One for each module."""
+    weights = np.zeros((len(modules), n_genes))
+    for row, module in zip(weights, modules, strict=True):
+        row[module.genes] = module.weights
+    return sp.csr_array(weights)
+
+
+def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
+    """Each set's highest Jaccard index with another."""
+    has = incidence(sets, n_genes)
+    sizes = has.sum(axis=1)
+    shared = (has @ has.T).toarray() - np.diag(sizes)
+    return np.asarray((shared / (np.add.outer(sizes, sizes) - shared)).max(axis=1, initial=0))
+
+
+def _errors_of(ratios: NDArray[Any]) -> Floats:
+    """From all genes, or from the negative ones if a large module's members inflate that."""
+    below = [spreads_of(row[None, row < 0])[0] if row.min() < 0 else np.inf for row in ratios]
+    return np.asarray(np.minimum(spreads_of(ratios), below))
+
+
+def _least_ratio(ratios: NDArray[Any], penalty: float, error: float) -> float:
+    """Members must beat the gene of their rank in noise, and not be far weaker than the rest."""
+    ranked = -np.sort(-ratios[ratios > 0])
+    ranks = np.arange(1, len(ranked) + 1)
+    # A large module can bear a few false members, and would otherwise lose most true ones.
+    margins = constants.MEMBER_MARGIN * (constants.SMALLEST / ranks) ** 0.25
+    chance = np.sqrt(2 * np.log(len(ratios) / ranks))
+    (passing,) = np.nonzero(ranked + penalty > error * (chance + margins))
+    if passing.max(initial=0) + 1 < constants.SMALLEST:
+        return np.inf
+    ranked = np.minimum(ranked[: passing[-1] + 1], ranked[constants.SMALLEST - 1])
+    return float(max(ranked[-1], constants.MEMBER_SHARE * (ranked**3).sum() / (ranked**2).sum()))
+
+
+def _again(
+    ratios: NDArray[Any], shifts: NDArray[Any], genes: Indices, penalty: float, error: float
+) -> Floats:
+    """The Jaccard index of these members with those of each subsample."""
+    indices = []
+    for row in ratios + shifts:
+        is_member = row >= _least_ratio(row, penalty, error)
+        shared = np.count_nonzero(is_member[genes])
+        indices.append(shared / (len(genes) + np.count_nonzero(is_member) - shared))
+    return np.array(indices)
+
+
+def _elastic_net(
+    gram: NDArray[Any], cross: NDArray[Any], penalties: Floats, device: Device
+) -> NDArray[Any]:
+    """Accelerated proximal gradient steps, for all genes at once."""
+    identity = np.eye(len(gram))
+    step = 1 / (np.linalg.eigvalsh(gram)[-1] + constants.RIDGE)
+    above = step * penalties[:, None]
+    # A factor that mirrors another must not take its genes by a negative coefficient.
+    mirroring = gram.min(axis=1, keepdims=True).clip(-1, 0) ** 2
+    below = -above * constants.NEGATIVE_PENALTY / (1 + _SLIGHT_RIDGE - mirroring)
+    parts = identity - step * (gram + constants.RIDGE * identity), below, above, step * cross
+    decay, low, high, pulls = (to_device(part.astype(np.float32), device) for part in parts)
+    xp = namespace(decay)
+
+    def solve(genes: slice) -> Array:
+        pull = pulls[:, genes] + 0
+        current = ahead = xp.zeros_like(pull)
+        for count in range(_LASSO_STEPS):
+            moved = decay @ ahead
+            moved += pull
+            moved -= xp.maximum(xp.minimum(moved, high), low)
+            ahead, current = moved + count / (count + 3) * (moved - current), moved
+        return to_host(current)
+
+    spans = bands(cross.shape[1], len(gram), _BAND_ENTRIES) if device is None else [slice(None)]
+    return np.hstack(each(solve, spans))

@@ -1,0 +1,1 @@
+"""Private: from raw counts to values on a log scale."""

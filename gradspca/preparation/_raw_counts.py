@@ -1,0 +1,104 @@
+"""Raw counts, and one pass that checks and sums them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from gradspca._messages import caller, counted, switched_off, term, warn
+from gradspca.data._checks import require_finite
+from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._orientation import require_orientation
+from gradspca.data._scale import are_cells
+from gradspca.data._table import Table, describe
+from gradspca.io._counters import is_counter
+from gradspca.linalg._arrays import Floats
+
+_LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
+_FEWEST_CELLS = 40  # The filter for cells would leave nothing of fewer.
+
+
+@dataclass(frozen=True)
+class RawCounts:
+    """Samples by genes, known to be finite and not negative.
+
+    Attributes:
+        is_gene: False for the tallies that a read counter adds, such as `__no_feature`.
+        totals: Each sample's sum over the genes.
+        tallies: Its sum over the rest.
+        detections: For each gene, the number of samples that have it. 0 for a tally.
+    """
+
+    table: Table
+    is_gene: NDArray[np.bool_]
+    totals: Floats
+    tallies: Floats
+    detections: NDArray[np.int64]
+
+    @property
+    def are_cells(self) -> bool:
+        """Whether they look like those of single cells."""
+        return len(self.totals) >= _FEWEST_CELLS and are_cells(self.totals, self.detections)
+
+
+def read_counts(table: Table, check_input: bool) -> RawCounts:
+    """With `check_input`, logarithms and a transposed table are refused."""
+    if check_input:
+        require_orientation(table.samples, table.genes)
+    require_finite(table, np.arange(len(table.genes)))
+    names = table.genes.map(str)
+    is_gene, peak = ~is_counter(names), 0.0
+    sums, detections = [np.empty((0, 2))], np.zeros(len(table.genes), np.int64)
+    for batch in table.batches():
+        rows = sparse_rows(batch.values) if sp.issparse(batch.values) else as_dense(batch.values)
+        _refuse_negative(rows, batch, sum(map(len, sums)), table.samples)
+        sums.append(rows @ np.column_stack([is_gene, ~is_gene]))
+        detections += (rows > 0).sum(axis=0)
+        peak = max(peak, rows.max() if rows.size else 0)
+    totals, tallies = np.concatenate(sums).T
+    _require_counts(totals, table.samples)
+    is_fractional = np.any(np.abs(totals - totals.round()) > 1e-6)
+    if check_input and peak < _LEAST_PLAUSIBLE_PEAK and is_fractional:
+        raise ValueError(
+            "These values are small and not whole, as logarithms are. Fit them as they are, or "
+            f"prepare the raw counts; {'assay.type' if caller() == 'r' else term('layer')} chooses "
+            f"among those of a container. If they are counts, pass {switched_off('check_input')}."
+        )
+    if not is_gene.all():
+        warn(
+            f"Left {', '.join(names[~is_gene])} out of the genes and the library sizes: a read "
+            "counter adds such tallies of the reads that it gave to no gene."
+        )
+    return RawCounts(table, is_gene, totals, tallies, detections * is_gene)
+
+
+def sparse_rows(values: Matrix) -> Matrix:
+    """A fresh CSR array of float64, with one entry for each value that is not 0."""
+    if not sp.issparse(values):
+        return sp.csr_array(as_dense(values))
+    rows = sp.csr_array(values, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def _refuse_negative(rows: Matrix, batch: Table, passed: int, samples: pd.Index) -> None:
+    if rows.size and rows.min() < 0:
+        sample, gene = (int(places[0]) for places in (rows < 0).nonzero())
+        raise ValueError(
+            f"Counts cannot be negative, but gene {describe(batch.genes, gene)}, sample "
+            f"{describe(samples, passed + sample)} has {rows[sample, gene]:g}. If the values are "
+            "already normalised, fit them as they are."
+        )
+
+
+def _require_counts(totals: Floats, samples: pd.Index) -> None:
+    if not len(totals):
+        raise ValueError("The counts have no samples. Check the filter that chose them.")
+    if not totals.all():
+        raise ValueError(
+            f"Found {counted(int((totals == 0).sum()), 'sample')} without any count; the first is "
+            f"{describe(samples, int(totals.argmin()))}. Leave those out."
+        )

@@ -1,0 +1,1 @@
+"""Private: tests of modules against traits, groups, other cohorts and subsamples."""

@@ -1,0 +1,157 @@
+"""Modules in a set of samples, which need not be those that they were found in."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca._options import Options, check_options
+from gradspca.data._blocks import block_numbers, read_blocks
+from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
+from gradspca.data._formula import Formula
+from gradspca.data._infer_study import DEPTH, depth_columns, study_of
+from gradspca.data._matrix import dense_block
+from gradspca.data._reader import unit_length
+from gradspca.data._samples import sheet_of
+from gradspca.data._scale import require_logarithms
+from gradspca.data._study_record import StudyRecord, join_columns, read_record
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.modules._module_set import ModuleSet
+from gradspca.statistics._circularity import seen_samples
+
+_TELLING_GENES = 100  # Of a module, which give its score well enough to know the samples by.
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A table, and where the members of the `modules` stand in it.
+
+    Attributes:
+        study: The record of these samples.
+        searched: That of the search, with its covariates and blocks if it has seen these samples.
+        columns: Each member's column of the table, or -1 if it is absent.
+        background: The columns of the genes that could have been members.
+        covariates: What is to be removed beside the depth of cells, with a row for each sample.
+        options: The `correlation` and `missing` to measure with.
+    """
+
+    table: Table
+    study: StudyRecord
+    searched: StudyRecord
+    modules: ModuleSet
+    columns: Indices
+    background: Indices
+    covariates: pd.DataFrame
+    options: Options
+
+    def of_samples(self, rows: Indices) -> "Cohort":
+        """The cohort of some samples, in increasing order. With all of them, nothing is copied."""
+        if len(rows) == len(self.table.samples):
+            return self
+        table, covariates = self.table.of_samples(rows), self.covariates.iloc[rows]
+        study, searched = self.study.of_rows(rows), self.searched.of_rows(rows)
+        return replace(self, table=table, study=study, searched=searched, covariates=covariates)
+
+    def removed(self) -> pd.DataFrame:
+        """The covariates, and the depth of cells unless the search was told to leave it."""
+        if self.modules.origin.settings.get("remove_depth") is False:
+            return self.covariates
+        return join_columns(self.table.samples, self.covariates, depth_columns(self.study))
+
+    def rough_scores(self) -> Floats:
+        """Enough to know the samples of the search by."""
+        covariates = self.searched.covariates
+        removed = replace(self, covariates=covariates) if covariates.size else self
+        return _rough_scores(self.table, self.modules, self.columns, removed.removed())
+
+    def blocks(self, given: Any, tested: list[Any]) -> Indices:
+        """Each sample's. By default they are those of the search, or of the data."""
+        sheet = sheet_of(self.table, self.table.samples)
+        return block_numbers(read_blocks(sheet, given, self.searched, self.study, tested=tested))
+
+    def require_samples(self, fewest: int) -> None:
+        """Refuse fewer, apart from those that the covariates use up."""
+        n = len(self.table.samples)
+        used = basis_of(self.removed()).shape[1] if n else 0
+        if n - used < fewest:
+            raise ValueError(
+                f"This needs at least {fewest} samples, and a few dozen to find much, but the data "
+                f"has {n:,}"
+                + (f", of which the covariates use up {used:,}. Remove fewer." if used else ".")
+            )
+
+    def facts(self) -> dict[str, Any]:
+        """What a result's `attrs` say of the data."""
+        names = [*map(str, self.covariates), *[DEPTH] * (DEPTH in self.removed())]
+        return {"n_samples": len(self.covariates), "covariates": names}
+
+
+def read_cohort(
+    data: Any, modules: ModuleSet, layer: str | None, covariates: Any, missing: str | None = None
+) -> Cohort:
+    """Match the genes."""
+    origin, table = modules.origin, modules.table_of(data, layer)
+    options = check_options(correlation=origin.correlation, missing=missing or origin.missing)
+    columns = modules.columns_in(table.genes)
+    if origin.settings.get("check_input") is not False:
+        require_logarithms(table.values, np.setdiff1d(columns, -1), has_option=False)
+    background = np.union1d(modules.background_in(table.genes), columns[columns >= 0])
+    searched, options = _searched(table, modules, columns), replace(options, max_memory_gb=np.inf)
+    frame = _covariates(table, origin.covariates, searched, covariates)
+    return Cohort(table, study_of(table), searched, modules, columns, background, frame, options)
+
+
+def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord:
+    """What the search recorded of single samples holds only if their scores show them to be it."""
+    record = read_record(modules.origin.study).of_samples(table.samples)
+    if not (record.covariates.size or record.blocks.size) or not len(columns):
+        return record
+    removed = join_columns(table.samples, record.covariates, depth_columns(record))
+    scores = _rough_scores(table, modules, columns, removed)
+    if seen_samples(modules.origin.marker, table.samples, scores).any():
+        return record
+    unknown = pd.DataFrame(index=table.samples)
+    return replace(record, covariates=unknown, blocks=unknown)
+
+
+def _rough_scores(
+    table: Table, modules: ModuleSet, columns: Indices, removed: pd.DataFrame
+) -> Floats:
+    """Samples by modules. They are linear, as the search's were under any correlation."""
+    members = modules.members[["module", "weight", "hub_rank"]].assign(column=columns)
+    members = members[(members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)]
+    if members.empty or modules.origin.marker.empty:
+        return np.zeros((len(table.samples), 1))
+    scores = np.column_stack(
+        [
+            own["weight"].to_numpy() @ unit_length(_filled(table, own["column"].to_numpy()))
+            for _, own in members.groupby("module", observed=True)
+        ]
+    )
+    basis = basis_of(removed)
+    return np.asarray(scores - basis @ (basis.T @ scores))
+
+
+def _filled(table: Table, columns: Indices) -> Floats:
+    """Genes by samples, with each gene's mean for its missing values."""
+    genes = pd.DataFrame(dense_block(table.values, columns))
+    return genes.fillna(genes.mean()).fillna(0).to_numpy().T
+
+
+def _covariates(
+    table: Table, removed: list[str], searched: StudyRecord, given: Any
+) -> pd.DataFrame:
+    """Those given. Or else those of the search, from the sample table or from its own record."""
+    sheet = sheet_of(table, table.samples)
+    if given is not None:
+        return read_covariates(sheet, given).frame
+    if searched.formula and set(Formula(searched.formula).variables) <= set(sheet):
+        return read_covariates(sheet, searched.formula).frame
+    recorded = searched.covariates
+    if set(removed) <= set(recorded) and not set(removed) <= set(sheet):
+        return recorded[removed]
+    if unknown := [name for name in removed if name not in sheet]:
+        warn_of_unremoved(unknown)
+    return read_covariates(sheet, [name for name in removed if name in sheet]).frame

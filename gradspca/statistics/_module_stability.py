@@ -1,0 +1,180 @@
+"""How well modules and their members come back when the search is repeated on subsamples."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._arguments import Seed, check_seed
+from gradspca._messages import collect_warnings, silenced
+from gradspca._options import Options
+from gradspca.data._covariates import Covariates
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Indices
+from gradspca.model._device import options_for
+from gradspca.modules._discover import discover_modules
+from gradspca.modules._find_modules import find_modules
+from gradspca.modules._module_set import as_module_set
+from gradspca.results._module_table import incidence
+from gradspca.statistics._cohort import Cohort, read_cohort
+from gradspca.tuning._resample import check_jobs, resample
+from gradspca.tuning._stability import subsamples
+from gradspca.tuning._study import Study
+
+_RECOVERED = 0.5  # The Jaccard index at which a module counts as found again.
+_FEWEST_SHARED = 3  # Genes. One or two can be in any large module.
+_FEWEST_SAMPLES = 8
+_FEWEST_BLOCKS = 5  # Unless they are asked for. Fewer allow hardly any different subsamples.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ModuleStability:
+    """How well each module and gene comes back in subsamples. Made by `module_stability`.
+
+    Attributes:
+        table: For each module, its `size`, the mean `jaccard` index with its best match in a
+            subsample, and the share of subsamples in which it is `recovered`, at 0.5 or more.
+        members: For each gene of each module, its `module`, and the `frequency` with which it is
+            in that best match.
+    """
+
+    table: pd.DataFrame
+    members: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.2f}".format)
+
+
+def module_stability(
+    data: Any,
+    modules: Any,
+    *,
+    n_subsamples: int = 20,
+    share: float = 0.8,
+    blocks: Any = None,
+    covariates: Any = None,
+    layer: str | None = None,
+    n_jobs: int | None = None,
+    max_memory_gb: float = Options.max_memory_gb,
+    device: Any = None,
+    progress: bool | None = None,
+    random_state: Seed = 0,
+) -> ModuleStability:
+    """Find the modules again in subsamples, with their own settings, and match each with the best.
+
+    Subsamples overlap, so this shows how much a result owes to single samples. Whether it holds in
+    others is for `preservation`.
+
+    Args:
+        data: The samples that the modules were found in.
+        modules: The result of `discover_modules`, or of `find_modules`, whose fit is repeated at
+            the same penalty. Other modules are matched with those of a default search.
+        n_subsamples: The number of searches. Each takes about as long as the first did.
+        share: The share of the samples, or of the blocks, in each. They are drawn without
+            replacement.
+        blocks: Samples with one label, such as a donor's, are drawn together. A label for each
+            sample, or the name of a column. By default as for `model_traits`, if five or more.
+        covariates: The values of those that the search removed, if its record lacks them.
+        layer: The AnnData layer to read. By default, the one that the modules were found in.
+        n_jobs: The number of processes, as in joblib, whose back end may be a Dask cluster. It
+            does not change the result.
+        max_memory_gb: As for `fit`, in each process.
+        device: "cpu" or "cuda".
+        progress: Whether to show a bar. By default, long interactive runs show one.
+        random_state: Seeds the subsamples.
+
+    Examples:
+        >>> cells = gradspca.datasets.myoblasts()[:, :600]
+        >>> modules = gradspca.discover_modules(cells, n_modules=2)
+        >>> gradspca.module_stability(cells, modules, n_subsamples=3).table["recovered"].tolist()
+        [1.0, 1.0]
+    """
+    n_jobs, seed = check_jobs(n_jobs), check_seed(random_state)
+    with collect_warnings() as warnings:
+        cohort = read_cohort(data, as_module_set(modules), layer, covariates)
+        running = {"max_memory_gb": max_memory_gb, "device": device, "progress": progress}
+        study, search = _repetition(cohort, running)
+        units = pd.factorize(cohort.blocks(blocks, []))[0]
+        if blocks is None and units.max() + 1 < _FEWEST_BLOCKS:
+            units = np.arange(len(units))
+        draws = subsamples(units, n_subsamples, share, seed, _FEWEST_SAMPLES)
+        found = resample(search, study, draws if len(cohort.columns) else [], n_jobs, "subsample")
+    result = _matched(cohort, found)
+    result.table.attrs = {"n_subsamples": len(draws), "share": share, "warnings": warnings}
+    return result
+
+
+def _repetition(cohort: Cohort, running: dict[str, Any]) -> tuple[Study, Any]:
+    """The study under the modules' settings, and what finds the modules of some of its samples."""
+    origin, table = cohort.modules.origin, cohort.table
+    if cohort.modules.has_lost_origin:
+        raise ValueError(
+            "This table of modules does not say how they were found, as happens after a join, a "
+            "merge or a file, so the search cannot be repeated. Pass the modules as they were "
+            "returned."
+        )
+    if origin.method and len(absent := cohort.modules.members.index[cohort.columns < 0]):
+        raise ValueError(
+            f"Gene {absent[0]!r} of the modules is missing from "
+            "the data. Pass the data that they were found in, or use preservation for another."
+        )
+    settings = {name: x for name, x in origin.settings.items() if x is not None}
+    settings = {name: x for name, x in settings.items() if name not in ("gap", "remove_depth")}
+    removed = cohort.removed()
+    search = partial(_discovered, covariates=removed.set_axis(range(removed.shape[1]), axis=1))
+    if origin.method == "fit":
+        if cohort.covariates.size:
+            raise ValueError("A fit removes no covariates, so leave them out.")
+        search = partial(_grouped, n_modules=settings.pop("n_modules", None))
+    conversion = {name: getattr(cohort.options, name) for name in ("correlation", "missing")}
+    options = options_for(None, **settings, **conversion, **running)
+    mask = np.isin(np.arange(len(table.genes)), cohort.background)
+    numbered = Table(table.values, pd.RangeIndex(len(table.samples)), pd.RangeIndex(len(mask)))
+    return Study(numbered, replace(options, mask=mask)), search
+
+
+def _discovered(
+    study: Study, rows: Indices, covariates: pd.DataFrame
+) -> tuple[list[Indices], bool]:
+    names = ["correlation", "missing", "mask", "tol", "max_memory_gb", "device", "random_state"]
+    options = {name: getattr(study.options, name) for name in names}
+    table = study.of(rows).table
+    # These are typed already, and hold the depth of cells.
+    own = Covariates(covariates.iloc[rows].set_axis(table.samples), pd.DataFrame())
+    with silenced():
+        found = discover_modules(
+            table, covariates=own, remove_depth=False, check_input=False, progress=False, **options
+        )
+    return [np.array(genes) for genes in found.genes.values()], found.converged
+
+
+def _grouped(study: Study, rows: Indices, n_modules: int | None) -> tuple[list[Indices], bool]:
+    fit = study.fitter_of(rows).fit(study.options)
+    members = find_modules(fit, n_modules=n_modules and min(n_modules, len(fit.selected)))
+    groups = members.groupby("module", observed=True).groups
+    return [np.array(genes) for genes in groups.values()], fit.converged
+
+
+def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
+    labels, n_genes = cohort.modules.labels, len(cohort.table.genes) + 1
+    # A gene of a user's list that the data lacks stands in a last column, which no match has.
+    columns = cohort.columns % n_genes
+    is_present = cohort.columns >= 0
+    own = incidence([columns[is_present & (labels == x)] for x in labels.categories], n_genes)
+    sizes, jaccards, stays = own.sum(axis=1), [], []
+    for modules in found:
+        # An empty module is the match of those that have none.
+        other = incidence([np.arange(0), *modules], n_genes)
+        shared = (own @ other.T).toarray()
+        shared *= shared >= np.minimum(sizes, _FEWEST_SHARED)[:, None]
+        jaccard = shared / np.maximum(np.add.outer(sizes, other.sum(axis=1)) - shared, 1)
+        jaccards.append(jaccard.max(axis=1))
+        stays.append(other.toarray()[jaccard.argmax(axis=1)[labels.codes], columns])
+    best = pd.DataFrame(jaccards, columns=pd.Index(labels.categories, name="module"), dtype=float)
+    table = {"size": sizes, "jaccard": best.mean(), "recovered": (best >= _RECOVERED).mean()}
+    frequency: NDArray[np.float64] = np.mean(stays, axis=0) if stays else np.zeros(0)
+    members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.modules.members.index)
+    return ModuleStability(table=pd.DataFrame(table), members=members)

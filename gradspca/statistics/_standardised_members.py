@@ -1,0 +1,78 @@
+"""The members of modules in a cohort, standardised for their correlations."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import silenced
+from gradspca.data._checks import require_finite
+from gradspca.data._converted import convert
+from gradspca.data._covariates import basis_of
+from gradspca.data._reader import Reader
+from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.modules._module_set import count_present
+from gradspca.modules.search._residuals import Residuals
+from gradspca.statistics._cohort import Cohort
+
+_NEGLIGIBLE = 1e-9  # Of a gene's variance: the covariates leave only rounding.
+
+
+@dataclass(frozen=True)
+class StandardisedMembers:
+    """The genes that vary in a cohort, each of length 1 once the covariates are removed.
+
+    Attributes:
+        residuals: Those genes.
+        genes: For each module, the positions of its members among them.
+        signs: For each module, the signs of those members' weights.
+        counts: A row for each module, with its genes `present` and `absent`.
+    """
+
+    residuals: Residuals
+    genes: list[Indices]
+    signs: list[Floats]
+    counts: pd.DataFrame
+
+
+def standardise_members(cohort: Cohort, with_background: bool) -> StandardisedMembers:
+    """Under the correlation that the modules were found with. Absent genes are warned of."""
+    imputes, own = cohort.options.missing == "impute", np.setdiff1d(cohort.columns, -1)
+    genes, basis = (
+        cohort.background if with_background or imputes else own,
+        basis_of(cohort.removed()),
+    )
+    require_finite(cohort.table, genes, allows_missing=imputes, names_option=True)
+    # Members that too few samples have count as absent.
+    with silenced():
+        converted = convert(cohort.table, genes, cohort.options, basis)
+    genes = converted.genes if with_background else np.intersect1d(converted.genes, own)
+    residuals, genes = _at_unit_length(converted.table, genes, basis)
+
+    labels, places = cohort.modules.labels, pd.Index(genes).get_indexer(pd.Index(cohort.columns))
+    signs = np.where(cohort.modules.members["weight"].to_numpy(float) < 0, -1.0, 1.0)
+    rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
+    counts = count_present(cohort.modules, places >= 0)
+    return StandardisedMembers(
+        residuals, [places[x] for x in rows], [signs[x] for x in rows], counts
+    )
+
+
+def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residuals, Indices]:
+    """Those of the genes that are not constant once the basis is removed."""
+    reader = Reader(table.values, genes)
+    moments = reader.moments() if len(genes) else None
+    if moments is None or not moments.deviations.any():
+        raise ValueError(
+            "None of the modules' genes varies in this data. Check the layer, and that it is not "
+            "transposed."
+        )
+    standardised = reader.standardised(True, moments)
+    effects = Residuals.of(standardised, basis).effects
+    left = standardised.variances - (effects**2).sum(axis=0)
+    kept = left > _NEGLIGIBLE
+    scales = 1 / np.sqrt(left[kept])
+    standardised = Reader(table.values, genes[kept]).standardised(True, moments[kept])
+    standardised = replace(standardised, weights=standardised.weights * scales)
+    return Residuals(standardised, basis, effects[:, kept] * scales), genes[kept]

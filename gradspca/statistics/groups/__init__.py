@@ -1,0 +1,1 @@
+"""Private: permutation tests between two groups of samples."""

@@ -1,0 +1,240 @@
+"""Whether modules are more tightly correlated in one of two groups."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gradspca._arguments import Seed, check_seed, check_whole
+from gradspca._messages import collect_warnings, warn
+from gradspca.data._blocks import group_means
+from gradspca.data._covariates import orthonormal_basis
+from gradspca.data._samples import sample_labels, two_groups
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands, each, threaded_bands
+from gradspca.modules._module_set import as_module_set
+from gradspca.statistics._circularity import seen_samples
+from gradspca.statistics._cohort import Cohort, read_cohort
+from gradspca.statistics._independence import require_independent_groups
+from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
+from gradspca.statistics._standardised_members import standardise_members
+from gradspca.statistics.groups._shuffles import Shuffler, strata_of
+from gradspca.statistics.groups._thinning import at_even_depths
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["present", "absent"], int),
+    **dict.fromkeys(["first", "second", "effect"], float),
+    "tighter_in": object,
+    **dict.fromkeys(["p", "q"], float),
+}
+_FEWEST_SAMPLES = 4
+_OUTLYING = 3  # Median distances from a group's middle, at which a sample's weight is halved.
+_MOST_IMBALANCE = 0.2  # Between the groups' shares of samples that the search has seen.
+_BAND_ENTRIES = 2**22
+_NEGLIGIBLE = 1e-10  # Of a gene's sum of squares over both groups.
+
+
+def compare_modules(
+    data: Any,
+    modules: Any,
+    groups: Any,
+    *,
+    levels: Any = None,
+    strata: Any = None,
+    blocks: Any = None,
+    covariates: Any = None,
+    missing: str | None = None,
+    layer: str | None = None,
+    n_permutations: int = 999,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Test whether each module's genes are more correlated in one group than in another.
+
+    Nothing is refitted. The modules must come from both groups together or from other samples:
+    those of one group are tighter there by choice, and get no p-value. A difference in the genes'
+    means does not count here; `model_traits` tests that. Nor does one in the depth of sequencing:
+    the deeper group's counts are then thinned to match.
+
+    `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
+    the sample table.
+
+    Args:
+        data: Samples by genes, on a log scale.
+        modules: Any that `module_scores` takes.
+        groups: What to compare.
+        levels: The two groups to compare, in order. By default there must be two, and they are
+            in the order of their categories, or else sorted.
+        strata: Labels are shuffled within these, such as regions, batches or the pairs of a design.
+        blocks: Samples with one label, such as a donor's, move together, or if they are of both
+            groups, swap. By default as for `model_traits`.
+        covariates: What to remove from every gene first, as for `discover_modules`. By default,
+            those that the search removed.
+        missing: "refuse" or "impute". By default, as the modules were found.
+        layer: The AnnData layer to read. By default, the one that the modules were found in.
+        n_permutations: The number of shuffles. p is at least 1 / (1 + this).
+        random_state: Seeds the shuffles.
+
+    Returns:
+        A row for each module: its genes `present` and `absent`; their mean correlation in the
+        `first` group and in the `second`, signed as their weights are; the `effect`, which is the
+        second less the first; the group that it is `tighter_in`; the two-sided `p`; and Benjamini
+        and Hochberg's `q`. `attrs["levels"]` names the groups.
+
+    Examples:
+        >>> cells = gradspca.datasets.myoblasts()
+        >>> modules = gradspca.discover_modules(cells, n_modules=2)
+        >>> gradspca.compare_modules(cells, modules, "medium")[["first", "second"]].round(1)
+                first  second
+        module
+        M1        0.5     0.4
+        M2        0.4     0.6
+    """
+    count = check_whole("n_permutations", n_permutations, 1)
+    rng = np.random.default_rng(check_seed(random_state))
+    table = pd.DataFrame(columns=list(_TYPES)).astype(_TYPES).rename_axis("module")
+    with collect_warnings() as warnings, threaded_bands():
+        cohort = read_cohort(data, as_module_set(modules), layer, covariates, missing)
+        samples = cohort.table.samples
+        labels = sample_labels(cohort.table, samples, groups, "groups", complete=levels is None)
+        names, rows, in_second = two_groups(labels, levels, _FEWEST_SAMPLES)
+        layers = strata_of(cohort.table, strata)[rows]
+        shuffler = Shuffler(in_second, cohort.blocks(blocks, [labels.name])[rows], layers)
+        shuffler.require_freedom()
+        cohort = cohort.of_samples(rows)
+        if blocks is None and shuffler.n_blocks == len(rows):
+            genes, own = np.setdiff1d(cohort.columns, -1), labels.iloc[rows]
+            require_independent_groups(cohort.table, genes, own, cohort.removed())
+        labellings = np.array([in_second, *(shuffler.draw(rng) for _ in range(count))])
+        values, study = at_even_depths(cohort.table, cohort.study, in_second, rng)
+        is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
+        if len(cohort.columns):
+            table = _test(cohort, labellings, layers, shuffler.strata, names)
+    table.attrs = cohort.facts() | {
+        "levels": names,
+        "sizes": np.bincount(in_second).tolist(),
+        "n_strata": len(set(layers)),
+        "n_blocks": shuffler.n_blocks,
+        "thinned": is_thinned,
+        "n_permutations": count,
+        "warnings": warnings,
+    }
+    return table
+
+
+def _test(
+    cohort: Cohort, labellings: NDArray[np.bool_], strata: Indices, pairs: Indices, names: list[Any]
+) -> pd.DataFrame:
+    """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
+    cohort.require_samples(2 * _FEWEST_SAMPLES)
+    measured, in_second = standardise_members(cohort, with_background=False), labellings[0]
+    is_circular = _is_circular(cohort, in_second, names)
+
+    def correlations(module: int) -> Floats:
+        """Both groups': as they are, and then at even spreads under each labelling."""
+        if len(measured.genes[module]) < 2:
+            return np.full((2, 1 + len(labellings)), np.nan)
+        genes = measured.residuals.unit_rows(measured.genes[module]).T * measured.signs[module]
+        genes = _without_shift(genes, in_second, measured.residuals.basis, pairs)
+        observed = _mean_correlations(genes, genes**2, np.array([~in_second, in_second]))
+        genes = _at_even_spreads(genes, in_second, strata)
+        within = partial(_mean_correlations, genes, genes**2)
+        parts = [labellings[x] for x in bands(len(labellings), max(genes.shape), _BAND_ENTRIES)]
+        return np.hstack([observed[:, None], *([within(~part), within(part)] for part in parts)])
+
+    first, second = np.stack(each(correlations, range(len(measured.genes))), axis=1)
+    # On Fisher's scale a correlation varies alike at any size. Strata can move the shuffles off 0.
+    differences = np.arctanh(second.clip(-0.999, 0.999)) - np.arctanh(first.clip(-0.999, 0.999))
+    distances = np.abs(differences[:, 1:] - differences[:, 1:].mean(axis=1, keepdims=True))
+    effect = second[:, 0] - first[:, 0]
+    table = measured.counts.assign(
+        first=first[:, 0],
+        second=second[:, 0],
+        effect=effect,
+        tighter_in=np.array([None if np.isnan(x) else names[int(x > 0)] for x in effect], object),
+        p=p_values(distances[:, 0], distances[:, 1:]),
+    )
+    table = with_q(table.assign(p=np.nan) if is_circular else table)
+    warn_of_too_few(table, len(labellings) - 1, "n_permutations")
+    return table
+
+
+def _is_circular(cohort: Cohort, in_second: NDArray[np.bool_], names: list[Any]) -> bool:
+    """Whether the search has seen much more of one group than of the other, of which it warns."""
+    remedy = "Find them in both groups together, or in other samples."
+    if cohort.modules.has_lost_origin:
+        warn(
+            "This table of modules does not say which samples they were found in, as happens "
+            "after a join, a merge or a file. If that was mostly one of the two groups, the "
+            f"test is circular. {remedy}"
+        )
+    marker, samples = cohort.modules.origin.marker, cohort.table.samples
+    scores = cohort.rough_scores()
+    # The marker may hardly vary in one group, and one group alone may match by position.
+    is_seen = seen_samples(marker, samples, scores)
+    shares = [
+        np.mean(is_seen[x] | seen_samples(marker, samples[x], scores[x]))
+        for x in (~in_second, in_second)
+    ]
+    less, more = np.argsort(shares)
+    if is_circular := shares[more] - shares[less] > _MOST_IMBALANCE:
+        warn(
+            f"A test would be circular, so there is none: the modules were found in "
+            f"{shares[more]:.0%} of the samples of {names[more]!r} and {shares[less]:.0%} of those "
+            f"of {names[less]!r}, and are tighter in {names[more]!r} by choice. {remedy}"
+        )
+    return bool(is_circular)
+
+
+def _without_shift(
+    genes: Floats, in_second: NDArray[np.bool_], basis: Floats, strata: Indices
+) -> Floats:
+    """Samples by genes, less the difference between the groups' typical values.
+
+    In a shuffled group, that would pass for correlation. So would the pull of a few outlying
+    samples on a mean, which is why they get little weight. The difference is taken within strata,
+    so that those between strata stay as the shuffles expect them.
+    """
+    spreads = np.std(genes - group_means(genes, in_second), 0)
+    genes = genes / np.where(spreads > _NEGLIGIBLE, spreads * len(genes) ** 0.5, 1)
+    score = pd.Series(genes.sum(axis=1))
+    distances = (score - score.groupby(in_second).transform("median")).abs().to_numpy()
+    weights = 1 / (1 + (distances / (_OUTLYING * np.median(distances) or np.inf)) ** 4)
+    shift = in_second - in_second.mean() - basis @ (in_second @ basis)
+    columns = np.column_stack([shift, basis])
+    sums = pd.DataFrame(columns * weights[:, None]).groupby(strata).transform("sum").to_numpy()
+    within = (columns - sums / np.bincount(strata, weights)[strata, None]) * weights[:, None] ** 0.5
+    others = orthonormal_basis(within[:, 1:] * (np.ptp(within[:, 1:], axis=0) > _NEGLIGIBLE))[0]
+    own = within[:, 0] - others @ (within[:, 0] @ others)
+    if own @ own <= _NEGLIGIBLE:
+        return genes
+    return np.asarray(genes - np.outer(shift, (own * weights**0.5) @ genes / (own @ own)))
+
+
+def _at_even_spreads(genes: Floats, in_second: NDArray[np.bool_], strata: Indices) -> Floats:
+    """Each group scaled about the strata's means, or the wider would rule every shuffled group.
+
+    The spread is that about the module's score, which many genes estimate well in few samples.
+    """
+    means = group_means(genes, strata)
+    deviations = genes - means
+    squares = np.sum((deviations - deviations.mean(axis=1, keepdims=True)) ** 2, axis=1)
+    variances = np.bincount(in_second, squares) / (np.bincount(in_second) - 1)
+    if variances.min() <= _NEGLIGIBLE:
+        return genes
+    factors = np.sqrt(variances.mean() / variances)[in_second.astype(int), None]
+    return np.asarray(means + deviations * factors)
+
+
+def _mean_correlations(genes: Floats, squares: Floats, chosen: NDArray[np.bool_]) -> Floats:
+    """In each row's chosen samples. A gene that is constant there is correlated with none."""
+    weights, sizes, m = chosen.astype(float), chosen.sum(axis=1, keepdims=True), genes.shape[1]
+    sums = weights @ genes
+    scatter = weights @ squares - sums**2 / sizes
+    scales = 1 / np.sqrt(np.where(scatter > _NEGLIGIBLE, scatter, np.inf))
+    # The sum of the group's unit genes has the square m + m (m - 1) r.
+    scores = scales @ genes.T - (scales * sums).sum(axis=1, keepdims=True) / sizes
+    totals = np.einsum("ij,ij,ij->i", weights, scores, scores)
+    return np.asarray((totals - np.count_nonzero(scales, axis=1)) / (m * (m - 1)))

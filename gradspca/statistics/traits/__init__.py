@@ -1,0 +1,1 @@
+"""Private: linear models of module scores on traits."""

@@ -1,0 +1,183 @@
+"""From the arguments of a test of traits to its scores, traits, covariates and blocks."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import listed, term, warn
+from gradspca.data._blocks import block_numbers, donor_columns, read_blocks
+from gradspca.data._checks import require_finite
+from gradspca.data._columns import is_number
+from gradspca.data._covariates import basis_of, read_covariates
+from gradspca.data._formula import Formula, is_formula
+from gradspca.data._infer_study import depth_columns
+from gradspca.data._samples import column_names, given_columns, sample_frame, sheet_of, sheet_with
+from gradspca.data._study_record import StudyRecord, join_columns, read_record
+from gradspca.data._table import STUDY, Table, as_table, open_table
+from gradspca.linalg._arrays import Indices
+from gradspca.modules._module_scores import module_scores
+from gradspca.results._modules import Modules
+from gradspca.statistics._independence import require_independence
+
+_MOST_LEVELS = 100
+_NEGLIGIBLE = 1e-7
+
+
+@dataclass(frozen=True)
+class TraitStudy:
+    """The tables have a row for each sample.
+
+    Attributes:
+        covariates: Those given. A trait among them is adjusted for the others.
+        removed: Those that the preparation or the search took out, and the depth of cells.
+        blocks: Each sample's, or -1 if it is unknown.
+        facts: What the result's `attrs` say of all this.
+    """
+
+    scores: pd.DataFrame
+    traits: pd.DataFrame
+    covariates: pd.DataFrame
+    removed: pd.DataFrame
+    blocks: Indices
+    facts: dict[str, Any]
+
+
+def read_trait_study(
+    scores: Any, traits: Any, data: Any, samples: Any, covariates: Any, blocks: Any
+) -> TraitStudy:
+    """The arguments are those of `model_traits`."""
+    data = None if data is None else open_table(data)
+    values = _as_scores(scores, data)
+    study = read_record(values.attrs.get(STUDY, "")).of_samples(values.index)
+    sheet = sheet_with(sheet_of(data, values.index), samples)
+    names = column_names(traits, sheet)
+    if names is None:
+        table = given_columns(sheet, traits, "traits")
+        table = table.set_axis(["trait"], axis=1) if list(table) == [0] else table
+        if table.columns.has_duplicates:
+            raise ValueError("traits has two columns of one name. Keep or rename one.")
+        sheet = sheet_with(sheet, table, is_aligned=True)
+        names = _left_to_test(table, sheet, covariates, blocks, study)
+    elif blocks is None and not is_formula(traits):
+        donors = donor_columns(given_columns(sheet, names, "traits"))
+        names = [name for name in names if name not in donors] or names
+    frame = sample_frame(sheet, traits if is_formula(traits) else names, "traits", complete=False)
+    units = read_blocks(sheet, blocks, study, tested=names)
+    numbers = block_numbers(units, complete=False)
+    given = read_covariates(sheet, covariates, complete=False, blocks=numbers).frame
+    # A vector without a name must not be taken for a trait without one.
+    given = given.rename(columns=lambda x: x if isinstance(x, str) else f"covariates {x}")
+    if is_formula(traits):
+        frame = Formula(traits).columns(frame)
+        given = join_columns(sheet.index, given.drop(columns=list(frame), errors="ignore"), frame)
+        # As in limma's design, a formula may name what was removed only to adjust for it.
+        frame = frame[[name for name in frame if name not in study.removed] or list(frame)]
+    removed, depth = _removed(study, sheet, covariates is not None), depth_columns(study)
+    if blocks is None and not units.shape[1]:
+        known = join_columns(sheet.index, given, removed, depth)
+        require_independence(values.to_numpy(float), frame, sheet, known)
+        _warn_of_cells(study)
+    frame = _testable(frame)
+    _refuse_explained(frame, removed)
+    removed = join_columns(sheet.index, removed, depth)
+    adjusted = [*map(str, given), *study.removed, *list(depth)[:1]]
+    facts = {
+        "traits": list(map(str, frame)),
+        "covariates": list(dict.fromkeys(adjusted)),
+        "blocks": units.columns[0] if units.shape[1] else None,
+        "n_blocks": len(np.setdiff1d(numbers, -1)) if units.shape[1] else None,
+    }
+    return TraitStudy(values, frame, given, removed, numbers, facts)
+
+
+def _as_scores(scores: Any, data: Table | None) -> pd.DataFrame:
+    """Samples by modules, which are scored in the data if there is any."""
+    is_table = isinstance(scores, pd.DataFrame) and "module" not in scores
+    if data is not None and not is_table:
+        return module_scores(data, scores)
+    if isinstance(scores, Modules):
+        return scores.scores
+    if not is_table:
+        raise TypeError(
+            "scores must be the result of discover_modules, or a table of samples by modules such "
+            f"as that of module_scores, but it is a {type(scores).__name__} without scores. For "
+            f"other modules, pass what to score them in as {term('data')}."
+        )
+    require_finite(as_table(scores), np.arange(scores.shape[1]), allows_missing=True)
+    return cast(pd.DataFrame, scores)
+
+
+def _left_to_test(
+    table: pd.DataFrame, sheet: pd.DataFrame, covariates: Any, blocks: Any, study: StudyRecord
+) -> list[Any]:
+    """The columns of a table of traits that have no other part."""
+    as_covariates, as_blocks = (column_names(x, sheet) or [] for x in (covariates, blocks))
+    if as_covariates:
+        given_columns(sheet, covariates, "covariates")  # Refuses a name that is not there.
+    if as_blocks:
+        given_columns(sheet, blocks, "blocks")
+    is_independent = isinstance(blocks, list | tuple) and not blocks
+    known = [*study.removed, *([] if is_independent else [*study.blocks, *donor_columns(table)])]
+    names = [name for name in table if name not in [*as_covariates, *as_blocks]]
+    # Blocks such as ["donor", "condition"] name the libraries, and then the second is the trait.
+    beside = [name for name in as_blocks if len(as_blocks) > 1 and name in table]
+    for choice in (names, beside):
+        if own := [name for name in choice if name not in known]:
+            return own
+    if not names:
+        raise ValueError("traits has no column to test. Add one that is no covariate or block.")
+    return names
+
+
+def _removed(study: StudyRecord, sheet: pd.DataFrame, has_given: bool) -> pd.DataFrame:
+    """Their recorded values. If those are lost, as in an older saved result, the sheet's."""
+    lost = [name for name in study.removed if name not in study.covariates]
+    if (unknown := [name for name in lost if name not in sheet]) and not has_given:
+        raise ValueError(
+            f"{listed(unknown)} was removed from these scores, so the test must adjust for it, but "
+            f"its values are not known for these samples. Pass them as {term('covariates')}."
+        )
+    found = read_covariates(sheet, [name for name in lost if name in sheet], complete=False)
+    return join_columns(sheet.index, study.covariates, found.frame)
+
+
+def _testable(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that name the samples rather than describe them."""
+    ids = [
+        name
+        for name, column in frame.items()
+        if not is_number(column)
+        and column.nunique() > min(_MOST_LEVELS, max(column.count() - 1, 1))
+    ]
+    if ids:
+        warn(
+            f"Left out {listed(list(map(repr, ids)))}, with over {_MOST_LEVELS} levels or one for "
+            "every sample. Convert numbers that are held as text."
+        )
+    return frame.drop(columns=ids)
+
+
+def _refuse_explained(traits: pd.DataFrame, removed: pd.DataFrame) -> None:
+    for name, trait in traits.items() if removed.shape[1] else []:
+        used = trait.notna().to_numpy() & removed.notna().all(axis=1).to_numpy()
+        if trait[used].nunique() < 2:
+            continue
+        own, basis = basis_of(trait[used].to_frame()), basis_of(removed[used])
+        if np.abs(own - basis @ (basis.T @ own)).max() < _NEGLIGIBLE:
+            raise ValueError(
+                f"The trait {name!r} cannot be tested: {listed(list(removed.columns))} was removed "
+                "from every gene and explains all of it, so its effect went too. Find the modules "
+                f"without that among the {term('covariates')}, and name donors as "
+                f"{term('blocks')} instead. Or leave this trait out."
+            )
+
+
+def _warn_of_cells(study: StudyRecord) -> None:
+    if study.of_cells:
+        warn(
+            "No donors are known for these cells, so the p-values hold for these very cells and "
+            f"not for other donors. Pass the donors as {term('blocks')}, or {term('blocks=[]')} "
+            "if there is only one."
+        )
