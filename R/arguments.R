@@ -1,21 +1,24 @@
-# Checks that must come before the bridge, which turns NA into a plain value.
+# The arguments of exported functions, and the checks that R makes itself.
 
-require_empty_dots <- function(caller, ...) {
-  if (...length() > 0) refuse_argument(c(...names(), "")[1], options_of(caller))
+# The calling function's arguments, by name. Its dots may hold the `further`.
+own_arguments <- function(further = NULL) {
+  frame <- parent.frame()
+  own <- names(formals(sys.function(sys.parent())))
+  dots <- if ("..." %in% own) eval(quote(list(...)), frame)
+  given <- c(names(dots), character(length(dots)))[seq_along(dots)]
+  for (name in setdiff(given, further)) {
+    abort(
+      if (nzchar(name)) paste0("Unknown argument '", name, "'.") else
+        "Got an argument without a name.",
+      " The options, to be named in full, are: ",
+      toString(union(own[-seq_len(match("...", own))], further)), "."
+    )
+  }
+  if (anyDuplicated(given)) abort(given[anyDuplicated(given)], " is given twice.")
+  c(lapply(stats::setNames(nm = setdiff(own, "...")), get, frame), dots)
 }
 
-options_of <- function(caller) {
-  known <- names(formals(caller))
-  known[-seq_len(match("...", known))]
-}
-
-refuse_argument <- function(name, known) {
-  abort(
-    if (nzchar(name)) paste0("Unknown argument '", name, "'.") else
-      "Got an argument without a name.",
-    " The options, to be named in full, are: ", toString(known), "."
-  )
-}
+fit_options <- function() setdiff(names(formals(fit)), c("x", "..."))
 
 require_result <- function(value, class, maker) {
   if (!inherits(value, class)) {
@@ -43,8 +46,7 @@ require_package <- function(package) {
   }
 }
 
-require_scalars <- function(...) {
-  arguments <- Filter(Negate(is.null), list(...))
+require_scalars <- function(arguments) {
   for (name in names(arguments)) {
     value <- arguments[[name]]
     if (!is.atomic(value) || length(value) != 1 || is.na(value)) {
@@ -54,9 +56,4 @@ require_scalars <- function(...) {
       )
     }
   }
-}
-
-single_values <- function(...) {
-  require_scalars(...)
-  list(...)
 }

@@ -49,6 +49,7 @@ is_ready <- function(packages = character()) {
     return(FALSE)
   }
   is_installed <- function(package) nzchar(system.file(package = package))
+  needed <- c(python_packages, python_extras)
   all(vapply(packages, is_installed, NA)) &&
-    !inherits(try(require_python_extras(), silent = TRUE), "try-error")
+    !inherits(try(require_python_packages(needed), silent = TRUE), "try-error")
 }

@@ -35,34 +35,18 @@
 #' read_commonmind(folder)
 #' @export
 read_commonmind <- function(folder, ..., verbose = TRUE) {
-  require_empty_dots(read_commonmind, ...)
-  require_scalars(folder = folder, verbose = verbose)
-  require_package("SummarizedExperiment")
-  parts <- call_python("_datasets:read_commonmind", path.expand(folder))
-  if (verbose) message(parts$report)
-  values <- parts$values
-  dimnames(values) <- list(parts$gene_ids, parts$sample_ids)
-  samples <- new_frame(parts$samples, parts$sample_ids)
-  samples$Dx <- factor(samples$Dx, c("Control", "SCZ"))
-  SummarizedExperiment::SummarizedExperiment(
-    list(residuals = values),
-    rowData = if (length(parts$genes) > 0) new_frame(parts$genes),
-    colData = S4Vectors::DataFrame(samples, check.names = FALSE),
-    metadata = parts[c("simulated", "report")]
+  require_scalars(own_arguments())
+  study <- data_set(
+    "datasets._commonmind.commonmind_table", list(folder = folder), "residuals"
   )
+  if (verbose) message(S4Vectors::metadata(study)$report)
+  study
 }
 
 #' @rdname read_commonmind
 #' @export
 simulate_commonmind <- function(folder, ..., n_genes = 16423,
                                 random_state = 0) {
-  require_empty_dots(simulate_commonmind, ...)
-  options <- list(n_genes = n_genes, random_state = random_state)
-  do.call(require_scalars, c(list(folder = folder), options))
-  invisible(new_frame(
-    do.call(
-      call_python,
-      c("_datasets:simulate_commonmind", path.expand(folder), options)
-    )
-  ))
+  truth <- call_python("datasets.simulate_commonmind", own_arguments())
+  invisible(names_as_column(truth, "gene"))
 }

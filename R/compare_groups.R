@@ -56,38 +56,20 @@
 compare_groups <- function(x, groups, ncomponents = 5, ..., lambda = NULL,
                            levels = NULL, strata = NULL, blocks = NULL,
                            n_permutations = 99, n_jobs = NULL) {
-  study <- as_study(x, list(ncomponents = ncomponents, ...))
-  answer <- call_study("compare_groups", study,
-    single_values(n_permutations = n_permutations, n_jobs = n_jobs),
-    list(levels = text_list(levels), lam = penalties(lambda, "lambda")),
-    given = list(groups = groups, strata = strata, blocks = blocks)
-  )
-  fits <- lapply(answer$fits, function(fit) {
-    samples <- if (!is.null(colnames(study$values))) text_vector(fit$samples)
-    new_fit(fit, rownames(study$values), samples, study$assay.type)
-  })
-  new_comparison(fits, answer)
-}
-
-new_comparison <- function(fits, answer) {
+  lambda <- as_vector(lambda)
+  levels <- as_text(levels)
+  result <- call_on_data("compare_groups", own_arguments(fit_options()))
+  if (is.null(colnames(x))) {
+    for (group in 1:2) rownames(result$fits[[group]]$x) <- NULL
+  }
+  fits <- result$fits
   genes <- gene_labels(fits[[1]]$rotation)
   both <- fits[[1]]$support & fits[[2]]$support
-  sets <- names(answer$null)
-  structure(class = "gradspca_comparison", list(
-    fits = fits,
-    modules = lapply(fits, find_modules),
-    lambda = fits[[1]]$lambda,
-    overlap = new_frame(answer$overlap),
-    shared = genes[both],
-    specific = lapply(fits, function(fit) genes[fit$support & !both]),
-    counts = new_frame(answer$counts, sets),
-    null = new_frame(answer$null),
-    statistic = answer$statistic,
-    null_statistics = as.vector(answer$null_statistics),
-    p_value = answer$p_value,
-    correlations = new_frame(answer$correlations),
-    set_correlations = new_frame(answer$set_correlations, sets[seq_len(3)])
-  ))
+  result$modules <- lapply(fits, find_modules)
+  structure(class = "gradspca_comparison", c(result, list(
+    lambda = fits[[1]]$lambda, shared = genes[both],
+    specific = lapply(fits, function(fit) genes[fit$support & !both])
+  )))
 }
 
 #' @export

@@ -34,16 +34,6 @@ compare_modules <- function(x, modules, groups, ..., levels = NULL,
                             strata = NULL, blocks = NULL, covariates = NULL,
                             missing = NULL, assay.type = NULL,
                             n_permutations = 999, random_state = 0) {
-  require_empty_dots(compare_modules, ...)
-  options <- single_values(
-    missing = missing, n_permutations = n_permutations,
-    random_state = random_state
-  )
-  given <- list(
-    groups = groups, strata = strata, blocks = blocks, covariates = covariates
-  )
-  result_frame(call_on_cohort(
-    "compare_modules", modules, x, assay.type, given,
-    c(options, list(levels = text_list(levels)))
-  ))
+  levels <- as_text(levels)
+  by_module(call_on_modules("compare_modules", own_arguments()))
 }

@@ -22,10 +22,9 @@
 #' if (dir.exists(file.path(Sys.getenv("GRADSPCA_DATA"), "cortex"))) cortex()
 #' @export
 cortex <- function(..., url = NULL, cache = NULL) {
-  require_empty_dots(cortex, ...)
-  require_scalars(url = url, cache = cache)
   require_package("SummarizedExperiment")
-  found <- call_python("_datasets:cortex", url, cache)
+  found <- call_python("datasets._cortex.cortex_parts", own_arguments())
+  names(found) <- c("path", "genes", "credit")
   objects <- new.env()
   refuse <- function(condition) {
     abort(found$path, " is not a whole R data file. Delete it, and try again.")
@@ -34,9 +33,8 @@ cortex <- function(..., url = NULL, cache = NULL) {
   study <- up_to_date(objects$experimentSummary[[1]])
   S4Vectors::metadata(study)$credit <- found$credit
   if (!is.null(found$genes)) {
-    genes <- new_frame(found$genes)
     SummarizedExperiment::rowData(study)$symbol <-
-      genes$symbol[match(rownames(study), genes$gene_id)]
+      found$genes$symbol[match(rownames(study), rownames(found$genes))]
   }
   study
 }

@@ -27,16 +27,11 @@
 cross_validate <- function(x, ncomponents = 5, ..., lambdas = NULL,
                            n_lambdas = 10, n_folds = 5, blocks = NULL,
                            n_jobs = NULL) {
-  study <- as_study(x, list(ncomponents = ncomponents, ...))
-  answer <- call_study("cross_validate", study,
-    single_values(n_lambdas = n_lambdas, n_folds = n_folds, n_jobs = n_jobs),
-    list(lams = penalties(lambdas, "lambdas")),
-    given = list(blocks = blocks)
-  )
-  answer$table <- new_frame(answer$table)
-  answer$fold_scores <- unname(as.matrix(new_frame(answer$fold_scores)))
-  answer$folds <- stats::setNames(as.integer(answer$folds), colnames(x))
-  structure(answer, class = "gradspca_cv")
+  lambdas <- as_vector(lambdas)
+  result <- call_on_data("cross_validate", own_arguments(fit_options()))
+  result$fold_scores <- unname(as.matrix(result$fold_scores))
+  result$folds <- stats::setNames(result$folds[[1]], colnames(x))
+  structure(result, class = "gradspca_cv")
 }
 
 #' @export

@@ -81,17 +81,5 @@ discover_modules <- function(x, n_modules = NULL, ..., covariates = NULL,
                              assay.type = NULL, subset_row = NULL, tol = 1e-3,
                              max_memory_gb = 4, device = "cpu", progress = NULL,
                              random_state = 0) {
-  require_empty_dots(discover_modules, ...)
-  given <- list(covariates = covariates, blocks = blocks, samples = samples)
-  options <- setdiff(options_of(discover_modules), names(given))
-  study <- read_study(x, mget(c("n_modules", options)))
-  # The columns of a sample sheet win over those of the container.
-  parts <- annotated(study$values, x, given, if (is.null(samples)) x)
-  answer <- call_python("_modules:discover", parts$data,
-    mask = as.array(study$mask), by_sample = parts$by_sample,
-    interactive = interactive(), options = study$options
-  )
-  new_modules(
-    answer, rownames(study$values), colnames(study$values), study$assay.type
-  )
+  call_on_data("discover_modules", own_arguments())
 }

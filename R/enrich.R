@@ -45,64 +45,39 @@
 #' @export
 enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
                    rename = NULL, min_size = 1, max_size = NULL) {
-  require_empty_dots(enrich, ...)
-  members <- gene_queries(genes_or_modules)
-  if (inherits(background, c("gradspca_fit", "gradspca_modules"))) {
-    background <- fitted_genes(background)
-  }
-  if (!is.null(rename) && nrow(members) > 0) {
-    known <- c(members$gene, attr(members, "background"), background)
-    genes <- unique(as.character(known))
-    rename <- text_list(by_gene_name(rename, genes, "rename"))
-    rename <- list(gene_list(genes), rename[!is.na(genes)])
-  }
-  given <- if (is_modules(genes_or_modules)) genes_or_modules else members
-  new_frame(call_python("_analysis:enrichment_from",
-    modules_for_python(given), sets_for_python(gene_sets),
-    background = gene_list(background), rename = if (is.list(rename)) rename,
-    options = single_values(min_size = min_size, max_size = max_size)
-  ))
+  genes_or_modules <- gene_queries(genes_or_modules)
+  gene_sets <- as_gene_sets(gene_sets)
+  background <- if (is_result(background)) numbered(background) else
+    as_text(unname(background))
+  rename <- as_text(rename)
+  call_python("enrich", own_arguments())
 }
 
 #' @rdname enrich
 #' @export
 read_gene_sets <- function(path, descriptions = NULL, encoding = "utf-8") {
-  require_scalars(path = path, descriptions = descriptions, encoding = encoding)
-  sets <- call_python("_analysis:read_gene_sets", path.expand(path),
-    descriptions = descriptions, encoding = encoding
-  )
-  lapply(sets, as.character)
+  call_python("read_gene_sets", own_arguments())
 }
 
-sets_for_python <- function(sets) {
-  if (is.data.frame(sets)) {
-    return(list(table = frame_for_python(Filter(is.atomic, sets))))
-  }
-  if (!is.null(sets)) {
-    list(sets = if (is.list(sets)) gene_lists(sets, "gene_sets") else sets)
-  }
+as_gene_sets <- function(sets) {
+  is_lists <- is.list(sets) && !is.data.frame(sets)
+  if (is_lists) gene_lists(sets, "gene_sets") else sets
 }
 
 gene_queries <- function(given) {
-  if (inherits(given, "gradspca_fit")) {
-    loadings <- as.data.frame(given)
-    members <- data.frame(gene = loadings$gene, module = loadings$component)
-    return(structure(members, background = fitted_genes(given)))
+  if (is_result(given)) {
+    return(numbered(given))
   }
   # A vector of labels is named by gene, and repeats itself.
   is_labels <- !is.null(names(given)) && anyDuplicated(given) > 0
-  as_members(if (is.list(given) || is_labels) given else list(genes = given))
-}
-
-fitted_genes <- function(result) gene_labels(result$rotation)[result$fitted]
-
-gene_list <- function(genes) {
-  if (!is.null(genes)) as.list(enc2utf8(as.character(genes[!is.na(genes)])))
+  if (!is.list(given) && !is_labels) given <- list(genes = given)
+  as_module_set(as_members(given))
 }
 
 gene_lists <- function(lists, argument) {
   if (length(setdiff(names(lists), c("", NA))) < length(lists)) {
     abort("Give each member of ", argument, " its own name.")
   }
-  lapply(lists, function(genes) gene_list(as.character(genes)))
+  names(lists) <- as.character(names(lists))
+  lapply(lists, function(genes) I(as.character(genes[!is.na(genes)])))
 }

@@ -100,3 +100,16 @@ choose_assay <- function(x, assay.type, preferred = "logcounts") {
   is_named <- is.numeric(assay.type) && nzchar(names[assay.type])
   if (is_named) names[assay.type] else assay.type
 }
+
+# One that Python reads, as a SummarizedExperiment with an `assay` of that name.
+data_set <- function(name, arguments, assay) {
+  require_package("SummarizedExperiment")
+  parts <- call_python(name, arguments)
+  parts$genes[] <- lapply(parts$genes, as.character)
+  dimnames(parts$values) <- list(rownames(parts$genes), rownames(parts$sheet))
+  SummarizedExperiment::SummarizedExperiment(
+    stats::setNames(list(parts$values), assay), metadata = parts$notes,
+    rowData = named_rows(parts$genes, rownames(parts$genes)),
+    colData = named_rows(parts$sheet, rownames(parts$sheet))
+  )
+}

@@ -93,7 +93,5 @@ fit <- function(x, ncomponents = 5, ..., lambda = NULL, nselected = NULL,
                 deflate = FALSE, tighten = FALSE, tol = 1e-3, max_iter = NULL,
                 max_seconds = NULL, max_memory_gb = 4, device = "cpu",
                 progress = NULL, random_state = 0) {
-  require_empty_dots(fit, ...)
-  study <- as_study(x, mget(c("ncomponents", options_of(fit))))
-  named_fit(call_study("fit", study), study)
+  call_on_data("fit", own_arguments())
 }

@@ -18,15 +18,9 @@
 #' plot_path(path)
 #' @export
 fit_path <- function(x, ncomponents = 5, ..., lambdas = NULL, n_lambdas = 10) {
-  study <- as_study(x, list(ncomponents = ncomponents, ...))
-  answer <- call_study("fit_path", study,
-    single_values(n_lambdas = n_lambdas),
-    list(lams = penalties(lambdas, "lambdas"))
-  )
-  fits <- lapply(answer$fits, named_fit, study)
-  structure(
-    list(fits = fits, table = new_frame(answer$table)), class = "gradspca_path"
-  )
+  lambdas <- as_vector(lambdas)
+  path <- call_on_data("fit_path", own_arguments(fit_options()))
+  structure(path, class = "gradspca_path")
 }
 
 #' @export

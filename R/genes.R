@@ -7,7 +7,10 @@ row_mask <- function(values, subset_row) {
     return(rep(TRUE, nrow(values)))
   }
   if (is.character(subset_row) || is.factor(subset_row)) {
-    subset_row <- match_genes(as.character(subset_row), rownames(values), "x")
+    subset_row <- 1 + call_python("data._genes.find_genes", list(
+      names = as_index(unique(as.character(subset_row))),
+      offered = as_index(rownames(values), nrow(values)), source = "x"
+    ))
   }
   is_valid <- if (is.logical(subset_row)) {
     length(subset_row) == nrow(values) && !anyNA(subset_row)
@@ -26,66 +29,28 @@ row_mask <- function(values, subset_row) {
   rows %in% rows[subset_row]
 }
 
-# Where the wanted names stand among those that `source` offers.
-match_genes <- function(wanted, offered, source, repeated = character()) {
-  missing <- wanted[!wanted %in% offered]
-  if (length(missing) > 0) {
-    abort(
-      "Gene '", missing[1], "' is missing from rownames(", source, ") (",
-      counted(length(missing), "needed gene"), " in all). ",
-      if (tolower(missing[1]) %in% tolower(offered)) {
-        "It is there in another letter case, as mouse and human symbols are. "
-      },
-      "Add it, under the same name."
-    )
+# The names that new values go by. Where they or a result have none, genes are
+# matched by position, which Python refuses if their numbers differ.
+offered_genes <- function(values, result) {
+  known <- if (is_result(result)) result$loadings else values
+  if (!is_result(result) || !is.null(rownames(known)) && !is.null(rownames(values))) {
+    as.character(gene_labels(values))
+  } else if (nrow(known) == nrow(values)) {
+    as.character(gene_labels(known))
   }
-  unclear <- c(repeated, offered[duplicated(offered)], NA, "")
-  ambiguous <- wanted[wanted %in% unclear]
-  if (length(ambiguous) > 0) {
-    abort(
-      "The gene name '", ambiguous[1], "' is ambiguous, as it is repeated or ",
-      "blank. Make the names unique, as with make.unique()."
-    )
-  }
-  match(wanted, offered)
 }
 
-# Where some rows of a result's matrix stand in new values.
-known_rows <- function(result, rows, values, source) {
-  known <- rownames(result)
-  if (are_matched_by_name(result, values)) {
-    require_same_ids(result, rows, rownames(values), source)
-    repeated <- known[duplicated(known)]
-    return(match_genes(known[rows], rownames(values), source, repeated))
+# Where some `rows` of the `known` genes stand among those offered, or NULL if
+# a repeated or blank name leaves that to Python.
+plain_rows <- function(known, rows, offered) {
+  if (is_same_text(known, offered)) {
+    return(rows)
   }
-  if (nrow(values) != nrow(result)) {
-    abort(
-      "Expected ", counted(nrow(result), "gene"), ", but ", source, " has ",
-      nrow(values), ". Genes without names are matched by position, so pass ",
-      "all of them, as rows."
-    )
-  }
-  rows
-}
-
-are_matched_by_name <- function(result, values) {
-  known <- rownames(result)
-  offered <- rownames(values)
-  !is.null(known) && !is.null(offered) && !is_same_text(known, offered)
+  unclear <- c(known[duplicated(known)], offered[duplicated(offered)], NA, "")
+  if (!any(known[rows] %in% unclear)) match(known[rows], offered)
 }
 
 is_same_text <- function(a, b) identical(as.character(a), as.character(b))
-
-# If most genes were passed over as absent, the rest may match only by chance.
-require_same_ids <- function(result, rows, offered, source) {
-  needed <- rownames(result)[rowSums(result != 0) > 0]
-  if (all(rownames(result)[rows] %in% offered) &&
-        length(needed) > 2 * sum(needed %in% offered)) {
-    call_python("_analysis:check_ids",
-      gene_list(needed), gene_list(offered), source
-    )
-  }
-}
 
 # The values of a named vector for these genes, as text, NA where it has none.
 by_gene_name <- function(values, genes, argument) {

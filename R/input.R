@@ -25,35 +25,6 @@ expression_matrix <- function(x, assay.type = NULL, lazily = FALSE) {
 
 is_delayed <- function(x) methods::is(x, "DelayedMatrix")
 
-# A matrix as Python takes it, with the sample table and the record of the
-# container `x` that it is from.
-labelled <- function(values, x = values) {
-  list(
-    values = readable(values), genes = text_list(rownames(values)),
-    samples = text_list(colnames(values)), record = study_record(x),
-    sheet = sheet_for_python(sample_columns(x), ncol(values))
-  )
-}
-
-# NA is a signalling NaN, which NumPy's functions do not all pass over.
-with_quiet_na <- function(x) {
-  if (anyNA(x)) {
-    if (isS4(x)) x@x[is.na(x@x)] <- NaN else x[is.na(x)] <- NaN
-  }
-  x
-}
-
-# For a delayed matrix, what Python needs to read a block of samples at a time.
-readable <- function(x) {
-  if (!is_delayed(x)) {
-    return(with_quiet_na(x))
-  }
-  read <- function(first, last) {
-    with_quiet_na(expression_matrix(x[, first:last, drop = FALSE]))
-  }
-  list(dim = dim(x), read = read)
-}
-
 dense_matrix <- function(x) {
   if (length(dim(x)) != 2) {
     abort(
@@ -87,42 +58,6 @@ require_numeric_columns <- function(x) {
 
 # Whether options, or the result that they gave, let NA in.
 imputes <- function(options) identical(options[["missing"]], "impute")
-
-# Refuses Inf in the given rows, and NA and NaN unless they are allowed. Python
-# checks a delayed matrix as it reads it.
-require_finite <- function(values, rows = seq_len(nrow(values)),
-                           allows_missing = FALSE, remedy = "Impute them") {
-  if (is_delayed(values) || is.finite(sum(values, na.rm = allows_missing))) {
-    return(invisible())
-  }
-  noun <- "missing or infinite value"
-  is_bad <- Negate(is.finite)
-  if (allows_missing) {
-    noun <- "infinite value"
-    is_bad <- is.infinite
-    remedy <- "If they are logarithms of 0, mark them as missing"
-  }
-  bad <- cells_where(values, is_bad)
-  bad <- bad[bad[, 1] %in% rows, , drop = FALSE]
-  if (nrow(bad) > 0) {
-    first <- bad[order(bad[, 1], bad[, 2])[1], ]
-    abort(
-      "Found ", counted(nrow(bad), noun),
-      "; the first is ", values[first[1], first[2]],
-      " for gene ", describe(rownames(values), first[1]),
-      ", sample ", describe(colnames(values), first[2]),
-      ". ", remedy, ", or leave those genes out."
-    )
-  }
-}
-
-cells_where <- function(values, is_bad) {
-  if (is.matrix(values)) {
-    return(which(is_bad(values), arr.ind = TRUE))
-  }
-  columns <- rep(seq_len(ncol(values)), diff(values@p))
-  cbind(values@i + 1L, columns)[is_bad(values@x), , drop = FALSE]
-}
 
 describe <- function(names, position) {
   if (is.null(names)) position else paste0("'", names[position], "'")

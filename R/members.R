@@ -124,13 +124,38 @@ is_bound <- function(members) {
   )
 }
 
-# Those of the given assay, or else of the one that the table was found in.
-recorded_values <- function(x, members, assay.type) {
+# Modules of discover_modules() as they are, and any others as a table.
+checked_modules <- function(modules) {
+  if (is_modules(modules)) modules else as_members(modules)
+}
+
+# Checked modules as Python takes them.
+as_module_set <- function(modules) {
+  if (is_modules(modules)) {
+    return(numbered(modules))
+  }
+  columns <- c("module", "weight", "hub_rank", "kme", "found_with")
+  members <- list2DF(as.list(modules)[intersect(columns, names(modules))])
+  members$module <- factor(members$module)
+  genes <- attr(modules, "unclear")$genes
+  typed("module_set",
+    members = with_row_names(members, as.character(modules$gene)),
+    background = as_text(attr(modules, "background")),
+    conversion = attr(modules, "conversion"), source = attr(modules, "source"),
+    genes = as_vector(genes), rows = as_vector(recorded_rows(modules, genes))
+  )
+}
+
+# Those of the given assay, or else of the one that the modules were found in.
+module_values <- function(modules, x, assay.type) {
+  if (is_modules(modules)) {
+    return(new_values(modules, x, assay.type))
+  }
   if (is.null(assay.type) && is_experiment(x)) {
     assays <- setdiff(assay_names(x), "counts")
-    if (has_origin(members)) {
-      assay.type <- attr(members, "assay.type")
-    } else if (is_ours(members) && length(assays) > 1) {
+    if (has_origin(modules)) {
+      assay.type <- attr(modules, "assay.type")
+    } else if (is_ours(modules) && length(assays) > 1) {
       abort(
         "This table of modules does not say which assay they were found in, ",
         "as happens after merge(), rbind(), subset() or a file. Pass ",
@@ -153,11 +178,4 @@ recorded_rows <- function(members, genes) {
     rows[is_clear] <- match(members$gene[is_clear], genes)
     if (!anyNA(rows)) rows
   }
-}
-
-# Refuses a name that stands for two genes, here or in the data that was fitted.
-require_clear_names <- function(members, genes) {
-  is_repeated <- member_keys(members) %in% names(attr(members, "unclear")$rows)
-  present <- members$gene[members$gene %in% genes]
-  match_genes(present, genes, "x", members$gene[is_repeated])
 }

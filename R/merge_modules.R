@@ -15,10 +15,6 @@
 #' @export
 merge_modules <- function(modules) {
   require_result(modules, "gradspca_modules", "discover_modules")
-  genes <- rownames(modules$weights)
-  samples <- rownames(modules$scores)
-  answer <- call_python("_modules:merged", modules_record(modules),
-    genes = text_list(genes), samples = text_list(samples)
-  )
-  new_modules(answer, genes, samples, modules$assay.type)
+  merged <- call_python("Modules.merged", list(self = modules))
+  replace(merged, "assay.type", list(modules$assay.type))
 }

@@ -59,59 +59,40 @@
 model_traits <- function(scores, traits, ..., x = NULL, samples = NULL,
                          covariates = NULL, reference = NULL, blocks = NULL,
                          confidence = 0.95) {
-  require_empty_dots(model_traits, ...)
-  require_scalars(confidence = confidence)
-  call_on_traits("model_traits", scores, x, mget(trait_arguments),
-    reference = reference_levels(reference), confidence = confidence
-  )
+  reference <- reference_levels(reference)
+  call_on_traits("model_traits", own_arguments())
 }
 
 #' @rdname model_traits
 #' @export
 associate_traits <- function(scores, traits, ..., x = NULL, samples = NULL,
                              covariates = NULL, blocks = NULL) {
-  require_empty_dots(associate_traits, ...)
-  call_on_traits("associate_traits", scores, x, mget(trait_arguments))
+  call_on_traits("associate_traits", own_arguments())
 }
 
-trait_arguments <- c("traits", "samples", "covariates", "blocks")
-
-call_on_traits <- function(name, scores, x, given, ...) {
-  is_table <- length(dim(scores)) == 2 && !"module" %in% colnames(scores)
-  removed <- if (is_modules(scores)) text_list(scores$covariates)
-  if (!is.null(x) && !is_table) {
-    scores <- scores_in(x, scores, NULL, NULL)
+call_on_traits <- function(name, arguments) {
+  scores <- arguments$scores
+  x <- arguments[["x"]]
+  if (length(dim(scores)) == 2 && !"module" %in% colnames(scores)) {
+    table <- as.data.frame(unname(values <- dense_matrix(scores)))
+    names(table) <- gene_labels(t(values))
+    attr(table, "about") <- list(gradspca_study = study_record(scores))
+    arguments$scores <- with_row_names(table, row_labels(scores))
+  } else if (!is.null(x)) {
+    return(call_on_modules(name, arguments, as = "scores"))
   } else if (is_modules(scores)) {
     scores <- scores$scores
-  } else if (!is_table) {
+  } else {
     abort(
       "scores must be the result of discover_modules(), or a table of samples ",
       "by modules such as that of module_scores(). For other modules, pass ",
       "what to score them in as x."
     )
   }
-  values <- t(dense_matrix(scores))
-  colnames(values) <- row_labels(scores)
-  rownames(values) <- gene_labels(values)
-  parts <- annotated(samples_of(scores), NULL, given)
-  answer <- call_python("_traits:on_traits", name, labelled(values, scores),
-    removed, sheet_of(x, parts$data), parts$by_sample, ...
-  )
-  result_frame(answer, is_by_module = FALSE)
-}
-
-# Data without genes: the sample table of `x` if there is one, or else `other`.
-sheet_of <- function(x, other = NULL) {
-  if (is.null(x)) {
-    return(other)
-  }
-  labelled(matrix(0, 0, ncol(x), dimnames = list(NULL, colnames(x))), x)
+  call_python(name, with_data(arguments, samples_of(scores, x)))
 }
 
 reference_levels <- function(reference) {
-  if (!is.null(names(reference))) {
-    return(lapply(reference, as.character))
-  }
-  require_scalars(reference = reference)
-  if (!is.null(reference)) as.character(reference)
+  levels <- lapply(reference, as.character)
+  if (is.null(names(reference))) unlist(levels) else levels
 }

@@ -21,7 +21,7 @@
 #' head(module_scores(cells, list(mitosis = c("CDK1", "CCNB1", "TOP2A"))))
 #' @export
 module_scores <- function(x, modules, assay.type = NULL, covariates = NULL) {
-  scores <- scores_in(x, modules, assay.type, covariates)
+  scores <- scores_in(own_arguments())
   values <- without_study(scores)
   if (anyDuplicated(rownames(values))) rownames(values) <- NULL
   frame <- structure(as.data.frame(values), coverage = attr(scores, "coverage"))

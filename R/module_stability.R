@@ -33,23 +33,14 @@ module_stability <- function(x, modules, ..., n_subsamples = 20, share = 0.8,
                              assay.type = NULL, n_jobs = NULL,
                              max_memory_gb = 4, device = "cpu",
                              progress = NULL, random_state = 0) {
-  require_empty_dots(module_stability, ...)
+  modules <- checked_modules(modules)
+  result <- call_on_modules("module_stability", own_arguments())
   members <- as_members(modules)
-  if (!is_modules(modules)) modules <- members
-  options <- single_values(
-    n_subsamples = n_subsamples, share = share, n_jobs = n_jobs,
-    max_memory_gb = max_memory_gb, device = device, progress = progress,
-    random_state = random_state
-  )
-  answer <- call_on_cohort(
-    "module_stability", modules, x, assay.type,
-    list(blocks = blocks, covariates = covariates), options
-  )
   structure(class = "gradspca_module_stability", list(
-    table = result_frame(answer),
+    table = by_module(result$table),
     members = data.frame(
       gene = members$gene, module = members$module,
-      frequency = as.vector(answer$frequency)
+      frequency = result$members$frequency
     )
   ))
 }

@@ -39,22 +39,14 @@ find_modules <- function(fit, n_modules = NULL) {
     )
   }
   require_result(fit, "gradspca_fit", "fit")
-  require_scalars(n_modules = n_modules)
-  variances <- fit$sdev^2
-  if (length(variances) == 0) variances <- fit$explained_variance_ratio
-  covariance <- if (length(fit$x) > 0) {
-    unname(stats::cov(fit$x, use = "pairwise"))
-  }
-  found <- new_frame(call_python(
-    "_analysis:modules_from", fit$rotation, as.array(variances), n_modules,
-    covariance
+  # Names may repeat, so the genes go by their positions.
+  bare <- numbered(replace(fit, "rotation", list(unname(fit$rotation))))
+  found <- call_python("find_modules", list(fit = bare, n_modules = n_modules))
+  rows <- as.integer(rownames(found))
+  modules <- list2DF(c(
+    list(gene = gene_labels(fit$rotation)[rows]),
+    found[c("module", "weight", "hub_rank")]
   ))
-  rows <- found$row + 1
-  modules <- data.frame(
-    gene = gene_labels(fit$rotation)[rows],
-    module = factor(found$module, unique(found$module)),
-    weight = found$weight, hub_rank = as.integer(found$hub_rank)
-  )
   with_origin(modules, rows, gene_labels(fit$rotation), fit, n_modules)
 }
 
@@ -64,12 +56,12 @@ hub_genes <- function(modules, n = 5, x = NULL) {
   modules <- as_members(modules)
   require_count(n, "n")
   if (!is_ours(modules)) {
-    hubs <- call_python("_cohorts:hubs", n = n, if (is.null(x)) {
-      list(modules = modules_for_python(modules))
+    hubs <- if (is.null(x)) {
+      call_python("hub_genes", list(modules = as_module_set(modules), n = n))
     } else {
-      as_cohort(modules, x, NULL)$cohort
-    })
-    return(new_frame(hubs))
+      call_on_modules("hub_genes", own_arguments())
+    }
+    return(names_as_column(hubs, "gene"))
   }
   `rownames<-`(modules[modules$hub_rank <= n, ], NULL)
 }

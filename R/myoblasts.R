@@ -14,16 +14,5 @@
 #' myoblasts()
 #' @export
 myoblasts <- function() {
-  require_package("SummarizedExperiment")
-  parts <- call_python("_datasets:myoblasts")
-  values <- t(parts$expression)
-  dimnames(values) <- list(parts$symbol, parts$cell)
-  SummarizedExperiment::SummarizedExperiment(
-    list(logcounts = values),
-    rowData = data.frame(ensembl_id = parts$ensembl_id),
-    colData = data.frame(
-      hours = parts$hours, medium = factor(parts$medium), row.names = parts$cell
-    ),
-    metadata = list(credit = parts$credit)
-  )
+  data_set("datasets._myoblasts.myoblast_table", list(), "logcounts")
 }

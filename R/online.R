@@ -49,17 +49,14 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
                              mu = NULL, norm = "frobenius", beta = NULL,
                              check_input = TRUE, tol = 1e-3, max_iter = NULL,
                              max_memory_gb = 4, random_state = 0) {
-  require_empty_dots(OnlineFantopePCA, ...)
-  given <- mget(c("ncomponents", options_of(OnlineFantopePCA)))
-  options <- do.call(single_values, given, quote = TRUE)
-  options <- call_python("_streams:check_online", options)
+  options <- call_python("frontends.r._adapters.stream_options", own_arguments())
   structure(list(options = options, n_samples = 0), class = "gradspca_online")
 }
 
 #' @rdname OnlineFantopePCA
 #' @export
 partial_fit <- function(object, batch, ..., assay.type = NULL) {
-  require_empty_dots(partial_fit, ...)
+  own_arguments()
   require_stream(object)
   if (is_experiment(batch)) {
     if (is.null(assay.type)) assay.type <- object$assay.type
@@ -67,14 +64,11 @@ partial_fit <- function(object, batch, ..., assay.type = NULL) {
   }
   if (is.numeric(batch) && is.null(dim(batch))) batch <- as.matrix(batch)
   values <- expression_matrix(batch, assay.type)
-  require_finite(values)
-  if (object$n_samples == 0) {
-    object$genes <- rownames(values)
-  } else {
-    values <- in_stream_order(values, object$genes, length(object$state$means))
-  }
-  object$state <-
-    call_python("_streams:update_online", values, object$options, object$state)
+  if (object$n_samples == 0) object$genes <- rownames(values)
+  arguments <- c(stream_parts(object, nrow(values)), list(x = batch))
+  object$state <- call_python(
+    "frontends.r._adapters.update_stream", with_data(arguments, values)
+  )
   object$n_samples <- object$n_samples + ncol(values)
   object
 }
@@ -93,8 +87,9 @@ current_fit <- function(object) {
   if (object$n_samples == 0) {
     abort("This stream has seen no data. Call partial_fit() first.")
   }
-  answer <- call_python("_streams:read_online", object$options, object$state)
-  new_fit(answer, object$genes, NULL, object$assay.type)
+  fit <- call_python("frontends.r._adapters.read_stream", stream_parts(object))
+  kept <- c("n_samples", "assay.type")
+  replace(fit, kept, list(as.integer(object$n_samples), object$assay.type))
 }
 
 #' @export
@@ -121,17 +116,10 @@ require_stream <- function(object) {
   }
 }
 
-in_stream_order <- function(values, genes, count) {
-  offered <- rownames(values)
-  if (!is.null(genes) && !is.null(offered) && !identical(genes, offered)) {
-    rows <- match_genes(genes, offered, "batch", genes[duplicated(genes)])
-    if (nrow(values) == count) values <- values[rows, , drop = FALSE]
-  }
-  if (nrow(values) != count) {
-    abort(
-      "The first batch had ", counted(count, "gene"), ", but this one has ",
-      nrow(values), ". Give every batch the same genes, as rows."
-    )
-  }
-  values
+stream_parts <- function(object, n_genes = NULL) {
+  if (object$n_samples > 0) n_genes <- length(object$state$means)
+  list(
+    options = object$options, state = object$state,
+    genes = as_index(object$genes, n_genes)
+  )
 }

@@ -27,10 +27,9 @@
 plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
                          covariates = NULL, select = NULL) {
   require_some(modules)
+  modules <- checked_modules(modules)
   members <- as_members(modules)
-  if (!is_modules(modules)) modules <- members
-  values <- if (is_modules(modules)) new_values(modules, x, assay.type) else
-    recorded_values(x, members, assay.type)
+  values <- module_values(modules, x, assay.type)
   genes <- drawn_genes(members, modules, values, select)
   labels <- if (is.null(groups)) "All" else sample_labels(x, groups, "groups")
   parts <- split(seq_len(ncol(values)), labels, drop = TRUE)
@@ -44,13 +43,16 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
   is_plain <- kind == "pearson" && is.null(covariates) &&
     is.null(attr(members, "conversion")) && length(modules[["effects"]]) == 0 &&
     length(attr(members, "source")$covariates) == 0
-  cells$r <- unlist(if (is_plain) {
-    correlations_in(values, rows, parts)
+  drawn <- if (is_plain) dense_matrix(values[rows, , drop = FALSE])
+  cells$r <- unlist(if (is_plain && all(is.finite(drawn))) {
+    lapply(parts, function(samples) {
+      crossprod(scale(t(drawn[, samples, drop = FALSE]))) / (length(samples) - 1)
+    })
   } else {
-    given <- as_cohort(modules, x, assay.type, list(covariates = covariates))
-    call_python("_scores:correlations", given$cohort, given$by_sample,
-      as.array(rows - 1L), lapply(unname(parts), function(i) as.array(i - 1L))
-    )
+    call_on_modules("statistics._correlations.member_correlations", list(
+      x = x, modules = modules, assay.type = assay.type, columns = I(rows - 1L),
+      parts = lapply(unname(parts), function(i) I(i - 1L)), covariates = covariates
+    ))
   })
   figure(cells, .data$column, .data$row, fill = pmin(pmax(.data$r, -1), 1)) +
     ggplot2::geom_raster() +
@@ -70,15 +72,6 @@ correlation_titles <- c(
   pearson = "Correlation", spearman = "Spearman's\ncorrelation",
   bicor = "Biweight\nmidcorrelation"
 )
-
-# A matrix for each part of the samples.
-correlations_in <- function(values, rows, parts) {
-  values <- dense_matrix(values[rows, , drop = FALSE])
-  require_finite(values)
-  lapply(parts, function(samples) {
-    crossprod(scale(t(values[, samples, drop = FALSE]))) / (length(samples) - 1)
-  })
-}
 
 # The `members` to draw, each with its `row` of the values, and a `note`.
 drawn_genes <- function(members, modules, values, select, most = 600,
@@ -110,20 +103,21 @@ drawn_genes <- function(members, modules, values, select, most = 600,
 
 # Each member's row of the values, or NA.
 member_places <- function(members, modules, values) {
-  if (is_modules(modules) && !are_matched_by_name(modules$weights, values)) {
+  offered <- offered_genes(values, modules)
+  rows <- if (is_modules(modules)) {
     rows <- unlist(member_rows(modules$weights), use.names = FALSE)
-    return(known_rows(modules$weights, rows, values, "x"))
+    plain_rows(gene_labels(modules$weights), rows, offered)
+  } else if (is.null(attr(members, "unclear"))) {
+    genes <- unique(members$gene)
+    plain_rows(genes, match(members$gene, genes), offered)
+  } else {
+    recorded_rows(members, offered)
   }
-  offered <- gene_labels(values)
-  rows <- recorded_rows(members, offered)
-  if (is.null(rows)) {
-    require_clear_names(members, offered)
-    rows <- match(members$gene, offered)
-  }
-  if (mean(is.na(rows)) > 0.5) {
-    call_python("_analysis:check_ids",
-      gene_list(members$gene), gene_list(offered), "x"
-    )
+  if (is.null(rows) || mean(is.na(rows)) > 0.5) {
+    rows <- call_python("modules._module_set.member_columns", list(
+      modules = as_module_set(modules), offered = as_index(offered, nrow(values))
+    ))
+    rows <- replace(rows + 1L, rows < 0, NA)
   }
   rows
 }

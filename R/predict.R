@@ -23,32 +23,35 @@
 #' @importFrom stats predict
 #' @export
 predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
-  require_empty_dots(predict.gradspca_fit, ...)
-  if (missing(newdata)) {
+  if (missing(newdata)) newdata <- NULL
+  own_arguments()
+  if (is.null(newdata)) {
     return(object[["x"]])
   }
   values <- new_values(object, newdata, assay.type)
-  rows <- known_rows(object$rotation, which(object$support), values, "newdata")
-  require_finite(values, rows, imputes(object))
+  genes <- offered_genes(values, object)
+  known <- gene_labels(object$rotation)
+  rows <- plain_rows(known, which(object$support), genes)
   if (is_on_scale(object, values, rows)) {
     # The fitted scores have a record only if a test of traits needs one.
     record <- if (!is.null(study_record(object[["x"]]))) study_record(newdata)
     return(with_study(project(object, values, rows), record))
   }
-  answer <- call_python("_scores:of_fit",
-    fit_for_python(object), labelled(values, newdata)
-  )
-  named_scores(answer, values)
+  arguments <- list(self = numbered(object), x = newdata)
+  score_matrix(call_python("Fit.transform", with_data(arguments, values, genes)))
 }
 
-named_scores <- function(answer, values) {
-  names <- list(colnames(values), as.character(answer$names))
-  with_study(`dimnames<-`(answer$scores, names), answer$record)
+score_matrix <- function(scores) {
+  values <- matrix(as.double(unlist(scores, use.names = FALSE)), nrow(scores),
+    dimnames = list(row_labels(scores), names(scores))
+  )
+  with_study(values, attr(scores, "about")$gradspca_study)
 }
 
 # Whether new values are plainly like the fitted ones. Python judges the others.
 is_on_scale <- function(object, values, rows) {
-  if (!is.null(object[["knots"]]) || imputes(object) || is_delayed(values)) {
+  is_converted <- !is.null(object[["knots"]]) || imputes(object)
+  if (is_converted || is_delayed(values) || is.null(rows) || anyNA(rows)) {
     return(FALSE)
   }
   first <- as.matrix(values[, seq_len(min(ncol(values), 100)), drop = FALSE])
@@ -58,6 +61,7 @@ is_on_scale <- function(object, values, rows) {
   was_scaled <- stats::median(abs(spread - 1)) < 0.02
   total <- stats::median(colSums(expm1(first)))
   isTRUE(all(
+    is.finite(sum(values[rows, ])),
     any(own %% 1 != 0), max(own) < 50, !was_scaled || min(own) < 0,
     mean(own < 0) < 0.25 || mean(abs(center)) < stats::sd(own) / 3,
     abs(total / object[["cell_total"]] - 1) < 0.1

@@ -28,20 +28,22 @@
 #' @export
 predict.gradspca_modules <- function(object, newdata, ..., covariates = NULL,
                                      assay.type = NULL) {
-  require_empty_dots(predict.gradspca_modules, ...)
-  if (missing(newdata)) {
+  if (missing(newdata)) newdata <- NULL
+  arguments <- own_arguments()
+  if (is.null(newdata)) {
     if (!is.null(covariates)) abort("covariates needs newdata. Pass both.")
     return(object$scores)
   }
-  scores_in(newdata, object, assay.type, covariates)
+  scores_in(c(list(modules = object, x = newdata), arguments[-(1:2)]))
 }
 
-scores_in <- function(x, modules, assay.type, covariates) {
-  parts <- as_cohort(modules, x, assay.type, list(covariates = covariates))
-  answer <- call_python("_scores:of_modules", parts$cohort, parts$by_sample)
-  scores <- named_scores(answer, parts$values)
-  if (is_modules(modules)) {
-    attr(scores, "coverage") <- new_frame(answer$coverage, colnames(scores))
+scores_in <- function(arguments) {
+  scores <- score_matrix(call_on_modules("module_scores", arguments))
+  if (is_modules(arguments$modules)) {
+    names(arguments)[names(arguments) == "modules"] <- "self"
+    arguments$covariates <- NULL
+    attr(scores, "coverage") <-
+      call_on_modules("Modules.coverage", arguments, as = "self")
   }
   scores
 }

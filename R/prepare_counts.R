@@ -70,32 +70,25 @@ prepare_counts <- function(counts, ..., recipe = NULL, normalisation = NULL,
                            min_cells = NULL, target_sum = NULL,
                            assay.type = NULL, check_input = TRUE,
                            verbose = TRUE) {
-  require_empty_dots(prepare_counts, ...)
-  require_scalars(verbose = verbose)
-  settings <- single_values(
-    recipe = recipe, normalisation = normalisation, min_cpm = min_cpm,
-    min_share = min_share, prior_count = prior_count, min_cells = min_cells,
-    target_sum = target_sum, check_input = check_input
-  )
+  arguments <- own_arguments()
+  require_scalars(arguments["verbose"])
   if (is_seurat(counts) || is_elist(counts)) counts <- as_experiment(counts)
   assay.type <- choose_assay(counts, assay.type, "counts")
   raw <- expression_matrix(counts, assay.type)
-  require_finite(raw)
-  given <- mget(c("size_factors", "covariates", "protect", "blocks", "samples"))
-  parts <- annotated(raw, counts, given, if (is.null(samples)) counts)
   gives_matrix <- !is_experiment(counts) || inherits(counts, "DGEList")
-  answer <- call_python("_data:prepare_counts", parts$data,
-    beside_counts(counts, assay.type), parts$by_sample, settings, gives_matrix
-  )
+  arguments[c("counts", "verbose")] <- NULL
+  arguments[c("x", "assay.type", "keeps_sheet")] <-
+    list(counts, assay.type, gives_matrix)
+  sheet <- sample_columns(counts)
+  if (is.null(size_factors)) sheet[stale_factors(counts)] <- NULL
+  arguments <- with_data(arguments, raw, sheet = sheet)
+  arguments$assay.type <- NULL
+  answer <- call_python("frontends.r._adapters.prepare_assay", arguments)
   if (verbose) message(answer$line)
-  kept <- as.vector(answer$kept)
+  kept <- answer$kept
   values <- answer$values
   dimnames(values) <- list(rownames(raw)[kept], colnames(raw))
-  dropped <- if (is.null(rownames(raw))) which(!kept) else rownames(raw)[!kept]
-  report <- c(list(dropped = dropped), answer$report)
-  for (name in c("covariates", "protect")) {
-    report[[name]] <- as.character(report[[name]])
-  }
+  report <- c(list(dropped = gene_labels(raw)[!kept]), answer$report)
   if (gives_matrix) {
     values <- structure(values, prepare_counts = report)
     return(with_study(values, answer$record))
@@ -105,7 +98,6 @@ prepare_counts <- function(counts, ..., recipe = NULL, normalisation = NULL,
 }
 
 in_container <- function(x, values, notes, columns) {
-  columns <- if (length(columns) > 0) new_frame(columns)
   for (name in names(columns)) x[[name]] <- columns[[name]]
   if (is_expression_set(x)) {
     x <- Biobase::assayDataElementReplace(x, "logcounts", values)
@@ -117,20 +109,9 @@ in_container <- function(x, values, notes, columns) {
   x
 }
 
-# What Python needs to find the container's own normalisation.
-beside_counts <- function(x, assay.type) {
-  # A sample table that was copied from the other package has its factors too.
+# A sample table that was copied from the other package has its factors too.
+stale_factors <- function(x) {
   has_size_factors <- "sizeFactor" %in% names(sample_columns(x))
-  ignored <- if (inherits(x, "DGEList")) "sizeFactor" else
+  if (inherits(x, "DGEList")) "sizeFactor" else
     if (has_size_factors) "norm.factors"
-  scaling <- if (methods::is(x, "SummarizedExperiment")) {
-    S4Vectors::metadata(x)$countsFromAbundance
-  }
-  list(
-    ignored = as.list(ignored),
-    assays = as.list(if (is_experiment(x)) assay_names(x)),
-    read = function(name) expression_matrix(x, name),
-    assay = if (is.character(assay.type)) assay.type,
-    is_length_scaled = isTRUE(scaling != "no")
-  )
 }

@@ -39,12 +39,5 @@
 #' @export
 preservation <- function(modules, x, ..., covariates = NULL, missing = NULL,
                          assay.type = NULL, n_draws = 999, random_state = 0) {
-  require_empty_dots(preservation, ...)
-  options <- single_values(
-    missing = missing, n_draws = n_draws, random_state = random_state
-  )
-  result_frame(call_on_cohort(
-    "preservation", modules, x, assay.type, list(covariates = covariates),
-    options
-  ))
+  by_module(call_on_modules("preservation", own_arguments()))
 }

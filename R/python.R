@@ -1,4 +1,4 @@
-# The bridge to the Python core, which starts on first use.
+# Finding Python, which starts on first use.
 
 bridge <- new.env(parent = emptyenv())
 
@@ -93,11 +93,6 @@ require_python_packages <- function(packages = python_packages) {
   }
 }
 
-require_python_extras <- function(modules = names(python_extras)) {
-  python_core()
-  require_python_packages(python_extras[modules])
-}
-
 python_core <- function() {
   if (is.null(bridge$core)) {
     require_python_packages()
@@ -105,15 +100,7 @@ python_core <- function() {
     if (!nzchar(path)) path <- find.package("gradspca") # Under load_all().
     # The path stays, since the processes of n_jobs import from it too.
     reticulate::import("sys", convert = FALSE)$path$insert(0L, path)
-    bridge$core <- reticulate::import("gradspca.frontends.r._calls")
+    bridge$core <- reticulate::import("gradspca.frontends.r._call")
   }
   bridge$core
-}
-
-# Calls a function of the core, whose warnings and error become R's own.
-call_python <- function(.name, ...) {
-  answer <- python_core()$call(.name, ...)
-  for (text in answer$warnings) warning(text, call. = FALSE)
-  if (!is.null(answer$error)) abort(answer$error)
-  answer$value
 }

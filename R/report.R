@@ -46,97 +46,51 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
                    preservation = NULL, comparison = NULL, stability = NULL,
                    rename = NULL, assay.type = NULL, title = "Gene modules",
                    warnings = NULL, identifiers = FALSE) {
-  require_empty_dots(report, ...)
-  require_scalars(path = path, title = title, identifiers = identifiers)
-  members <- as_members(modules)
-  if (!is_modules(modules)) modules <- members
-  is_tested <- all(c("module", "trait", "p") %in% names(traits))
-  is_enriched <- is.data.frame(pathways) && "p" %in% names(pathways)
-  results <- list(
-    traits = if (is_tested) traits, pathways = if (is_enriched) pathways
-  )
-  given <- list(
-    groups = groups, traits = if (!is_tested) traits, blocks = blocks
-  )
-  require_python_extras(c("jinja2", "matplotlib"))
-  parts <- report_data(modules, x, assay.type, given)
-  call_python("_report:report_from", parts$cohort, parts$sheet, parts$by_sample,
-    results = lapply(Filter(Negate(is.null), results), result_for_python),
-    several = list(
-      preservation = several_results(preservation),
-      comparison = several_results(comparison)
-    ),
-    stability = stability_for_python(stability, members),
-    rename = gene_names(rename, x, members),
-    pathways = if (!is_enriched) sets_for_python(pathways),
-    reference = reference_levels(reference), identifiers = identifiers,
-    preparation = preparation_of(x), path = path.expand(path), title = title,
-    warnings = as.list(as.character(warnings))
-  )
+  modules <- checked_modules(modules)
+  reference <- reference_levels(reference)
+  pathways <- as_gene_sets(pathways)
+  stability <- as_stability(stability)
+  rename <- as_text(gene_names(rename, x))
+  warnings <- I(as.character(warnings))
+  arguments <- own_arguments()
+  if (is_modules(modules) || is.null(x)) {
+    # Modules with scores of their own need only the sample table of `x`, which
+    # may list more samples, or in another order.
+    arguments[c("modules", "assay.type")] <- list(as_module_set(modules), NULL)
+    scores <- if (is_modules(modules)) modules$scores else data.frame()
+    arguments <- with_data(arguments, samples_of(scores, x))
+    if (!is_modules(modules)) arguments$x <- NULL
+    call_python("report", arguments)
+  } else {
+    call_on_modules("report", arguments)
+  }
   invisible(path)
 }
 
-# Modules with scores of their own need only the sample table of `x`, which may
-# list more samples, or in another order.
-report_data <- function(modules, x, assay.type, given) {
-  if (!is_modules(modules) && !is.null(x)) {
-    return(as_cohort(modules, x, assay.type, given))
+as_stability <- function(stability) {
+  if (!is.null(stability)) {
+    require_result(stability, "gradspca_module_stability", "module_stability")
+    members <- stability$members
+    typed("module_stability",
+      table = stability$table,
+      members = with_row_names(members, as.character(members$gene))
+    )
   }
-  cohort <- list(modules = modules_for_python(modules))
-  if (!is_modules(modules)) {
-    needing <- names(Filter(Negate(is.null), given))
-    if (length(needing) > 0) {
-      abort(needing[1], " needs scores, so pass what was fitted as x.")
-    }
-    return(list(cohort = cohort, by_sample = given))
-  }
-  parts <- annotated(samples_of(modules$scores), NULL, given)
-  list(
-    cohort = cohort, sheet = sheet_of(x, parts$data),
-    by_sample = parts$by_sample
-  )
 }
 
-result_for_python <- function(table) {
-  list(columns = frame_for_python(table), about = attr(table, "about"))
-}
-
-several_results <- function(given) {
-  if (is.data.frame(given)) given <- stats::setNames(list(given), "")
-  labels <- if (is.null(names(given))) seq_along(given) else names(given)
-  list(as.list(paste(labels)), lapply(unname(given), result_for_python))
-}
-
-stability_for_python <- function(stability, members) {
-  if (is.null(stability)) {
-    return(NULL)
+# One word names a column that describes the genes of `x`.
+gene_names <- function(rename, x) {
+  if (length(rename) != 1 || !is.null(names(rename))) {
+    return(rename)
   }
-  require_result(stability, "gradspca_module_stability", "module_stability")
-  keys <- function(table) make.unique(paste(table$module, table$gene))
-  rows <- match(keys(members), keys(stability$members))
-  list(
-    table = result_for_python(stability$table),
-    frequency = as.array(stability$members$frequency[rows])
-  )
-}
-
-gene_names <- function(rename, x, members) {
-  if (is.null(rename) || nrow(members) == 0) {
-    return(NULL)
+  columns <- gene_columns(x)
+  if (!rename %in% names(columns)) {
+    abort(
+      "rename is '", rename, "', but the genes of x have the columns: ",
+      toString(names(columns)), ". Name one, or pass the names by gene."
+    )
   }
-  if (length(rename) == 1 && is.null(names(rename))) {
-    columns <- gene_columns(x)
-    if (!rename %in% names(columns)) {
-      abort(
-        "rename is '", rename, "', but the genes of x have the columns: ",
-        toString(names(columns)), ". Name one, or pass the names by gene."
-      )
-    }
-    rename <- stats::setNames(as.character(columns[[rename]]), rownames(x))
-  }
-  genes <- unique(as.character(c(members$gene, attr(members, "background"))))
-  names <- text_list(by_gene_name(rename, genes, "rename"))
-  list(gene_list(genes), names[!is.na(genes)])
+  stats::setNames(columns[[rename]], rownames(x))
 }
 
 gene_columns <- function(x) {
@@ -147,12 +101,4 @@ gene_columns <- function(x) {
   } else if (is_experiment(x)) {
     SummarizedExperiment::rowData(x)
   }
-}
-
-preparation_of <- function(x) {
-  report <- stored_note(x, "prepare_counts")
-  report[c("dropped", "library_sizes")] <- NULL
-  report[c("covariates", "protect")] <-
-    lapply(c("covariates", "protect"), function(name) as.list(report[[name]]))
-  as.list(report)
 }

@@ -1,26 +1,26 @@
-# Puts names on the arrays of a record from Python. Its other fields pass as
-# they are.
-named_record <- function(answer, labels) {
-  record <- answer$record
-  for (name in names(answer$axes)) {
-    values <- record[[name]]
-    along <- labels[unlist(answer$axes[[name]])]
-    if (is.null(values)) next
-    if (!is.matrix(values)) values <- as.vector(values)
-    if (length(along) > 0 && is.matrix(values)) rownames(values) <- along[[1]]
-    if (length(along) > 0 && !is.matrix(values)) names(values) <- along[[1]]
-    if (length(along) > 1) colnames(values) <- along[[2]]
-    record[[name]] <- values
+# Fits and modules as plain lists, from Python's record of them and back.
+
+is_modules <- function(value) inherits(value, "gradspca_modules")
+
+is_result <- function(value) is_modules(value) || inherits(value, "gradspca_fit")
+
+# Puts the `labels` on the arrays of a record, along their `axes`.
+named_record <- function(record, axes, labels) {
+  for (name in names(Filter(length, axes))) {
+    along <- unname(labels[unlist(axes[[name]])])
+    if (is.matrix(record[[name]])) {
+      rownames(record[[name]]) <- along[[1]]
+      if (length(along) > 1) colnames(record[[name]]) <- along[[2]]
+    } else if (!is.null(record[[name]])) {
+      names(record[[name]]) <- along[[1]]
+    }
   }
   record
 }
 
-# The record of a fit, after what prcomp() would have.
-new_fit <- function(answer, genes, samples, assay.type) {
-  components <- paste0("SPC", seq_len(ncol(answer$record$rotation)))
-  record <- named_record(
-    answer, list(genes = genes, samples = samples, components = components)
-  )
+# What prcomp() would have comes first.
+new_fit <- function(record, axes, labels, study) {
+  record <- named_record(record, axes, labels)
   scores <- record[["x"]]
   support <- rowSums(record$rotation != 0) > 0
   own <- list(
@@ -30,29 +30,57 @@ new_fit <- function(answer, genes, samples, assay.type) {
     rotation = record$rotation,
     center = record$center,
     scale = if (is.null(record$scale)) FALSE else record$scale,
-    x = with_study(scores, answer$scores$gradspca_study),
-    selected = if (is.null(genes)) which(support) else genes[support],
-    support = support,
-    history = as.data.frame(record$history),
-    assay.type = assay.type
+    x = with_study(scores, study),
+    selected = gene_labels(record$rotation)[support],
+    support = support, history = record$history, assay.type = record$assay.type
   )
   others <- record[setdiff(names(record), names(own))]
   structure(c(own, others), class = "gradspca_fit")
 }
 
-named_fit <- function(answer, study) {
-  values <- study$values
-  new_fit(answer, rownames(values), colnames(values), study$assay.type)
+new_modules <- function(record, axes, labels, study) {
+  record <- named_record(record, axes, labels)
+  genes <- gene_labels(record$weights)
+  members <- lapply(member_rows(record$weights), function(rows) genes[rows])
+  hubs <- vapply(members, function(own) toString(utils::head(own, 5)), "")
+  record$table$hubs <- unname(hubs)
+  own <- list(
+    genes = members, scores = with_study(record$scores, study),
+    table = record$table, n_modules = length(members),
+    covariates = record$covariates, terms = record$terms,
+    assay.type = record$assay.type
+  )
+  others <- record[setdiff(names(record), names(own))]
+  structure(c(own, others), class = "gradspca_modules")
 }
 
-# A data frame from Python's columns, under R's name for the penalty.
-new_frame <- function(columns, rows = NULL) {
-  names(columns)[names(columns) == "lam"] <- "lambda"
-  columns <- lapply(columns, function(column) {
-    if (is.list(column)) column[lengths(column) == 0] <- NA_character_
-    if (is.list(column)) as.character(unlist(column)) else as.vector(column)
+# The names cross once, and not with each array.
+result_parts <- function(result) {
+  fields <- lapply(unclass(result), function(field) {
+    if (is.atomic(field)) unname(without_study(field)) else field
   })
-  data.frame(columns, row.names = rows, check.names = FALSE)
+  fields[c("genes", "selected")] <- NULL
+  typed(sub("gradspca_", "", class(result)[1]),
+    fields = fields, genes = as_vector(rownames(result$loadings)),
+    samples = as_vector(rownames(result$scores))
+  )
+}
+
+# Genes without names get their positions for names, as R counts them.
+numbered <- function(result) {
+  part <- if (is_modules(result)) "weights" else "rotation"
+  rownames(result[[part]]) <- gene_labels(result[[part]])
+  result
+}
+
+# For each module, the rows of its genes by falling weight.
+member_rows <- function(weights) {
+  names <- as.character(colnames(weights))
+  lapply(stats::setNames(seq_along(names), names), function(module) {
+    weight <- unname(weights[, module])
+    rows <- which(weight != 0)
+    rows[order(-weight[rows])]
+  })
 }
 
 # Names, or positions if there are none.

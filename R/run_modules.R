@@ -26,7 +26,7 @@
 #' @export
 runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
                        name = "Modules") {
-  require_scalars(name = name)
+  require_scalars(list(name = name))
   if (!is_seurat(x)) x <- as_single_cell(x, "discover_modules")
   modules <- discover_modules(x, n_modules, ...)
   if (modules$n_modules == 0) {

@@ -22,7 +22,7 @@
 #' @export
 runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
                          name = "SPCA") {
-  require_scalars(name = name)
+  require_scalars(list(name = name))
   if (!is_seurat(x)) x <- as_single_cell(x, "fit")
   result <- fit(x, ncomponents, ...)
   if (is_seurat(x)) {

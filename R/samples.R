@@ -6,7 +6,10 @@ sample_labels <- function(x, values, argument, complete = TRUE) {
   if (is.null(values)) {
     return(NULL)
   }
-  frame <- as_sample_frame(x, values, argument)
+  if (are_column_names(values, sample_columns(x), ncol(x))) {
+    values <- named_columns(sample_columns(x), values, argument)
+  }
+  frame <- lined_up(sample_frame(values, argument), x, argument)
   labels <- if (length(frame) == 1) frame[[1]] else
     interaction(frame, sep = ", ")
   labels[labels %in% c("", Inf, -Inf)] <- NA
@@ -20,9 +23,12 @@ sample_labels <- function(x, values, argument, complete = TRUE) {
   labels
 }
 
-# Stands for the samples of a table that has them in rows.
-samples_of <- function(scores) {
-  matrix(0, 0, nrow(scores), dimnames = list(NULL, row_labels(scores)))
+# Data without genes: the samples of `x`, or else the rows of the scores.
+samples_of <- function(scores, x = NULL) {
+  if (is.null(x)) {
+    return(matrix(0, 0, nrow(scores), dimnames = list(NULL, row_labels(scores))))
+  }
+  matrix(0, 0, ncol(x), dimnames = list(NULL, colnames(x)))
 }
 
 row_labels <- function(table) {
@@ -31,49 +37,51 @@ row_labels <- function(table) {
   }
 }
 
-# One row for each sample, from names in colData or from the values. A table is
-# matched by its row names or by its column of ids, which is then left out.
-as_sample_frame <- function(x, values, argument) {
-  if (is.character(values) && is.null(dim(values))) {
-    columns <- named_columns(x, values, argument)
-    if (!is.null(columns)) {
-      return(columns)
-    }
-  }
-  if (is.null(dim(values)) && !is.list(values)) {
-    labels <- names(values)
-    frame <- stats::setNames(data.frame(unname(values)), argument)
-  } else {
-    # model.matrix() numbers its rows, and those numbers are not samples' names.
-    numbers <- paste(seq_len(NROW(values)))
-    if (is.matrix(values) && identical(rownames(values), numbers)) {
-      rownames(values) <- NULL
-    }
-    frame <- as.data.frame(values, optional = !is.null(colnames(values)))
-    # Integers are ids if read.csv() made them, and row numbers after sorting.
-    labels <- if (.row_names_info(frame) > 0) attr(frame, "row.names")
-  }
-  by_sample_name(frame, labels, x, argument)
+# Other text is one value for each sample.
+are_column_names <- function(values, sheet, n_samples) {
+  is.character(values) && is.null(dim(values)) &&
+    (all(values %in% names(sheet)) ||
+       length(values) != n_samples && is.null(names(values)))
 }
 
-# The columns of colData, or NULL if the text is one value for each sample.
-named_columns <- function(x, text, argument) {
-  known <- sample_columns(x)
-  if (all(text %in% names(known))) {
-    return(data.frame(known[text], check.names = FALSE, row.names = NULL))
-  }
-  if (length(text) != ncol(x)) {
+named_columns <- function(sheet, names, argument) {
+  if (!all(names %in% names(sheet))) {
     abort(
-      argument, " = ", toString(deparse1(text), width = 60), " must name ",
-      "columns of colData, which here are: ", toString(names(known)),
+      argument, " = ", toString(deparse1(names), width = 60), " must name ",
+      "columns of colData, which here are: ", toString(names(sheet)),
       ". Otherwise pass the values, one for each sample."
     )
   }
+  data.frame(sheet[names], check.names = FALSE, row.names = NULL)
 }
 
-# Python does the matching, but a figure does without it for plain labels.
-by_sample_name <- function(frame, labels, x, argument) {
+# A vector or any table as a data frame of plain columns.
+sample_frame <- function(values, argument) {
+  if (is.null(dim(values)) && !is.list(values)) {
+    frame <- list2DF(stats::setNames(list(unname(values)), argument))
+    return(with_row_names(frame, names(values)))
+  }
+  # model.matrix() numbers its rows, and those numbers are not samples' names.
+  numbers <- paste(seq_len(NROW(values)))
+  if (is.matrix(values) && identical(rownames(values), numbers)) {
+    rownames(values) <- NULL
+  }
+  frame <- as.data.frame(values, optional = !is.null(colnames(values)))
+  columns <- lapply(frame, function(x) if (is.matrix(x)) unclass(x) else x)
+  columns <- data.frame(columns, check.names = FALSE, row.names = NULL)
+  names(columns) <- make.unique(names(columns))
+  with_row_names(columns, given_row_names(frame))
+}
+
+given_row_names <- function(frame) {
+  if (.row_names_info(frame) > 0) attr(frame, "row.names")
+}
+
+# Python matches a table by its row names or by its column of ids, which is then
+# left out. A figure does without Python for plain labels.
+lined_up <- function(frame, x, argument) {
   samples <- colnames(x)
+  labels <- given_row_names(frame)
   if (length(frame) == 1 || !any(vapply(frame, could_be_ids, NA, ncol(x)))) {
     if (nrow(frame) == ncol(x) && is_in_order(labels, samples)) {
       return(frame)
@@ -82,15 +90,9 @@ by_sample_name <- function(frame, labels, x, argument) {
       return(frame[match(samples, labels), , drop = FALSE])
     }
   }
-  found <- call_python("_analysis:sheet_match",
-    unname(lapply(frame, id_column, nrow(frame))), gene_list(names(frame)),
-    labels = if (is.null(labels)) nrow(frame) else id_column(labels),
-    samples = if (is.null(samples)) ncol(x) else text_list(samples),
-    argument = argument
-  )
-  kept <- as.vector(found$columns)
-  frame <- stats::setNames(frame[kept], names(frame)[kept])
-  frame[as.vector(found$rows), , drop = FALSE]
+  call_python("data._samples.aligned", list(
+    values = frame, samples = as_index(samples, ncol(x)), argument = argument
+  ))
 }
 
 is_in_order <- function(labels, samples) {
@@ -106,13 +108,4 @@ names_each_once <- function(labels, samples) {
 # Any that has too many values for the labels of groups.
 could_be_ids <- function(column, n_samples) {
   2 * length(unique(column)) > min(n_samples, sum(!is.na(column)))
-}
-
-# Dates, matrices and the like hold no ids, so they cross as blanks.
-id_column <- function(column, n_rows) {
-  if (is.null(dim(column)) && (is.character(column) || is.factor(column))) {
-    return(text_list(column))
-  }
-  is_number <- is.null(dim(column)) && is.numeric(column)
-  as.array(if (is_number) as.double(column) else rep(NaN, n_rows))
 }

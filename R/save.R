@@ -16,44 +16,16 @@
 #' @export
 save_fit <- function(fit, path) {
   require_result(fit, "gradspca_fit", "fit")
-  require_scalars(path = path)
-  call_python("_saved:save_fit", fit_for_python(fit), path.expand(path))
+  call_python("Fit.save", list(self = fit, path = path))
   invisible(path)
-}
-
-fit_for_python <- function(fit) {
-  fields <- lapply(unclass(fit), without_study)
-  fields$history <- lapply(fit$history, as.array)
-  fields$selected <- NULL
-  if (isFALSE(fit$scale)) fields$scale <- NULL
-  if (!is.character(fit$assay.type)) fields$assay.type <- NULL
-  list(
-    fit = Filter(Negate(is.null), fields),
-    genes = text_list(rownames(fit$rotation)),
-    samples = text_list(rownames(fit[["x"]]))
-  )
 }
 
 #' @rdname save_fit
 #' @export
 load_fit <- function(path) {
-  require_scalars(path = path)
-  saved <- call_python("_saved:load_fit", path.expand(path))
-  new_fit(
-    saved, text_vector(saved$genes), text_vector(saved$samples),
-    saved$record$assay.type
-  )
-}
-
-# The inverse of text_list().
-text_vector <- function(text) {
-  if (!is.null(text)) new_frame(list(text = text))$text
-}
-
-# A list with NULL for NA, since the bridge would turn that into the text "NA".
-text_list <- function(text) {
-  if (!is.null(text)) {
-    text <- enc2utf8(unname(as.character(text)))
-    replace(as.list(text), is.na(text), list(NULL))
+  saved <- call_python("load", own_arguments())
+  if (is_modules(saved)) {
+    abort(path, " holds modules, not a fit. Use load_modules().")
   }
+  saved
 }

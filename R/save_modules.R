@@ -20,37 +20,32 @@
 #' @export
 save_modules <- function(modules, path) {
   require_result(modules, "gradspca_modules", "discover_modules")
-  require_scalars(path = path)
-  call_python("_saved:save_modules", modules_record(modules), path.expand(path),
-    genes = text_list(rownames(modules$weights)),
-    samples = text_list(rownames(modules$scores))
-  )
+  call_python("Modules.save", list(self = modules, path = path))
   invisible(path)
 }
 
 #' @rdname save_modules
 #' @export
 load_modules <- function(path) {
-  require_scalars(path = path)
-  saved <- call_python("_saved:load_modules", path.expand(path))
-  new_modules(
-    saved, text_vector(saved$genes), text_vector(saved$samples),
-    saved$record$layer
-  )
+  saved <- call_python("load", own_arguments())
+  if (!is_modules(saved)) {
+    abort(path, " holds a fit, not modules. Use load_fit().")
+  }
+  saved
 }
 
 #' @rdname save_modules
 #' @export
 write_gene_sets <- function(gene_sets, path) {
-  require_scalars(path = path)
   description <- if (is_modules(gene_sets)) "gradspca module" else "gene set"
   if (is_modules(gene_sets)) gene_sets <- gene_sets$genes
   if (!is.list(gene_sets) || is.object(gene_sets)) {
     members <- as_members(gene_sets)
     gene_sets <- split(members$gene, members$module, drop = TRUE)
   }
-  call_python("_modules:write_gene_sets",
-    gene_lists(gene_sets, "gene_sets"), path.expand(path), description
-  )
+  call_python("io._gmt.write_gmt", list(
+    path = path, sets = gene_lists(gene_sets, "gene_sets"),
+    description = description
+  ))
   invisible(path)
 }

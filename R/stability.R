@@ -17,13 +17,6 @@
 #' @export
 stability <- function(x, ncomponents = 5, ..., n_subsamples = 50, share = 0.8,
                       blocks = NULL, n_jobs = NULL) {
-  study <- as_study(x, list(ncomponents = ncomponents, ...))
-  answer <- call_study("stability", study,
-    single_values(n_subsamples = n_subsamples, share = share, n_jobs = n_jobs),
-    given = list(blocks = blocks)
-  )
-  frequency <- as.vector(answer$frequency)
-  structure(
-    data.frame(gene = gene_labels(study$values), frequency), lambda = answer$lam
-  )
+  found <- call_on_data("stability", own_arguments(fit_options()))
+  structure(names_as_column(found, "gene"), lambda = attr(found, "about")$lam)
 }

@@ -32,18 +32,10 @@
 #' @export
 tune <- function(x, ncomponents = 1:8, ..., lambdas = NULL, max_genes = 2000,
                  n_splits = 5, blocks = NULL, n_jobs = NULL) {
-  study <- as_study(x, list(...))
-  answer <- call_study("tune", study,
-    single_values(max_genes = max_genes, n_splits = n_splits, n_jobs = n_jobs),
-    list(
-      n_components = penalties(ncomponents, "ncomponents"),
-      lams = penalties(lambdas, "lambdas")
-    ),
-    given = list(blocks = blocks)
-  )
-  names(answer$table)[1] <- "ncomponents"
-  answer$table <- new_frame(answer$table)
-  structure(answer, class = "gradspca_tuning")
+  ncomponents <- as_vector(ncomponents)
+  lambdas <- as_vector(lambdas)
+  result <- call_on_data("tune", own_arguments(fit_options()))
+  structure(result, class = "gradspca_tuning")
 }
 
 #' @export

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca._messages import counted, setting
+from gradspca._messages import counted, setting, term
 from gradspca.data._matrix import gene_rows
 from gradspca.data._stored import Stored
 from gradspca.data._table import Table, describe, has_names
@@ -31,7 +31,8 @@ def require_finite(
             if bad.any() and not first:
                 gene, sample = np.unravel_index(bad.argmax(), bad.shape)
                 first = (
-                    f"{values[gene, sample]} for gene {describe(table.genes, suspects[band][gene])}"
+                    f"{term(str(values[gene, sample]))} for gene "
+                    f"{describe(table.genes, suspects[band][gene])}"
                     f", {row} {describe(table.samples, passed + int(sample))}"
                 )
             count += int(bad.sum())

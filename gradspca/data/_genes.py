@@ -111,7 +111,8 @@ def find_genes(
     if unclear.any():
         raise ValueError(
             f"The gene name {names[unclear].tolist()[0]!r} is ambiguous, as it is repeated or "
-            f"blank. Make the names unique, or give {source} the same genes in the same order."
+            f"blank. {term('Make the names unique')}, or give {source} the same genes in the same "
+            "order."
         )
     unique = np.flatnonzero(~offered.duplicated())
     return unique[offered[unique].get_indexer(names)]
@@ -121,7 +122,8 @@ def as_gene_series(values: Any, genes: pd.Index, argument: str) -> pd.Series:
     """The values of a Series or mapping for these genes, missing where it has none."""
     if not isinstance(values, pd.Series | Mapping):
         raise TypeError(
-            f"{argument} must be a Series or a mapping by gene, not a {type(values).__name__}."
+            f"{argument} must be {term('a Series or a mapping by gene')}, not a "
+            f"{type(values).__name__}."
         )
     series = pd.Series(values).dropna()
     known = series[series.index.isin(genes)]

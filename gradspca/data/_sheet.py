@@ -30,12 +30,11 @@ _FEWEST_DISTINCT = 8  # Fewer rows may all differ in a group's label too.
 
 
 def sheet_rows(
-    frame: pd.DataFrame, samples: pd.Index, argument: str, is_numbered: bool = False
+    frame: pd.DataFrame, samples: pd.Index, argument: str
 ) -> tuple[NDArray[np.intp], list[int]]:
-    """Each sample's row, and the positions of the columns that are not ids.
-
-    With `is_numbered`, the index may be mere row numbers, as R's integer row names are.
-    """
+    """Each sample's row, and the positions of the columns that are not ids."""
+    # R's integer row names are ids if read.csv() made them, and row numbers after sorting.
+    is_numbered = caller() == "r" and frame.index.dtype.kind == "i"
     names = Ids(samples)
     index = _IdColumn(frame.index, names, None)
     columns = [

@@ -90,7 +90,7 @@ def require_anndata(value: object) -> None:
         raise TypeError(f"Expected an AnnData, but got a {type(value).__name__}.")
 
 
-def from_r(data: Any) -> Any:
+def from_rpy2(data: Any) -> Any:
     """An rpy2 object as an AnnData, and anything else as it is."""
     if not is_instance_of(data, "rpy2.rinterface_lib.sexp", "Sexp"):
         return data
@@ -133,7 +133,7 @@ def open_table(data: Any) -> Table:
     """The same before a layer is chosen: the `values` of data that has layers are still None."""
     if isinstance(data, Table):
         return data
-    if is_anndata(data := from_r(data)):
+    if is_anndata(data := from_rpy2(data)):
         # An experiment from R has one of its assays in X.
         own, record = data.uns.get("X_name"), data.uns.get(STUDY, "")
         layers = {name: partial(data.layers.get, name) for name in data.layers if name is not None}

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -36,14 +36,20 @@ def cortex(*, url: str | None = None, cache: str | os.PathLike[str] | None = Non
     """
     from gradspca.io._read import read
 
-    study = read(cortex_file(url, cache))
-    study.uns["credit"] = CREDIT
-    if (symbols := gene_symbols()) is not None:
+    path, symbols, credit = cortex_parts(url, cache)
+    study = read(path)
+    study.uns["credit"] = credit
+    if symbols is not None:
         study.var["symbol"] = symbols.reindex(study.var_names).astype("category")
     return study
 
 
-def cortex_file(url: str | None, cache: str | os.PathLike[str] | None) -> Path:
+def cortex_parts(url: str | None, cache: Any) -> tuple[Path, pd.Series | None, str]:
+    """The file, which R loads itself, any symbols, and the credit."""
+    return _file(url, cache), _symbols(), CREDIT
+
+
+def _file(url: str | None, cache: str | os.PathLike[str] | None) -> Path:
     """The file, downloaded if need be."""
     if local := _local(FILE):
         return local
@@ -60,7 +66,7 @@ def cortex_file(url: str | None, cache: str | os.PathLike[str] | None) -> Path:
         ) from error
 
 
-def gene_symbols() -> pd.Series | None:
+def _symbols() -> pd.Series | None:
     """Symbols by Ensembl id, if a table of them is at hand."""
     if not (path := _local("genes.tsv.gz")):
         return None

@@ -139,6 +139,11 @@ def as_module_set(modules: Any, origin: Origin | None = None) -> ModuleSet:
     return ModuleSet(table, origin, is_weighted or is_ours, has_lost_origin)
 
 
+def member_columns(modules: Any, offered: pd.Index) -> Indices:
+    """`columns_in`, for modules in any form."""
+    return as_module_set(modules).columns_in(offered)
+
+
 def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataFrame:
     """A row for each module, with its genes `present` and `absent`, of which it warns."""
     labels, genes = modules.labels, modules.members.index

@@ -13,7 +13,7 @@ from gradspca._arguments import check_flag
 from gradspca.data._matrix import Matrix, as_dense
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._scale import preview
-from gradspca.data._table import STUDY, Table, as_table, from_r, is_anndata, open_table
+from gradspca.data._table import STUDY, Table, as_table, from_rpy2, is_anndata, open_table
 from gradspca.preparation._steps import (
     Prepared,
     describe_preparation,
@@ -98,7 +98,7 @@ def prepare_counts(
         1  19.9  13.5
     """
     options = {name: value for name, value in locals().items() if name not in _NOT_FOR_STEPS}
-    verbose, data = check_flag("verbose", verbose), from_r(counts)
+    verbose, data = check_flag("verbose", verbose), from_rpy2(counts)
     table = count_table(data, layer, samples)
     prepared = prepare(table, **options)
     kept = prepared.kept

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, counted, switched_off, term, warn
+from gradspca._messages import counted, switched_off, term, warn
 from gradspca.data._checks import require_finite
 from gradspca.data._matrix import Matrix, as_dense
 from gradspca.data._orientation import require_orientation
@@ -63,7 +63,7 @@ def read_counts(table: Table, check_input: bool) -> RawCounts:
     if check_input and peak < _LEAST_PLAUSIBLE_PEAK and is_fractional:
         raise ValueError(
             "These values are small and not whole, as logarithms are. Fit them as they are, or "
-            f"prepare the raw counts; {'assay.type' if caller() == 'r' else term('layer')} chooses "
+            f"prepare the raw counts; {term('layer')} chooses "
             f"among those of a container. If they are counts, pass {switched_off('check_input')}."
         )
     if not is_gene.all():

@@ -173,13 +173,16 @@ def _with_stability(
         shown["frequency"] = [frequencies.get(tuple(x)) for x in shown[["module", "gene"]].values]
         if shown["frequency"].hasnans:
             raise ValueError("stability is about other modules. Pass the result for these.")
-        table = stability.table.reset_index().astype({"module": str})
+        table = stability.table.reset_index(drop="module" in stability.table).astype(
+            {"module": str}
+        )
     if "weight" in shown:
         shown = shown.sort_values("weight", key=lambda x: -x.abs(), kind="stable")
     return table, shown.sort_values("module", key=lambda x: x.str.zfill(9), kind="stable")
 
 
 def _several(given: Any, argument: str, names: list[str]) -> dict[str, pd.DataFrame]:
+    given = dict(enumerate(given, 1)) if isinstance(given, list) else given
     tables = given if isinstance(given, Mapping) else {} if given is None else {"": given}
     return {str(label): _checked(table, argument, names) for label, table in tables.items()}
 
@@ -194,7 +197,9 @@ def _checked(table: Any, argument: str, names: list[str]) -> pd.DataFrame:
             f"{argument} must be the result of {maker}, with the columns {needed}, but it is a "
             f"{type(table).__name__} without them."
         )
-    named: pd.DataFrame = table.astype({"module": str})
+    named: pd.DataFrame = table.astype(
+        dict.fromkeys(table.select_dtypes("category"), object) | {"module": str}
+    )
     if unknown := sorted(set(named["module"]) - set(names)):
         raise ValueError(
             f"{argument} is about other modules, such as {listed(unknown)}. Pass the result of "

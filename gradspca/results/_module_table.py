@@ -19,6 +19,12 @@ def strongest_first(weights: Floats) -> Indices:
     return genes[np.argsort(-weights[genes], kind="stable")]
 
 
+def hub_text(weights: pd.DataFrame) -> list[str]:
+    """Each module's first few genes."""
+    hubs = (strongest_first(column)[:_HUBS] for column in weights.to_numpy().T)
+    return [", ".join(map(str, weights.index[genes])) for genes in hubs]
+
+
 def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
     """Sets by genes, with 1 for each member."""
     genes, ends = np.concatenate([np.arange(0), *sets]), np.cumsum([0, *map(len, sets)])
@@ -35,7 +41,7 @@ def about_members(weights: pd.DataFrame, kme: pd.DataFrame) -> dict[str, Any]:
     added = np.linalg.inv(np.linalg.cholesky(gram)) @ correlations
     return {
         "size": [len(genes) for genes in members],
-        "hubs": [", ".join(map(str, weights.index[genes[:_HUBS]])) for genes in members],
+        "hubs": hub_text(weights),
         "coherence": [
             np.mean(x[genes] ** 2) for x, genes in zip(correlations, members, strict=True)
         ],

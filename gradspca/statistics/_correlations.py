@@ -12,17 +12,17 @@ from gradspca.data._matrix import gene_rows
 from gradspca.data._reader import unit_length
 from gradspca.data._table import Table, describe
 from gradspca.linalg._arrays import Floats, Indices
-from gradspca.modules._module_set import ModuleSet
+from gradspca.modules._module_set import as_module_set
 from gradspca.statistics._cohort import Cohort, read_cohort
 
 
 def member_correlations(
-    table: Table, modules: ModuleSet, columns: Indices, parts: list[Indices], covariates: Any
+    data: Table, modules: Any, columns: Indices, parts: list[Indices], covariates: Any
 ) -> list[Floats]:
     """Among these columns, in each part of the samples. 0 for a constant gene."""
-    if len(table.samples) < 2:
+    if len(data.samples) < 2:
         raise ValueError("Correlations take at least 2 samples. Pass more.")
-    cohort = read_cohort(table, modules, None, covariates)
+    cohort = read_cohort(data, as_module_set(modules), None, covariates)
     basis = basis_of(cohort.removed())
     if basis.size:
         rows = _mapped_rows(cohort, columns, basis)

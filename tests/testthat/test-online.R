@@ -45,7 +45,7 @@ test_that("an update leaves the older object alone, as does a bad batch", {
   before <- serialize(stream, NULL)
   partial_fit(stream, values[, 31])
   expect_error(partial_fit(stream, values[-3, ]), "'g3' is missing")
-  expect_error(partial_fit(stream, rbind(values, new = 1)), "this one has 121")
+  expect_error(partial_fit(stream, rbind(values, new = 1)), "'new' was not in")
   expect_error(partial_fit(stream, replace(values, 2, NA)), "gene 'g2'")
   expect_identical(serialize(stream, NULL), before)
   expect_error(OnlineFantopePCA(2, beta = 1), "only solver \"mirror\"")

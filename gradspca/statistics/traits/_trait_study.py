@@ -95,7 +95,7 @@ def read_trait_study(
 def _as_scores(scores: Any, data: Table | None) -> pd.DataFrame:
     """Samples by modules, which are scored in the data if there is any."""
     is_table = isinstance(scores, pd.DataFrame) and "module" not in scores
-    if data is not None and not is_table:
+    if data and len(data.genes) and not is_table:
         return module_scores(data, scores)
     if isinstance(scores, Modules):
         return scores.scores

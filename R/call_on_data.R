@@ -1,0 +1,106 @@
+# Calls with data: each takes the Python function's name, and own_arguments().
+
+sample_arguments <- c(
+  "blocks", "covariates", "groups", "protect", "samples", "size_factors",
+  "strata", "traits"
+)
+
+# For the functions that fit `x`.
+call_on_data <- function(name, arguments) {
+  x <- arguments[["x"]]
+  arguments["assay.type"] <- list(choose_assay(x, arguments[["assay.type"]]))
+  values <- expression_matrix(x, arguments[["assay.type"]], lazily = TRUE)
+  arguments$subset_row <- I(row_mask(values, arguments[["subset_row"]]))
+  call_python(name, with_data(arguments, values))
+}
+
+# For the functions that measure modules of any kind in `x`.
+call_on_modules <- function(name, arguments, as = "modules") {
+  modules <- checked_modules(arguments[[as]])
+  values <- module_values(modules, arguments[["x"]], arguments[["assay.type"]])
+  arguments[[as]] <- as_module_set(modules)
+  arguments$assay.type <- NULL
+  call_python(name, with_data(arguments, values, offered_genes(values, modules)))
+}
+
+# Puts the `values` in place of their container `x`, with all that it says of
+# them, and converts the arguments that describe samples.
+with_data <- function(arguments, values, genes = rownames(values),
+                      sheet = sample_columns(arguments[["x"]])) {
+  x <- arguments[["x"]]
+  for (name in intersect(sample_arguments, names(arguments))) {
+    sheet <- c(sheet, formula_variables(arguments[[name]], names(sheet)))
+    arguments[name] <- list(sample_argument(arguments[[name]], name, sheet, ncol(values)))
+  }
+  sheet <- Filter(function(column) is_plain_column(column) && length(column) == ncol(values), sheet)
+  assays <- stats::setNames(nm = if (is_experiment(x)) assay_names(x))
+  preparation <- stored_note(x, "prepare_counts")
+  preparation[c("dropped", "library_sizes")] <- NULL
+  arguments$x <- typed("table",
+    values = readable(values), genes = as_index(genes, nrow(values)),
+    sheet = with_row_names(with_factors(list2DF(as.list(sheet), ncol(values))), colnames(values)),
+    record = study_record(x), layer = arguments[["assay.type"]],
+    layers = lapply(assays, function(name) function() expression_matrix(x, name)),
+    notes = list(
+      prepare_counts = preparation,
+      countsFromAbundance = stored_note(x, "countsFromAbundance")
+    )
+  )
+  arguments
+}
+
+# A delayed matrix is read a block of samples at a time.
+readable <- function(x) {
+  if (!is_delayed(x)) {
+    return(x)
+  }
+  function(first, last) {
+    with_quiet_na(expression_matrix(x[, first:last, drop = FALSE]))
+  }
+}
+
+# As in lm(), a formula may also name vectors where it was written.
+formula_variables <- function(formula, known) {
+  if (inherits(formula, "formula")) {
+    names <- setdiff(all.vars(formula), known)
+    mget(names, environment(formula), ifnotfound = list(NULL), inherits = TRUE)
+  }
+}
+
+# Python alone reads formulas and files, matches samples, and decides what is a
+# number or a group.
+sample_argument <- function(values, argument, sheet, n_samples) {
+  if (inherits(values, "formula")) {
+    return(deparse1(values))
+  }
+  if (length(values) == 0 || all(c("module", "trait", "p") %in% names(values))) {
+    return(if (is.atomic(values) && !is.null(values)) list() else values)
+  }
+  if (are_column_names(values, sheet, n_samples)) {
+    # A matrix in one column, as from poly(), becomes several.
+    if (all(vapply(sheet[intersect(values, names(sheet))], is_plain_column, NA))) {
+      return(if (length(values) == 1) path.expand(values) else I(unname(values)))
+    }
+    values <- named_columns(sheet, values, argument)
+  }
+  with_factors(sample_frame(values, argument))
+}
+
+# Text and logicals get the levels that lm() would give them. Ids of very many
+# cells would only be slow to sort.
+with_factors <- function(frame) {
+  frame[] <- lapply(frame, function(column) {
+    is_ids <- is.character(column) && length(column) > 1e4 && !anyDuplicated(column)
+    is_groups <- is.character(column) || is.logical(column) || is.factor(column)
+    if (is_groups && !is_ids) factor(column) else column
+  })
+  frame
+}
+
+# A table of tests, which keeps its settings and warnings for the report.
+by_module <- function(table) {
+  modules <- as.character(if (nrow(table) > 0) rownames(table))
+  table <- structure(names_as_column(table, "module"), about = attr(table, "about"))
+  table$module <- modules
+  `rownames<-`(table, modules)
+}
