@@ -3,7 +3,7 @@ import pytest
 
 import gradspca
 from gradspca._progress import ignore_progress
-from gradspca.covariance._first_pass import measure
+from gradspca.covariance._first_pass import first_pass
 from gradspca.covariance._screen import Screen
 from gradspca.data._reader import Reader
 from gradspca.linalg import _tiled
@@ -13,7 +13,7 @@ from tests.synthetic import modules
 
 def operator(values, scale=True, device=None):
     reader = Reader(values, np.arange(values.shape[1]))
-    _, moments, make_covariance = measure(reader, 4e9, ignore_progress)
+    _, moments, make_covariance = first_pass(reader, 4e9, ignore_progress)
     return make_covariance(reader.standardised(scale, moments), device)
 
 

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 import gradspca
 from gradspca.cli import main
-from gradspca.frontends.r._results import FIELDS_IN_R, fit_for_r
+from gradspca.frontends.r._encode import encode
 from gradspca.results._archive import FIT, write_archive
 from gradspca.results._record import array, single_values
 from gradspca.results._storage import archive_parts, read_result
@@ -64,7 +64,8 @@ def test_every_form_has_the_same_single_values(frame, tmp_path):
     assert (expected["tighten"], expected["layer"]) == (True, "logcounts")
     with zipfile.ZipFile(tmp_path / "fit.zip") as archive:
         header = json.loads(archive.read("header.json"))
-    in_r = {name: fit_for_r(fit)["record"][FIELDS_IN_R.get(name, name)] for name in expected}
+    sent = encode(fit)["record"]
+    in_r = dict(zip(sent["names"]["values"], sent["values"], strict=True))
     summary = json.loads((tmp_path / "summary.json").read_text())
     for form in (header, summary, adata.uns["gradspca"], in_r):
         assert {name: form[name] for name in expected} == pytest.approx(expected)

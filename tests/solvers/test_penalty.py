@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import gradspca
 from gradspca.solvers.paper._mirror import _shrunk
 from gradspca.solvers.paper._penalised_ppg import penalised_spectrum
-from gradspca.solvers.paper._penalty import Weights
+from gradspca.solvers.paper._penalty import PenaltyWeights
 from tests.synthetic import with_spectrum
 
 torch = pytest.importorskip("torch")
@@ -55,7 +55,7 @@ def test_the_spectral_step_is_the_proximal_map(seed, trace, above_one):
     values, x = np.random.default_rng(seed).uniform(-1, 1.4, 6), cp.Variable(6, nonneg=True)
     penalty = above_one * cp.pos(cp.max(x) - 1) + trace * cp.abs(cp.sum(x) - 3)
     cp.Problem(cp.Minimize(cp.sum_squares(x - values) / 2 + penalty)).solve(cp.CLARABEL)
-    found = penalised_spectrum(values, 3, Weights(trace, above_one, 0))
+    found = penalised_spectrum(values, 3, PenaltyWeights(trace, above_one, 0))
     np.testing.assert_allclose(found, x.value, atol=5e-4)
 
 
