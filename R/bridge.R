@@ -75,22 +75,18 @@ is_plain_column <- function(column) is.atomic(column) && is.null(dim(column))
 
 # Integer and logical NA would arrive as plain values, so numbers go as doubles.
 vector_to_python <- function(vector) {
-  doubles <- function(...) as.array(with_quiet_na(as.double(...)))
   if (is.character(vector)) {
-    text_to_python(vector)
-  } else if (is.factor(vector)) {
-    list(
-      kind = "factor", categories = text_to_python(levels(vector)),
-      codes = as.array(replace(as.integer(vector) - 1L, is.na(vector), -1L)),
-      ordered = is.ordered(vector)
-    )
-  } else if (inherits(vector, "difftime")) {
-    list(kind = "times", seconds = doubles(vector, units = "secs"), is_date = FALSE)
-  } else if (inherits(vector, c("Date", "POSIXct"))) {
-    list(kind = "times", seconds = doubles(as.POSIXct(vector)), is_date = TRUE)
-  } else {
-    list(kind = "numbers", values = doubles(vector), storage = typeof(vector))
+    return(text_to_python(vector))
   }
+  if (inherits(vector, "difftime")) {
+    seconds <- I(as.double(vector, units = "secs"))
+    return(to_python(typed("durations", seconds = seconds)))
+  }
+  list(
+    kind = "vector", values = as.array(with_quiet_na(as.double(vector))),
+    storage = typeof(vector), classes = as.list(class(vector)),
+    levels = text_to_python(levels(vector))
+  )
 }
 
 # NA goes as NULL. In a C locale, UTF-8 cannot spell every name, so such names
@@ -119,21 +115,13 @@ from_python <- function(value) {
 
 builders <- list(
   list = function(names, values) stats::setNames(values, names),
-  numbers = function(values, storage) as.vector(values, storage),
+  vector = function(values, storage, attributes) {
+    `attributes<-`(as.vector(values, storage), attributes)
+  },
   text = function(values, missing) {
     text <- replace(as.character(values), missing, NA)
     known <- match(text, enc2utf8(as.character(bridge$unspelt)), 0)
     replace(text, known > 0, as.character(bridge$unspelt)[known])
-  },
-  factor = function(codes, levels, ordered) {
-    factor(codes, seq_along(levels) - 1, levels, ordered = ordered)
-  },
-  times = function(seconds, is_date) {
-    if (!is_date) {
-      return(as.difftime(seconds, units = "secs"))
-    }
-    times <- .POSIXct(seconds, "UTC")
-    if (any(seconds %% 86400 > 0, na.rm = TRUE)) times else as.Date(times)
   },
   frame = function(columns, rows, count, about) {
     frame <- with_row_names(list2DF(columns, count), rows)

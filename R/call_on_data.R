@@ -33,17 +33,20 @@ with_data <- function(arguments, values, genes = rownames(values),
     arguments[name] <- list(sample_argument(arguments[[name]], name, sheet, ncol(values)))
   }
   sheet <- Filter(function(column) is_plain_column(column) && length(column) == ncol(values), sheet)
-  assays <- stats::setNames(nm = if (is_experiment(x)) assay_names(x))
-  preparation <- stored_note(x, "prepare_counts")
+  parts <- parts_of(x)
+  preparation <- parts$notes[["prepare_counts"]]
   preparation[c("dropped", "library_sizes")] <- NULL
+  sheet <- with_factors(list2DF(as.list(sheet), ncol(values)))
   arguments$x <- typed("table",
     values = readable(values), genes = as_index(genes, nrow(values)),
-    sheet = with_row_names(with_factors(list2DF(as.list(sheet), ncol(values))), colnames(values)),
-    record = study_record(x), layer = arguments[["assay.type"]],
-    layers = lapply(assays, function(name) function() expression_matrix(x, name)),
+    sheet = with_row_names(sheet, colnames(values)),
+    record = parts$notes[["gradspca_study"]], layer = arguments[["assay.type"]],
+    layers = lapply(stats::setNames(nm = names(parts$assays)), function(name) {
+      function() expression_matrix(x, name)
+    }),
     notes = list(
       prepare_counts = preparation,
-      countsFromAbundance = stored_note(x, "countsFromAbundance")
+      countsFromAbundance = parts$notes[["countsFromAbundance"]]
     )
   )
   arguments

@@ -1,20 +1,35 @@
-# The parts of edgeR's, limma's and Seurat's objects: `assays`, the first being
-# the default, and the tables `samples` and `genes`. Reading them does not take
-# SummarizedExperiment, which their users may lack.
+# The parts of any container: `assays`, the first being the default, the tables
+# `samples` and `genes`, and the `notes` that prepare_counts() leaves.
+# edgeR's, limma's and Seurat's are read without SummarizedExperiment, which
+# their users may lack.
 
 is_elist <- function(x) inherits(x, c("EList", "EListRaw"))
 
 is_seurat <- function(x) inherits(x, "Seurat")
 
-has_parts <- function(x) inherits(x, "DGEList") || is_elist(x) || is_seurat(x)
+converted_classes <- c("DGEList", "EList", "EListRaw", "Seurat")
 
 parts_of <- function(x) {
   if (is_seurat(x)) {
     seurat_parts(x)
   } else if (is_elist(x)) {
     list_parts(x, c("E", "weights"), "targets")
-  } else {
+  } else if (inherits(x, "DGEList")) {
     list_parts(x, c("counts", "offset", "weights"), "samples")
+  } else if (is_expression_set(x)) {
+    names <- union("exprs", Biobase::assayDataElementNames(x))
+    list(
+      assays = as.list(Biobase::assayData(x))[names], genes = Biobase::fData(x),
+      samples = Biobase::pData(x), notes = Biobase::preproc(x)
+    )
+  } else if (is_experiment(x)) {
+    list(
+      assays = SummarizedExperiment::assays(x, withDimnames = FALSE),
+      genes = SummarizedExperiment::rowData(x, use.names = FALSE),
+      samples = SummarizedExperiment::colData(x), notes = S4Vectors::metadata(x)
+    )
+  } else {
+    list(notes = attributes(x))
   }
 }
 
@@ -107,20 +122,4 @@ joined_layers <- function(assay) {
       function(map) rownames(map)[map@.Data[, match(name, colnames(map))]]
     ))
   })
-}
-
-# A fit or modules where Seurat's DimPlot() and FindNeighbors() look for them.
-with_reduction <- function(x, name, result) {
-  x@misc[["gradspca"]][[name]] <- result
-  if (ncol(result$scores) == 0) {
-    x@reductions[[name]] <- NULL
-    return(x)
-  }
-  key <- paste0(gsub("[^[:alnum:]]", "", name), "_")
-  keyed <- function(part) `colnames<-`(part, paste0(key, seq_len(ncol(part))))
-  x[[name]] <- SeuratObject::CreateDimReducObject(
-    keyed(without_study(result$scores)), keyed(result$loadings),
-    assay = seurat_assay(x), stdev = unname(score_sdev(result)), key = key
-  )
-  x
 }

@@ -3,13 +3,14 @@
 is_expression_set <- function(x) methods::is(x, "ExpressionSet")
 
 is_experiment <- function(x) {
-  methods::is(x, "SummarizedExperiment") || is_expression_set(x) || has_parts(x)
+  methods::is(x, "SummarizedExperiment") || is_expression_set(x) ||
+    inherits(x, converted_classes)
 }
 
 # A DGEList, an EList or a Seurat object as a SummarizedExperiment. Anything
 # else stays as it is.
 as_experiment <- function(x) {
-  if (!has_parts(x)) {
+  if (!inherits(x, converted_classes)) {
     return(x)
   }
   require_package("SummarizedExperiment")
@@ -44,36 +45,19 @@ as_single_cell <- function(x, alternative) {
 }
 
 assay_of <- function(x, assay.type) {
-  if (is_expression_set(x)) {
-    return(Biobase::assayDataElement(x, assay.type))
+  if (methods::is(x, "SummarizedExperiment")) {
+    return(SummarizedExperiment::assay(x, assay.type))
   }
-  if (has_parts(x)) {
-    return(parts_of(x)$assays[[if (is.null(assay.type)) 1 else assay.type]])
-  }
-  SummarizedExperiment::assay(x, assay.type)
+  parts_of(x)$assays[[if (is.null(assay.type)) 1 else assay.type]]
 }
 
 # Blank for an assay without a name.
 assay_names <- function(x) {
-  if (is_expression_set(x)) {
-    return(union("exprs", Biobase::assayDataElementNames(x)))
-  }
-  if (has_parts(x)) {
-    return(names(parts_of(x)$assays))
-  }
-  assays <- SummarizedExperiment::assays(x, withDimnames = FALSE)
+  assays <- parts_of(x)$assays
   if (is.null(names(assays))) character(length(assays)) else names(assays)
 }
 
-sample_columns <- function(x) {
-  if (is_expression_set(x)) {
-    as.list(Biobase::pData(x))
-  } else if (has_parts(x)) {
-    as.list(parts_of(x)$samples)
-  } else if (is_experiment(x)) {
-    as.list(SummarizedExperiment::colData(x))
-  }
-}
+sample_columns <- function(x) as.list(parts_of(x)$samples)
 
 # The assay's name, or its position if it has none.
 choose_assay <- function(x, assay.type, preferred = "logcounts") {

@@ -39,7 +39,10 @@ biplot.gradspca_fit <- function(x, choices = 1:2, scale = 1, pc.biplot = FALSE,
   require_count(n, "n")
   columns <- drawn_columns(x)
   spread <- score_sdev(x)
-  places <- two_columns(choices, colnames(columns$loadings))
+  if (ncol(columns$loadings) < 2) {
+    abort("A biplot needs two axes. Use plot_scores() and plot_loadings().")
+  }
+  places <- two_of(choices, colnames(columns$loadings), "choices")
   count <- nrow(columns$scores)
   stretch <- (spread[places] * sqrt(count))^scale
   if (pc.biplot) stretch <- stretch / sqrt(count)
@@ -110,24 +113,6 @@ score_sdev <- function(result) {
     )
   }
   apply(scores, 2, stats::sd, na.rm = TRUE)
-}
-
-two_columns <- function(choices, names) {
-  if (length(names) < 2) {
-    abort(
-      "A biplot needs two axes, but there is only ", names, ". Use ",
-      "plot_scores() and plot_loadings()."
-    )
-  }
-  known <- if (is.character(choices)) names else seq_along(names)
-  places <- match(choices, known)
-  if (length(places) != 2 || anyNA(places)) {
-    abort(
-      "choices must be two of 1 to ", length(names), ", or two names such as ",
-      "\"", names[1], "\"."
-    )
-  }
-  places
 }
 
 # `expand` leaves room for the lists of genes beyond the arrows.

@@ -57,7 +57,7 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
 #' @export
 partial_fit <- function(object, batch, ..., assay.type = NULL) {
   own_arguments()
-  require_stream(object)
+  require_result(object, "gradspca_online", "OnlineFantopePCA")
   if (is_experiment(batch)) {
     if (is.null(assay.type)) assay.type <- object$assay.type
     assay.type <- object$assay.type <- choose_assay(batch, assay.type)
@@ -83,7 +83,7 @@ update.gradspca_online <- function(object, batch, ...) {
 #' @rdname OnlineFantopePCA
 #' @export
 current_fit <- function(object) {
-  require_stream(object)
+  require_result(object, "gradspca_online", "OnlineFantopePCA")
   if (object$n_samples == 0) {
     abort("This stream has seen no data. Call partial_fit() first.")
   }
@@ -105,15 +105,6 @@ print.gradspca_online <- function(x, ...) {
     counted(length(x$state$means), "gene")
   ))
   invisible(x)
-}
-
-require_stream <- function(object) {
-  if (!inherits(object, "gradspca_online")) {
-    abort(
-      "Expected a stream, but got a ", class(object)[1],
-      ". Start one with OnlineFantopePCA()."
-    )
-  }
 }
 
 stream_parts <- function(object, n_genes = NULL) {

@@ -28,6 +28,18 @@ chosen <- function(select, names, most = Inf) {
   unique(places)
 }
 
+two_of <- function(choices, names, argument) {
+  known <- if (is.character(choices)) names else seq_along(names)
+  places <- match(choices, known)
+  if (length(places) != 2 || anyNA(places)) {
+    abort(
+      argument, " must be two of 1 to ", length(names), ", or two names such ",
+      "as \"", names[1], "\"."
+    )
+  }
+  places
+}
+
 # A note if modules were left out unasked.
 the_rest <- function(select, shown, count) {
   if (is.null(select) && shown < count) {

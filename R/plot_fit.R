@@ -67,15 +67,7 @@ plot_scores <- function(fit, groups = NULL, components = c(1, 2)) {
   labels <- sample_labels(samples_of(scores), groups, "groups", FALSE)
   titles <- c(if (ncol(scores) == 1) "Sample", columns$titles)
   if (ncol(scores) == 1) scores <- cbind(Sample = seq_along(scores), scores)
-  if (is.character(components)) {
-    components <- match(components, colnames(scores))
-  }
-  if (length(components) != 2 || !all(components %in% seq_along(titles))) {
-    abort(
-      "components must be two of 1 to ", ncol(columns$loadings),
-      ", or two names such as \"", colnames(columns$loadings)[1], "\"."
-    )
-  }
+  components <- two_of(components, colnames(scores), "components")
   points <- data.frame(x = scores[, components[1]], y = scores[, components[2]])
   figure(points, .data$x, .data$y) +
     coloured_points(labels) +

@@ -49,7 +49,7 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
       crossprod(scale(t(drawn[, samples, drop = FALSE]))) / (length(samples) - 1)
     })
   } else {
-    call_on_modules("statistics._correlations.member_correlations", list(
+    call_on_modules("statistics._standardised_members.member_correlations", list(
       x = x, modules = modules, assay.type = assay.type, columns = I(rows - 1L),
       parts = lapply(unname(parts), function(i) I(i - 1L)), covariates = covariates
     ))

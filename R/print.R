@@ -38,14 +38,12 @@ certificate_lines <- function(x) {
   if (is.na(x$gap)) {
     return(sprintf("The online solver \"%s\" gives no certificate.", x$solver))
   }
-  verdict <- "converged"
-  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
   # A result that was saved by an earlier release has no `nonnegative`.
   is_variant <- isTRUE(x$nonnegative) || x$deflate || x$tighten
   c(
     sprintf(
       "Objective %.6g, optimum at most %.6g: gap %.2g (%s)",
-      x$objective, x$dual_bound, x$gap, verdict
+      x$objective, x$dual_bound, x$gap, verdict(x)
     ),
     if (is_variant || has_remark(x, "matrix")) {
       paste0("The gap certifies ", x$certifies, ".")
@@ -53,7 +51,11 @@ certificate_lines <- function(x) {
   )
 }
 
-# Nor has it `remarks`.
+verdict <- function(x) {
+  if (x$converged) "converged" else sprintf("NOT converged to tol = %g", x$tol)
+}
+
+# An older saved result has no `remarks`.
 has_remark <- function(x, name) isTRUE(nzchar(x[["remarks"]][[name]]))
 
 near_tie_note <- c(

@@ -70,10 +70,8 @@ module_lines <- function(table, n) {
 }
 
 gaps_note <- function(x) {
-  verdict <- "converged"
-  if (!x$converged) verdict <- sprintf("NOT converged to tol = %g", x$tol)
   wrapped(
-    sprintf("The largest gap is %.1g (%s). ", max(x$table$gap), verdict),
+    sprintf("The largest gap is %.1g (%s). ", max(x$table$gap), verdict(x)),
     "A gap certifies a module's core, not its list of genes",
     x[["remarks"]]$matrix, "."
   )

@@ -53,6 +53,7 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
   rename <- as_text(gene_names(rename, x))
   warnings <- I(as.character(warnings))
   arguments <- own_arguments()
+  name <- "frontends.r._adapters.write_report"
   if (is_modules(modules) || is.null(x)) {
     # Modules with scores of their own need only the sample table of `x`, which
     # may list more samples, or in another order.
@@ -60,9 +61,9 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
     scores <- if (is_modules(modules)) modules$scores else data.frame()
     arguments <- with_data(arguments, samples_of(scores, x))
     if (!is_modules(modules)) arguments$x <- NULL
-    call_python("report", arguments)
+    call_python(name, arguments)
   } else {
-    call_on_modules("report", arguments)
+    call_on_modules(name, arguments)
   }
   invisible(path)
 }
@@ -83,7 +84,7 @@ gene_names <- function(rename, x) {
   if (length(rename) != 1 || !is.null(names(rename))) {
     return(rename)
   }
-  columns <- gene_columns(x)
+  columns <- parts_of(x)$genes
   if (!rename %in% names(columns)) {
     abort(
       "rename is '", rename, "', but the genes of x have the columns: ",
@@ -91,14 +92,4 @@ gene_names <- function(rename, x) {
     )
   }
   stats::setNames(columns[[rename]], rownames(x))
-}
-
-gene_columns <- function(x) {
-  if (is_expression_set(x)) {
-    Biobase::fData(x)
-  } else if (has_parts(x)) {
-    parts_of(x)$genes
-  } else if (is_experiment(x)) {
-    SummarizedExperiment::rowData(x)
-  }
 }

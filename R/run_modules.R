@@ -32,17 +32,10 @@ runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
   if (modules$n_modules == 0) {
     warning("Found no modules: ", modules$stopped, ".", call. = FALSE)
   }
-  if (is_seurat(x)) {
-    return(with_reduction(x, name, modules))
-  }
-  SingleCellExperiment::reducedDim(x, name) <-
-    SingleCellExperiment::reduced.dim.matrix(without_study(modules$scores),
-      percentVar = 100 * modules$table$variance_explained
-    )
-  for (part in c("weights", "kme")) {
+  for (part in if (!is_seurat(x)) c("weights", "kme")) {
     SummarizedExperiment::rowData(x)[[paste0(name, "_", part)]] <-
       modules[[part]]
   }
-  S4Vectors::metadata(x)[["gradspca"]][[name]] <- modules
-  x
+  shares <- modules$table$variance_explained
+  with_reduction(x, name, modules, percentVar = 100 * shares)
 }

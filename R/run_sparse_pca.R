@@ -25,14 +25,32 @@ runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
   require_scalars(list(name = name))
   if (!is_seurat(x)) x <- as_single_cell(x, "fit")
   result <- fit(x, ncomponents, ...)
-  if (is_seurat(x)) {
-    return(with_reduction(x, name, result))
+  with_reduction(x, name, result,
+    rotation = result$rotation, varExplained = result$sdev^2,
+    percentVar = 100 * result$explained_variance_ratio
+  )
+}
+
+# A fit or modules where scater's and Seurat's figures look for them. The dots
+# are attributes of the scores.
+with_reduction <- function(x, name, result, ...) {
+  scores <- without_study(result$scores)
+  if (!is_seurat(x)) {
+    SingleCellExperiment::reducedDim(x, name) <-
+      SingleCellExperiment::reduced.dim.matrix(scores, ...)
+    S4Vectors::metadata(x)[["gradspca"]][[name]] <- result
+    return(x)
   }
-  SingleCellExperiment::reducedDim(x, name) <-
-    SingleCellExperiment::reduced.dim.matrix(without_study(result[["x"]]),
-      rotation = result$rotation, varExplained = result$sdev^2,
-      percentVar = 100 * result$explained_variance_ratio
-    )
-  S4Vectors::metadata(x)[["gradspca"]][[name]] <- result
+  x@misc[["gradspca"]][[name]] <- result
+  if (ncol(scores) == 0) {
+    x@reductions[[name]] <- NULL
+    return(x)
+  }
+  key <- paste0(gsub("[^[:alnum:]]", "", name), "_")
+  keyed <- function(part) `colnames<-`(part, paste0(key, seq_len(ncol(part))))
+  x[[name]] <- SeuratObject::CreateDimReducObject(
+    keyed(scores), keyed(result$loadings),
+    assay = seurat_assay(x), stdev = unname(score_sdev(result)), key = key
+  )
   x
 }

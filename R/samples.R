@@ -86,8 +86,9 @@ lined_up <- function(frame, x, argument) {
     if (nrow(frame) == ncol(x) && is_in_order(labels, samples)) {
       return(frame)
     }
-    if (names_each_once(labels, samples)) {
-      return(frame[match(samples, labels), , drop = FALSE])
+    rows <- if (is.character(labels)) plain_rows(samples, seq_along(samples), labels)
+    if (length(rows) > 0 && !anyNA(rows)) {
+      return(frame[rows, , drop = FALSE])
     }
   }
   call_python("data._samples.aligned", list(
@@ -98,11 +99,6 @@ lined_up <- function(frame, x, argument) {
 is_in_order <- function(labels, samples) {
   is.null(labels) || is.null(samples) || identical(labels, samples) ||
     is.integer(labels) && !any(grepl("^X?[0-9]+$", samples))
-}
-
-names_each_once <- function(labels, samples) {
-  is.character(labels) && !is.null(samples) && !anyDuplicated(labels) &&
-    all(samples %in% labels)
 }
 
 # Any that has too many values for the labels of groups.

@@ -1,17 +1,6 @@
 # The record of a study: JSON text, which R only carries along for Python.
 
-study_record <- function(x) stored_note(x, "gradspca_study")
-
-# What prepare_counts() left with its result, wherever that container keeps it.
-stored_note <- function(x, name) {
-  if (is_expression_set(x)) {
-    Biobase::preproc(x)[[name]]
-  } else if (methods::is(x, "SummarizedExperiment")) {
-    S4Vectors::metadata(x)[[name]]
-  } else {
-    attr(x, name, exact = TRUE)
-  }
-}
+study_record <- function(x) parts_of(x)$notes[["gradspca_study"]]
 
 # Subsetting drops a plain matrix's attributes, so it gains a class. That comes
 # last, so that S4 methods and all.equal() still see a matrix.

@@ -29,7 +29,7 @@ def schedule(**values: Any) -> Any:
 
 def projector(**values: float) -> Any:
     """The same for the projection's own numbers."""
-    return patch.multiple("gradspca.linalg._projector", **values)  # type: ignore[call-overload]
+    return patch.multiple("gradspca.linalg._fantope", **values)  # type: ignore[call-overload]
 
 
 # Each of these gains less than the machine's noise, so they are timed together.

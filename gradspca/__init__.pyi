@@ -42,7 +42,7 @@ from .statistics._preservation import preservation as preservation
 from .statistics.groups._compare_groups import compare_groups as compare_groups
 from .statistics.groups._compare_modules import compare_modules as compare_modules
 from .statistics.groups._group_comparison import GroupComparison as GroupComparison
-from .statistics.traits._associate_traits import associate_traits as associate_traits
+from .statistics.traits._model_traits import associate_traits as associate_traits
 from .statistics.traits._model_traits import model_traits as model_traits
 from .tuning._cross_validation import CrossValidation as CrossValidation
 from .tuning._cross_validation import cross_validate as cross_validate

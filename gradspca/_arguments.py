@@ -14,6 +14,19 @@ from gradspca._messages import term
 Seed: TypeAlias = int | np.random.Generator | None
 
 
+class MemoryLimitError(ValueError):
+    """The work would take more memory than `max_memory_gb` allows."""
+
+
+def require_room(needed_bytes: float, max_bytes: float, what: str, remedy: str) -> None:
+    """Refuse work that would not fit, before it starts."""
+    if needed_bytes > max_bytes:
+        raise MemoryLimitError(
+            f"{what} would take {needed_bytes / 1e9:.3g} GB, above {term('max_memory_gb')} = "
+            f"{max_bytes / 1e9:g}. Raise that, or {remedy}."
+        )
+
+
 def check_flag(name: str, value: object) -> bool:
     """Refuse anything but a Boolean: the text "False" would count as true."""
     if not isinstance(value, bool | np.bool_):

@@ -32,7 +32,7 @@ def backend(request, monkeypatch):
         return
     torch = pytest.importorskip("torch")
 
-    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 0)
+    monkeypatch.setattr("gradspca.linalg._arrays.FEWEST_ON_DEVICE", 0)
     torch.set_default_device("meta" if request.param == "torch-meta" else None)
     yield lambda array: torch.tensor(array, device="cpu")
     torch.set_default_device(None)

@@ -10,8 +10,7 @@ from scipy import stats
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, warn
 from gradspca.annotation._gene_sets import as_gene_sets
-from gradspca.data._gene_ids import mismatch
-from gradspca.data._genes import as_gene_series
+from gradspca.data._genes import as_gene_series, mismatch
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules

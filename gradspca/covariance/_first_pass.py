@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
+import numpy as np
 import scipy.sparse as sp
 
+from gradspca._arguments import require_room
 from gradspca._messages import term
 from gradspca._progress import ProgressCallback
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scatter import Scatter
-from gradspca.covariance._screen import MOST_HELD, MemoryLimitError
+from gradspca.covariance._screen import MOST_HELD
 from gradspca.data._matrix import Matrix
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
@@ -38,22 +40,11 @@ def first_pass(
         scatter = Scatter(reader, on_progress, device, max_bytes)
         return values, scatter.moments, scatter.covariance
     if isinstance(values, Stored):
-        if is_too_long:
-            raise _refusal(values, p, max_bytes)
+        n, most = reader.n_samples, int((max_bytes / 8) ** 0.5)
+        what = "A fit from a file holds either the samples or the covariance of the genes, and that"
+        remedy = f"fit at most {min(most, n - 1):,} genes, chosen with {term('mask')}"
+        require_room(min(values.nbytes, 8 * p**2 if n > p else np.inf), max_bytes, what, remedy)
         values = values.load()
     values = sp.csc_array(values) if sp.issparse(values) else values
-    return (
-        values,
-        Reader(values, reader.genes).moments(),
-        partial(sampled_covariance, max_bytes=max_bytes),
-    )
-
-
-def _refusal(values: Stored, n_genes: int, max_bytes: float) -> MemoryLimitError:
-    n, most = values.shape[0], int((max_bytes / 8) ** 0.5)
-    needed = min(values.nbytes, 8 * n_genes**2) if n > n_genes else values.nbytes
-    return MemoryLimitError(
-        f"A fit from a file holds either the samples or the covariance of the genes, and that "
-        f"takes {needed / 1e9:.3g} GB here, above max_memory_gb = {max_bytes / 1e9:g}. Fit at most "
-        f"{min(most, n - 1):,} genes, chosen with {term('mask')}, or raise max_memory_gb."
-    )
+    moments = Reader(values, reader.genes).moments()
+    return values, moments, partial(sampled_covariance, max_bytes=max_bytes)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.covariance._operator import Covariance, Weights
+from gradspca.covariance._operator import Covariance, Products, Weights
 from gradspca.linalg._arrays import (
     Array,
     Device,
@@ -17,6 +17,10 @@ from gradspca.linalg._arrays import (
 )
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, product
+from gradspca.linalg._tiled import symmetric_from
+
+# With fewer samples, or more genes for each, S takes much memory and saves little time.
+_FEWEST_SAMPLES, _MOST_GENES_PER_SAMPLE = 400, 20
 
 
 class GivenCovariance(Covariance):
@@ -74,3 +78,22 @@ class GivenCovariance(Covariance):
 
     def principal_axes(self, d: int) -> Floats:
         return leading_eigenvectors(self.matrix, d)
+
+
+def cache_if_faster(
+    covariance: Products, n_samples: int, precision: Precision, max_bytes: float
+) -> Products:
+    """Correlations as a matrix, if that takes at most half of the budget."""
+    p = len(covariance.variances)
+    is_faster = n_samples >= max(min(_FEWEST_SAMPLES, p), p / _MOST_GENES_PER_SAMPLE)
+    fits = 2 * p * p * np.dtype(precision).itemsize <= max_bytes
+    if isinstance(covariance, GivenCovariance) or not (is_faster and fits):
+        return covariance
+    covariance.prepare(precision)
+
+    def strip_of(rows: slice) -> Array:
+        return covariance.rough_block(rows, slice(rows.start, p), precision)
+
+    matrix = symmetric_from(strip_of, p, precision, covariance.device, covariance.tile_shape[0])
+    np.fill_diagonal(matrix, covariance.variances)
+    return GivenCovariance(matrix, covariance.device, unit=1.0)

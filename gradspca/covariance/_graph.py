@@ -16,16 +16,17 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
+    device_for,
     device_of,
     like,
     namespace,
+    placed,
     precision_of,
     to_device,
     to_host,
 )
 from gradspca.linalg._box import Box
 from gradspca.linalg._eigen import Operator
-from gradspca.linalg._placement import device_for, placed
 from gradspca.linalg._threads import bands_of, each
 from gradspca.linalg._tiled import TiledMatrix, blank_strips, spans, strip_height
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from copy import copy
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,43 +15,28 @@ from gradspca.linalg._arrays import (
     Floats,
     Indices,
     Precision,
+    device_for,
+    device_of,
+    index_for,
     precision_of,
     roundoff,
     to_device,
 )
-from gradspca.linalg._placement import device_for
+from gradspca.linalg._threads import inner_products, product
 from gradspca.linalg._tiled import spans, tile_shape
 
 Weights: TypeAlias = Any  # Rows of weights of the genes, as a NumPy array or a CSR array.
 
 
-class Products(Protocol):
-    """What a search for modules asks of S. `Covariance` says what each part is."""
-
-    @property
-    def variances(self) -> Floats: ...
-    @property
-    def device(self) -> Device: ...
-    @property
-    def tile_shape(self) -> tuple[int, int]: ...
-    def prepare(self, precision: Precision) -> None: ...
-    def rough_product(self, weights: Weights) -> Array: ...
-    def rough_block(
-        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
-    ) -> Array: ...
-
-
-class Covariance(ABC):
-    """The matrix S divided by `unit`, so that no entry exceeds 1 in size whatever the data's scale.
+class Products(ABC):
+    """Parts of S and products with it, which is all that a search for modules asks.
 
     Attributes:
         variances: The diagonal.
-        unit: What to multiply by to return to the data's units.
         device: Where blocks are returned.
     """
 
     variances: Floats
-    unit: float
     device: Device
 
     def __len__(self) -> int:
@@ -61,6 +46,31 @@ class Covariance(ABC):
     def tile_shape(self) -> tuple[int, int]:
         """The blocks in which a scan is fastest."""
         return tile_shape(self.device)
+
+    def prepare(self, precision: Precision) -> None:  # noqa: B027
+        """Build what `rough_block` keeps, before several threads ask for it."""
+
+    @abstractmethod
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        """A fresh copy of part of S, computed in that precision."""
+
+    def rough_product(self, weights: Weights) -> Array:
+        """`weights @ S`, in their precision. Only the rows of S that they use are made."""
+        weights, precision = sp.csc_array(weights), precision_of(weights)
+        used = np.flatnonzero(np.diff(weights.indptr))
+        total = to_device(np.zeros(weights.shape, precision), self.device)
+        for span in spans(0, len(used), self.tile_shape[0]):
+            rows = self.rough_block(used[span], slice(None), precision)
+            total += to_device(weights[:, used[span]].toarray(), self.device) @ rows
+        return total
+
+
+class Covariance(Products):
+    """The matrix S divided by `unit`, so that no entry exceeds 1 in size whatever its scale."""
+
+    unit: float
 
     @property
     def nbytes(self) -> int:
@@ -75,10 +85,7 @@ class Covariance(ABC):
         twin.device = None
         return twin
 
-    def prepare(self, precision: Precision) -> None:  # noqa: B027
-        """Build what `rough_block` keeps, before several threads ask for it."""
-
-    def hold(self, features: Indices) -> None:  # noqa: B027
+    def hold(self, features: Indices) -> None:
         """Get ready for many questions about these features."""
 
     def pairs_above(self, scan: Scan) -> Pairs:
@@ -97,25 +104,9 @@ class Covariance(ABC):
     def block(self, features: Indices, precision: Precision = np.float64) -> Array:
         """A fresh copy of S among these features, computed in float64 and then rounded."""
 
-    @abstractmethod
-    def rough_block(
-        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
-    ) -> Array:
-        """A fresh copy of part of S, computed in that precision."""
-
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
         """That part times some vectors, in their precision."""
         return self.rough_block(rows, columns, precision_of(vectors)) @ vectors
-
-    def rough_product(self, weights: Weights) -> Array:
-        """`weights @ S`, in their precision. Only the rows of S that they use are made."""
-        weights, precision = sp.csc_array(weights), precision_of(weights)
-        used = np.flatnonzero(np.diff(weights.indptr))
-        total = to_device(np.zeros(weights.shape, precision), self.device)
-        for span in spans(0, len(used), self.tile_shape[0]):
-            rows = self.rough_block(used[span], slice(None), precision)
-            total += to_device(weights[:, used[span]].toarray(), self.device) @ rows
-        return total
 
     @abstractmethod
     def rough_error(self, precision: Precision) -> float:
@@ -136,3 +127,29 @@ class Covariance(ABC):
     @abstractmethod
     def principal_axes(self, d: int) -> Floats:
         """The leading d eigenvectors."""
+
+
+class Root(Products):
+    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0.
+
+    Attributes:
+        by_sample: Z' as a copy, if there is one. Products with few rows are then twice as fast.
+    """
+
+    def __init__(self, genes: Array, variances: Floats) -> None:
+        self.genes, self.variances, self.device = genes, variances, device_of(genes)
+        self.by_sample: Array = None
+
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | slice, precision: Precision
+    ) -> Array:
+        genes = self.genes
+        return genes[index_for(rows, genes)] @ genes[index_for(columns, genes)].T
+
+    def rough_product(self, weights: Weights) -> Array:
+        placed = to_device(weights, self.device)
+        if sp.issparse(weights):
+            return (placed @ self.genes) @ (
+                self.genes.T if self.by_sample is None else self.by_sample
+            )
+        return product(self.genes, inner_products(self.genes, placed.T)).T

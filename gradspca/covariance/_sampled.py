@@ -3,9 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.covariance._operator import Covariance, Weights
+from gradspca.covariance._operator import Covariance, Root, Weights
 from gradspca.covariance._packed import scan_packed
-from gradspca.covariance._root import Root
 from gradspca.covariance._scan import Pairs, Scan
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import Moments
@@ -163,8 +162,7 @@ class DenseCovariance(SampledCovariance):
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
     ) -> Array:
-        root = self.root(precision)
-        return root[index_for(rows, root)] @ root[index_for(columns, root)].T
+        return Root(self.root(precision), self.variances).rough_block(rows, columns, precision)
 
     def rough_times(self, rows: Indices, columns: Indices, vectors: Array) -> Array:
         root = self.root(precision_of(vectors))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gradspca._arguments import MemoryLimitError
 from gradspca._messages import term
 from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_dense
@@ -17,10 +18,6 @@ MOST_HELD = 0.75  # The share of the budget that S, or what screening keeps, may
 _PILOT_ROWS = 64
 _BYTES_PER_PAIR = 96  # At the peak, while the list of pairs becomes a symmetric CSR matrix.
 _LARGEST_ERROR_SHARE = 0.01
-
-
-class MemoryLimitError(ValueError):
-    """The penalty leaves more of S than the memory budget holds."""
 
 
 class Screen:

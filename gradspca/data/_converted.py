@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._arguments import require_room
 from gradspca._messages import counted, setting, term, warn
 from gradspca._options import Options
 from gradspca.data._checks import require_finite
@@ -65,7 +66,7 @@ def convert(
         values = _among_all(values, genes, len(table.genes))
     else:
         if sp.issparse(table.values):
-            _require_room(8 * len(table.samples) * len(genes), options)
+            _require_room_for_copy(8 * len(table.samples) * len(genes), options)
         values = _mapped_dense(table.values, genes, correlation, basis)
         if n_imputed:
             impute(values)
@@ -76,19 +77,17 @@ def convert(
 def _in_memory(table: Table, genes: Indices, options: Options) -> Matrix:
     values = table.values
     if isinstance(values, Stored):
-        _require_room(values.nbytes * len(genes) / max(len(table.genes), 1), options)
+        _require_room_for_copy(values.nbytes * len(genes) / max(len(table.genes), 1), options)
         return _among_all(values.load(genes), genes, len(table.genes))
     return sp.csc_array(values) if sp.issparse(values) else values
 
 
-def _require_room(needed: float, options: Options) -> None:
-    if needed > options.max_memory_gb * 1e9:
-        name = "missing" if options.correlation == "pearson" else "correlation"
-        raise ValueError(
-            f"{setting(name, getattr(options, name))} holds all samples in memory, and that takes "
-            f"{needed / 1e9:.3g} GB here, above {term('max_memory_gb')} = "
-            f"{options.max_memory_gb:g}. Raise it, or choose fewer genes with {term('mask')}."
-        )
+def _require_room_for_copy(needed: float, options: Options) -> None:
+    name = "missing" if options.correlation == "pearson" else "correlation"
+    what = f"{setting(name, getattr(options, name))} holds all samples in memory, and that"
+    require_room(
+        needed, options.max_memory_gb * 1e9, what, f"choose fewer genes with {term('mask')}"
+    )
 
 
 def _usable(table: Table, genes: Indices) -> tuple[Indices, int]:

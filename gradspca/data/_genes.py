@@ -1,6 +1,8 @@
 """Finding genes in a table, by mask or by name."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, term
-from gradspca.data._gene_ids import mismatch
 from gradspca.data._table import Table, describe, has_names
+
+# Symbols have short numbers, and the accessions of databases have long ones or nothing else.
+_ACCESSION = re.compile(r"\d{5}|^\d+$|_at$")
+_LEAST_ALIKE = 0.1
+
+
+def gene_column(gene_table: pd.DataFrame, name: str, argument: str) -> pd.Series:
+    """The one that an argument names."""
+    if name not in gene_table:
+        raise ValueError(
+            f"{term(argument)} names {name!r}, but the genes have the columns {list(gene_table)}. "
+            "Name one of those, or leave it out."
+        )
+    return gene_table[name]
 
 
 def masked_genes(table: Table, mask: Any) -> NDArray[np.intp]:
@@ -17,13 +32,7 @@ def masked_genes(table: Table, mask: Any) -> NDArray[np.intp]:
     if mask is None:
         return np.arange(len(table.genes))
     if isinstance(mask, str):
-        if mask not in (columns := table.container.gene_table):
-            raise ValueError(
-                f"{term('mask')} names {mask!r}, but the genes have no such column. Their Boolean "
-                f"ones are {list(columns.select_dtypes(bool))}. Name one of those, or pass one "
-                "Boolean for each gene."
-            )
-        mask = columns[mask]
+        mask = gene_column(table.container.gene_table, mask, "mask")
     flags = np.asarray(mask)
     if flags.dtype != bool or flags.shape != (len(table.genes),):
         raise ValueError(
@@ -139,3 +148,27 @@ def as_gene_series(values: Any, genes: pd.Index, argument: str) -> pd.Series:
             "values. Keep one for each gene."
         )
     return known.reindex(genes)
+
+
+def mismatch(genes: Iterable[Any], others: Iterable[Any]) -> str:
+    """A sentence on why any names that they share are shared by chance, or else nothing."""
+    own, theirs = set(map(str, genes)), set(map(str, others))
+    shared = len(own & theirs)
+    if 2 * shared >= min(len(own), len(theirs)):
+        return ""
+    folded = {name.casefold(): name for name in sorted(theirs)}
+    recased = sorted(name for name in own - theirs if name.casefold() in folded)
+    if len(recased) > shared:
+        example = recased[len(recased) // 2]
+        return (
+            f"{len(recased):,} would match but for letter case, such as {example!r} and "
+            f"{folded[example.casefold()]!r}: mouse and human symbols differ so. "
+        )
+    own_forms, their_forms = (Counter(map(form_of, names)) for names in (own, theirs))
+    alike = sum(min(n / len(own), their_forms[x] / len(theirs)) for x, n in own_forms.items())
+    return "These are different kinds of id. " if alike < _LEAST_ALIKE else ""
+
+
+def form_of(name: str) -> str:
+    """Such as ENSG0.0 for any Ensembl id with a version, and nothing for a symbol."""
+    return re.sub(r"\d+", "0", name) if _ACCESSION.search(name) else ""

@@ -6,6 +6,7 @@ memory, in a file or on Dask's workers.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class Reader:
 
     def moments_after(self, before: Moments) -> tuple[Moments, Floats]:
         """Those of earlier samples and these, and rows R such that the scatter grows by R'R."""
-        parts = self._sample_bands()
+        parts = bands(self.n_samples, len(self.genes), _BAND_ENTRIES)
         rows = np.empty((self.n_samples + len(parts) + 1, len(self.genes)))
 
         def measure(band: slice) -> Moments:
@@ -93,22 +94,23 @@ class Reader:
         if self.is_remote:
             return np.asarray(((self.block() - center) @ weights).compute())
 
-        def score(block: Floats) -> Array:
+        def score(_: slice, block: Floats) -> Array:
             with allowing_non_finite():
                 return (block - center) @ weights
 
         return np.concatenate([weights[:0], *self.each_band(score)])
 
-    def each_band(self, work: Callable[[Floats], Floats]) -> Iterator[Floats]:
-        """`work` on the values of each band of samples, in order."""
-        for _, batch in self.batches():
-            yield from batch._each_band(work)
+    def each_band(
+        self, work: Callable[[slice, Floats], Any], entries: int = _BAND_ENTRIES
+    ) -> Iterator[Any]:
+        """`work` on the rows and the values of each band of samples, in order."""
+        for span, batch in self.batches():
 
-    def _each_band(self, work: Callable[[Floats], Floats]) -> list[Floats]:
-        return each(lambda band: work(self.block(ALL, band, "C")), self._sample_bands())
+            def on_band(band: slice, first: int = span.start, batch: Reader = batch) -> Any:
+                rows = slice(first + band.start, first + band.stop)
+                return work(rows, batch.block(ALL, band, "C"))
 
-    def _sample_bands(self) -> list[slice]:
-        return bands(self.n_samples, len(self.genes), _BAND_ENTRIES)
+            yield from each(on_band, bands(batch.n_samples, len(batch.genes), entries))
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Container:
     gene_table: pd.DataFrame = field(default_factory=pd.DataFrame)
     layers: Mapping[str | None, Callable[[], Any]] = field(default_factory=dict)
     layer: str | None = None
-    notes: Mapping[str, Any] = field(default_factory=dict)
+    notes: Mapping[Any, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

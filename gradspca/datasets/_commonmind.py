@@ -70,7 +70,7 @@ def commonmind_table(folder: str | os.PathLike[str]) -> Table:
         )
     covariates = _read_by_id(folder / COVARIATES, [SAMPLE_COLUMN, "Dx"])
     _require_columns(folder / EXPRESSION, [GENE_COLUMN])
-    options = TextOptions(sep="\t", header=True, row_names=True)
+    options = TextOptions(genes_in_rows=True, sep="\t", header=True, row_names=True)
     expression = read_table(folder / EXPRESSION, options)
     _require_unique(expression.samples.index, folder / EXPRESSION)
     diagnoses = covariates["Dx"].reindex(expression.samples.index)

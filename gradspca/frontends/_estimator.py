@@ -4,13 +4,22 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from gradspca._options import Options
 from gradspca.data._table import as_table, is_anndata
-from gradspca.frontends._transformer import Transformer
 from gradspca.linalg._arrays import Floats
 from gradspca.model._sparse_pca import fit
+
+
+class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass inherits its constructor from a declaration of options.
+
+    The declaration is frozen, while scikit-learn sets parameters in place.
+    """
+
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
 
 
 @dataclass(frozen=True, eq=False)

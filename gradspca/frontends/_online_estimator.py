@@ -11,7 +11,7 @@ from gradspca._options import require_genes
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import in_order
 from gradspca.data._table import as_rows, as_table
-from gradspca.frontends._transformer import Transformer
+from gradspca.frontends._estimator import Transformer
 from gradspca.linalg._arrays import Floats
 from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
@@ -23,7 +23,7 @@ from gradspca.online._stream_options import (
 )
 from gradspca.results._archive import CHECKPOINT, PathLike, read_archive, write_archive
 from gradspca.results._fit import Fit, component_names
-from gradspca.results._labels import decode_labels, encode_labels
+from gradspca.results._storage import decode_labels, encode_labels
 
 
 class OnlineFantopePCA(Transformer, StreamOptions):

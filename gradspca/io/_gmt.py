@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gradspca.io._replace import replacing
 from gradspca.io._text import errors_naming, lines_of, open_text
+from gradspca.io._write import replacing
 from gradspca.io.tables._rows import trimmed
 
 Lines: TypeAlias = dict[int, list[str]]

@@ -3,12 +3,22 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from gradspca.io._counters import is_counter
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
 
 _NOISE = re.compile(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]")
+# HTSeq has put two underscores in front since version 0.5.4, and R's make.names
+# puts an X before those.
+_HTSEQ = r"(?:X?__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+_STAR = r"N_(?:unmapped|multimapping|noFeature|ambiguous)"
+_FEATURECOUNTS = r"Assigned|Unassigned_\w+"
+_COUNTER = re.compile(f"{_HTSEQ}|{_STAR}|{_FEATURECOUNTS}", re.IGNORECASE)
 
 
 def key(heading: str) -> str:
@@ -117,3 +127,9 @@ def look_like_genes(names: Sequence[str]) -> bool:
 def look_like_samples(names: Sequence[str]) -> bool:
     """Whether most are barcodes of cells, or accessions of samples."""
     return sum(bool(_SAMPLE_NAME.fullmatch(name)) for name in names) > len(names) / 2
+
+
+def is_counter(names: pd.Index) -> NDArray[np.bool_]:
+    """Which ``names`` are tallies of reads by HTSeq, STAR or featureCounts, not genes."""
+    found = [isinstance(x, str) and bool(_COUNTER.fullmatch(x.strip())) for x in names.tolist()]
+    return np.array(found, dtype=bool)

@@ -66,27 +66,63 @@ def quiet_nans(values: Any) -> Any:
 
 
 def as_column(vector: RValue) -> Any:
-    """A pandas array. Integers and logicals take a nullable type only if they have an NA."""
+    """A pandas array."""
     shape = vector.plain("dim")
     if vector.kind not in _ATOMIC or (shape is not None and np.prod(shape[1:]) > 1):
         raise UnsupportedError(vector.classes[0])
-    values, classes = vector.values(), vector.classes
+    values = vector.values()
     if vector.kind == "character":
         return np.array(values, object)
+    values = values if vector.kind == "double" else np.where(values == NA_INTEGER, np.nan, values)
+    return decode_column(values, vector.kind, vector.classes, vector.plain("levels") or [])
+
+
+def decode_column(values: Any, storage: str, classes: list[str], levels: list[Any]) -> Any:
+    """From R's numbers as doubles. Integers and logicals are nullable only if they have an NA."""
     if "factor" in classes:
-        codes, levels = np.where(values == NA_INTEGER, 0, values) - 1, vector.plain("levels") or []
         # addNA() makes NA a level, which pandas does not allow.
-        labels = np.array([*levels, None], object)[codes]
+        labels = np.array([None, *levels], object)[np.nan_to_num(values).astype(int)]
         return pd.Categorical(labels, [x for x in levels if x is not None], "ordered" in classes)
     if "Date" in classes or "POSIXct" in classes:
-        dates = pd.to_datetime(as_numbers(vector), unit="D" if "Date" in classes else "s")
-        return dates.array if "Date" in classes else dates.tz_localize("UTC").array
-    if vector.kind == "double":
+        is_date = "Date" in classes
+        return pd.to_datetime(values, unit="D" if is_date else "s", utc=not is_date).array
+    if storage == "double":
         return values
-    missing = values == NA_INTEGER
-    if vector.kind == "logical":
-        return pd.arrays.BooleanArray(values != 0, missing) if missing.any() else values != 0
-    return pd.arrays.IntegerArray(values, missing) if missing.any() else values
+    if np.isnan(values).any():
+        return pd.array(values, "boolean" if storage == "logical" else "Int32")
+    return values.astype(bool if storage == "logical" else np.int32)
+
+
+def encode_column(column: pd.Series) -> tuple[Any, str, dict[str, list[str]]]:
+    """The inverse: doubles or text, their `typeof` in R, and their attributes."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, classes = column.cat.codes + 1.0, ["ordered"] * column.cat.ordered + ["factor"]
+        levels = list(map(str, column.cat.categories))
+        return codes.mask(codes == 0).to_numpy(), "integer", {"levels": levels, "class": classes}
+    if column.dtype.kind == "M":
+        spans = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+        seconds, zone = np.where(spans.isna(), NA_REAL, spans.dt.total_seconds()), column.dt.tz
+        if zone is None and not np.nan_to_num(seconds % 86_400).any():
+            return seconds / 86_400, "double", {"class": ["Date"]}
+        return seconds, "double", {"class": ["POSIXct", "POSIXt"], "tzone": [str(zone or "UTC")]}
+    if column.dtype.kind == "m":
+        seconds = column.dt.total_seconds().to_numpy()
+        return seconds, "double", {"class": ["difftime"], "units": ["secs"]}
+    if column.dtype.kind not in "biuf":
+        return [None if pd.isna(x) is True else str(x) for x in column.tolist()], "character", {}
+    is_nullable = not isinstance(column.dtype, np.dtype)
+    values = np.where(column.isna() & is_nullable, NA_REAL, column.astype(np.float64))
+    return values, lossless_type(values, column.dtype.kind), {}
+
+
+def lossless_type(values: Any, kind: str, wanted: str | None = None) -> str:
+    """R's type for NumPy's `kind`, or else the one `wanted`, unless the values need doubles."""
+    wanted = {"b": "logical", "i": "integer", "u": "integer"}.get(kind, wanted)
+    if wanted not in ("logical", "integer"):
+        return "double"
+    known = values[~np.isnan(values)].astype(np.float64)
+    low, high = (0, 1) if wanted == "logical" else (NA_INTEGER + 1, -NA_INTEGER - 1)
+    return wanted if np.array_equal(known, known.round().clip(low, high)) else "double"
 
 
 def as_numbers(vector: RValue) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 import anndata
 import numpy as np
 
-from gradspca._arguments import check_flag, check_positive, check_whole
+from gradspca._arguments import check_flag, check_positive
 from gradspca._messages import term, warn_of_skipped
-from gradspca._options import Options
+from gradspca._options import Options, each_checked
 from gradspca.io._tenx import read_tenx
 from gradspca.io._text import ending, errors_naming
 from gradspca.io.tables._plan import TextOptions
@@ -84,19 +84,8 @@ def read(
         s1   900.0  100.0
         s2  2000.0   20.0
     """
+    options = each_checked(TextOptions(**{x: y for x, y in locals().items() if x in _OF_TABLES}))
     path = Path(path).expanduser()
-    options = TextOptions(
-        genes_in_rows=_flag_or_none("genes_in_rows", genes_in_rows),
-        sheet=sheet if sheet is None or isinstance(sheet, str) else check_whole("sheet", sheet, 0),
-        sep=_check_mark("sep", "\t" if sep == r"\t" else sep),
-        decimal=_check_mark("decimal", decimal),
-        thousands=_check_mark("thousands", thousands),
-        encoding=encoding,
-        skip_rows=check_whole("skip_rows", skip_rows, 0),
-        header=_flag_or_none("header", header),
-        row_names=_flag_or_none("row_names", row_names),
-        annotation=(annotation,) if isinstance(annotation, str) else tuple(annotation),
-    )
     budget = Options.max_memory_gb if max_memory_gb is None else max_memory_gb
     backed, max_bytes = check_flag("backed", backed), check_positive("max_memory_gb", budget) * 1e9
     kind = _kind_of(path)
@@ -111,16 +100,6 @@ def read(
         if kind == "10x":
             return read_tenx(path, name, max_bytes)
         return anndata.AnnData(*read_table(path, options, max_bytes))
-
-
-def _flag_or_none(name: str, flag: bool | None) -> bool | None:
-    return None if flag is None else check_flag(name, flag)
-
-
-def _check_mark(name: str, mark: str | None) -> str | None:
-    if mark is not None and (not isinstance(mark, str) or len(mark) != 1):
-        raise ValueError(f"{term(name)} must be one character, but it is {mark!r}.")
-    return mark
 
 
 def _kind_of(path: Path) -> str:
@@ -142,10 +121,8 @@ def _kind_of(path: Path) -> str:
 
 
 def _refuse_misplaced(path: Path, kind: str, options: TextOptions, name: str | None) -> None:
-    plain = vars(TextOptions())
-    given = [x for x, value in vars(options).items() if value not in (None, plain[x])]
-    if name is not None:
-        given.append("name")
+    plain = vars(TextOptions(genes_in_rows=options.genes_in_rows or None))
+    given = [x for x, value in (vars(options) | {"name": name}).items() if value != plain.get(x)]
     if misplaced := [option for option in given if option not in _APPLYING[kind]]:
         raise ValueError(f"{term(misplaced[0])} does not apply to {path.name}. Leave it out.")
 
@@ -177,11 +154,6 @@ def _read_r(path: Path, name: str | None, genes_in_rows: bool) -> anndata.AnnDat
 
     adata, skipped = read_r_file(path, name).to_anndata()
     warn_of_skipped(skipped, "an AnnData")
-    return adata if genes_in_rows else _transposed(adata)
-
-
-def _transposed(adata: anndata.AnnData) -> anndata.AnnData:
-    adata = adata.T
-    if isinstance(adata.X, np.ndarray):
+    if not genes_in_rows and isinstance((adata := adata.T).X, np.ndarray):
         adata.X = np.ascontiguousarray(adata.X)
     return adata

@@ -13,13 +13,13 @@ import pandas as pd
 import scipy.io
 import scipy.sparse
 
+from gradspca._arguments import require_room
 from gradspca._messages import term, warn
-from gradspca.io._budget import require_room
-from gradspca.io._text import ending, errors_naming
+from gradspca.io._text import TOO_LARGE, ending, errors_naming
 from gradspca.io.tables._rows import Row, Rows, trimmed
 
 _GENES = "Gene Expression"
-_BYTES_PER_ENTRY = 12  # A float64 and its column.
+_ENTRY_BYTES = 12  # A float64 and its column.
 _LISTS = {"genes": "features|genes|feature|gene", "cells": "barcodes|barcode|cells"}
 _LIST_ENDINGS = (".tsv", ".txt", ".csv")
 
@@ -81,7 +81,7 @@ def _list_beside(matrix: Path, kind: str) -> Path:
 def _read_market(path: Path, name: str | None, max_bytes: float) -> anndata.AnnData:
     features, barcodes = (_read_list(_list_beside(path, kind)) for kind in _LISTS)
     n_rows, n_columns, n_entries, *_ = _market(scipy.io.mminfo, path)
-    require_room(_BYTES_PER_ENTRY * n_entries, max_bytes, f"its {n_entries:,} values")
+    require_room(_ENTRY_BYTES * n_entries, max_bytes, f"its {n_entries:,} values", TOO_LARGE)
     # Other tools write cells in rows, or a header above either list.
     for n_genes, n_cells in ((n_rows, n_columns), (n_columns, n_rows)):
         if _fits(features, n_genes) and _fits(barcodes, n_cells):
@@ -129,8 +129,8 @@ def _read_hdf5(path: Path, name: str | None, max_bytes: float) -> anndata.AnnDat
     try:
         with h5py.File(path, "r") as file:
             group = _group_of_counts(file, name)
-            n_entries = len(group["data"])
-            require_room(_BYTES_PER_ENTRY * n_entries, max_bytes, f"its {n_entries:,} values")
+            count = len(group["data"])
+            require_room(_ENTRY_BYTES * count, max_bytes, f"its {count:,} values", TOO_LARGE)
             # Its columns are cells, so as compressed rows it is already transposed.
             parts = (group["data"].astype(np.float64)[:], group["indices"][:], group["indptr"][:])
             cells = scipy.sparse.csr_matrix(parts, shape=tuple(group["shape"][:][::-1]))

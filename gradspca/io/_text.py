@@ -11,6 +11,7 @@ from pandas.io.common import get_handle
 
 from gradspca._messages import term
 
+TOO_LARGE = "keep fewer genes or samples, or save the data as .h5ad, which can be fitted from disk"
 _COMPRESSIONS: dict[str, Any] = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz"}
 
 

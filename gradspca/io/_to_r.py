@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from gradspca.io._r_experiment import ORIGIN
 from gradspca.io._r_live import call_r, rinterface
-from gradspca.io._r_values import NA_INTEGER, NA_REAL, UnsupportedError
+from gradspca.io._r_values import UnsupportedError, encode_column, lossless_type
 
 
 def to_experiment(adata: Any) -> tuple[Any, list[str]]:
@@ -91,42 +91,17 @@ def _matrix(matrix: Any, wanted: str | None = None) -> Any:
     flat = np.asarray(matrix).ravel(order="F")
     if flat.dtype.kind not in "biuf":
         raise UnsupportedError(f"a matrix of {flat.dtype}")
-    return call_r("dense", _doubles(flat), shape, _lossless_type(flat, wanted))
-
-
-def _lossless_type(values: Any, wanted: str | None = None) -> str:
-    wanted = {"b": "logical", "i": "integer", "u": "integer"}.get(values.dtype.kind, wanted)
-    if wanted not in ("logical", "integer"):
-        return "double"
-    known = values[~np.isnan(values)].astype(np.float64)
-    low, high = (0, 1) if wanted == "logical" else (NA_INTEGER + 1, -NA_INTEGER - 1)
-    return wanted if np.array_equal(known, known.round().clip(low, high)) else "double"
+    storage = lossless_type(flat, flat.dtype.kind, wanted)
+    return call_r("vector_of", _doubles(flat), storage, _list({"dim": shape}))
 
 
 def _vector(column: pd.Series) -> Any:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes = column.cat.codes.to_numpy(np.int64) + 1
-        codes, levels = _integers(np.where(codes, codes, NA_INTEGER)), _text(column.cat.categories)
-        return call_r("factor_of", codes, levels, bool(column.cat.ordered))
-    if column.dtype.kind == "M":
-        return _times(column)
-    if column.dtype.kind == "O":
-        column = column.convert_dtypes()
-    if column.dtype.kind in "biuf":
-        is_nullable = not isinstance(column.dtype, np.dtype)
-        values = np.where(column.isna() & is_nullable, NA_REAL, column.astype(np.float64))
-        return call_r("as.vector", _doubles(values), _lossless_type(column.dropna().to_numpy()))
-    if not all(isinstance(value, str) for value in column.dropna()):
+    column = column.convert_dtypes() if column.dtype == object else column
+    values, storage, attributes = encode_column(column)
+    if storage == "character" and not all(isinstance(x, str) for x in column.dropna()):
         raise UnsupportedError(pd.api.types.infer_dtype(column))
-    return _text(column)
-
-
-def _times(column: pd.Series) -> Any:
-    seconds = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    values = np.where(seconds.isna(), NA_REAL, seconds)
-    if column.dt.tz is None and not (seconds.dropna() % 86_400).any():
-        return call_r(".Date", _doubles(values / 86_400))
-    return call_r(".POSIXct", _doubles(values), str(column.dt.tz or "UTC"))
+    values = _text(values) if storage == "character" else _doubles(values)
+    return call_r("vector_of", values, storage, _list({x: _text(y) for x, y in attributes.items()}))
 
 
 def _doubles(values: Any) -> Any:

@@ -57,19 +57,14 @@ take_apart <- function(x) {
   )
 }
 
-dense <- function(values, shape, type) {
-  storage.mode(values) <- type
-  array(values, shape)
+vector_of <- function(values, storage, attributes) {
+  `attributes<-`(as.vector(values, storage), attributes)
 }
 
 sparse <- function(values, rows, starts, shape) {
   Matrix::sparseMatrix(
     rows, p = starts, x = values, dims = shape, index1 = FALSE
   )
-}
-
-factor_of <- function(codes, levels, ordered) {
-  structure(codes, levels = levels, class = c(if (ordered) "ordered", "factor"))
 }
 
 frame_of <- function(columns, count, names) {

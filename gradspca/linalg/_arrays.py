@@ -19,6 +19,7 @@ Indices: TypeAlias = NDArray[np.intp]
 Precision: TypeAlias = type[np.float32] | type[np.float64]
 
 GPU_EXTRA = "pip install 'gradspca[gpu]'"
+FEWEST_ON_DEVICE = 1000  # From so many genes, a step takes the host longer than its launches.
 
 
 def import_torch(wanted_for: str) -> Any:
@@ -150,3 +151,15 @@ def keeps_float32(device: Device) -> bool:
     backend: Any = torch.backends.cuda if device.type == "cuda" else torch.backends.mkldnn
     is_reduced = backend.matmul.fp32_precision not in ("none", "ieee")
     return not is_reduced and not torch.is_autocast_enabled(device.type)
+
+
+def device_for(n_genes: int, device: Device) -> Device:
+    """That device for work on many genes, and otherwise the host."""
+    return device if n_genes >= FEWEST_ON_DEVICE else None
+
+
+def placed(array: Array, device: Device) -> Array:
+    """The array on that device, copied only if it must be."""
+    if (device_of(array) is None) == (device is None):
+        return array
+    return to_host(array) if device is None else to_device(array, device)

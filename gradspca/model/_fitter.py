@@ -17,12 +17,11 @@ from gradspca.model import _warnings
 from gradspca.model._components import components_of, near_copies
 from gradspca.model._inputs import Inputs
 from gradspca.model._outliers import warn_of_outliers
-from gradspca.model._slow import SlowNotice
 from gradspca.model._solving import clock_for, settings_for, solve_as_asked
+from gradspca.model._warnings import SlowNotice
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._scores import Scoring
-from gradspca.solvers._clock import Clock
-from gradspca.solvers._problem import Limit, Problem, Solution, WarmStart
+from gradspca.solvers._problem import Clock, Limit, Problem, Solution, WarmStart
 
 
 class Fitter:

@@ -2,25 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from gradspca._messages import counted
-from gradspca._options import Options, require_genes
+from gradspca._messages import counted, term
+from gradspca._options import Options, check_options, require_genes
 from gradspca._progress import ProgressCallback
 from gradspca.covariance._first_pass import first_pass
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
-from gradspca.data._checks import require_finite, require_square, symmetric_block
+from gradspca.data._checks import (
+    require_finite,
+    require_orientation,
+    require_square,
+    symmetric_block,
+)
 from gradspca.data._converted import Converted, convert
 from gradspca.data._genes import masked_genes
 from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import bytes_besides
-from gradspca.data._orientation import require_orientation
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._scale import require_logarithms
-from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca.data._table import Table, describe, is_instance_of
+from gradspca.linalg._arrays import GPU_EXTRA, Device, Floats, Indices, import_torch
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_two_samples
 
 
@@ -118,3 +123,32 @@ def read_covariance(table: Table, options: Options, _: ProgressCallback) -> Inpu
     block = block if varying.all() else block[np.ix_(varying, varying)]
     converted = Converted.unchanged(table, genes)
     return Inputs(converted, genes[varying], GivenCovariance(block, options.device))
+
+
+def options_for(data: Any, **given: Any) -> Options:
+    """Checked options, whose `device` is a torch device, or None for NumPy."""
+    options = check_options(**given)
+    return replace(options, device=_choose_device(data, options.device))
+
+
+def _choose_device(data: Any, device: Any) -> Device:
+    is_tensor = is_instance_of(data, "torch", "Tensor")
+    if device is None:
+        device = data.device if is_tensor else "cpu"
+    if str(device) == "cpu" and not is_tensor:
+        return None
+    kind, colon, index = str(device).partition(":")
+    if kind not in ("cpu", "cuda") or (colon and not index.isdigit()):
+        raise ValueError(
+            f'device must be "cpu", "cuda" or a numbered GPU such as "cuda:1", not {device!r}.'
+        )
+    torch = import_torch(f'device="{device}"')
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise RuntimeError(
+            f'device="{device}" was asked for, but torch {torch.__version__} sees '
+            f'{torch.cuda.device_count()} CUDA devices. Use device="cpu", or check the driver '
+            f"with nvidia-smi and get a CUDA build of torch with: {term(GPU_EXTRA)}"
+        )
+    # Each thread has its own current GPU, and joblib's threads and processes would take the first.
+    is_current = kind == "cuda" and not colon
+    return torch.device(f"cuda:{torch.cuda.current_device()}" if is_current else device)

@@ -10,9 +10,8 @@ from gradspca._options import Options
 from gradspca._progress import ProgressCallback, progress_bar
 from gradspca.data._table import Table, as_table
 from gradspca.linalg._threads import threaded_bands
-from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
-from gradspca.model._inputs import Inputs, read_covariance, read_samples
+from gradspca.model._inputs import Inputs, options_for, read_covariance, read_samples
 from gradspca.model._solving import clock_for
 from gradspca.results._fit import Fit
 

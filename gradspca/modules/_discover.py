@@ -21,7 +21,7 @@ from gradspca._options import ModuleOptions, Options, each_checked
 from gradspca._progress import ProgressCallback, progress_bar
 from gradspca.data._table import as_table
 from gradspca.linalg._threads import threaded_bands
-from gradspca.model._device import options_for
+from gradspca.model._inputs import options_for
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._adjusted import AdjustedData, adjust_data
 from gradspca.modules.search._assemble import assemble

@@ -13,8 +13,7 @@ from gradspca.data._converted import Converted
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Floats, clip
 from gradspca.linalg._eigen import improve_pairs, random_vectors
-from gradspca.linalg._fantope import feasible_factor
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector, feasible_factor
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._components import components_of
 from gradspca.model._fitter import Fitter

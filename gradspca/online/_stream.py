@@ -8,7 +8,8 @@ import math
 import numpy as np
 from scipy.linalg import blas
 
-from gradspca._messages import counted, term
+from gradspca._arguments import require_room
+from gradspca._messages import term
 from gradspca._options import require_genes
 from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._checks import require_finite
@@ -38,13 +39,8 @@ class Stream:
     def empty(cls, options: StreamOptions, p: int) -> "Stream":
         """A stream of p genes that has seen nothing."""
         require_genes(fit_options(options), p)
-        needed = _MATRICES_HELD[options.solver] * 8e-9 * p**2
-        if needed > options.max_memory_gb:
-            raise ValueError(
-                f"A stream of {counted(p, 'gene')} takes about {needed:.2g} GB, above "
-                f"max_memory_gb = {options.max_memory_gb:g}. Keep the most variable genes, "
-                "or raise max_memory_gb."
-            )
+        needed, what = 8 * _MATRICES_HELD[options.solver] * p**2, f"A stream of {p:,} genes"
+        require_room(needed, options.max_memory_gb * 1e9, what, "keep the most variable genes")
         state = {"counts": np.zeros(2), "means": np.zeros(p), "squares": np.zeros(p)}
         if not options.stochastic:
             state["scatter"] = np.zeros((p, p), order="F")

@@ -10,19 +10,14 @@ from matplotlib.figure import Figure
 from gradspca.data._samples import group_rows, sample_labels
 from gradspca.linalg._arrays import Indices
 from gradspca.modules._module_set import ModuleSet, as_module_set
-from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import panels, plain, with_room
-from gradspca.statistics._correlations import member_correlations
+from gradspca.plot._style import chosen, panels, plain, require_some, with_room
+from gradspca.results._remarks import CORRELATIONS
+from gradspca.statistics._standardised_members import member_correlations
 
 _MOST_LABELS = 40
 _MOST_GENES, _FEWEST_EACH = 600, 5  # The members of modules can be most of a genome.
 _SIDE, _MARGIN, _PER_MODULE = 4.6, 1.6, 0.13  # Inches.
 _POINT = 1 / 72  # Of an inch.
-_LABELS = {
-    "pearson": "Correlation",
-    "spearman": "Spearman's correlation",
-    "bicor": "Biweight midcorrelation",
-}
 
 
 def plot_heatmap(
@@ -67,9 +62,8 @@ def plot_heatmap(
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
         axes.set_title(f"{plain(name)} ({len(part):,} samples)" if groups is not None else "")
         _mark_modules(axes, names, side)
-    figure.colorbar(
-        image, ax=all_axes, label=_LABELS[given.origin.correlation], shrink=0.7 * _SIDE / side
-    )
+    label = CORRELATIONS[given.origin.correlation].capitalize()
+    figure.colorbar(image, ax=all_axes, label=label, shrink=0.7 * _SIDE / side)
     if note:
         figure.suptitle(note, size=10)
         figure.set_layout_engine("compressed")

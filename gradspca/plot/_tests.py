@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
-from gradspca.plot._choice import MOST_PANELS, chosen
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
+from gradspca.plot._style import BLUE, GREY, MOST_PANELS, ORANGE, chosen, panels, plain
 from gradspca.statistics.groups._group_comparison import GroupComparison
 
 _LEVEL = 0.05

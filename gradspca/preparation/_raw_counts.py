@@ -8,12 +8,11 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, switched_off, term, warn
-from gradspca.data._checks import require_finite
+from gradspca.data._checks import require_finite, require_orientation
 from gradspca.data._matrix import Matrix, as_dense
-from gradspca.data._orientation import require_orientation
 from gradspca.data._scale import are_cells
 from gradspca.data._table import Table, describe
-from gradspca.io._counters import is_counter
+from gradspca.io._headings import is_counter
 from gradspca.linalg._arrays import Floats
 
 _LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.

@@ -13,13 +13,17 @@ from gradspca._arguments import (
     check_whole,
 )
 from gradspca._messages import setting, term
-from gradspca._options import Check
+from gradspca._options import each_checked, option
 
 # docs/analysis.md has the measurements behind the filter of the second.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "bulk": {"min_cpm": 1.0, "min_share": 0.5, "prior_count": 2.0},
     "umi": {"min_cells": 20, "min_share": 0.02, "target_sum": None},
 }
+
+
+def _check_share(name: str, value: object) -> float:
+    return check_number(name, value, "a number from 0 to 1", lambda x: 0 <= x <= 1)
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,11 @@ class Recipe:
 
     name: str
     normalisation: str | None
-    min_share: float
-    min_cpm: float = 0.0
-    prior_count: float = 0.0
-    min_cells: int = 0
-    target_sum: float | None = None
+    min_share: float = option(0.0, _check_share)
+    min_cpm: float = option(0.0, check_non_negative)
+    prior_count: float = option(1.0, check_positive)
+    min_cells: int = option(0, partial(check_whole, least=0))
+    target_sum: float | None = option(None, check_positive)
     keeps_groups: bool = False
 
     @property
@@ -57,7 +61,7 @@ def check_recipe(
     recipe: str | None, normalisation: str | None, are_cells: bool, **given: Any
 ) -> Recipe:
     """None stands for a setting's default. The recipe's is that of the data."""
-    given = {name: _CHECKS[name](name, x) for name, x in given.items() if x is not None}
+    given = {name: x for name, x in given.items() if x is not None}
     if recipe is None:
         recipe = "umi" if are_cells and set(given) <= set(_DEFAULTS["umi"]) else "bulk"
     defaults = _DEFAULTS[check_choice("recipe", recipe, _DEFAULTS)]
@@ -71,17 +75,6 @@ def check_recipe(
             f"{', '.join(map(term, defaults))}. Leave it out, or change {term('recipe')}."
         )
     keeps_groups = recipe == "bulk" and "min_share" not in given
-    return Recipe(recipe, normalisation, **(defaults | given), keeps_groups=keeps_groups)
-
-
-def _check_share(name: str, value: object) -> float:
-    return check_number(name, value, "a number from 0 to 1", lambda x: 0 <= x <= 1)
-
-
-_CHECKS: dict[str, Check] = {
-    "min_cpm": check_non_negative,
-    "min_share": _check_share,
-    "prior_count": check_positive,
-    "min_cells": partial(check_whole, least=0),
-    "target_sum": check_positive,
-}
+    return each_checked(
+        Recipe(recipe, normalisation, **defaults | given, keeps_groups=keeps_groups)
+    )

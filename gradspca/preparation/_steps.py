@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._arguments import check_flag
 from gradspca._messages import collect_warnings, counted, setting, term, warn
 from gradspca.data._blocks import read_blocks
 from gradspca.data._covariates import read_covariates
-from gradspca.data._matrix import Matrix
+from gradspca.data._matrix import Matrix, gene_rows
 from gradspca.data._samples import sample_frame
 from gradspca.data._scale import Scale
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
+from gradspca.linalg._arrays import Floats, Indices
+from gradspca.linalg._threads import bands
 from gradspca.preparation._library_sizes import LibrarySizes, library_sizes
-from gradspca.preparation._log_cpm import log_cpm, samples_above, sparse_log1p
-from gradspca.preparation._raw_counts import RawCounts, read_counts
+from gradspca.preparation._raw_counts import RawCounts, read_counts, sparse_rows
 from gradspca.preparation._recipe import Recipe, check_recipe
 from gradspca.preparation._unwanted_effects import unwanted_effects
 
@@ -178,3 +180,38 @@ def _check_kept(kept: NDArray[np.bool_], raw: RawCounts, recipe: Recipe) -> None
         raise ValueError(f"No gene has {rule}. {remedy}")
     if kept.sum() < _NEARLY_NONE * n_seen:
         warn(f"Only {kept.sum():,} of the {n_seen:,} genes with counts have {rule}. {remedy}")
+
+
+def samples_above(table: Table, sizes: Floats, levels: list[float]) -> Indices:
+    """Levels by genes: the number of samples whose CPM is above each."""
+    genes, counts = np.arange(len(table.genes)), np.empty((len(levels), len(table.genes)), np.intp)
+    for band in bands(len(genes), len(sizes)):
+        cpm = gene_rows(table.values, genes[band]) / _of_genes(sizes, genes[band]) * 1e6
+        counts[:, band] = [np.count_nonzero(cpm > level, axis=1) for level in levels]
+    return counts
+
+
+def log_cpm(table: Table, genes: Indices, sizes: Floats, prior_count: float) -> Floats:
+    """Log2 counts per million. The prior scales with the library, so that all zeros are equal."""
+    sizes, rows = _of_genes(sizes, genes), gene_rows(table.values, genes)
+    priors = prior_count * sizes / sizes.mean(axis=-1, keepdims=True)
+    rows += priors
+    rows *= 1e6 / (sizes + 2 * priors)
+    return np.asarray(np.log2(rows, out=rows).T)
+
+
+def sparse_log1p(table: Table, genes: Indices, scales: Floats) -> Matrix:
+    """log(1 + count * its sample's scale), as a CSR array, a block of samples at a time."""
+    parts, passed = [], 0
+    for batch in table.batches():
+        rows = sparse_rows(batch.values)[:, genes]
+        rows.data *= np.repeat(scales[passed : passed + rows.shape[0]], np.diff(rows.indptr))
+        np.log1p(rows.data, out=rows.data)
+        parts.append(rows)
+        passed += rows.shape[0]
+    return sp.vstack(parts, format="csr")
+
+
+def _of_genes(sizes: Floats, genes: Indices) -> Floats:
+    """To go with genes by samples, whether or not each gene has its own."""
+    return sizes if sizes.ndim == 1 else sizes[:, genes].T

@@ -10,7 +10,7 @@ from gradspca._arguments import check_result
 from gradspca._messages import listed, term
 from gradspca.annotation._enrichment import enrich
 from gradspca.data._columns import is_number
-from gradspca.data._genes import as_gene_series
+from gradspca.data._genes import as_gene_series, gene_column
 from gradspca.data._samples import given_columns, sample_labels, sheet_of
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table
@@ -68,11 +68,8 @@ def collect_contents(
 ) -> Contents:
     """From the arguments of `report`."""
     modules = as_module_set(modules)
-    result, members, names = (
-        modules.result,
-        modules.members,
-        list(map(str, modules.labels.categories)),
-    )
+    result, members = modules.result, modules.members
+    names = list(map(str, modules.labels.categories))
     members = members if modules.is_weighted else members.drop(columns="weight")
     renamed, scores = _renaming(rename, data, modules), _scores(modules, data, layer)
     study = read_record(
@@ -125,12 +122,7 @@ def _renaming(rename: Any, data: Table | None, modules: ModuleSet) -> dict[Any, 
         return {}
     if isinstance(rename, str):
         columns = data.container.gene_table if data else pd.DataFrame()
-        if rename not in columns:
-            raise ValueError(
-                f"{term('rename')} is {rename!r}, but the genes of the data have the columns "
-                f"{list(columns)}. Name one of those, or pass the names by gene."
-            )
-        rename = columns[rename]
+        rename = gene_column(columns, rename, "rename")
     genes = modules.members.index.append(pd.Index(modules.origin.background or [])).unique()
     names = as_gene_series(rename, genes, "rename").dropna()
     return {gene: name for gene, name in names.items() if name != ""}

@@ -13,6 +13,7 @@ from gradspca.data._infer_study import DEPTH
 from gradspca.data._study_record import read_record
 from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
+from gradspca.results._remarks import CORRELATIONS
 
 _REFERENCES = {
     "Vu et al. 2013": "Vu VQ, Cho J, Lei J, Rohe K (2013). Fantope projection and selection: a "
@@ -27,11 +28,6 @@ _REFERENCES = {
     "Statistical Society B 57(1), 289-300.",
 }
 _METHOD = "Fantope projection and selection (Vu et al. 2013; Qiu et al. 2023)"
-_CORRELATIONS = {
-    "pearson": "Pearson's correlation",
-    "spearman": "Spearman's correlation",
-    "bicor": "the biweight midcorrelation",
-}
 
 
 def methods_of(contents: Contents) -> tuple[str, list[str]]:
@@ -68,7 +64,7 @@ def _search(contents: Contents) -> Iterator[str]:
     searched += f" in {n_samples:,} samples" if n_samples else ""
     has_depth = settings.get("remove_depth") and read_record(origin.study).depths is not None
     removed = {"covariates": [*origin.covariates, *[DEPTH] * bool(has_depth)]}
-    matrix = _CORRELATIONS[origin.correlation] if settings.get("scale", True) else "covariance"
+    matrix = CORRELATIONS[origin.correlation] if settings.get("scale", True) else "covariance"
     yield f"Modules were sought among {searched}, by {matrix}{_after(removed)}."
     if origin.missing == "impute":
         yield "Any missing values were imputed by regression."

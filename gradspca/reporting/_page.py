@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gradspca._messages import counted
-from gradspca.io._tsv import write_table
+from gradspca.io._write import write_table
 from gradspca.reporting import _figures, _tables
 from gradspca.reporting._contents import Contents
 from gradspca.reporting._identifiers import without_identifiers

@@ -8,7 +8,7 @@ from typing import Any
 from gradspca._arguments import check_flag, check_save_path
 from gradspca._messages import collect_warnings
 from gradspca.data._table import open_table
-from gradspca.io._replace import replacing
+from gradspca.io._write import replacing
 from gradspca.reporting._contents import collect_contents
 from gradspca.reporting._page import page_of
 
@@ -67,7 +67,7 @@ def report(
         >>> gradspca.report(modules, "report.html", data=cells, traits="medium").name
         'report.html'
     """
-    given = dict(locals()) | {"data": None if data is None else open_table(data)}
+    given: dict[str, Any] = dict(locals()) | {"data": None if data is None else open_table(data)}
     target = check_save_path(path)
     check_flag("identifiers", identifiers)
     # Nothing is written unless all that is given can be shown.

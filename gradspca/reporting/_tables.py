@@ -119,31 +119,20 @@ def pathway_table(pathways: pd.DataFrame) -> dict[str, Any]:
 
 def preservation_table(tests: pd.DataFrame) -> dict[str, Any]:
     """All modules in one cohort."""
-    return as_text(
-        tests,
-        module="Module",
-        present="Genes present",
-        absent="Absent",
-        correlation="Mean correlation",
-        expected="In random genes",
-        effect="Difference",
-        p="p",
-        q="q",
+    counts = {"present": "Genes present", "absent": "Absent"}
+    return _difference_table(
+        tests, **counts, correlation="Mean correlation", expected="In random genes"
     )
 
 
 def comparison_table(tests: pd.DataFrame) -> dict[str, Any]:
     """All modules in two groups."""
     first, second = tests.attrs.get("levels", ["the first group", "the second group"])
-    return as_text(
-        tests,
-        module="Module",
-        first=f"Mean correlation in {first}",
-        second=f"In {second}",
-        effect="Difference",
-        p="p",
-        q="q",
-    )
+    return _difference_table(tests, first=f"Mean correlation in {first}", second=f"In {second}")
+
+
+def _difference_table(tests: pd.DataFrame, **headings: str) -> dict[str, Any]:
+    return as_text(tests, module="Module", **headings, effect="Difference", p="p", q="q")
 
 
 def _verdict(q: float, effect: float) -> str:

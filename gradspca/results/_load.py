@@ -1,9 +1,10 @@
 """Opening a saved result of either kind."""
 
 import os
+from io import BytesIO
 from typing import Any
 
-from gradspca.results._archive import FIT, MODULES, read_archive
+from gradspca.results._archive import FIT, MODULES, Format, PathLike, read_archive
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
 from gradspca.results._storage import from_archive_parts
@@ -18,6 +19,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         >>> list(gradspca.load("modules.zip").genes)
         ['M1', 'M2']
     """
-    with read_archive(path, FIT, MODULES) as (header, arrays):
-        kind = Fit if header["format"] == FIT.name else Modules
-        return from_archive_parts(kind, header, arrays)
+    return read_result(path, FIT, MODULES)
+
+
+def read_result(source: PathLike | BytesIO, *formats: Format) -> Any:
+    """A saved result in one of these formats."""
+    with read_archive(source, *formats) as (header, arrays):
+        return from_archive_parts(Fit if header["format"] == FIT.name else Modules, header, arrays)

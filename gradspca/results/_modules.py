@@ -19,11 +19,9 @@ from gradspca.data._table import Table
 from gradspca.io._gmt import write_gmt
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
-from gradspca.results._merged import merged_fields
-from gradspca.results._module_table import strongest_first
+from gradspca.results._module_table import merged_fields, strongest_first
 from gradspca.results._modules_summary import summarise
-from gradspca.results._new_covariates import adjusted_scores
-from gradspca.results._new_samples import AS_FITTED, new_samples, new_table
+from gradspca.results._new_samples import AS_FITTED, adjusted_scores, new_samples, new_table
 from gradspca.results._origin import settings_of_search, with_origin
 from gradspca.results._record import array, table
 from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._options import Options
-from gradspca.results._labels import decode_labels, encode_labels
+from gradspca.results._storage import decode_labels, encode_labels
 
 # A join or a file drops `attrs`. Nothing in the data would show that a robust correlation went with
 # them, so it has a column as well.

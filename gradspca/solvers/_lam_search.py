@@ -13,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from gradspca.covariance._screen import MemoryLimitError, Screen
+from gradspca._arguments import MemoryLimitError
+from gradspca.covariance._screen import Screen
 from gradspca.solvers._problem import Limit, OutOfEffortError, Settings, Solution, WarmStart
 
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.

@@ -5,8 +5,10 @@ maximise <S, X> - lam * sum |X_ij|  over symmetric X with 0 <= X <= I and trace 
 The non-negative problem adds X_ij >= 0 for every entry.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,9 +19,29 @@ from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each_band
-from gradspca.solvers._clock import Clock
 
 Limit: TypeAlias = Literal["max_seconds", "max_memory_gb"]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """So many `seconds` from its `start`."""
+
+    seconds: float = math.inf
+    start: float = field(default_factory=lambda: monotonic())
+
+    @property
+    def elapsed(self) -> float:
+        """In seconds."""
+        return monotonic() - self.start
+
+    def is_past(self, share: float = 1.0) -> bool:
+        """Whether this share of the time is over."""
+        return self.elapsed >= share * self.seconds
+
+    def part(self, share: float) -> "Clock":
+        """One that starts now, with this share of what is left."""
+        return Clock(share * max(self.seconds - self.elapsed, 0.0))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Solving at one lam."""
 
+import numpy as np
+
 from gradspca.covariance._screen import Screen
-from gradspca.linalg._arrays import import_torch
-from gradspca.solvers._closed_form import solve_diagonal, solve_unpenalised
+from gradspca.linalg._arrays import Floats, Indices, import_torch
 from gradspca.solvers._memory import require_memory
-from gradspca.solvers._problem import Problem, Settings, Solution
+from gradspca.solvers._problem import Problem, Round, Settings, Solution
 from gradspca.solvers.default._solver import DefaultSolver
 from gradspca.solvers.paper._admm import Admm
 from gradspca.solvers.paper._penalised_ppg import PenalisedPpg
@@ -36,3 +37,21 @@ def method_named(solver: str) -> MakeMethod:
     from gradspca.solvers.paper._adam import Adam
 
     return Adam
+
+
+def solve_unpenalised(problem: Problem) -> Solution:
+    """At lam = 0 the optimum is PCA, and U = 0 proves it."""
+    covariance = problem.covariance
+    return _exact(problem, np.arange(len(covariance)), covariance.principal_axes(problem.d))
+
+
+def solve_diagonal(problem: Problem) -> Solution:
+    """If no entry off the diagonal exceeds lam, the optimum is the d largest variances."""
+    largest = np.argsort(-problem.covariance.variances, kind="stable")[: problem.d]
+    return _exact(problem, np.sort(largest), np.eye(problem.d))
+
+
+def _exact(problem: Problem, features: Indices, factor: Floats) -> Solution:
+    variance = float(np.trace(problem.covariance.compress(features, factor)))
+    value = variance - problem.lam * problem.d
+    return Solution(features, factor, value, value, 0, [Round(0, len(features), value, value)])

@@ -14,7 +14,7 @@ from gradspca._options import Options
 from gradspca.data._covariates import Covariates
 from gradspca.data._table import Table
 from gradspca.linalg._arrays import Indices
-from gradspca.model._device import options_for
+from gradspca.model._inputs import options_for
 from gradspca.modules._discover import discover_modules
 from gradspca.modules._find_modules import find_modules
 from gradspca.modules._module_set import as_module_set

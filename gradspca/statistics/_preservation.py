@@ -11,8 +11,7 @@ from gradspca._messages import collect_warnings, counted, listed, silenced, warn
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands, threaded_bands
 from gradspca.modules._module_set import as_module_set
-from gradspca.statistics._circularity import seen_samples
-from gradspca.statistics._cohort import Cohort, read_cohort
+from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._random_sets import pools_of
 from gradspca.statistics._significance import LEVEL, p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import StandardisedMembers, standardise_members

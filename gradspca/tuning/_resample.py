@@ -1,12 +1,20 @@
-"""Many fits of one study, on any number of processes."""
+"""Many fits of one study, on any number of processes.
 
-from collections.abc import Callable, Sequence
+joblib keeps its workers for the next call, and counts on Python's exit handlers to stop them. R and
+the children of multiprocessing may run no such handlers, and a fork inherits the workers' queues
+without the thread that serves them.
+"""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from joblib import delayed
+from joblib import Parallel, delayed
+from joblib.parallel import LokyBackend
 
 from gradspca._arguments import check_number
 from gradspca._messages import ConvergenceWarning, caller, counted, messages_for, silenced, warn
@@ -17,12 +25,12 @@ from gradspca.data._table import Table
 from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.tuning._study import Study
-from gradspca.tuning._workers import answers_to
 
 Draw = TypeVar("Draw")
 Result = TypeVar("Result")
 
 FEWEST_SAMPLES = 3
+_IMPORTED_BY = os.getpid()
 
 
 def check_jobs(n_jobs: object) -> int | None:
@@ -76,3 +84,22 @@ def resample(
 def _run(work: Callable[[Study, Draw], Result], study: Study, draw: Draw, language: str) -> Result:
     with messages_for(language), silenced(), threaded_bands():
         return work(study, draw)
+
+
+class _ForOneCall(LokyBackend):  # type: ignore[misc]
+    """Leaves no worker behind, so that R is free to fork or to end."""
+
+    def terminate(self) -> None:
+        if self._workers is not None:
+            self._workers.terminate()
+        super().terminate()
+
+
+def answers_to(tasks: Iterable[Any], n_jobs: int | None) -> Generator[Any, None, None]:
+    """The results of joblib's delayed calls, in order, as they come."""
+    backend = None
+    if caller() == "r":
+        backend = _ForOneCall()
+    elif os.getpid() != _IMPORTED_BY or multiprocessing.parent_process() is not None:
+        n_jobs = 1
+    yield from Parallel(n_jobs, backend, return_as="generator")(tasks)

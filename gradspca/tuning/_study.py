@@ -11,9 +11,8 @@ from gradspca._progress import ProgressCallback, ignore_progress
 from gradspca.data._genes import masked_genes
 from gradspca.data._table import Container, Table, as_table
 from gradspca.linalg._arrays import Indices
-from gradspca.model._device import options_for
 from gradspca.model._fitter import Fitter
-from gradspca.model._inputs import read_samples
+from gradspca.model._inputs import options_for, read_samples
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gradspca.covariance._cache import cache_if_faster
+from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._nearest import nearest
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import sampled_covariance

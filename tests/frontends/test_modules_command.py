@@ -24,7 +24,7 @@ def _files(frame, tmp_path, monkeypatch):
 @pytest.fixture
 def _no_figure(monkeypatch):
     """Drawing takes longer than all the rest."""
-    monkeypatch.setattr("gradspca.frontends.shell._modules_command.write_figure", lambda *_: None)
+    monkeypatch.setattr("gradspca.frontends.shell._commands.write_figure", lambda *_: None)
 
 
 def run(line):

@@ -128,7 +128,7 @@ def test_an_option_arrives(frame, front_end, entry, monkeypatch, tmp_path):
     def stop(**given):
         raise ArrivedError(given)
 
-    monkeypatch.setattr("gradspca.model._device.check_options", stop)
+    monkeypatch.setattr("gradspca.model._inputs.check_options", stop)
     monkeypatch.chdir(tmp_path)
     data, value = AnnData(frame, layers={"word": frame}), other_value(entry)
     with pytest.raises(ArrivedError) as arrival:

@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from gradspca.linalg._arrays import to_host
-from gradspca.linalg._fantope import capped_simplex, feasible_factor
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector, capped_simplex, feasible_factor
 from tests.oracles import assert_in_fantope
 from tests.synthetic import with_spectrum
 

@@ -37,7 +37,7 @@ class LikeCuda(torch.overrides.TorchFunctionMode):
     ],
 )
 def test_a_set_moves_to_the_device_as_it_grows(shape, sizes, options, monkeypatch):
-    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 400)
+    monkeypatch.setattr("gradspca.linalg._arrays.FEWEST_ON_DEVICE", 400)
     values = modules(*shape, sizes, seed=0).to_numpy()
     expected = gradspca.fit(values, 3, **options)
     with LikeCuda():

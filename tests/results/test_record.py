@@ -8,11 +8,12 @@ import pytest
 from anndata import AnnData
 
 import gradspca
+from gradspca._messages import from_r_terms
 from gradspca.cli import main
 from gradspca.frontends.r._encode import encode
-from gradspca.results._archive import FIT, write_archive
+from gradspca.results._archive import FIT, read_archive, write_archive
 from gradspca.results._record import array, single_values
-from gradspca.results._storage import archive_parts, read_result
+from gradspca.results._storage import archive_parts, from_archive_parts
 from tests.oracles import assert_identical
 
 
@@ -25,9 +26,19 @@ class LaterFit(gradspca.Fit):
     residuals: pd.DataFrame | None = array("samples", "components", default=None)
 
 
+def read_later(path):
+    with read_archive(path, FIT) as parts:
+        return from_archive_parts(LaterFit, *parts)
+
+
+def sent_to_r(fit, part):
+    sent = encode(fit)[part]
+    return dict(zip(sent["names"]["values"], sent["values"], strict=True))
+
+
 def test_new_fields_take_their_defaults_from_an_older_file(reference, tmp_path):
     reference.save(tmp_path / "fit")
-    later = read_result(LaterFit, FIT, tmp_path / "fit")
+    later = read_later(tmp_path / "fit")
     assert (later.flavour, later.strength, later.residuals) == ("plain", None, None)
     assert_identical(later, reference)
 
@@ -36,11 +47,11 @@ def test_a_new_field_reaches_every_form_by_being_declared(reference, tmp_path):
     new = {"flavour": "mild", "strength": np.arange(120.0), "residuals": -reference.scores}
     later = LaterFit(**vars(reference), **new)
     later.save(tmp_path / "fit")
-    assert_identical(read_result(LaterFit, FIT, tmp_path / "fit"), later)
+    assert_identical(read_later(tmp_path / "fit"), later)
     assert_identical(gradspca.load(tmp_path / "fit"), reference)
     assert single_values(later)["flavour"] == "mild"
-    assert new.keys() <= fit_for_r(later)["record"].keys()
-    assert fit_for_r(later)["axes"]["strength"] == ("genes",)
+    assert new.keys() <= sent_to_r(later, "record").keys()
+    assert sent_to_r(later, "axes")["strength"] == ("genes",)
 
 
 @pytest.mark.parametrize("lost", ["objective", "history", "factor", "scores"])
@@ -64,8 +75,7 @@ def test_every_form_has_the_same_single_values(frame, tmp_path):
     assert (expected["tighten"], expected["layer"]) == (True, "logcounts")
     with zipfile.ZipFile(tmp_path / "fit.zip") as archive:
         header = json.loads(archive.read("header.json"))
-    sent = encode(fit)["record"]
-    in_r = dict(zip(sent["names"]["values"], sent["values"], strict=True))
+    in_r = from_r_terms(sent_to_r(fit, "record"))
     summary = json.loads((tmp_path / "summary.json").read_text())
     for form in (header, summary, adata.uns["gradspca"], in_r):
         assert {name: form[name] for name in expected} == pytest.approx(expected)

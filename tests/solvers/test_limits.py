@@ -18,7 +18,7 @@ S = np.corrcoef(CROWDED.T)
 @pytest.fixture
 def _ticking(monkeypatch):
     """Every look at the clock takes a second, so that no test depends on the machine's speed."""
-    monkeypatch.setattr("gradspca.solvers._clock.monotonic", itertools.count().__next__)
+    monkeypatch.setattr("gradspca.solvers._problem.monotonic", itertools.count().__next__)
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_a_limit_that_is_no_time_is_refused(seconds):
     ],
 )
 def test_a_slow_fit_says_why_once(values, d, options, cause, caplog, monkeypatch):
-    monkeypatch.setattr("gradspca.model._slow._LONG_SECONDS", 150 if "chance" in cause else 2)
+    monkeypatch.setattr("gradspca.model._warnings._LONG_SECONDS", 150 if "chance" in cause else 2)
     gradspca.fit(values, d, **options)
     (message,) = caplog.messages
     assert cause in message
@@ -85,7 +85,7 @@ def test_a_slow_fit_says_why_once(values, d, options, cause, caplog, monkeypatch
 @pytest.mark.slow
 def test_the_notice_needs_no_terminal():
     script = (
-        "import gradspca, gradspca.model._slow as slow; slow._LONG_SECONDS = 0;"
+        "import gradspca, gradspca.model._warnings as slow; slow._LONG_SECONDS = 0;"
         "gradspca.fit(gradspca.datasets.myoblasts(), 2, lam=0.5)"
     )
     done = subprocess.run(

@@ -20,7 +20,7 @@ class ProductTypes(torch.overrides.TorchFunctionMode):
 
 @pytest.fixture(autouse=True)
 def _all_on_the_device(monkeypatch):
-    monkeypatch.setattr("gradspca.linalg._placement.FEWEST_ON_DEVICE", 0)
+    monkeypatch.setattr("gradspca.linalg._arrays.FEWEST_ON_DEVICE", 0)
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ test_that("ids that do not all match are never taken by position", {
   expect_error(tested(traits[-1, ]), "59 rows")
   sheet <- cbind(traits, sample = colnames(values))
   expect_warning(found <- tested(sheet, NULL), "does not name its samples")
-  expect_equal(found, expected)
+  expect_equal(found, expected, ignore_attr = "about")
   ranked <- cbind(traits, rank = shuffled)
   expect_warning(found <- tested(ranked, as.character(1:60)), "column 'rank'")
   expect_true("rank" %in% found$trait)

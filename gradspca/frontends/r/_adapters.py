@@ -1,4 +1,4 @@
-"""The calls from R that no public function answers, since Python's would need anndata or sklearn."""
+"""The calls from R that no public function answers as it stands."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+import gradspca
 from gradspca.data._genes import in_order
 from gradspca.data._samples import aligned, sheet_of, sheet_with
 from gradspca.data._table import Table
@@ -30,6 +31,14 @@ def prepare_assay(data: Table, samples: Any, keeps_sheet: bool, **options: Any) 
     line = describe_preparation(prepared.report, prepared.kept)
     answer = {"values": values, "kept": prepared.kept, "report": prepared.report}
     return answer | {"line": line, "record": record, "columns": added}
+
+
+def write_report(**arguments: Any) -> None:
+    """Inside R, matplotlib has no window to open."""
+    import matplotlib
+
+    matplotlib.use("agg")
+    gradspca.report(**arguments)
 
 
 def stream_options(**options: Any) -> dict[str, Any]:

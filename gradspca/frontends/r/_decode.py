@@ -14,6 +14,7 @@ from gradspca._messages import from_r_terms, term
 from gradspca.data._stored import Stored
 from gradspca.data._table import Container, Table, open_table
 from gradspca.frontends.r._encode import FIT_FIELDS_IN_R
+from gradspca.io._r_values import decode_column
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._fit import Fit, component_names
 from gradspca.results._module_table import hub_text
@@ -33,23 +34,9 @@ def decode(value: Any) -> Any:
     return list(map(decode, value)) if isinstance(value, list) else value
 
 
-def _numbers(values: Any, storage: str) -> Any:
-    if storage == "logical":
-        return pd.array(values, "boolean") if np.isnan(values).any() else values != 0
-    return (
-        values.astype(np.int64) if storage == "integer" and not np.isnan(values).any() else values
-    )
-
-
-def _times(seconds: Any, is_date: bool) -> Any:
-    spans = pd.to_timedelta(seconds, unit="s")
-    return pd.Timestamp(0) + spans if is_date else spans
-
-
 def _index(names: Any, count: int) -> pd.Index:
-    if names is None:
-        return pd.RangeIndex(count)
-    return pd.Index(names, dtype=object if isinstance(names, list) else None)
+    dtype: Any = object if isinstance(names, list) else None
+    return pd.RangeIndex(count) if names is None else pd.Index(names, dtype=dtype)
 
 
 def _frame(names: list[str], columns: list[Any], rows: pd.Index, about: Any) -> pd.DataFrame:
@@ -58,7 +45,7 @@ def _frame(names: list[str], columns: list[Any], rows: pd.Index, about: Any) -> 
     return frame
 
 
-def _with_lists(notes: dict[str, Any] | None) -> dict[str, Any]:
+def _with_lists(notes: dict[str, Any] | None) -> dict[Any, Any]:
     return {
         name: np.ravel(np.asarray(x, object)).tolist() if name in _LISTS else x
         for name, x in (notes or {}).items()
@@ -124,7 +111,7 @@ def _module_set(
     if rows is not None:
         places = pd.Series(rows - 1, members["hub_rank"]).groupby(members["module"].to_numpy())
         ranks = range(1, members["hub_rank"].max() + 1)
-        positions = {name: x.reindex(ranks, fill_value=-1).tolist() for name, x in places}
+        positions = {str(name): x.reindex(ranks, fill_value=-1).tolist() for name, x in places}
         genes = pd.Index(genes, dtype=object)
         origin = replace(origin, genes=genes, fitted=genes.isin(background), positions=positions)
     return as_module_set(members, origin)
@@ -149,9 +136,8 @@ def _source(
 
 _KINDS: dict[str, Callable[..., Any]] = {
     "dict": lambda names, values: dict(zip(names, values, strict=True)),
-    "numbers": _numbers,
-    "factor": pd.Categorical.from_codes,
-    "times": _times,
+    "vector": decode_column,
+    "durations": lambda seconds: pd.to_timedelta(seconds, unit="s"),
     "series": lambda values, names: pd.Series(values, pd.Index(names, dtype=object)),
     "index": _index,
     "frame": _frame,

@@ -11,6 +11,7 @@ import pandas as pd
 from gradspca._messages import term
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table, has_names
+from gradspca.io._r_values import encode_column
 from gradspca.results._fit import Fit, is_nearly_tied
 from gradspca.results._modules import Modules
 from gradspca.results._record import axes_of, record_of
@@ -51,22 +52,11 @@ def _kind(kind: str, **parts: Any) -> dict[str, Any]:
 
 
 def _vector(column: pd.Series) -> Any:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = list(map(str, column.cat.categories))
-        return _kind(
-            "factor", codes=column.cat.codes.array, levels=levels, ordered=column.cat.ordered
-        )
-    if column.dtype.kind in "mM":
-        is_date = column.dtype.kind == "M"
-        spans = column - pd.Timestamp(0) if is_date else column
-        return _kind("times", seconds=spans.dt.total_seconds().array, is_date=is_date)
-    if column.dtype.kind in "biuf":
-        is_whole = column.dtype.kind != "f" and not (column.astype(float).abs() >= 2**31).any()
-        storage = "logical" if column.dtype.kind == "b" else "integer" if is_whole else "double"
-        values = column.to_numpy(float, na_value=np.nan)
-        return {"kind": "numbers", "values": values, "storage": storage}
-    missing = column.isna().to_numpy()
-    return {"kind": "text", "values": list(map(str, column.tolist())), "missing": missing}
+    values, storage, attributes = encode_column(column)
+    if storage == "character":
+        missing = column.isna().to_numpy()
+        return {"kind": "text", "values": [x or "" for x in values], "missing": missing}
+    return _kind("vector", storage=storage, attributes=attributes or None) | {"values": values}
 
 
 def _names(index: pd.Index) -> Any:
@@ -96,9 +86,8 @@ def _result(result: Fit | Modules) -> dict[str, Any]:
         study, kind, weights = read_record(result.study), "fit", result.loadings
         record |= {"nearly_tied": is_nearly_tied(result), "n_samples": len(scores)}
         record["cell_total"] = study.scale.total if study.of_cells and study.scale else None
-        record, axes = (
-            {FIT_FIELDS_IN_R.get(x, x): y for x, y in z.items()} for z in (record, axes)
-        )
+        record = {FIT_FIELDS_IN_R.get(name, name): x for name, x in record.items()}
+        axes = {FIT_FIELDS_IN_R.get(name, name): x for name, x in axes.items()}
     else:
         kind, weights = "modules", result.weights
         record["certifies"] = re.sub(r"\blam\b", term("lam"), result.certifies)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 from warnings import WarningMessage
 
+import matplotlib
+
 import gradspca
-from gradspca.frontends._screenless import draw_off_screen
 from gradspca.frontends.shell._parser import COMMANDS
 from gradspca.reporting._identifiers import WITHHELD, without_identifiers
 
@@ -40,6 +41,7 @@ def require_writable(given: dict[str, Any]) -> Path:
 
 def write_results(outcome: Outcome, given: dict[str, Any], caught: list[WarningMessage]) -> None:
     """Write all files aside and then move them in, so that a failure leaves none."""
+    matplotlib.use("agg")  # There may be no screen.
     command, folder = COMMANDS[given["command"]], given["out"]
     with tempfile.TemporaryDirectory(prefix=".gradspca-", dir=require_writable(given)) as aside:
         for name, write in outcome.writers.items():
@@ -80,9 +82,3 @@ def _withhold_identifiers(summary: dict[str, Any], data: Any, given: dict[str, A
     for part in (summary, summary.get("prepare_counts", {})):
         if "cautions" in part:
             part["cautions"] = withheld(part["cautions"])
-
-
-def write_figure(draw: Callable[[], Any], path: Path) -> None:
-    """Without needing a screen."""
-    draw_off_screen()
-    draw().savefig(path, dpi=150)

@@ -1,16 +1,18 @@
 """From a table's first rows to a plan for reading all of them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, islice, zip_longest
 
 import pandas as pd
 
-from gradspca._messages import term
+from gradspca._arguments import check_flag, check_whole, require_room
+from gradspca._messages import caller, term, warn
+from gradspca._options import option
 from gradspca.io import _headings as known
-from gradspca.io._budget import require_room
-from gradspca.io._counters import is_counter
+from gradspca.io._headings import is_counter
+from gradspca.io._text import TOO_LARGE
 from gradspca.io.tables._annotation_columns import known_annotation, other_measures
-from gradspca.io.tables._genes_in_rows import has_genes_in_rows
 from gradspca.io.tables._layout import Layout
 from gradspca.io.tables._name_columns import Column, columns_of_names
 from gradspca.io.tables._numbers import Marks, given_decimal, judge_marks
@@ -21,21 +23,33 @@ from gradspca.io.tables._other_tables import (
 )
 from gradspca.io.tables._rows import Row, Rows
 
+# Fewer rows than this, under the heading "sample", could as well be samples as genes.
+_MANY_GENES = 1000
+
+
+def _check_mark(name: str, mark: object) -> str:
+    mark = "\t" if mark == r"\t" else mark
+    if not isinstance(mark, str) or len(mark) != 1:
+        raise ValueError(f"{term(name)} must be one character, but it is {mark!r}.")
+    return mark
+
 
 @dataclass(frozen=True, kw_only=True)
 class TextOptions:
     """What `read` takes for a table."""
 
-    genes_in_rows: bool | None = True
-    sheet: str | int | None = None
-    sep: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
+    genes_in_rows: bool | None = option(None, check_flag)
+    sheet: str | int | None = option(
+        None, lambda name, x: x if isinstance(x, str) else check_whole(name, x, 0)
+    )
+    sep: str | None = option(None, _check_mark)
+    decimal: str | None = option(None, _check_mark)
+    thousands: str | None = option(None, _check_mark)
     encoding: str = "utf-8"
-    skip_rows: int = 0
-    header: bool | None = None
-    row_names: bool | None = None
-    annotation: tuple[str, ...] = ()
+    skip_rows: int = option(0, partial(check_whole, least=0))
+    header: bool | None = option(None, check_flag)
+    row_names: bool | None = option(None, check_flag)
+    annotation: tuple[str, ...] = option((), lambda _, x: (x,) if isinstance(x, str) else tuple(x))
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ def plan_reading(
     values, counters = _name_values(values, layout, options, genes_in_rows)
     most_rows = rows.count(max_bytes / 8 / len(values) + layout.start) - layout.start
     size = f"about {most_rows:,} rows of {len(values):,} values"
-    require_room(8 * most_rows * len(values), max_bytes, size)
+    require_room(8 * most_rows * len(values), max_bytes, size, TOO_LARGE)
     marks = _marks(values, rows.usual_decimal, options)
     width = max(
         columns[-1].place + 1, *map(len, islice(rows, layout.start, layout.start + len(body)))
@@ -138,3 +152,31 @@ def _marks(values: list[Column], usual: str, options: TextOptions) -> Marks:
         return Marks(decimal, options.thousands)
     marks = judge_marks([cell for column in values for cell in column.cells], usual)
     return replace(marks, thousands=options.thousands)
+
+
+def has_genes_in_rows(names: Column, headings: Row, rows: Rows) -> bool:
+    """Names count for more than the heading above them: UCSC Xena heads its genes "sample"."""
+    is_of_genes = names.key.startswith(("gene", "probe", "symbol"))
+    if is_of_genes or known.look_like_genes(names.cells) or known.look_like_samples(headings):
+        return True
+    signs = known.look_like_genes(headings) + known.look_like_samples(names.cells)
+    is_of_samples = names.is_a(known.SAMPLE_IDS)
+    if signs + is_of_samples != 1:
+        return signs + is_of_samples == 0
+    # On one sign alone, the shape decides, and the user is told.
+    n_rows = rows.count(0) - 1
+    is_tall = n_rows > len(headings)
+    is_like_xena = names.key == "sample" and n_rows >= max(_MANY_GENES, 2 * len(headings))
+    flags = "--samples-in-rows or --genes-in-rows" if caller() == "shell" else term("genes_in_rows")
+    remedy = f"with {flags}, or by heading the names 'gene'"
+    if is_tall and is_of_samples and not is_like_xena:
+        raise ValueError(
+            f"its rows, {list(names.cells[:2])} under {names.heading!r}, could be samples or "
+            f"genes. Say which {remedy}."
+        )
+    of_rows, of_columns = ("genes", "samples") if is_tall else ("samples", "genes")
+    warn(
+        f"Took the rows, such as {names.cells[0]!r}, for {of_rows}, and the columns, such as "
+        f"{headings[-1]!r}, for {of_columns}. Change or confirm that {remedy}."
+    )
+    return is_tall

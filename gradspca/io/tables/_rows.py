@@ -51,7 +51,7 @@ class Rows:
             yield from self._split(text)
 
     def chunks(self, start: int, **options: Any) -> Iterator[pd.DataFrame]:
-        """The rows from `start` on, with any blank ones, by `pandas.read_csv` with these options."""
+        """The rows from `start` on, with any blank ones, by `pandas.read_csv`."""
         options |= {"sep": self.sep, "skipinitialspace": True, "skip_blank_lines": False}
         with self._opened() as (text, _):
             list(islice(self._split(text), start) if start else islice(text, self.skip_rows))

@@ -77,7 +77,7 @@ class Body:
             "chunksize": max(_CHUNK_CELLS // plan.width, int(fewest)),
         }
 
-    def _take(self, chunk: pd.DataFrame) -> bool:
+    def _take(self, chunk: Any) -> bool:
         """Returns whether its rows are plainly whole, with nothing beside the columns."""
         texts = np.column_stack([chunk.pop(place).to_numpy(object) for place in self.others])
         values, is_text = chunk.to_numpy(), np.array([x.kind not in "iuf" for x in chunk.dtypes])

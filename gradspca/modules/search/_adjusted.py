@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
-from gradspca.covariance._cache import cache_if_faster
+from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._operator import Products
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import SampledCovariance

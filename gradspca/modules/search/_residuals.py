@@ -1,5 +1,6 @@
 """The genes less their covariates, made dense only a block at a time."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +10,8 @@ import scipy.sparse as sp
 
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
-from gradspca.data._reader import Reader, Standardised
+from gradspca.data._reader import Standardised
 from gradspca.linalg._arrays import Device, Floats, Indices
-from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**19
 _NEGLIGIBLE = 1e-20  # Of a gene's sum of squares, which is 1.
@@ -30,7 +30,8 @@ class Residuals:
         """One pass finds the effects, if there are covariates."""
         effects = np.zeros((basis.shape[1], len(reader.genes)))
         if len(effects):
-            effects = sum(_by_samples(reader, lambda rows, block: basis[rows].T @ block), effects)
+            parts = reader.each_band(lambda rows, block: basis[rows].T @ block, _BAND_ENTRIES)
+            effects = sum(parts, effects)
         return cls(reader, basis, effects)
 
     @property
@@ -41,11 +42,10 @@ class Residuals:
     def each_band(
         self, work: Callable[[slice, Floats], Any], device: Device = None
     ) -> Iterator[Any]:
-        """`work` on the rows and the values of each band of samples, in order."""
-        return _by_samples(
-            self.reader,
-            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)),
-            device,
+        """As `Reader.each_band`. A band is a whole batch if the work is done on a device."""
+        entries = _BAND_ENTRIES if device is None else sys.maxsize
+        return self.reader.each_band(
+            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), entries
         )
 
     def of_samples(self, rows: Indices) -> "Residuals":
@@ -74,16 +74,3 @@ class Residuals:
         if len(self.effects):
             block -= self.basis[rows] @ self.effects[:, genes]
         return block
-
-
-def _by_samples(
-    reader: Standardised, work: Callable[[slice, Floats], Any], device: Device = None
-) -> Iterator[Any]:
-    """Bands are as large as a batch if the work is done on a device."""
-    for span, batch in reader.batches():
-
-        def on_band(band: slice, first: int = span.start, batch: Reader = batch) -> Any:
-            return work(slice(first + band.start, first + band.stop), batch.block(ALL, band, "C"))
-
-        parts = bands(batch.n_samples, len(batch.genes), _BAND_ENTRIES)
-        yield from each(on_band, parts if device is None else [slice(0, batch.n_samples)])

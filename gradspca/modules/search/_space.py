@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca.covariance._cache import cache_if_faster
-from gradspca.covariance._operator import Weights
+from gradspca.covariance._given import cache_if_faster
+from gradspca.covariance._operator import Root, Weights
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.covariance._root import Root
 from gradspca.covariance._sampled import SampledCovariance
 from gradspca.linalg._arrays import (
     Array,
@@ -111,7 +110,7 @@ class Space:
             root = Root(genes, (correlations.scales > 0).astype(float))
             covariance = cache_if_faster(root, n_samples, precision, max_bytes)
             if covariance is root and device is None:
-                covariance = replace(root, by_sample=np.ascontiguousarray(genes.T))
+                root.by_sample = np.ascontiguousarray(genes.T)
             correlations = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
         parts = bands(n_samples, p, _BAND_ENTRIES) if device is None else [slice(0, n_samples)]
         return replace(

@@ -13,13 +13,13 @@ from gradspca.linalg._arrays import (
     cast,
     index_for,
     namespace,
+    placed,
     precision_of,
     roundoff,
     zeros,
 )
 from gradspca.linalg._box import Box
 from gradspca.linalg._eigen import extension, krylov, random_vectors
-from gradspca.linalg._placement import placed
 from gradspca.linalg._threads import each_band, inner_products, product
 from gradspca.solvers._stopping import feasible_dual
 from gradspca.solvers.default import _schedule as schedule

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.linalg._arrays import Precision, cast, to_host
-from gradspca.linalg._placement import placed
+from gradspca.linalg._arrays import Precision, cast, placed, to_host
 from gradspca.solvers._memory import most_members
 from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule

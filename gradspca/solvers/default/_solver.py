@@ -31,9 +31,14 @@ from gradspca.solvers.default._dual_matrix import DualMatrix
 from gradspca.solvers.default._growth import Growth
 from gradspca.solvers.default._polish import Polisher
 from gradspca.solvers.default._splitting import LocalValues, Pace
-from gradspca.solvers.default._start import first_working_set, leading_pairs, spread_of
+from gradspca.solvers.default._start import (
+    first_working_set,
+    leading_pairs,
+    resumed,
+    spread_of,
+    warm_start,
+)
 from gradspca.solvers.default._stepper import Point, Stepper
-from gradspca.solvers.default._warm_start import resumed, warm_start
 from gradspca.solvers.default._working_set import precision_for
 
 

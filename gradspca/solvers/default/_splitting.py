@@ -18,7 +18,7 @@ import numpy as np
 from gradspca.linalg._arrays import Array, namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._eigen import eigenpairs
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import each_band, inner_products
 from gradspca.linalg._tiled import TiledMatrix
 from gradspca.solvers.default import _schedule as schedule

@@ -1,9 +1,15 @@
-"""The features that the solver iterates on, and its iterates as that set changes."""
+"""The features that the solver iterates on, and its iterates as that set changes.
+
+Some optimal X is zero between such groups, where U = S is a dual optimum. So the steps can skip
+those entries, and the groups share only the level at which the projection cuts their eigenvalues.
+"""
 
 import math
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gradspca.covariance._graph import Graph
 from gradspca.covariance._operator import Covariance
@@ -14,23 +20,25 @@ from gradspca.linalg._arrays import (
     Indices,
     Precision,
     cast,
+    device_for,
     device_of,
     index_for,
     keeps_float32,
     namespace,
+    placed,
     precision_of,
     roundoff,
     submatrix,
     to_host,
     zeros,
 )
+from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._eigen import Ritz, eigenpairs, orthonormal_in_order
-from gradspca.linalg._placement import device_for, placed
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector
+from gradspca.linalg._threads import each_band
 from gradspca.solvers._problem import Problem
 from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
-from gradspca.solvers.default._groups import separated
 from gradspca.solvers.default._splitting import Splitting
 
 
@@ -123,3 +131,33 @@ def precision_for(ritz: Ritz, rule: StoppingRule, device: Device) -> Precision:
     needed = schedule.FLOAT32_HEADROOM * roundings * roundoff(np.float32) * norm
     is_enough = needed < rule.allowed_gap(float(ritz.values[: rule.d].sum()))
     return np.float32 if is_enough and keeps_float32(device) else np.float64
+
+
+def joined_parts(links: NDArray[np.bool_], smallest: int) -> list[Indices]:
+    """The connected parts, the largest first, with small ones joined up to this size."""
+    parts = sorted(connected_parts(links), key=len, reverse=True)
+    order, ends = np.concatenate(parts), [0]
+    for end in accumulate(map(len, parts)):
+        if end - ends[-1] >= smallest and end < len(order):
+            ends.append(end)
+    return np.split(order, ends[1:])
+
+
+def separated(old: Splitting) -> tuple[Indices, Splitting]:
+    """An order of the features by group, and the iterates in that order."""
+    links = np.concatenate(
+        each_band(lambda band: to_host(old.box.sizes(old.block[band]) > old.lam), old.block)
+    )
+    parts = joined_parts(links, schedule.SMALLEST_GROUP)
+    if len(parts[0]) >= schedule.WHOLE_SHARE * len(links):
+        return np.arange(len(links)), old
+    order, ends = np.concatenate(parts), accumulate(map(len, parts), initial=0)
+    groups = tuple(slice(start, stop) for start, stop in pairwise(ends))
+    block = submatrix(old.block, order, order)
+    sparse, dual = zeros(block.shape, block), block * 1
+    for group in groups:
+        sparse[group, group] = submatrix(old.sparse, order[group], order[group])
+        dual[group, group] = submatrix(old.dual, order[group], order[group])
+    new = old.moved(block, sparse, dual, old.projector.vectors[index_for(order, block)])
+    new.groups = groups
+    return order, new

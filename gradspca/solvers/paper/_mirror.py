@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from gradspca.linalg._arrays import Floats, clip
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import product
 
 _RELAXATION = 1.5  # Between 1, which is the plain method, and 2.

@@ -9,8 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gradspca.linalg._arrays import Floats, like
-from gradspca.linalg._fantope import capped_simplex_shift
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._fantope import Projector, capped_simplex_shift
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import Pace, Splitting
 from gradspca.solvers.paper._penalty import PenaltyWeights, penalty_weights

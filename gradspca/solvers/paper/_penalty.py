@@ -7,8 +7,7 @@ import numpy as np
 
 from gradspca._arguments import check_non_negative, check_whole
 from gradspca.linalg._arrays import Array, device_of, like, to_host
-from gradspca.linalg._eigen import eigenpairs
-from gradspca.linalg._extremes import extremes
+from gradspca.linalg._eigen import eigenpairs, extremes
 
 
 class PenaltyWeights(NamedTuple):

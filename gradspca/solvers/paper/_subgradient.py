@@ -6,9 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from gradspca.linalg._arrays import Array, clip, index_for, like, namespace
-from gradspca.linalg._eigen import improve_pairs
-from gradspca.linalg._extremes import rough_extremes
-from gradspca.linalg._projector import Projector
+from gradspca.linalg._eigen import improve_pairs, rough_extremes
+from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import each_band, product
 from gradspca.solvers.paper._penalty import penalty_weights
 from gradspca.solvers.paper._whole import FAINTEST, Iterate, Whole

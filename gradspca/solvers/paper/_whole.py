@@ -8,21 +8,18 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from gradspca._arguments import require_room
 from gradspca._messages import term
 from gradspca.covariance._graph import Graph
-from gradspca.covariance._screen import MemoryLimitError
-from gradspca.linalg._arrays import Array, cast, namespace, to_host
+from gradspca.linalg._arrays import Array, cast, clip, namespace, placed, to_host
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, improve_pairs
 from gradspca.linalg._fantope import feasible_factor
-from gradspca.linalg._placement import placed
 from gradspca.linalg._threads import product
-from gradspca.solvers._clock import Clock
-from gradspca.solvers._problem import Problem, Round, Settings, Solution, Strain
+from gradspca.solvers._problem import Clock, Problem, Round, Settings, Solution, Strain
 from gradspca.solvers._stopping import StoppingRule, feasible_dual
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._start import leading_pairs
-from gradspca.solvers.paper._dual_point import dual_for
 
 FAINTEST = 1e-8  # The least eigenvalue that a factor is given, so that it keeps rank d.
 _MATRICES_HELD = 12  # By any of the methods and its checks, in float64.
@@ -31,6 +28,9 @@ _MU_MARGIN = 1.2  # Over the estimated multipliers, which are rough.
 _RANK_CUTS = 5  # Ranks that are tried, from d up.
 _ROW_CUTS = (0, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2)  # Of the longest row.
 _STEP_GROWTH = 0.25  # Checks grow rarer, as each costs many steps.
+_STEPS = 30  # Each costs about as much as a step of the method.
+_CLEARLY_NON_ZERO = 0.01  # Of the largest entry of X.
+_CLEARLY_PRESENT = 0.05  # An eigenvalue of X.
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,11 @@ class WholeRun:
     """Keeps the best feasible point and the best dual point that a method has passed."""
 
     def __init__(self, problem: Problem, graph: Graph, settings: Settings) -> None:
-        _require_room(len(graph), settings)
+        what = f"This solver holds all {len(graph):,} genes that pass screening, which"
+        remedy = f"raise {term('lam')}, or use the default solver"
+        require_room(
+            8 * _MATRICES_HELD * len(graph) ** 2, settings.max_memory_gb * 1e9, what, remedy
+        )
         self.problem, self.features, self.settings = problem, graph.features, settings
         self.rng = np.random.default_rng(settings.random_state)
         leading = leading_pairs(graph, problem.d, self.rng)
@@ -197,11 +201,21 @@ def _distance(first: Array, second: Array) -> float:
     return math.sqrt(max(products[0] - products[1] - products[2] + products[3], 0.0))
 
 
-def _require_room(size: int, settings: Settings) -> None:
-    needed = _MATRICES_HELD * 8e-9 * size**2
-    if needed > settings.max_memory_gb:
-        raise MemoryLimitError(
-            f"This solver holds all {size:,} genes that pass screening, which takes about "
-            f"{needed:.2g} GB, above max_memory_gb = {settings.max_memory_gb:g}. Use the "
-            f"default solver, raise {term('lam')}, or raise max_memory_gb."
-        )
+def dual_for(block: Array, factor: Array, lam: float) -> Array:
+    """The U that comes nearest to proving X = factor factor' optimal.
+
+    At the optimum, U is lam times the sign of each non-zero entry of X, and S - U maps the range of
+    X into itself. Accelerated projected steps move the other entries toward that.
+    """
+    xp, norms = namespace(block), column_norms(factor)
+    present = norms**2 >= min(_CLEARLY_PRESENT, float(xp.max(norms)) ** 2)
+    vectors, solution = factor[:, present] / norms[present], factor @ factor.T
+    is_fixed = xp.abs(solution) > _CLEARLY_NON_ZERO * xp.max(solution)
+    fixed = lam * xp.sign(solution)
+    dual = ahead = xp.where(is_fixed, fixed, clip(block, lam))
+    for step in range(_STEPS):
+        images = (block - ahead) @ vectors
+        spill = (images - vectors @ (vectors.T @ images)) @ vectors.T
+        moved = xp.where(is_fixed, fixed, clip(ahead + spill + spill.T, lam))
+        dual, ahead = moved, moved + step / (step + 3) * (moved - dual)
+    return dual

@@ -16,8 +16,7 @@ from gradspca.data._samples import sample_labels, two_groups
 from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands, each, threaded_bands
 from gradspca.modules._module_set import as_module_set
-from gradspca.statistics._circularity import seen_samples
-from gradspca.statistics._cohort import Cohort, read_cohort
+from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._independence import require_independent_groups
 from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import standardise_members
