@@ -14,7 +14,7 @@ own_arguments <- function(further = NULL) {
       toString(union(own[-seq_len(match("...", own))], further)), "."
     )
   }
-  if (anyDuplicated(given)) abort(given[anyDuplicated(given)], " is given twice.")
+  for (name in given[duplicated(given)]) abort(name, " is given twice.")
   c(lapply(stats::setNames(nm = setdiff(own, "...")), get, frame), dots)
 }
 

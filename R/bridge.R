@@ -11,8 +11,8 @@ call_python <- function(name, arguments) {
   for (path in intersect(c("folder", "path"), names(singles))) {
     arguments[[path]] <- path.expand(arguments[[path]])
   }
-  arguments <- to_python(stats::setNames(arguments, c(names(arguments), character())))
-  answer <- python_core()$call(name, arguments, interactive())
+  names(arguments) <- as.character(names(arguments))
+  answer <- python_core()$call(name, to_python(arguments), interactive())
   for (text in answer$warnings) warning(text, call. = FALSE)
   if (isTRUE(answer$lacks_module %in% names(python_extras))) {
     require_python_packages(python_extras[answer$lacks_module])
@@ -20,6 +20,8 @@ call_python <- function(name, arguments) {
   if (!is.null(answer$error)) abort(answer$error)
   from_python(answer$value)
 }
+
+adapter <- function(name) paste0("frontends.r._adapters.", name)
 
 # What Python is to build from these parts.
 typed <- function(kind, ...) {
@@ -39,36 +41,34 @@ as_index <- function(names, count = length(names)) {
 }
 
 to_python <- function(value) {
-  if (inherits(value, "gradspca_typed")) {
-    lapply(unclass(value), to_python)
-  } else if (is.list(value)) {
+  if (is.list(value)) {
     list_to_python(value)
-  } else if (is.null(value) || is.function(value) || !is.null(dim(value))) {
+  } else if (any(is.null(value), is.function(value), !is.null(dim(value)))) {
     with_quiet_na(value)
   } else if (length(value) == 1 && is.null(attributes(value))) {
     if (is.double(value) || !is.na(value)) with_quiet_na(value)
   } else if (is.null(names(value))) {
     vector_to_python(value)
   } else {
-    to_python(typed("series", values = I(unname(value)), names = I(names(value))))
+    names <- I(names(value))
+    to_python(typed("series", values = I(unname(value)), names = names))
   }
 }
 
 list_to_python <- function(value) {
-  if (is_result(value)) {
-    return(to_python(result_parts(value)))
-  }
+  if (is_result(value)) value <- result_parts(value)
   if (is.data.frame(value)) {
     columns <- Filter(is_plain_column, as.list(value))
-    return(to_python(typed("frame",
+    value <- typed("frame",
       names = I(as.character(names(columns))), about = attr(value, "about"),
       columns = lapply(unname(columns), function(column) I(unname(column))),
       rows = as_index(given_row_names(value), nrow(value))
-    )))
+    )
   }
-  values <- lapply(unname(value), to_python)
-  if (is.null(names(value))) values else
-    list(kind = "dict", names = text_to_python(names(value)), values = values)
+  parts <- lapply(unclass(value), to_python)
+  if (inherits(value, "gradspca_typed") || is.null(names(value))) parts else
+    list(kind = "dict", names = text_to_python(names(value)),
+         values = unname(parts))
 }
 
 is_plain_column <- function(column) is.atomic(column) && is.null(dim(column))
@@ -110,7 +110,7 @@ from_python <- function(value) {
     return(if (length(dim(value)) == 1) as.vector(value) else value)
   }
   parts <- lapply(value, from_python)
-  if (is.null(names(parts))) parts else do.call(builders[[parts$kind]], parts[-1])
+  if (is.null(parts$kind)) parts else do.call(builders[[parts$kind]], parts[-1])
 }
 
 builders <- list(

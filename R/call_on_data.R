@@ -20,7 +20,8 @@ call_on_modules <- function(name, arguments, as = "modules") {
   values <- module_values(modules, arguments[["x"]], arguments[["assay.type"]])
   arguments[[as]] <- as_module_set(modules)
   arguments$assay.type <- NULL
-  call_python(name, with_data(arguments, values, offered_genes(values, modules)))
+  genes <- offered_genes(values, modules)
+  call_python(name, with_data(arguments, values, genes))
 }
 
 # Puts the `values` in place of their container `x`, with all that it says of
@@ -28,15 +29,16 @@ call_on_modules <- function(name, arguments, as = "modules") {
 with_data <- function(arguments, values, genes = rownames(values),
                       sheet = sample_columns(arguments[["x"]])) {
   x <- arguments[["x"]]
+  n <- ncol(values)
   for (name in intersect(sample_arguments, names(arguments))) {
     sheet <- c(sheet, formula_variables(arguments[[name]], names(sheet)))
-    arguments[name] <- list(sample_argument(arguments[[name]], name, sheet, ncol(values)))
+    arguments[name] <- list(sample_argument(arguments[[name]], name, sheet, n))
   }
-  sheet <- Filter(function(column) is_plain_column(column) && length(column) == ncol(values), sheet)
+  sheet <- Filter(is_plain_column, sheet[lengths(sheet) == n])
   parts <- parts_of(x)
   preparation <- parts$notes[["prepare_counts"]]
   preparation[c("dropped", "library_sizes")] <- NULL
-  sheet <- with_factors(list2DF(as.list(sheet), ncol(values)))
+  sheet <- with_factors(list2DF(as.list(sheet), n))
   arguments$x <- typed("table",
     values = readable(values), genes = as_index(genes, nrow(values)),
     sheet = with_row_names(sheet, colnames(values)),
@@ -76,26 +78,29 @@ sample_argument <- function(values, argument, sheet, n_samples) {
   if (inherits(values, "formula")) {
     return(deparse1(values))
   }
-  if (length(values) == 0 || all(c("module", "trait", "p") %in% names(values))) {
-    return(if (is.atomic(values) && !is.null(values)) list() else values)
+  if (length(values) == 0) {
+    return(if (!is.null(values)) list())
   }
   if (are_column_names(values, sheet, n_samples)) {
     # A matrix in one column, as from poly(), becomes several.
-    if (all(vapply(sheet[intersect(values, names(sheet))], is_plain_column, NA))) {
-      return(if (length(values) == 1) path.expand(values) else I(unname(values)))
+    known <- sheet[intersect(values, names(sheet))]
+    if (all(vapply(known, is_plain_column, NA))) {
+      values <- unname(values)
+      return(if (length(values) == 1) path.expand(values) else I(values))
     }
     values <- named_columns(sheet, values, argument)
   }
-  with_factors(sample_frame(values, argument))
+  is_tested <- all(c("module", "trait", "p") %in% names(values))
+  if (is_tested) values else with_factors(sample_frame(values, argument))
 }
 
 # Text and logicals get the levels that lm() would give them. Ids of very many
 # cells would only be slow to sort.
 with_factors <- function(frame) {
-  frame[] <- lapply(frame, function(column) {
-    is_ids <- is.character(column) && length(column) > 1e4 && !anyDuplicated(column)
-    is_groups <- is.character(column) || is.logical(column) || is.factor(column)
-    if (is_groups && !is_ids) factor(column) else column
+  frame[] <- lapply(frame, function(x) {
+    is_ids <- is.character(x) && length(x) > 1e4 && !anyDuplicated(x)
+    is_groups <- is.character(x) || is.logical(x) || is.factor(x)
+    if (is_groups && !is_ids) factor(x) else x
   })
   frame
 }
@@ -103,7 +108,6 @@ with_factors <- function(frame) {
 # A table of tests, which keeps its settings and warnings for the report.
 by_module <- function(table) {
   modules <- as.character(if (nrow(table) > 0) rownames(table))
-  table <- structure(names_as_column(table, "module"), about = attr(table, "about"))
-  table$module <- modules
-  `rownames<-`(table, modules)
+  named <- `rownames<-`(names_as_column(table, "module"), modules)
+  structure(replace(named, 1, list(modules)), about = attr(table, "about"))
 }

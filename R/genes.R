@@ -33,7 +33,8 @@ row_mask <- function(values, subset_row) {
 # matched by position, which Python refuses if their numbers differ.
 offered_genes <- function(values, result) {
   known <- if (is_result(result)) result$loadings else values
-  if (!is_result(result) || !is.null(rownames(known)) && !is.null(rownames(values))) {
+  are_named <- !is.null(rownames(known)) && !is.null(rownames(values))
+  if (!is_result(result) || are_named) {
     as.character(gene_labels(values))
   } else if (nrow(known) == nrow(values)) {
     as.character(gene_labels(known))

@@ -49,7 +49,7 @@ OnlineFantopePCA <- function(ncomponents = 5, ..., # nolint: object_name_linter.
                              mu = NULL, norm = "frobenius", beta = NULL,
                              check_input = TRUE, tol = 1e-3, max_iter = NULL,
                              max_memory_gb = 4, random_state = 0) {
-  options <- call_python("frontends.r._adapters.stream_options", own_arguments())
+  options <- call_python(adapter("stream_options"), own_arguments())
   structure(list(options = options, n_samples = 0), class = "gradspca_online")
 }
 
@@ -66,9 +66,8 @@ partial_fit <- function(object, batch, ..., assay.type = NULL) {
   values <- expression_matrix(batch, assay.type)
   if (object$n_samples == 0) object$genes <- rownames(values)
   arguments <- c(stream_parts(object, nrow(values)), list(x = batch))
-  object$state <- call_python(
-    "frontends.r._adapters.update_stream", with_data(arguments, values)
-  )
+  object$state <-
+    call_python(adapter("update_stream"), with_data(arguments, values))
   object$n_samples <- object$n_samples + ncol(values)
   object
 }
@@ -87,7 +86,7 @@ current_fit <- function(object) {
   if (object$n_samples == 0) {
     abort("This stream has seen no data. Call partial_fit() first.")
   }
-  fit <- call_python("frontends.r._adapters.read_stream", stream_parts(object))
+  fit <- call_python(adapter("read_stream"), stream_parts(object))
   kept <- c("n_samples", "assay.type")
   replace(fit, kept, list(as.integer(object$n_samples), object$assay.type))
 }

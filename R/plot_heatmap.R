@@ -40,18 +40,19 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
   )
   kind <- c(as.character(members[["found_with"]]), "pearson")[1]
   rows <- genes$members$row
-  is_plain <- kind == "pearson" && is.null(covariates) &&
-    is.null(attr(members, "conversion")) && length(modules[["effects"]]) == 0 &&
-    length(attr(members, "source")$covariates) == 0
-  drawn <- if (is_plain) dense_matrix(values[rows, , drop = FALSE])
-  cells$r <- unlist(if (is_plain && all(is.finite(drawn))) {
-    lapply(parts, function(samples) {
-      crossprod(scale(t(drawn[, samples, drop = FALSE]))) / (length(samples) - 1)
+  drawn <- if (is_plain(members, modules) && is.null(covariates)) {
+    dense_matrix(values[rows, , drop = FALSE])
+  }
+  cells$r <- unlist(if (!is.null(drawn) && all(is.finite(drawn))) {
+    lapply(parts, function(part) {
+      crossprod(scale(t(drawn[, part, drop = FALSE]))) / (length(part) - 1)
     })
   } else {
-    call_on_modules("statistics._standardised_members.member_correlations", list(
+    name <- "statistics._standardised_members.member_correlations"
+    call_on_modules(name, list(
       x = x, modules = modules, assay.type = assay.type, columns = I(rows - 1L),
-      parts = lapply(unname(parts), function(i) I(i - 1L)), covariates = covariates
+      parts = lapply(unname(parts), function(i) I(i - 1L)),
+      covariates = covariates
     ))
   })
   figure(cells, .data$column, .data$row, fill = pmin(pmax(.data$r, -1), 1)) +
@@ -66,6 +67,13 @@ plot_heatmap <- function(x, modules, groups = NULL, assay.type = NULL,
       x = NULL, y = NULL, fill = correlation_titles[[kind]],
       subtitle = genes$note
     )
+}
+
+# Whether Pearson's correlation of the values as they are found the modules.
+is_plain <- function(members, modules) {
+  all(members[["found_with"]] %in% "pearson") &&
+    is.null(attr(members, "conversion")) && length(modules[["effects"]]) == 0 &&
+    length(attr(members, "source")$covariates) == 0
 }
 
 correlation_titles <- c(
@@ -115,7 +123,8 @@ member_places <- function(members, modules, values) {
   }
   if (is.null(rows) || mean(is.na(rows)) > 0.5) {
     rows <- call_python("modules._module_set.member_columns", list(
-      modules = as_module_set(modules), offered = as_index(offered, nrow(values))
+      modules = as_module_set(modules),
+      offered = as_index(offered, nrow(values))
     ))
     rows <- replace(rows + 1L, rows < 0, NA)
   }

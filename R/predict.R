@@ -38,7 +38,8 @@ predict.gradspca_fit <- function(object, newdata, ..., assay.type = NULL) {
     return(with_study(project(object, values, rows), record))
   }
   arguments <- list(self = numbered(object), x = newdata)
-  score_matrix(call_python("Fit.transform", with_data(arguments, values, genes)))
+  arguments <- with_data(arguments, values, genes)
+  score_matrix(call_python("Fit.transform", arguments))
 }
 
 score_matrix <- function(scores) {
@@ -51,7 +52,7 @@ score_matrix <- function(scores) {
 # Whether new values are plainly like the fitted ones. Python judges the others.
 is_on_scale <- function(object, values, rows) {
   is_converted <- !is.null(object[["knots"]]) || imputes(object)
-  if (is_converted || is_delayed(values) || is.null(rows) || anyNA(rows)) {
+  if (any(is_converted, is_delayed(values), is.null(rows), anyNA(rows))) {
     return(FALSE)
   }
   first <- as.matrix(values[, seq_len(min(ncol(values), 100)), drop = FALSE])

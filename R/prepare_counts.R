@@ -83,7 +83,7 @@ prepare_counts <- function(counts, ..., recipe = NULL, normalisation = NULL,
   if (is.null(size_factors)) sheet[stale_factors(counts)] <- NULL
   arguments <- with_data(arguments, raw, sheet = sheet)
   arguments$assay.type <- NULL
-  answer <- call_python("frontends.r._adapters.prepare_assay", arguments)
+  answer <- call_python(adapter("prepare_assay"), arguments)
   if (verbose) message(answer$line)
   kept <- answer$kept
   values <- answer$values

@@ -53,7 +53,7 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
   rename <- as_text(gene_names(rename, x))
   warnings <- I(as.character(warnings))
   arguments <- own_arguments()
-  name <- "frontends.r._adapters.write_report"
+  name <- adapter("write_report")
   if (is_modules(modules) || is.null(x)) {
     # Modules with scores of their own need only the sample table of `x`, which
     # may list more samples, or in another order.

@@ -2,7 +2,7 @@
 
 is_modules <- function(value) inherits(value, "gradspca_modules")
 
-is_result <- function(value) is_modules(value) || inherits(value, "gradspca_fit")
+is_result <- function(x) inherits(x, c("gradspca_fit", "gradspca_modules"))
 
 # Puts the `labels` on the arrays of a record, along their `axes`.
 named_record <- function(record, axes, labels) {

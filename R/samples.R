@@ -25,10 +25,9 @@ sample_labels <- function(x, values, argument, complete = TRUE) {
 
 # Data without genes: the samples of `x`, or else the rows of the scores.
 samples_of <- function(scores, x = NULL) {
-  if (is.null(x)) {
-    return(matrix(0, 0, nrow(scores), dimnames = list(NULL, row_labels(scores))))
-  }
-  matrix(0, 0, ncol(x), dimnames = list(NULL, colnames(x)))
+  names <- if (is.null(x)) row_labels(scores) else colnames(x)
+  count <- if (is.null(x)) nrow(scores) else ncol(x)
+  matrix(0, 0, count, dimnames = list(NULL, names))
 }
 
 row_labels <- function(table) {
@@ -86,8 +85,8 @@ lined_up <- function(frame, x, argument) {
     if (nrow(frame) == ncol(x) && is_in_order(labels, samples)) {
       return(frame)
     }
-    rows <- if (is.character(labels)) plain_rows(samples, seq_along(samples), labels)
-    if (length(rows) > 0 && !anyNA(rows)) {
+    rows <- plain_rows(samples, seq_along(samples), labels)
+    if (is.character(labels) && length(rows) > 0 && !anyNA(rows)) {
       return(frame[rows, , drop = FALSE])
     }
   }

@@ -3,14 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from numpy.typing import NDArray
+from numpy.typing import NDArray
 
 _NOISE = re.compile(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]")
 # HTSeq has put two underscores in front since version 0.5.4, and R's make.names

@@ -96,8 +96,8 @@ def decode_column(values: Any, storage: str, classes: list[str], levels: list[An
 def encode_column(column: pd.Series) -> tuple[Any, str, dict[str, list[str]]]:
     """The inverse: doubles or text, their `typeof` in R, and their attributes."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, classes = column.cat.codes + 1.0, ["ordered"] * column.cat.ordered + ["factor"]
-        levels = list(map(str, column.cat.categories))
+        codes, levels = column.cat.codes + 1.0, list(map(str, column.cat.categories))
+        classes = ["ordered", "factor"] if column.cat.ordered else ["factor"]
         return codes.mask(codes == 0).to_numpy(), "integer", {"levels": levels, "class": classes}
     if column.dtype.kind == "M":
         spans = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
