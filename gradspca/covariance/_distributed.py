@@ -8,22 +8,14 @@ from typing import Any
 import dask
 import numpy as np
 
+from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError, pairs_in_tile
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._remote import Remote
-from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
-    product_error,
-    roundoff,
-    to_device,
-)
+from gradspca.linalg._arrays import product_error, roundoff, to_device
 from gradspca.linalg._box import Box
 
 _SIDE = 2048

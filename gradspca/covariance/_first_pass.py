@@ -10,15 +10,14 @@ import scipy.sparse as sp
 from gradspca._arguments import require_room
 from gradspca._messages import term
 from gradspca._progress import ProgressCallback
+from gradspca._types import Device, Matrix
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MOST_HELD
-from gradspca.data._matrix import Matrix
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._stored import Stored
-from gradspca.linalg._arrays import Device
 
 MakeCovariance: TypeAlias = Callable[[Standardised, Device], Covariance]
 

@@ -3,18 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._operator import Covariance, Products, Weights
-from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
-    cast,
-    precision_of,
-    roundoff,
-    to_device,
-)
+from gradspca.linalg._arrays import cast, precision_of, roundoff, to_device
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, product
 from gradspca.linalg._tiled import symmetric_from

@@ -7,14 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._progress import ProgressCallback
+from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, share_done
 from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
     cast,
     device_for,
     device_of,

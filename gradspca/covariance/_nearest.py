@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Array, Device, Indices, index_for, like, namespace, to_host
+from gradspca._types import Array, Device, Indices
+from gradspca.linalg._arrays import index_for, like, namespace, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans
 

@@ -8,13 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._scan import Pairs, Scan, gather, pairs_in_tile
 from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
     device_for,
     device_of,
     index_for,

@@ -20,8 +20,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gradspca._types import Floats, Indices, Mask
 from gradspca.covariance._scan import Pairs, Scan, gather, large_entries
-from gradspca.linalg._arrays import Floats, Indices, product_error
+from gradspca.linalg._arrays import product_error
 from gradspca.linalg._box import SIGNED
 from gradspca.linalg._threads import bands, each, product
 from gradspca.linalg._tiled import spans
@@ -56,7 +57,7 @@ class _Rounded:
     packed: Floats
     limit: int
 
-    def may_matter(self, rows: slice, floor: float) -> tuple[NDArray[np.bool_], Indices]:
+    def may_matter(self, rows: slice, floor: float) -> tuple[Mask, Indices]:
         """Which of these rows, and which later places in the order, may share a large entry."""
         left = np.ones((self.packed.shape[1], rows.stop - rows.start))
         left[:-1] = self.whole[rows].T

@@ -12,19 +12,10 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._types import Array, Device, Floats, Indices, Mask, Precision
 from gradspca.covariance._nearest import Neighbours, nearest
 from gradspca.covariance._operator import Products, Weights
-from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
-    index_for,
-    roundoff,
-    to_device,
-    to_host,
-)
+from gradspca.linalg._arrays import index_for, roundoff, to_device, to_host
 from gradspca.linalg._threads import each
 from gradspca.linalg._tiled import spans
 
@@ -74,7 +65,7 @@ class PartialCorrelations:
         is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self.precision)
         return np.asarray(np.where(is_left, self.variances, np.inf) ** -0.5, self.precision)
 
-    def only(self, kept: NDArray[np.bool_]) -> "PartialCorrelations":
+    def only(self, kept: Mask) -> "PartialCorrelations":
         """With all other genes as if used up."""
         return replace(self, variances=self.variances * kept)
 

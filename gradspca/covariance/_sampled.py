@@ -3,24 +3,14 @@
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._operator import Covariance, Root, Weights
 from gradspca.covariance._packed import scan_packed
 from gradspca.covariance._scan import Pairs, Scan
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
-from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
-    cast,
-    index_for,
-    precision_of,
-    product_error,
-    to_device,
-)
+from gradspca.linalg._arrays import cast, index_for, precision_of, product_error, to_device
 from gradspca.linalg._eigen import leading_eigenvectors
 from gradspca.linalg._threads import bands, each, product
 from gradspca.linalg._tiled import symmetric_from

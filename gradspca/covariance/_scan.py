@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradspca._progress import ProgressCallback
-from gradspca.linalg._arrays import Array, Device, Precision, namespace, to_host
+from gradspca._types import Array, Device, Precision
+from gradspca.linalg._arrays import namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each
 

@@ -4,13 +4,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._progress import ProgressCallback
+from gradspca._types import Array, Device, Floats
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._sparse_products import canonical, compiled
 from gradspca.data._matrix import gene_columns
 from gradspca.data._moments import Moments, allowing_non_finite, centre, pooled
 from gradspca.data._reader import Reader, Standardised
-from gradspca.linalg._arrays import Array, Device, Floats, cast, device_of, like, to_device, to_host
+from gradspca.linalg._arrays import cast, device_of, like, to_device, to_host
 from gradspca.linalg._threads import each
 from gradspca.linalg._tiled import spans, strip_height
 

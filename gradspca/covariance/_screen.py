@@ -8,10 +8,11 @@ import numpy as np
 from gradspca._arguments import MemoryLimitError
 from gradspca._messages import term
 from gradspca._progress import ProgressCallback, ignore_progress
+from gradspca._types import Floats, Precision
 from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_dense
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
-from gradspca.linalg._arrays import Floats, Precision, keeps_float32, precision_of, to_host
+from gradspca.linalg._arrays import keeps_float32, precision_of, to_host
 from gradspca.linalg._box import SIGNED, Box
 
 MOST_HELD = 0.75  # The share of the budget that S, or what screening keeps, may take.

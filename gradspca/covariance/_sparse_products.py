@@ -12,8 +12,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._types import Floats
 from gradspca.data._moments import Moments, allowing_non_finite
-from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import each
 
 _SPARSE_COST = 10  # Of a pair here, in pairs of a dense product.

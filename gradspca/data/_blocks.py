@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import term
+from gradspca._types import Floats, Indices
 from gradspca.data._columns import DONORS, LIBRARIES, cleaned
 from gradspca.data._samples import sample_frame
 from gradspca.data._study_record import StudyRecord
 from gradspca.io._headings import is_a
-from gradspca.linalg._arrays import Floats, Indices
 
 FEWEST_DONORS = 3  # With two labels, a column "patient" or "mouse" names groups.
 MANY_ROWS = 10  # For each donor and condition. So many are cells, and count as their mean.

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, setting, switched_off, term
+from gradspca._types import Floats, Indices
 from gradspca.data._matrix import gene_rows
 from gradspca.data._stored import Stored
 from gradspca.data._table import Table, describe, has_names
@@ -16,7 +16,7 @@ _MOST_SEEN = 3000
 
 def require_finite(
     table: Table,
-    genes: NDArray[np.intp],
+    genes: Indices,
     row: str = "sample",
     allows_missing: bool = False,
     names_option: bool = False,
@@ -69,7 +69,7 @@ def require_square(table: Table) -> None:
         )
 
 
-def symmetric_block(table: Table, genes: NDArray[np.intp]) -> NDArray[np.float64]:
+def symmetric_block(table: Table, genes: Indices) -> Floats:
     """A covariance among the given genes, with any asymmetry from rounding removed."""
     if len(genes) < len(table.genes):
         table = Table(table.values[genes], table.genes[genes], table.genes)

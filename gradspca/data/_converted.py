@@ -11,13 +11,13 @@ import scipy.sparse as sp
 from gradspca._arguments import require_room
 from gradspca._messages import counted, setting, term, warn
 from gradspca._options import Options
+from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._checks import require_finite
 from gradspca.data._impute import impute
 from gradspca.data._maps import mapped
-from gradspca.data._matrix import Matrix, dense_block
+from gradspca.data._matrix import dense_block
 from gradspca.data._stored import Stored
 from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands, each
 
 _LEAST_KNOWN = 0.5  # Of the samples. With fewer, a gene would be mostly its own imputation.

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted, term, warn
+from gradspca._types import Floats, Indices
 from gradspca.data._columns import as_groups, is_number, is_numbered_group
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._samples import sample_frame
 from gradspca.data._study_record import join_columns
-from gradspca.linalg._arrays import Floats, Indices
 
 TERM_TYPES = {"covariate": str, "level": str, "is_number": bool, "mean": float}
 _MOST_TERMS = 1000

@@ -66,7 +66,8 @@ class Formula:
         self.plain = [x.expr for x in single.values() if x.eval_method.value == "lookup"]
         grouped = {term: re.fullmatch(r"C\(`?([^`(),]+)`?\)", x.expr) for term, x in single.items()}
         self.grouped = [found[1] for found in grouped.values() if found]
-        self.derived = [x for x in terms if not (grouped.get(x) or _is_among(single.get(x), self))]
+        simple = [term for term, x in single.items() if grouped[term] or x.expr in self.plain]
+        self.derived = [term for term in terms if term not in simple]
 
     def columns(
         self, variables: pd.DataFrame, original: pd.DataFrame | None = None
@@ -92,10 +93,6 @@ class Formula:
             raise _unreadable(self.text, error) from error
         places = [i for term in self.derived for i in layout.model_spec.term_indices[term]]
         return pd.DataFrame(design.iloc[:, places]).astype(float).reindex(new.index)
-
-
-def _is_among(factor: Any, formula: Formula) -> bool:
-    return factor is not None and factor.expr in formula.plain
 
 
 def _in_python(text: str) -> str:

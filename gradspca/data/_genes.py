@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, term
+from gradspca._types import Indices, Mask
 from gradspca.data._table import Table, describe, has_names
 
 # Symbols have short numbers, and the accessions of databases have long ones or nothing else.
@@ -27,7 +27,7 @@ def gene_column(gene_table: pd.DataFrame, name: str, argument: str) -> pd.Series
     return gene_table[name]
 
 
-def masked_genes(table: Table, mask: Any) -> NDArray[np.intp]:
+def masked_genes(table: Table, mask: Any) -> Indices:
     """Positions of the genes that a mask lets into the fit."""
     if mask is None:
         return np.arange(len(table.genes))
@@ -57,9 +57,7 @@ def in_order(batch: Table, genes: pd.Index) -> Table:
     return Table(batch.values[:, columns], batch.samples, genes)
 
 
-def match_genes(
-    known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
-) -> NDArray[np.intp]:
+def match_genes(known: pd.Index, wanted: Indices, offered: pd.Index, source: str) -> Indices:
     """Where the `wanted` ones of the `known` genes stand among those that `source` offers."""
     if not _are_matched_by_name(known, offered):
         if len(offered) != len(known):
@@ -73,8 +71,8 @@ def match_genes(
 
 
 def present_genes(
-    known: pd.Index, wanted: NDArray[np.intp], offered: pd.Index, source: str
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    known: pd.Index, wanted: Indices, offered: pd.Index, source: str
+) -> tuple[Indices, Indices]:
     """Those of the `wanted` genes that are offered, if any is, and where they stand."""
     if len(wanted) and _are_matched_by_name(known, offered):
         is_present = known[wanted].isin(offered)
@@ -105,8 +103,8 @@ def _are_matched_by_name(known: pd.Index, offered: pd.Index) -> bool:
 
 
 def find_genes(
-    names: pd.Index, offered: pd.Index, source: str, repeated: NDArray[np.bool_] | None = None
-) -> NDArray[np.intp]:
+    names: pd.Index, offered: pd.Index, source: str, repeated: Mask | None = None
+) -> Indices:
     """Where these names stand among those offered. `repeated` marks any that name two genes."""
     missing = names[~names.isin(offered)].tolist()
     if missing:

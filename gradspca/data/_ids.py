@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
-from itertools import takewhile
+from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from gradspca._types import Indices
 
 _NUMBER = re.compile(r"X?(\d+)(\.0)?")
 
@@ -71,7 +72,7 @@ _SPELLINGS = [
 ]
 
 
-def find_ids(samples: Ids, offered: Ids) -> NDArray[np.intp]:
+def find_ids(samples: Ids, offered: Ids) -> Indices:
     """Where each sample stands, or -1 if nowhere or twice, in the spelling that finds the most."""
     best = np.full(len(samples), -1)
     for own, other in _SPELLINGS:
@@ -90,7 +91,7 @@ def find_ids(samples: Ids, offered: Ids) -> NDArray[np.intp]:
     return best
 
 
-def _despite_affixes(samples: Ids, offered: Ids) -> NDArray[np.intp] | None:
+def _despite_affixes(samples: Ids, offered: Ids) -> Indices | None:
     """Where one side adds the same folder or ending to every name, as in "out/S1.bam"."""
     own, theirs = samples.stripped, offered.stripped
     for wanted, keys in ((own, _bare(theirs, own)), (_bare(own, theirs), theirs)):
@@ -102,7 +103,7 @@ def _despite_affixes(samples: Ids, offered: Ids) -> NDArray[np.intp] | None:
 def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
     """Without what all of them have at either end, beyond what all the `others` have."""
     starts, ends = (
-        [_common_start([name[::step] for name in side]) for side in (names, others)]
+        [commonprefix([name[::step] for name in side]) for side in (names, others)]  # noqa: RUF071
         for step in (1, -1)
     )
     # Numbers alone would match any names that count, such as "control1" and "control2".
@@ -111,11 +112,6 @@ def _bare(names: pd.Index, others: pd.Index) -> pd.Index:
     before, after = (len(x[0]) - len(x[1]) if x[0].endswith(x[1]) else 0 for x in (starts, ends))
     cut: pd.Index = pd.Index([name[before : len(name) - after] for name in names], dtype=object)
     return cut
-
-
-def _common_start(names: list[str]) -> str:
-    pairs = zip(min(names, default=""), max(names, default=""), strict=False)
-    return "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def id_text(label: object) -> str:

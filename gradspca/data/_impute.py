@@ -9,10 +9,9 @@ I - BB'. For x with zeros in its missing places m, the expectation is (I - B_m B
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
 from gradspca.linalg._threads import bands, each
 
 _MOST_RANK = 300  # Bounds the cost of a pattern of missing values. Later eigenvalues are pooled.
@@ -44,7 +43,7 @@ def impute(values: Floats) -> None:
     values[absent] = standard[absent]
 
 
-def _fill_rows(rows: Floats, absent: NDArray[np.bool_], mean_variance: float) -> None:
+def _fill_rows(rows: Floats, absent: Mask, mean_variance: float) -> None:
     counts = absent.sum(axis=1)
     known = np.flatnonzero((counts <= np.median(counts)) & rows.any(axis=1))
     if len(known) < 2:
@@ -78,13 +77,13 @@ class _Spectrum:
         return np.asarray(self.vectors * np.sqrt(excess / (excess + self.rest + ridge)))
 
 
-def _miss(basis: Floats, rows: Floats, absent: NDArray[np.bool_]) -> float:
+def _miss(basis: Floats, rows: Floats, absent: Mask) -> float:
     """The squared error in predicting each known value of these rows from the others."""
     errors = (rows - rows @ basis @ basis.T) / (1 - (basis**2).sum(axis=1))
     return float((errors[~absent] ** 2).sum())
 
 
-def _by_pattern(absent: NDArray[np.bool_], rows: Indices) -> list[Indices]:
+def _by_pattern(absent: Mask, rows: Indices) -> list[Indices]:
     """Rows that lack the same places, as the proteins that one batch missed do, share a solve."""
     groups: dict[bytes, list[int]] = {}
     for row, pattern in zip(rows, np.packbits(absent[rows], axis=1), strict=True):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gradspca._types import Floats
 from gradspca.data._scale import (
     Scale,
     are_cells,
@@ -18,7 +19,6 @@ from gradspca.data._scale import (
 )
 from gradspca.data._study_record import StudyRecord, read_record
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats
 
 RECORDED_TOTALS = ("total_counts", "n_counts", "nCount_RNA")  # From scanpy and Seurat.
 DEPTH = "log depth"
@@ -76,7 +76,7 @@ def _reconciled(shown: Scale, record: StudyRecord, block: Floats) -> Scale:
     noted = replace(noted, total=even_total(noted.shares(block).sum(axis=1) * noted.target))
     if record.depths is None:
         return noted if shown.target <= noted.target * (1 + _SAME_TARGET) else shown
-    # The glimpsed samples' depths are among the recorded ones, if the target is still the same.
+    # The previewed samples' depths are among the recorded ones, if the target is still the same.
     seen, known = depths_shown(block, noted), np.sort(record.depths)
     nearest = known[np.searchsorted(known, seen * (1 - 1e-4)).clip(max=len(known) - 1)]
     return noted if np.median(np.abs(nearest / seen - 1)) < 1e-4 else shown

@@ -8,10 +8,9 @@ Blocks are samples by genes, and NaN stays NaN.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gradspca.data._matrix import Matrix, dense_block
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices, Mask, Matrix
+from gradspca.data._matrix import dense_block
 from gradspca.linalg._threads import bands, each
 
 _MADS = 9
@@ -74,7 +73,7 @@ def _regressed(block: Floats, basis: Floats) -> tuple[Floats, Floats, Floats]:
     return lowest + means, effects, np.where(absent, np.nan, filled - fit)
 
 
-def _has_ties(block: Floats) -> NDArray[np.bool_]:
+def _has_ties(block: Floats) -> Mask:
     reach = max(int(_TIED * len(block)), 2)
     is_tied = np.count_nonzero(block == 0, axis=0) > reach
     ordered = np.sort(block.T[~is_tied], axis=1)

@@ -5,9 +5,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices, Matrix
 
-Matrix: TypeAlias = Any  # A NumPy array, or a CSC or CSR array, of any real type.
 Order: TypeAlias = Literal["C", "F"]  # With each sample contiguous, or each gene.
 
 ALL = slice(None)

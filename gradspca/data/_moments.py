@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Floats, namespace, roundoff, to_host
+from gradspca._types import Array, Floats
+from gradspca.linalg._arrays import namespace, roundoff, to_host
 
 # Values that are not finite show in the results, and are named afterwards.
 allowing_non_finite = partial(np.errstate, over="ignore", invalid="ignore")

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from gradspca.data._matrix import ALL, Matrix, Order, dense_block, gene_columns
+from gradspca._types import Array, Floats, Indices, Matrix
+from gradspca.data._matrix import ALL, Order, dense_block, gene_columns
 from gradspca.data._moments import Moments, allowing_non_finite, centre, concatenated, pooled
 from gradspca.data._stored import in_blocks
-from gradspca.linalg._arrays import Array, Floats, Indices
 from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**18  # Fewer would spend their time in slicing sparse rows.

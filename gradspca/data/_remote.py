@@ -8,9 +8,9 @@ import dask
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.data._matrix import Matrix, as_dense
+from gradspca._types import Floats, Indices, Matrix
+from gradspca.data._matrix import as_dense
 from gradspca.data._stored import Stored
-from gradspca.linalg._arrays import Floats, Indices
 
 _CHUNK_ENTRIES = 2**23
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import counted, term
+from gradspca._types import Indices, Mask
 from gradspca.data._columns import cleaned
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._sheet import sheet_rows
@@ -116,15 +116,13 @@ def sample_labels(
     return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.map(str).agg(", ".join, axis=1)
 
 
-def group_rows(labels: pd.Series) -> dict[Any, NDArray[np.intp]]:
+def group_rows(labels: pd.Series) -> dict[Any, Indices]:
     """The samples of each label, in the order of the categories, or else sorted."""
     groups = pd.Categorical(labels).remove_unused_categories()
     return {name: np.flatnonzero(groups.codes == i) for i, name in enumerate(groups.categories)}
 
 
-def two_groups(
-    labels: pd.Series, levels: Any, fewest: int
-) -> tuple[list[Any], NDArray[np.intp], NDArray[np.bool_]]:
+def two_groups(labels: pd.Series, levels: Any, fewest: int) -> tuple[list[Any], Indices, Mask]:
     """Two labels, the samples that have either, and which of those have the second."""
     parts = group_rows(labels)
     names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()

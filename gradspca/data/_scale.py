@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._messages import switched_off, term
-from gradspca.data._matrix import Matrix, as_dense
+from gradspca._types import Floats, Indices, Matrix
+from gradspca.data._matrix import as_dense
 from gradspca.data._stored import Stored, in_blocks
-from gradspca.linalg._arrays import Floats, Indices
 
-_GLIMPSED_SAMPLES, _GLIMPSED_ENTRIES = 100, 2**19
+_PREVIEW_SAMPLES, _PREVIEW_ENTRIES = 100, 2**19
 _LARGEST_GENOTYPE = 2
 # Other whole numbers may be a rating or a copy number, whose top value is not rare.
 _LARGEST_RATING, _COMMON = 20, 0.003
@@ -51,7 +51,7 @@ class Scale:
 def preview(values: Matrix, genes: Indices | None = None) -> Floats:
     """A few samples, dense: the first of a file, or else spread over all."""
     n, p = values.shape
-    count = min(n, int(np.clip(_GLIMPSED_ENTRIES // max(p, 1), 10, _GLIMPSED_SAMPLES)))
+    count = min(n, int(np.clip(_PREVIEW_ENTRIES // max(p, 1), 10, _PREVIEW_SAMPLES)))
     if not count:
         return np.zeros((0, p if genes is None else len(genes)))
     if isinstance(values, Stored):

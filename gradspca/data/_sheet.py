@@ -14,9 +14,9 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, warn
+from gradspca._types import Indices
 from gradspca.data._ids import Ids, find_ids
 from gradspca.data._table import describe, has_names
 
@@ -29,9 +29,7 @@ _SMALL = 1000  # Ages, days and ranks lie below this.
 _FEWEST_DISTINCT = 8  # Fewer rows may all differ in a group's label too.
 
 
-def sheet_rows(
-    frame: pd.DataFrame, samples: pd.Index, argument: str
-) -> tuple[NDArray[np.intp], list[int]]:
+def sheet_rows(frame: pd.DataFrame, samples: pd.Index, argument: str) -> tuple[Indices, list[int]]:
     """Each sample's row, and the positions of the columns that are not ids."""
     # R's integer row names are ids if read.csv() made them, and row numbers after sorting.
     is_numbered = caller() == "r" and frame.index.dtype.kind == "i"
@@ -78,7 +76,7 @@ class _IdColumn:
         self.title = own_index if place is None else f"column {values.name!r}"
 
     @cached_property
-    def rows(self) -> NDArray[np.intp]:
+    def rows(self) -> Indices:
         return find_ids(self.samples, self.ids)
 
     @property
@@ -166,7 +164,7 @@ def _refuse_partial(columns: list[_IdColumn], argument: str) -> None:
 
 def _by_position(
     index: _IdColumn, columns: list[_IdColumn], argument: str, is_numbered: bool
-) -> tuple[NDArray[np.intp], list[int | None]]:
+) -> tuple[Indices, list[int | None]]:
     samples, count = index.samples, len(index.samples)
     if len(index.ids) != count:
         raise ValueError(

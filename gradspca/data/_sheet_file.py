@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted
+from gradspca._types import Indices
 from gradspca.data._ids import Ids, find_ids
 from gradspca.data._table import has_names
 from gradspca.io._text import errors_naming
@@ -16,7 +17,6 @@ from gradspca.io.tables._layout import usual_width
 from gradspca.io.tables._numbers import Kind, Marks, judge_marks, kind_of, typed
 from gradspca.io.tables._rows import Row, Rows, trimmed
 from gradspca.io.tables._workbook import is_workbook, read_sheets
-from gradspca.linalg._arrays import Indices
 
 
 def read_sample_sheet(path: Path, samples: pd.Index) -> pd.DataFrame:

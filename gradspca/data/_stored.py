@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca.data._matrix import Matrix
-from gradspca.linalg._arrays import Indices
+from gradspca._types import Indices, Matrix
 from gradspca.linalg._threads import bands
 from gradspca.linalg._tiled import spans
 

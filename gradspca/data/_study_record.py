@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca._types import Floats, Indices
 from gradspca.data._scale import Scale
 from gradspca.data._table import has_names
-from gradspca.linalg._arrays import Floats, Indices
 
 _TABLES = ("covariates", "variables", "blocks", "sheet")
 

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, position, term
-from gradspca.data._matrix import Matrix
+from gradspca._types import Indices, Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 from gradspca.io._r_experiment import STUDY as STUDY
 
@@ -60,7 +60,7 @@ class Table:
         values = self.values.load() if isinstance(self.values, Stored) else self.values
         return replace(self, values=sp.csc_array(values) if sp.issparse(values) else values)
 
-    def of_samples(self, rows: NDArray[np.intp]) -> "Table":
+    def of_samples(self, rows: Indices) -> "Table":
         """A copy of some rows."""
         sheet = self.sheet.iloc[rows] if self.sheet.shape[1] else self.sheet
         return Table(self.values[rows], self.samples[rows], self.genes, sheet, self.record)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._arguments import check_seed, check_whole
+from gradspca._types import Floats
 from gradspca.datasets._commonmind import (
     COVARIATES,
     EXPRESSION,
@@ -16,7 +17,6 @@ from gradspca.datasets._commonmind import (
     SAMPLE_COLUMN,
     SIMULATED_PREFIX,
 )
-from gradspca.linalg._arrays import Floats
 
 _GROUP_SIZES = {"Control": 279, "SCZ": 258, "Other": 12}
 # Each has a share of the genes, the most variance that it explains in one, and its groups.

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from gradspca._options import Options
+from gradspca._types import Floats
 from gradspca.data._table import as_table, is_anndata
-from gradspca.linalg._arrays import Floats
 from gradspca.model._sparse_pca import fit
 
 

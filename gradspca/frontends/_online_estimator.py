@@ -8,11 +8,11 @@ from sklearn.exceptions import NotFittedError
 
 from gradspca._arguments import check_whole
 from gradspca._options import require_genes
+from gradspca._types import Floats
 from gradspca.data._checks import require_finite
 from gradspca.data._genes import in_order
 from gradspca.data._table import as_rows, as_table
 from gradspca.frontends._estimator import Transformer
-from gradspca.linalg._arrays import Floats
 from gradspca.online._snapshot import take_snapshot
 from gradspca.online._stream import Stream
 from gradspca.online._stream_options import (

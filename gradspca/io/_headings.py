@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from gradspca._types import Mask
 
 _NOISE = re.compile(r"\((bp|nt|kb|bases|%|years?)\)|[\W_]")
 # HTSeq has put two underscores in front since version 0.5.4, and R's make.names
@@ -125,7 +126,7 @@ def look_like_samples(names: Sequence[str]) -> bool:
     return sum(bool(_SAMPLE_NAME.fullmatch(name)) for name in names) > len(names) / 2
 
 
-def is_counter(names: pd.Index) -> NDArray[np.bool_]:
+def is_counter(names: pd.Index) -> Mask:
     """Which ``names`` are tallies of reads by HTSeq, STAR or featureCounts, not genes."""
     found = [isinstance(x, str) and bool(_COUNTER.fullmatch(x.strip())) for x in names.tolist()]
     return np.array(found, dtype=bool)

@@ -1,4 +1,4 @@
-"""The objects of edgeR, limma and Seurat, whether live or read from a file."""
+"""The objects of Bioconductor, edgeR, limma and Seurat, whether live or read from a file."""
 
 from itertools import compress
 from typing import Any
@@ -35,14 +35,53 @@ class _Numbers(RValue):
 
 
 def is_container(value: RValue) -> bool:
-    """Whether `container_parts` reads it."""
+    """Whether it is one of edgeR, limma or Seurat."""
     return value.classes[0] in (*_LISTS, "Seurat")
 
 
-def container_parts(value: RValue) -> RExperiment:
-    """The same parts that the R package takes."""
-    name = value.classes[0]
-    return _seurat_parts(value) if name == "Seurat" else _list_parts(value, *_LISTS[name])
+def is_experiment(value: RValue) -> bool:
+    """Whether it is a SummarizedExperiment of any kind, or an ExpressionSet."""
+    has_assays = value.attribute("assays") and value.attribute("colData")
+    return bool(has_assays or value.attribute("assayData"))
+
+
+def is_matrix(value: RValue) -> bool:
+    """Or a data frame."""
+    sizes = value.attribute("dim") or value.attribute("Dim")
+    return len(sizes.values()) == 2 if sizes else "data.frame" in value.classes
+
+
+def parts_of(value: RValue) -> RExperiment:
+    """Those of any of the three."""
+    if (name := value.classes[0]) in _LISTS:
+        return _list_parts(value, *_LISTS[name])
+    if name == "Seurat":
+        return _seurat_parts(value)
+    if not is_experiment(value):
+        return RExperiment.of_matrix(value)
+    if assays := _members(value, "assayData"):
+        assays = {"exprs": assays["exprs"]} | assays if "exprs" in assays else assays
+        genes, samples = dimension_names(next(iter(assays.values())))
+        by_gene, by_sample = (_members(value, x, "data") for x in ("featureData", "phenoData"))
+        return RExperiment(assays, genes, samples, by_gene, by_sample)
+    # Older releases keep the assays in an environment. A ranged form keeps genes in its ranges.
+    held = value.slot("assays", "data") or _members(value, "assays", ".xData").get(".->data")
+    ranges, internal = value.attribute("rowRanges"), _members(value, "int_colData", "listData")
+    places = (("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES"), ("NAMES",))
+    return RExperiment(
+        assays=_members(held, "listData"),
+        genes=next(filter(None, (value.plain(*place) for place in places)), None),
+        samples=value.plain("colData", "rownames"),
+        gene_columns=_members(ranges or value, "elementMetadata", "listData"),
+        sample_columns=_members(value, "colData", "listData"),
+        reduced=_members(internal.get("reducedDims"), "listData"),
+        metadata=_members(value, "metadata"),
+        is_single_cell=value.attribute("int_colData") is not None,
+    )
+
+
+def _members(value: RValue | None, *path: str) -> dict[str, RValue]:
+    return value.members(*path) if value else {}
 
 
 def _list_parts(value: RValue, assays: tuple[str, ...], samples: str) -> RExperiment:

@@ -10,9 +10,9 @@ from rdata.conversion._conversion import convert_char
 from rdata.parser import RObjectType, parse_file
 
 from gradspca._messages import term
-from gradspca.io._r_containers import container_parts, is_container
+from gradspca.io._r_containers import is_container, is_experiment, is_matrix, parts_of
 from gradspca.io._r_experiment import RExperiment
-from gradspca.io._r_values import NA_INTEGER, RValue, dimension_names, quiet_nans
+from gradspca.io._r_values import NA_INTEGER, RValue, quiet_nans
 
 _KINDS = {
     RObjectType.LGL: "logical",
@@ -68,12 +68,12 @@ def read_r_file(path: Path, name: str | None) -> RExperiment:
         ) from error
     top = _pairs(root.node) if root.kind == "LIST" else {"": root}
     found = dict(item for label, value in top.items() for item in _candidates(label, value, name))
-    if name is None and (experiments := [x for x in found if _is_experiment(found[x])]):
+    if name is None and (experiments := [x for x in found if is_experiment(found[x])]):
         found = {label: found[label] for label in experiments}
     if name is None and len(found) == 1:
-        return _experiment(*found.values())
+        return parts_of(*found.values())
     if name in found:
-        return _experiment(found[name])
+        return parts_of(found[name])
     if not found:
         raise ValueError(
             f"{path} holds no SummarizedExperiment, ExpressionSet, DGEList, EList, Seurat object, "
@@ -97,15 +97,8 @@ def _pairs(chain: Any) -> dict[str, FileValue]:
     return pairs
 
 
-def _is_experiment(value: RValue) -> bool:
-    return bool(
-        (value.attribute("assays") and value.attribute("colData")) or value.attribute("assayData")
-    )
-
-
 def _candidates(label: str, value: RValue, wanted: str | None) -> Iterator[tuple[str, RValue]]:
-    is_matrix = value.attribute("Dim") or (value.attribute("dim") and len(value.plain("dim")) == 2)
-    is_whole = _is_experiment(value) or is_matrix or "data.frame" in value.classes
+    is_whole = is_experiment(value) or is_matrix(value)
     if is_whole or is_container(value):
         yield label, value
     # A part of a container, such as y$counts, is read only if it is asked for.
@@ -114,33 +107,3 @@ def _candidates(label: str, value: RValue, wanted: str | None) -> Iterator[tuple
     if (members := value.attribute("listData") or value).kind == "list":
         for name, member in members.items().items():
             yield from _candidates(f"{label}${name}" if label else name, member, wanted)
-
-
-def _members(value: RValue | None, *path: str) -> dict[str, RValue]:
-    return value.members(*path) if value else {}
-
-
-def _experiment(value: RValue) -> RExperiment:
-    if is_container(value):
-        return container_parts(value)
-    if not _is_experiment(value):
-        return RExperiment.of_matrix(value)
-    if assays := _members(value, "assayData"):
-        assays = {"exprs": assays["exprs"]} | assays if "exprs" in assays else assays
-        genes, samples = dimension_names(next(iter(assays.values())))
-        by_gene, by_sample = (_members(value, x, "data") for x in ("featureData", "phenoData"))
-        return RExperiment(assays, genes, samples, by_gene, by_sample)
-    # Older releases keep the assays in an environment. A ranged form keeps genes in its ranges.
-    held = value.slot("assays", "data") or _members(value, "assays", ".xData").get(".->data")
-    ranges, internal = value.attribute("rowRanges"), _members(value, "int_colData", "listData")
-    places = (("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES"), ("NAMES",))
-    return RExperiment(
-        assays=_members(held, "listData"),
-        genes=next(filter(None, (value.plain(*place) for place in places)), None),
-        samples=value.plain("colData", "rownames"),
-        gene_columns=_members(ranges or value, "elementMetadata", "listData"),
-        sample_columns=_members(value, "colData", "listData"),
-        reduced=_members(internal.get("reducedDims"), "listData"),
-        metadata=_members(value, "metadata"),
-        is_single_cell=value.attribute("int_colData") is not None,
-    )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gradspca.io._r_containers import container_parts, is_container
+from gradspca.io._r_containers import is_container, is_experiment, is_matrix, parts_of
 from gradspca.io._r_experiment import RExperiment
 from gradspca.io._r_values import RValue, quiet_nans
 
@@ -38,7 +38,8 @@ class LiveValue(RValue):
     """An object in R's memory."""
 
     def __init__(self, sexp: Any) -> None:
-        self.sexp, self.kind = sexp, call_r("type_of", sexp)[0]
+        self.sexp = sexp if call_r("type_of", sexp)[0] == "symbol" else call_r("plain", sexp)
+        self.kind = call_r("type_of", self.sexp)[0]
 
     def values(self) -> Any:
         if self.kind == "list":
@@ -56,21 +57,12 @@ class LiveValue(RValue):
 
 
 def read_live(obj: Any) -> RExperiment:
-    """The parts of an experiment or a matrix, as R's own accessors give them."""
+    """The parts of an experiment or a matrix."""
     if not isinstance(obj, rinterface.Sexp):
         raise TypeError(f"Expected an R object from rpy2, but got a {type(obj).__name__}.")
-    if is_container(LiveValue(obj)):
-        return container_parts(LiveValue(obj))
-    parts = LiveValue(call_r("take_apart", obj)).items()
-    if "matrix" in parts:
-        return RExperiment.of_matrix(parts["matrix"])
-    if "refused" in parts:
+    if not (is_container(value := LiveValue(obj)) or is_experiment(value) or is_matrix(value)):
         raise TypeError(
             "Expected a SummarizedExperiment, DGEList, EList, Seurat object or matrix, but got "
-            f"an R {parts['refused'].values()[0]}. If it holds one, take that out first."
+            f"an R {value.classes[0]}. If it holds one, take that out first."
         )
-    lists = ("assays", "gene_columns", "sample_columns", "reduced", "metadata")
-    fields: dict[str, Any] = {name: parts[name].items() for name in lists}
-    for name in ("genes", "samples"):
-        fields[name] = None if parts[name].kind == "NULL" else parts[name].values()
-    return RExperiment(**fields, is_single_cell=bool(parts["is_single_cell"].values()[0]))
+    return parts_of(value)

@@ -13,48 +13,21 @@ bare <- function(x) {
   if (is.character(x)) enc2utf8(x) else x
 }
 
-plain_matrix <- function(x) {
-  if (methods::is(x, "sparseMatrix")) {
+# What Python reads in place of a class whose slots do not hold its values.
+plain <- function(x) {
+  if (type_of(x) == "environment") {
+    as.list.environment(x, all.names = TRUE, sorted = TRUE)
+  } else if (!isS4(x)) {
+    x
+  } else if (inherits(x, "Rle")) {
+    S4Vectors::decode(x)
+  } else if (inherits(x, "sparseMatrix")) {
     methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix")
-  } else if (isS4(x)) {
+  } else if (inherits(x, c("Matrix", "Array", "LinearEmbeddingMatrix"))) {
     as.matrix(x)
   } else {
     x
   }
-}
-
-plain_columns <- function(frame) {
-  lapply(as.list(frame), function(column) {
-    if (methods::is(column, "Rle")) S4Vectors::decode(column) else column
-  })
-}
-
-take_apart <- function(x) {
-  # An object from a file can arrive before its package is loaded.
-  if (isS4(x)) requireNamespace(attr(class(x), "package"), quietly = TRUE)
-  if (methods::is(x, "ExpressionSet")) {
-    x <- SummarizedExperiment::makeSummarizedExperimentFromExpressionSet(x)
-  }
-  if (!methods::is(x, "SummarizedExperiment")) {
-    is_matrix <- length(dim(x)) == 2
-    return(
-      if (is_matrix) list(matrix = plain_matrix(x)) else
-        list(refused = class(x))
-    )
-  }
-  is_single_cell <- methods::is(x, "SingleCellExperiment")
-  assays <- SummarizedExperiment::assays(x, withDimnames = FALSE)
-  reduced <- if (is_single_cell) SingleCellExperiment::reducedDims(x)
-  list(
-    assays = lapply(assays, plain_matrix),
-    genes = rownames(x),
-    samples = colnames(x),
-    gene_columns = plain_columns(SummarizedExperiment::rowData(x)),
-    sample_columns = plain_columns(SummarizedExperiment::colData(x)),
-    reduced = lapply(reduced, plain_matrix),
-    metadata = as.list(S4Vectors::metadata(x)),
-    is_single_cell = is_single_cell
-  )
 }
 
 vector_of <- function(values, storage, attributes) {

@@ -4,19 +4,14 @@ Indices and short vectors live on the host as NumPy arrays. Matrices live on the
 """
 
 import warnings
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import term
-
-Array: TypeAlias = Any  # A NumPy array or a torch tensor.
-Device: TypeAlias = Any  # A torch.device, or None for NumPy.
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Precision: TypeAlias = type[np.float32] | type[np.float64]
+from gradspca._types import Array, Device, Indices, Precision
 
 GPU_EXTRA = "pip install 'gradspca[gpu]'"
 FEWEST_ON_DEVICE = 1000  # From so many genes, a step takes the host longer than its launches.

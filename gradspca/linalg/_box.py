@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, clip, namespace
+from gradspca._types import Array
+from gradspca.linalg._arrays import clip, namespace
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """The connected parts of a dense graph."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Indices
+from gradspca._types import Indices, Mask
 
 
-def connected_parts(links: NDArray[np.bool_]) -> list[Indices]:
+def connected_parts(links: Mask) -> list[Indices]:
     """Their nodes, in order. SciPy is several times slower, as it makes `links` sparse first."""
     parts, is_left = [], np.ones(len(links), bool)
     while is_left.any():

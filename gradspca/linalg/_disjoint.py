@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import qr
 
-from gradspca.linalg._arrays import Floats
+from gradspca._types import Floats
 
 _MOST_ROTATIONS = 10
 _MOST_POWER_STEPS = 1000

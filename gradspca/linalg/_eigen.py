@@ -7,16 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.linalg import eigh, get_blas_funcs, lapack
 
-from gradspca.linalg._arrays import (
-    Array,
-    Floats,
-    like,
-    namespace,
-    precision_of,
-    roundoff,
-    to_host,
-    zeros,
-)
+from gradspca._types import Array, Floats
+from gradspca.linalg._arrays import like, namespace, precision_of, roundoff, to_host, zeros
 from gradspca.linalg._threads import inner_products, product
 
 Operator: TypeAlias = Callable[[Array], Array]

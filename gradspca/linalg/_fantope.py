@@ -9,7 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Floats, cast, like, namespace, precision_of, to_host
+from gradspca._types import Array, Floats
+from gradspca.linalg._arrays import cast, like, namespace, precision_of, to_host
 from gradspca.linalg._eigen import (
     Operator,
     Ritz,

@@ -9,10 +9,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._types import Array, Device, Precision
 from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Precision,
     cast,
     device_of,
     empty,

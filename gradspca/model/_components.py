@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.linalg._arrays import Floats, Indices, to_host
+from gradspca._types import Floats, Indices
+from gradspca.linalg._arrays import to_host
 from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._disjoint import disjoint_basis, nonnegative_axis
 from gradspca.linalg._eigen import leading_eigenvectors
-from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
+from gradspca.results._summaries import COPIES_CORRELATE, MOST_COPIES
 from gradspca.solvers._problem import Problem, Solution
 
 NEGLIGIBLE_LOADING = 1e-3

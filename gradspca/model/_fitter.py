@@ -9,9 +9,9 @@ import pandas as pd
 
 from gradspca._options import Options, recorded, wanted_genes
 from gradspca._progress import ProgressCallback, ignore_progress
+from gradspca._types import Floats, Indices
 from gradspca.covariance._screen import Screen
 from gradspca.data._infer_study import study_of
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._box import Box
 from gradspca.model import _warnings
 from gradspca.model._components import components_of, near_copies

@@ -9,6 +9,7 @@ import numpy as np
 from gradspca._messages import counted, term
 from gradspca._options import Options, check_options, require_genes
 from gradspca._progress import ProgressCallback
+from gradspca._types import Device, Floats, Indices
 from gradspca.covariance._first_pass import first_pass
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
@@ -25,7 +26,7 @@ from gradspca.data._matrix import bytes_besides
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._scale import require_logarithms
 from gradspca.data._table import Table, describe, is_instance_of
-from gradspca.linalg._arrays import GPU_EXTRA, Device, Floats, Indices, import_torch
+from gradspca.linalg._arrays import GPU_EXTRA, import_torch
 from gradspca.model._warnings import warn_of_constant_genes, warn_of_two_samples
 
 

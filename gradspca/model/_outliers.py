@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.special import betainc, betaincinv, comb
 
 from gradspca._messages import listed, setting, term, warn
+from gradspca._types import Floats, Indices
 from gradspca.data._stored import Stored
 from gradspca.data._table import describe
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.model._inputs import Inputs
 
 _FEW_SAMPLES, _MOST_OF_VARIANCE, _BY_CHANCE = 3, 0.5, 0.01

@@ -6,9 +6,10 @@ import numpy as np
 
 from gradspca._messages import ConvergenceWarning, counted, notify, term, warn
 from gradspca._options import Options, most_steps
+from gradspca._types import Indices
 from gradspca.covariance._operator import Covariance
 from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Indices, to_host
+from gradspca.linalg._arrays import to_host
 from gradspca.results._fit import Fit
 from gradspca.solvers._problem import Clock, Limit, Strain
 

@@ -7,7 +7,7 @@
         3. Let all seeds climb at once, by thresholded power steps, to their peaks.  _climb.py
         4. Keep the peaks that noise could not give, and follow them in subsamples.  _null.py
     5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
-    6. Solve for each module's core: one non-negative component, with a certificate. _cores.py
+    6. Solve for each module's core: one non-negative component, certified.      _assemble.py
 
 All the numbers are in `_constants.py`.
 """

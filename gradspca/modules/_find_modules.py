@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 from gradspca._arguments import check_result, check_whole
 from gradspca._messages import counted
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
 from gradspca.results._origin import settings_of_fit, with_origin

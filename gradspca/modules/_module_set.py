@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import counted, listed, warn
+from gradspca._types import Indices, Mask
 from gradspca.data._genes import find_genes, present_genes, require_same_ids
 from gradspca.data._table import Table, as_table, open_table
 from gradspca.io._headings import IDS, SYMBOLS, is_a
-from gradspca.linalg._arrays import Indices
 from gradspca.results._modules import Modules
 from gradspca.results._origin import FOUND_WITH, Origin, origin_of
 
@@ -144,7 +143,7 @@ def member_columns(modules: Any, offered: pd.Index) -> Indices:
     return as_module_set(modules).columns_in(offered)
 
 
-def count_present(modules: ModuleSet, is_present: NDArray[np.bool_]) -> pd.DataFrame:
+def count_present(modules: ModuleSet, is_present: Mask) -> pd.DataFrame:
     """A row for each module, with its genes `present` and `absent`, of which it warns."""
     labels, genes = modules.labels, modules.members.index
     names = pd.Index(labels.categories, name="module")

@@ -8,10 +8,11 @@ import pandas as pd
 
 from gradspca._messages import ConvergenceWarning, warn
 from gradspca._options import most_steps
+from gradspca._types import Floats
 from gradspca.covariance._given import GivenCovariance
 from gradspca.data._converted import Converted
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, clip
+from gradspca.linalg._arrays import clip
 from gradspca.linalg._eigen import improve_pairs, random_vectors
 from gradspca.linalg._fantope import Projector, feasible_factor
 from gradspca.linalg._threads import threaded_bands

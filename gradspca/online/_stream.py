@@ -11,12 +11,12 @@ from scipy.linalg import blas
 from gradspca._arguments import require_room
 from gradspca._messages import term
 from gradspca._options import require_genes
+from gradspca._types import Floats
 from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._checks import require_finite
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
 from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._inputs import check_input
 from gradspca.online._stream_options import StreamOptions, fit_options

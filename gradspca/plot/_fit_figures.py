@@ -10,22 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
+from gradspca._types import Floats
 from gradspca.data._samples import sample_labels
-from gradspca.linalg._arrays import Floats
-from gradspca.plot._style import (
-    BLUE,
-    COLOURS,
-    GREY,
-    MOST_PANELS,
-    ORANGE,
-    chosen,
-    note_the_rest,
-    panels,
-    percent,
-    plain,
-    positions_of,
-    require_some,
-)
+from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, positions_of, require_some
+from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
 from gradspca.results._fit import Fit, largest_in_size
 from gradspca.results._modules import Modules
 

@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gradspca._types import Indices
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.linalg._arrays import Indices
 from gradspca.modules._module_set import ModuleSet, as_module_set
-from gradspca.plot._style import chosen, panels, plain, require_some, with_room
-from gradspca.results._remarks import CORRELATIONS
+from gradspca.plot._choice import chosen, require_some
+from gradspca.plot._style import panels, plain, with_room
+from gradspca.results._summaries import CORRELATIONS
 from gradspca.statistics._standardised_members import member_correlations
 
 _MOST_LABELS = 40

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 
 from gradspca._arguments import check_result
 from gradspca._messages import counted
+from gradspca._types import Floats, Indices
 from gradspca.data._samples import sample_labels
-from gradspca.linalg._arrays import Floats, Indices
-from gradspca.plot._style import BLUE, GREY, ORANGE, chosen, plain, with_room
+from gradspca.plot._choice import chosen
+from gradspca.plot._style import BLUE, GREY, ORANGE, plain, with_room
 from gradspca.results._modules import Modules
 
 _HUBS, _LONGEST_NAME, _LONGEST_GROUP = 3, 18, 28

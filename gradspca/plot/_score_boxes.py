@@ -8,15 +8,8 @@ from matplotlib.figure import Figure
 
 from gradspca._arguments import check_result
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.plot._style import (
-    COLOURS,
-    MOST_PANELS,
-    chosen,
-    note_the_rest,
-    panels,
-    plain,
-    require_some,
-)
+from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, require_some
+from gradspca.plot._style import COLOURS, panels, plain
 from gradspca.results._modules import Modules
 
 _MOST_DOTS = 200_000  # In a figure; more take long to draw and only hide the boxes.

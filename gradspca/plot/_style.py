@@ -4,19 +4,14 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gradspca._arguments import check_whole
-from gradspca._messages import term
-from gradspca.linalg._arrays import Floats, Indices
-from gradspca.results._modules import Modules
+from gradspca._types import Floats, Indices
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#999999"
-MOST_PANELS = 20
 
 
 def panels(
@@ -56,41 +51,3 @@ def with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
 def percent(share: float) -> str:
     """With two digits or more, so that a small share is not shown as 0%."""
     return f"{100 * share:.1f}%" if share >= 0.01 else f"{100 * share:.2g}%"
-
-
-def require_some(modules: object) -> None:
-    """Refuse a `Modules` that is empty."""
-    if isinstance(modules, Modules) and not len(modules):
-        raise ValueError(f"There are no modules to draw: {modules.stopped}.")
-
-
-def positions_of(wanted: Any, names: pd.Index, argument: str) -> list[int]:
-    """Where some names, or numbers counted from 1, stand among these names."""
-    known, positions = names.tolist(), []
-    for one in np.ravel(np.asarray(wanted, object)):
-        if isinstance(one, str):
-            position = known.index(one) if one in known else len(known)
-        else:
-            position = check_whole(argument, one, 1) - 1
-        if position >= len(known):
-            raise ValueError(
-                f"{term(argument)} must hold numbers from 1 to {len(known)}, or names such as "
-                f"{known[0]!r}, but it holds {one!r}."
-            )
-        positions.append(position)
-    if not positions:
-        raise ValueError(f"{term(argument)} is empty. Name at least one, or leave it out.")
-    return positions
-
-
-def chosen(select: Any, names: pd.Index, most: int | None = None) -> list[int]:
-    """The positions of those selected, or by default of the first `most`."""
-    if select is None:
-        return list(range(len(names)))[:most]
-    return list(dict.fromkeys(positions_of(select, names, "select")))
-
-
-def note_the_rest(figure: Figure, select: Any, shown: int, count: int) -> None:
-    """Say so if modules were left out unasked."""
-    if select is None and shown < count:
-        figure.suptitle(f"The first {shown} of {count} modules. Choose others with select.")

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
-from gradspca.plot._style import BLUE, GREY, MOST_PANELS, ORANGE, chosen, panels, plain
+from gradspca.plot._choice import MOST_PANELS, chosen
+from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
+from gradspca.statistics._significance import LEVEL
 from gradspca.statistics.groups._group_comparison import GroupComparison
 
-_LEVEL = 0.05
 _TERMS_IN_A_PANEL = 5
 
 
@@ -101,11 +102,11 @@ def _shortened(term: object) -> str:
 
 def _draw_terms(axes: Axes, terms: pd.DataFrame, labels: list[str]) -> None:
     strengths = -np.log10(np.maximum(terms["q"], 1e-300))
-    colours = [BLUE if q <= _LEVEL else GREY for q in terms["q"]]
+    colours = [BLUE if q <= LEVEL else GREY for q in terms["q"]]
     bars = axes.barh(range(len(terms)), strengths, color=colours)
     counts = [f"{x} of {y}" for x, y in zip(terms["overlap"], terms["term_size"], strict=True)]
     axes.bar_label(bars, counts, padding=3, fontsize=7)
     axes.set_yticks(range(len(terms)), labels, fontsize=8)
-    axes.axvline(-np.log10(_LEVEL), color=ORANGE, linestyle="--", linewidth=1, zorder=0)
+    axes.axvline(-np.log10(LEVEL), color=ORANGE, linestyle="--", linewidth=1, zorder=0)
     axes.margins(x=0.15)
     axes.invert_yaxis()

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gradspca.plot._style import chosen, panels, plain
+from gradspca.plot._choice import chosen
+from gradspca.plot._style import panels, plain
 from gradspca.statistics._significance import LEVEL
 
 _CELL = (0.75, 0.24)  # Inches.

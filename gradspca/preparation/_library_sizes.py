@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted, setting, term, warn
+from gradspca._types import Floats
 from gradspca.data._infer_study import RECORDED_TOTALS
 from gradspca.data._matrix import as_dense
 from gradspca.data._study_record import read_record
 from gradspca.data._table import Container, as_table, describe
-from gradspca.linalg._arrays import Floats
 from gradspca.preparation._raw_counts import RawCounts
 from gradspca.preparation._recipe import Recipe
 from gradspca.preparation._tmm import tmm_sizes

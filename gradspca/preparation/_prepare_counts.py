@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._arguments import check_flag
-from gradspca.data._matrix import Matrix, as_dense
+from gradspca._types import Matrix
+from gradspca.data._matrix import as_dense
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._scale import preview
 from gradspca.data._table import STUDY, Table, as_table, from_rpy2, is_anndata, open_table

@@ -8,12 +8,12 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, switched_off, term, warn
+from gradspca._types import Floats, Mask, Matrix
 from gradspca.data._checks import require_finite, require_orientation
-from gradspca.data._matrix import Matrix, as_dense
+from gradspca.data._matrix import as_dense
 from gradspca.data._scale import are_cells
 from gradspca.data._table import Table, describe
 from gradspca.io._headings import is_counter
-from gradspca.linalg._arrays import Floats
 
 _LEAST_PLAUSIBLE_PEAK = 30  # Log-transformed values stay below this, and estimated counts do not.
 _FEWEST_CELLS = 40  # The filter for cells would leave nothing of fewer.
@@ -31,7 +31,7 @@ class RawCounts:
     """
 
     table: Table
-    is_gene: NDArray[np.bool_]
+    is_gene: Mask
     totals: Floats
     tallies: Floats
     detections: NDArray[np.int64]

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from gradspca._arguments import check_flag
 from gradspca._messages import collect_warnings, counted, setting, term, warn
+from gradspca._types import Floats, Indices, Mask, Matrix
 from gradspca.data._blocks import read_blocks
 from gradspca.data._covariates import read_covariates
-from gradspca.data._matrix import Matrix, gene_rows
+from gradspca.data._matrix import gene_rows
 from gradspca.data._samples import sample_frame
 from gradspca.data._scale import Scale
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands
 from gradspca.preparation._library_sizes import LibrarySizes, library_sizes
 from gradspca.preparation._raw_counts import RawCounts, read_counts, sparse_rows
@@ -45,7 +44,7 @@ class Prepared:
     """The values of the `kept` genes, dense or for UMI counts CSR, and what was done."""
 
     values: Matrix
-    kept: NDArray[np.bool_]
+    kept: Mask
     report: dict[str, Any]
     study: StudyRecord
 
@@ -111,9 +110,7 @@ def sizes_of(raw: RawCounts, recipe: Recipe, size_factors: Any) -> LibrarySizes:
     return library_sizes(raw, recipe, sample_frame(raw.table.sheet, given, "size_factors"))
 
 
-def kept_genes(
-    raw: RawCounts, recipe: Recipe, sizes: LibrarySizes
-) -> tuple[NDArray[np.bool_], dict[str, Any]]:
+def kept_genes(raw: RawCounts, recipe: Recipe, sizes: LibrarySizes) -> tuple[Mask, dict[str, Any]]:
     """For each gene, whether it passes the recipe's filter, and the limits that the data set."""
     n = len(raw.totals)
     if recipe.is_umi:
@@ -126,7 +123,7 @@ def kept_genes(
     return raw.is_gene & kept, rule
 
 
-def describe_preparation(report: Mapping[str, Any], kept: NDArray[np.bool_]) -> str:
+def describe_preparation(report: Mapping[str, Any], kept: Mask) -> str:
     """What was kept and what was done to it, in a line."""
     return (
         f"Kept {kept.sum():,} of {counted(len(kept), 'gene')}, {describe_filter(report)}; dropped "
@@ -162,7 +159,7 @@ def _default_sum(sizes: LibrarySizes) -> float:
     return _USUAL_SUM if sizes.source == "total" else float(sizes.values.mean())
 
 
-def _check_kept(kept: NDArray[np.bool_], raw: RawCounts, recipe: Recipe) -> None:
+def _check_kept(kept: Mask, raw: RawCounts, recipe: Recipe) -> None:
     n, n_seen = len(raw.totals), np.count_nonzero(raw.detections)
     if recipe.is_umi:
         if not kept.any():

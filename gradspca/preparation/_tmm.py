@@ -7,11 +7,10 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._matrix import as_dense
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices
 
 _RATIO_TRIM, _ABUNDANCE_TRIM = 0.3, 0.05  # The paper's shares, cut from each end.
 _SAME = 1e-6  # Libraries whose log ratios all lie within this are the same.
@@ -59,7 +58,7 @@ def _log_factor(counts: Floats, size: float, reference: Floats, reference_size: 
     return float(np.average(ratios[kept], weights=1 / variances)) if kept.any() else 0.0
 
 
-def _is_central(values: Floats, trim: float) -> NDArray[np.bool_]:
+def _is_central(values: Floats, trim: float) -> Mask:
     """Tied values share their mean rank, so they stay or go together."""
     n, cut = len(values), math.floor(len(values) * trim)
     low, high = np.sort(values)[[cut, n - cut - 1]]

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import term
+from gradspca._types import Floats
 from gradspca.data._covariates import design_of, orthonormal_basis, terms_of
-from gradspca.linalg._arrays import Floats
 from gradspca.linalg._threads import bands
 
 _COLLINEAR = 1e-7  # As in R's lm. Covariates that were rounded to float32 still repeat each other.

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from gradspca._types import Indices
 from gradspca.data._samples import group_rows
-from gradspca.linalg._arrays import Indices
 from gradspca.plot._overview import is_gradient, plot_modules
 from gradspca.plot._style import COLOURS
 from gradspca.plot._trait_heatmap import plot_traits

@@ -13,7 +13,7 @@ from gradspca.data._infer_study import DEPTH
 from gradspca.data._study_record import read_record
 from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
-from gradspca.results._remarks import CORRELATIONS
+from gradspca.results._summaries import CORRELATIONS
 
 _REFERENCES = {
     "Vu et al. 2013": "Vu VQ, Cho J, Lei J, Rohe K (2013). Fantope projection and selection: a "

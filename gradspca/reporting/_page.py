@@ -14,7 +14,7 @@ from gradspca.reporting import _figures, _tables
 from gradspca.reporting._contents import Contents
 from gradspca.reporting._identifiers import without_identifiers
 from gradspca.reporting._methods import methods_of
-from gradspca.results._remarks import note_on_copies
+from gradspca.results._summaries import note_on_copies
 from gradspca.statistics._significance import LEVEL
 
 _MOST_SCORES = 500_000  # To download; about 5 MB.

@@ -16,9 +16,9 @@ from gradspca.results._archive import FIT, write_archive
 from gradspca.results._certificate import Certificate
 from gradspca.results._new_samples import AS_FITTED, new_samples, new_table
 from gradspca.results._record import array
-from gradspca.results._remarks import matrix_in_words, note_on_copies
 from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
+from gradspca.results._summaries import matrix_in_words, note_on_copies
 
 _NEAR_TIE = 0.1
 _GENES_SHOWN = 6

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices
 
 RELATED = 0.7  # A correlation of scores, at which each explains half of the other's variance.
 _HUBS = 5

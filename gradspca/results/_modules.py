@@ -11,22 +11,21 @@ from numpy.typing import NDArray
 
 from gradspca._messages import warn
 from gradspca._options import Options
+from gradspca._types import Floats, Indices
 from gradspca.data._covariates import TERM_TYPES
 from gradspca.data._genes import present_genes
 from gradspca.data._infer_study import DEPTH_TERMS
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
 from gradspca.io._gmt import write_gmt
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._archive import MODULES, write_archive
 from gradspca.results._module_table import merged_fields, strongest_first
-from gradspca.results._modules_summary import summarise
 from gradspca.results._new_samples import AS_FITTED, adjusted_scores, new_samples, new_table
 from gradspca.results._origin import settings_of_search, with_origin
 from gradspca.results._record import array, table
-from gradspca.results._remarks import COPIES_CORRELATE, MOST_COPIES
 from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
+from gradspca.results._summaries import COPIES_CORRELATE, MOST_COPIES, summarise
 
 TABLE_TYPES = {
     "size": int,

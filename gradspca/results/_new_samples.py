@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import term
+from gradspca._types import Floats, Indices
 from gradspca.data._covariates import design_of, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._infer_study import DEPTH_TERMS, depth_columns, study_of
@@ -15,7 +16,6 @@ from gradspca.data._samples import sample_frame, sheet_of
 from gradspca.data._scale import LARGEST_LOGARITHM, Scale, preview, require_logarithms
 from gradspca.data._study_record import StudyRecord, find_rows, join_columns, read_record
 from gradspca.data._table import Table, as_rows, as_table, has_names
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._scores import Scoring
 
 # Where a target is known only roughly, the totals must differ by this factor to count as another.

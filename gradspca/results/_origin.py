@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._options import Options
+from gradspca._types import Mask
 from gradspca.results._storage import decode_labels, encode_labels
 
 # A join or a file drops `attrs`. Nothing in the data would show that a robust correlation went with
@@ -41,7 +41,7 @@ class Origin:
     layer: str | None = None
     background: list[Any] | None = None
     genes: pd.Index | None = None
-    fitted: NDArray[np.bool_] | None = None
+    fitted: Mask | None = None
     positions: dict[str, list[int]] = field(default_factory=dict)
     marker: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gradspca._options import Options
+from gradspca._types import Floats, Indices
 from gradspca.data._checks import require_finite
 from gradspca.data._reader import Reader
 from gradspca.data._study_record import StudyRecord, read_record
 from gradspca.data._table import STUDY, Table
-from gradspca.linalg._arrays import Floats, Indices
 
 _LEAST_SHARE = 0.1  # Of a score. A sample with less of it has none.
 

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from gradspca._types import Floats
 from gradspca.covariance._screen import Screen
-from gradspca.linalg._arrays import Floats, to_host
+from gradspca.linalg._arrays import to_host
 from gradspca.linalg._box import Box
 from gradspca.linalg._eigen import leading_eigenvectors
 

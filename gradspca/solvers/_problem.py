@@ -15,8 +15,9 @@ import numpy as np
 
 from gradspca._options import Options
 from gradspca._progress import ProgressCallback, ignore_progress
+from gradspca._types import Array, Floats, Indices
 from gradspca.covariance._operator import Covariance
-from gradspca.linalg._arrays import Array, Floats, Indices, namespace, to_host
+from gradspca.linalg._arrays import namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._threads import each_band
 

@@ -6,8 +6,9 @@ that leaves the gap open, the default solver takes over.
 
 import numpy as np
 
+from gradspca._types import Floats
 from gradspca.covariance._screen import Screen
-from gradspca.linalg._arrays import Floats, roundoff, to_host
+from gradspca.linalg._arrays import roundoff, to_host
 from gradspca.solvers._problem import Problem, Settings, Solution
 from gradspca.solvers._solve import solve
 from gradspca.solvers._stopping import StoppingRule, feasible_dual

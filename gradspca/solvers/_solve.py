@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gradspca._types import Floats, Indices
 from gradspca.covariance._screen import Screen
-from gradspca.linalg._arrays import Floats, Indices, import_torch
+from gradspca.linalg._arrays import import_torch
 from gradspca.solvers._memory import require_memory
 from gradspca.solvers._problem import Problem, Round, Settings, Solution
 from gradspca.solvers.default._solver import DefaultSolver

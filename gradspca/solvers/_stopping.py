@@ -6,7 +6,8 @@ eigenvalues of S - U. Ritz values estimate that sum from below, and `linalg/_cei
 
 from dataclasses import dataclass
 
-from gradspca.linalg._arrays import Array, precision_of, set_diagonal, zeros
+from gradspca._types import Array
+from gradspca.linalg._arrays import precision_of, set_diagonal, zeros
 from gradspca.linalg._threads import each_band
 from gradspca.solvers._problem import Problem
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 
 from gradspca._options import Options, check_options
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
 from gradspca.data._formula import Formula
@@ -23,7 +23,6 @@ from gradspca.data._samples import sheet_of
 from gradspca.data._scale import require_logarithms
 from gradspca.data._study_record import StudyRecord, join_columns, read_record
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.modules._module_set import ModuleSet
 
 _TELLING_GENES = 100  # Of a module, which give its score well enough to know the samples by.
@@ -164,7 +163,7 @@ def _covariates(
     return read_covariates(sheet, [name for name in removed if name in sheet]).frame
 
 
-def seen_samples(marker: pd.Series, samples: pd.Index, scores: Floats) -> NDArray[np.bool_]:
+def seen_samples(marker: pd.Series, samples: pd.Index, scores: Floats) -> Mask:
     """They are paired by name, or else by position if they are as many as were searched.
 
     `marker` is a score from the search, and `scores` has all modules' in these samples.

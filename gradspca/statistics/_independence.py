@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._messages import term
+from gradspca._types import Floats, Indices
 from gradspca.data._blocks import FEWEST_DONORS, MANY_ROWS, group_means, is_nested
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of
@@ -16,7 +17,6 @@ from gradspca.data._matrix import dense_block
 from gradspca.data._samples import sheet_of
 from gradspca.data._table import Table
 from gradspca.io._headings import is_a
-from gradspca.linalg._arrays import Floats, Indices
 
 # Headings of what samples are, or of what was done to them. Such samples are alike by design.
 _KINDS = re.compile(

@@ -6,23 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._arguments import Seed, check_seed
 from gradspca._messages import collect_warnings, silenced
 from gradspca._options import Options
+from gradspca._types import Floats, Indices
 from gradspca.data._covariates import Covariates
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Indices
 from gradspca.model._inputs import options_for
 from gradspca.modules._discover import discover_modules
 from gradspca.modules._find_modules import find_modules
 from gradspca.modules._module_set import as_module_set
 from gradspca.results._module_table import incidence
 from gradspca.statistics._cohort import Cohort, read_cohort
-from gradspca.tuning._resample import check_jobs, resample
+from gradspca.tuning._resample import Study, check_jobs, resample
 from gradspca.tuning._stability import subsamples
-from gradspca.tuning._study import Study
 
 _RECOVERED = 0.5  # The Jaccard index at which a module counts as found again.
 _FEWEST_SHARED = 3  # Genes. One or two can be in any large module.
@@ -175,6 +173,6 @@ def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
         stays.append(other.toarray()[jaccard.argmax(axis=1)[labels.codes], columns])
     best = pd.DataFrame(jaccards, columns=pd.Index(labels.categories, name="module"), dtype=float)
     table = {"size": sizes, "jaccard": best.mean(), "recovered": (best >= _RECOVERED).mean()}
-    frequency: NDArray[np.float64] = np.mean(stays, axis=0) if stays else np.zeros(0)
+    frequency: Floats = np.mean(stays, axis=0) if stays else np.zeros(0)
     members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.modules.members.index)
     return ModuleStability(table=pd.DataFrame(table), members=members)

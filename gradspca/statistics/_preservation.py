@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import collect_warnings, counted, listed, silenced, warn
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices
 from gradspca.linalg._threads import bands, threaded_bands
 from gradspca.modules._module_set import as_module_set
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples

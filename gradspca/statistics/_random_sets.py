@@ -7,9 +7,8 @@ correlated. So each member is replaced by a gene with about the same loading on 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
 from gradspca.modules.search._residuals import Residuals
 
 _MOST_SAMPLES = 1000  # For the loadings, which then have an error of about 0.03.
@@ -25,7 +24,7 @@ class Pool:
 
     members: Indices
     strata: Indices
-    is_free: NDArray[np.bool_]
+    is_free: Mask
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Draws by members: a stand-in for each, and no gene twice in a draw."""

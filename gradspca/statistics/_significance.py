@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._messages import term, warn
-from gradspca.linalg._arrays import Floats
+from gradspca._types import Floats
 
 LEVEL = 0.05
 _TIE = 1e-9  # A draw that repeats the data must count, whatever the rounding.

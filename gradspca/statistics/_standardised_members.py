@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import counted, silenced, warn
+from gradspca._types import Floats, Indices
 from gradspca.data._checks import require_finite
 from gradspca.data._converted import convert
 from gradspca.data._covariates import basis_of
 from gradspca.data._matrix import gene_rows
 from gradspca.data._reader import Reader, unit_length
 from gradspca.data._table import Table, describe
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.modules._module_set import as_module_set, count_present
 from gradspca.modules.search._residuals import Residuals
 from gradspca.statistics._cohort import Cohort, read_cohort

@@ -6,19 +6,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._arguments import Seed, check_whole
 from gradspca._messages import counted, term, warn
 from gradspca._options import Options
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._converted import convert
 from gradspca.data._maps import linear_moments
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.results._scores import Scoring
 from gradspca.tuning._path import choose_lams, fits_along
-from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
-from gradspca.tuning._study import Study, read_study
+from gradspca.tuning._resample import (
+    FEWEST_SAMPLES,
+    Study,
+    check_jobs,
+    read_study,
+    resample,
+    units_of,
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -121,7 +126,7 @@ def _folds(units: Indices, n_folds: int, seed: Seed) -> Indices:
     return folds[units] + 1
 
 
-def _score_fold(study: Study, held: NDArray[np.bool_], lams: list[float]) -> tuple[Floats, bool]:
+def _score_fold(study: Study, held: Mask, lams: list[float]) -> tuple[Floats, bool]:
     fits = fits_along(study, study.fitter_of(np.flatnonzero(~held)), lams)
     genes, rows = np.flatnonzero(sum(fit.factor.any(axis=1) for fit in fits)), []
     table, scoring = study.table, Scoring.of(fits[0])

@@ -17,7 +17,7 @@ from gradspca.model._solving import rough_lam
 from gradspca.model._warnings import warn_of_open_gap
 from gradspca.results._fit import Fit
 from gradspca.solvers._memory import require_memory
-from gradspca.tuning._study import Study, read_study
+from gradspca.tuning._resample import Study, read_study
 
 _FEWEST_PAIRS = 10  # For each component, above the largest lam of a grid.
 

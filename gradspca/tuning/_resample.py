@@ -1,4 +1,4 @@
-"""Many fits of one study, on any number of processes.
+"""Checked data, and many fits to subsets of its samples, on any number of processes.
 
 joblib keeps its workers for the next call, and counts on Python's exit handlers to stop them. R and
 the children of multiprocessing may run no such handlers, and a fork inherits the workers' queues
@@ -9,6 +9,7 @@ import multiprocessing
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,19 +19,60 @@ from joblib.parallel import LokyBackend
 
 from gradspca._arguments import check_number
 from gradspca._messages import ConvergenceWarning, caller, counted, messages_for, silenced, warn
-from gradspca._progress import progress_bar
+from gradspca._options import Options
+from gradspca._progress import ProgressCallback, ignore_progress, progress_bar
+from gradspca._types import Indices
 from gradspca.data._blocks import block_numbers, read_blocks
+from gradspca.data._genes import masked_genes
 from gradspca.data._samples import sheet_of
-from gradspca.data._table import Table
-from gradspca.linalg._arrays import Indices
+from gradspca.data._table import Container, Table, as_table
 from gradspca.linalg._threads import threaded_bands
-from gradspca.tuning._study import Study
+from gradspca.model._fitter import Fitter
+from gradspca.model._inputs import options_for, read_samples
 
 Draw = TypeVar("Draw")
 Result = TypeVar("Result")
 
 FEWEST_SAMPLES = 3
 _IMPORTED_BY = os.getpid()
+
+
+@dataclass(frozen=True)
+class Study:
+    """A table, and how it is to be fitted. The `mask` of its options is a Boolean array."""
+
+    table: Table
+    options: Options
+
+    def fitter(self, on_progress: ProgressCallback = ignore_progress) -> Fitter:
+        """For all samples, with any remarks on the data."""
+        inputs = read_samples(self.table, self.options, on_progress)
+        return Fitter(inputs, self.options, on_progress, warm=True)
+
+    def fitter_of(self, rows: Indices) -> Fitter:
+        """For some samples, which are centred and scaled on their own."""
+        table = replace(self.table.of_samples(rows), record="")
+        with silenced():
+            return Study(table, replace(self.options, check_input=False)).fitter()
+
+    def of(self, rows: Indices) -> "Study":
+        """The study of some samples."""
+        return replace(self, table=self.table.of_samples(rows))
+
+    def at(self, lam: float) -> Options:
+        """The options at a given penalty."""
+        return replace(self.options, lam=float(lam), n_selected=None)
+
+
+def read_study(
+    data: Any, n_components: object, options: dict[str, Any], lazily: bool = False
+) -> Study:
+    """Check the data, and the options that are passed on as to `fit`."""
+    checked = options_for(data, n_components=n_components, **options)
+    table = as_table(data, checked.layer, lazily)
+    mask = np.isin(np.arange(len(table.genes)), masked_genes(table, checked.mask))
+    # The other layers would go to every worker.
+    return Study(replace(table, container=Container()), replace(checked, mask=mask))
 
 
 def check_jobs(n_jobs: object) -> int | None:

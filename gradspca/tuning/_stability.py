@@ -9,10 +9,16 @@ import pandas as pd
 from gradspca._arguments import Seed, check_number, check_whole
 from gradspca._messages import counted
 from gradspca._options import Options
-from gradspca.linalg._arrays import Indices
+from gradspca._types import Indices
 from gradspca.linalg._threads import threaded_bands
-from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample, units_of
-from gradspca.tuning._study import Study, read_study
+from gradspca.tuning._resample import (
+    FEWEST_SAMPLES,
+    Study,
+    check_jobs,
+    read_study,
+    resample,
+    units_of,
+)
 
 
 def stability(

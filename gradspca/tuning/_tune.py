@@ -16,14 +16,13 @@ import pandas as pd
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, term, warn
+from gradspca._types import Floats, Indices
 from gradspca.covariance._screen import Screen
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.results._fit import Fit
 from gradspca.tuning._path import check_lams
-from gradspca.tuning._resample import check_jobs, resample, units_of
+from gradspca.tuning._resample import Study, check_jobs, read_study, resample, units_of
 from gradspca.tuning._stability import subsamples
-from gradspca.tuning._study import Study, read_study
 
 Cell: TypeAlias = tuple[int, float]  # A number of components and a penalty.
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,8 @@ def sheet(frame):
 @pytest.fixture(autouse=True)
 def _files(counts, sheet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for command in ("fit", "modules"):
-        monkeypatch.setattr(f"gradspca.frontends.shell._{command}.write_figure", lambda *_: None)
+    for figure in ("plot_loadings", "plot_modules"):
+        monkeypatch.setattr(gradspca, figure, Mock())
     counts.T.to_csv("counts.csv")
     sheet[::-1].to_csv("sheet.csv")
 

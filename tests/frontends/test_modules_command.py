@@ -1,6 +1,7 @@
 import html
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,8 @@ def _files(frame, tmp_path, monkeypatch):
 @pytest.fixture
 def _no_figure(monkeypatch):
     """Drawing takes longer than all the rest."""
-    monkeypatch.setattr("gradspca.frontends.shell._commands.write_figure", lambda *_: None)
+    for figure in ("plot_loadings", "plot_modules"):
+        monkeypatch.setattr(gradspca, figure, Mock())
 
 
 def run(line):

@@ -80,7 +80,6 @@ def test_scikit_learn():
 @needs_r
 def test_r():
     found = r_defaults(R_SOURCES / "fit.R", "fit")
-    found["layer"] = found.pop("assay.type")
     # R has no tensors, so the data's own device is the CPU.
     assert found == DECLARED | {"device": "cpu"}
     assert r_defaults(R_SOURCES / "online.R", "OnlineFantopePCA") == STREAM

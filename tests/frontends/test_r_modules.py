@@ -10,7 +10,6 @@ from tests.processes import needs_r
 @needs_r
 def test_r_has_the_declared_options():
     found = r_defaults(R_SOURCES / "discover_modules.R", "discover_modules")
-    found["layer"] = found.pop("assay.type")
     declared = {entry.name: entry.default for entry in fields(ModuleOptions)}
     # R has no tensors, so the data's own device is the CPU.
     assert found == declared | {"device": "cpu"}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import gradspca
-from gradspca.linalg import _blas
+from gradspca.linalg import _threads
 from gradspca.linalg._threads import bands, each, threaded_bands
 from tests.synthetic import modules
 
@@ -67,7 +67,7 @@ class PerThreadBlas(threading.local):
 
 def use_libraries(monkeypatch, *libraries):
     controller = SimpleNamespace(lib_controllers=libraries, limit=nullcontext)
-    monkeypatch.setattr(_blas, "_blas", lambda: controller)
+    monkeypatch.setattr(_threads, "_blas", lambda: controller)
 
 
 def test_helpers_limit_a_blas_that_counts_by_thread_beside_a_serial_one(monkeypatch):
@@ -84,7 +84,7 @@ def test_without_a_known_blas_the_cores_are_used(monkeypatch, variable, expected
     monkeypatch.setattr("joblib.cpu_count", lambda: 6)
     monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", variable)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    with _blas.hold_blas() as threads:
+    with _threads.hold_blas() as threads:
         assert threads == expected
 
 

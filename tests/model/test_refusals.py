@@ -57,7 +57,7 @@ def test_missing_values_without_names_are_placed(frame, wrap):
         ({"layer": "counts"}, "applies to an AnnData"),
         ({"mask": [True, False]}, "one Boolean for each of the 120 genes"),
         ({"mask": np.arange(120)}, "one Boolean"),
-        ({"mask": "variable"}, "not a column"),
+        ({"mask": "variable"}, "genes have the columns"),
         ({"mask": np.zeros(120, bool)}, "only 0 genes"),
     ],
 )

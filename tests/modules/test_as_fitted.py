@@ -1,6 +1,7 @@
 """What follows a fit keeps to its correlation and to its way with missing values."""
 
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -129,7 +130,8 @@ def test_genes_that_one_group_lacks_are_not_specific_to_the_other(holed):
 @pytest.mark.parametrize(("command", "file"), [("fit", "summary"), ("modules", "modules")])
 def test_the_shell_says_what_was_done(holed, command, file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(f"gradspca.frontends.shell._{command}.write_figure", lambda *_: None)
+    for figure in ("plot_loadings", "plot_modules"):
+        monkeypatch.setattr(gradspca, figure, Mock())
     holed.T.to_csv("values.csv")
     line = [command, "values.csv", "--out", "out", *["--n-components", "2"] * (command == "fit")]
     assert main(line) == 1

@@ -81,7 +81,7 @@ def test_a_small_module_is_found_beside_many_that_look_stronger_unsolved(backend
 
 def test_a_working_set_beyond_the_memory_budget_ends_with_a_true_bound(monkeypatch):
     # The forecast of a solution's size is only an estimate, and may let such a fit begin.
-    monkeypatch.setattr("gradspca.solvers._solve.require_room", lambda *_: None)
+    monkeypatch.setattr("gradspca.solvers._solve.require_memory", lambda *_: None)
     values = modules(40, 900, [500], seed=0)
     optimum = gradspca.fit(values, 1, lam=0.6).objective
     with pytest.warns(gradspca.ConvergenceWarning, match="Raise max_memory_gb"):

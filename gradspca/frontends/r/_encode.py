@@ -15,7 +15,7 @@ from gradspca.io._r_values import encode_column
 from gradspca.results._fit import Fit, is_nearly_tied
 from gradspca.results._modules import Modules
 from gradspca.results._record import axes_of, record_of
-from gradspca.results._remarks import matrix_in_words, note_on_copies
+from gradspca.results._summaries import matrix_in_words, note_on_copies
 from gradspca.tuning._path import FitPath
 
 FIT_FIELDS_IN_R = {"loadings": "rotation", "scores": "x"}  # As prcomp calls them.

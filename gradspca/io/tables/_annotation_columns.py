@@ -3,9 +3,9 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gradspca._messages import term, warn
+from gradspca._types import Floats
 from gradspca.io import _headings as known
 from gradspca.io.tables._name_columns import Column
 from gradspca.io.tables._numbers import Kind, Marks, kind_of
@@ -95,7 +95,7 @@ def _describes_genes(column: Column, measures: list[re.Pattern[str]]) -> bool:
     return column.counts_rows or column.key.startswith("unnamed")
 
 
-def _numbers(column: Column) -> NDArray[np.float64]:
+def _numbers(column: Column) -> Floats:
     """Roughly, since the marks are not known yet. 1,234 is taken as whole."""
     cells = [
         re.sub(r"(?<!^0),(?=\d{3}(?!\d))", "", cell).replace(",", ".") for cell in column.cells

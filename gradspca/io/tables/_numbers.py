@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import term
+from gradspca._types import Floats
 
 MISSING = frozenset(["", "NA", "NaN", "nan", "NAN", "-nan", "N/A", "#N/A", "NULL", "null"])
 # Among numbers these plainly mean missing too. Among words they could be a group's name.
@@ -65,7 +65,7 @@ class Marks:
     thousands: str | None = None
     likely_thousands: str = ""
 
-    def to_floats(self, cells: Sequence[str]) -> NDArray[np.float64]:
+    def to_floats(self, cells: Sequence[str]) -> Floats:
         """The nearest float to each, and NaN for what is not a number."""
         plain = pd.Series(self._plain("\0".join(cells)).split("\0")[: len(cells)], dtype=object)
         # to_numeric tells which are numbers, but can be wrong in their last digit.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gradspca._messages import counted, term, warn
+from gradspca._messages import counted, listed, term, warn
+from gradspca._types import Floats, Mask
 from gradspca.io import _headings as known
 from gradspca.io._headings import is_counter
 from gradspca.io._text import errors_naming
@@ -44,7 +44,7 @@ _MOST_NUMBERS_IN_TEXT = 0.1
 class ParsedTable(NamedTuple):
     """Samples by genes, and what describes each."""
 
-    values: NDArray[np.float64]
+    values: Floats
     samples: pd.DataFrame
     genes: pd.DataFrame
 
@@ -102,18 +102,15 @@ def _assemble(body: Body, plan: Plan, layout: Layout) -> ParsedTable:
     if not kept.any():
         refuse_summary(counters)
         raise ValueError("it has no rows of values. Check that it is the right file.")
-    warn_of_counters(counters)
+    if counters:
+        warn(f"Left out the read counter's own tallies, which are not genes: {listed(counters)}.")
     values, rows, columns = body.matrix(kept, n_columns), rows[kept], columns[:n_columns]
-    table = (
-        ParsedTable(values, columns, rows)
-        if plan.genes_in_rows
-        else ParsedTable(values, rows, columns)
-    )
-    warn_of_mixed_measures(table.samples.index.tolist())
+    samples, genes = (columns, rows) if plan.genes_in_rows else (rows, columns)
+    warn_of_mixed_measures(samples.index.tolist())
     if not any(body.names):
         warn("The rows have no names, as their column is empty. Check the file.")
-    warn_of_dates(table.genes.index)
-    return table
+    warn_of_dates(genes.index)
+    return ParsedTable(values, samples, genes)
 
 
 def _describe_rows(body: Body, plan: Plan) -> pd.DataFrame:
@@ -148,7 +145,7 @@ def _flags(column: pd.Series) -> pd.Series:
     return column.isin(truths) if is_flags else column
 
 
-def without_notes(body: Body) -> NDArray[np.bool_]:
+def without_notes(body: Body) -> Mask:
     """Which rows are not comments, or footnotes below the table."""
     kept, last = np.ones(len(body.names), bool), len(body.names) - 1
     for row in sorted(body.notes, reverse=True):
@@ -160,7 +157,7 @@ def without_notes(body: Body) -> NDArray[np.bool_]:
     return kept
 
 
-def is_total(kind: str, name: str, values: NDArray[np.float64]) -> bool:
+def is_total(kind: str, name: str, values: Floats) -> bool:
     """Whether the last of these rows sums up the others. One only named a total is refused."""
     label, others = name.lower().rstrip(":"), values[:-1]
     if label not in {*_TOTALS, *_MEANS, ""} or len(others) < 2:
@@ -179,13 +176,6 @@ def is_total(kind: str, name: str, values: NDArray[np.float64]) -> bool:
             "Delete it, or rename it."
         )
     return False
-
-
-def warn_of_counters(names: Row) -> None:
-    """Say that these were left out."""
-    if names:
-        listed = ", ".join(names[:5]) + (", ..." if names[5:] else "")
-        warn(f"Left out the read counter's own tallies, which are not genes: {listed}.")
 
 
 def check_guessed(body: Body) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gradspca._messages import term, warn
+from gradspca._types import Floats, Indices, Mask
 from gradspca.io.tables._numbers import MISSING, Kind, kind_of
 from gradspca.io.tables._plan import Plan
 from gradspca.io.tables._rows import Row, Rows
@@ -49,7 +50,7 @@ class Body:
             others = f", and {self.n_doubtful - 1:,} more like it" if self.n_doubtful > 1 else ""
             warn(f"Read as missing: {self.first_doubtful}{others}.")
 
-    def matrix(self, kept: NDArray[np.bool_], n_columns: int) -> NDArray[np.float64]:
+    def matrix(self, kept: Mask, n_columns: int) -> Floats:
         """Samples by genes, of the kept rows and the first columns, moved together in place."""
         rows = np.flatnonzero(kept)
         matrix = self.buffer[: len(rows) * n_columns]
@@ -95,7 +96,7 @@ class Body:
         is_bare = all(MISSING.issuperset(text[place]) for place in self.unused)
         return is_bare and not np.isnan(values[:, -1]).any() and "\n" not in "".join(texts.flat)
 
-    def _parse(self, block: NDArray[Any], columns: NDArray[np.intp], first: int) -> NDArray[Any]:
+    def _parse(self, block: NDArray[Any], columns: Indices, first: int) -> NDArray[Any]:
         """The columns that pandas left as text, for their thousands or for a cell that is amiss."""
         cells = np.where(pd.isna(block), "NA", block)
         flat = [str(cell).strip() for cell in cells.flat]

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
+from gradspca._types import Floats, Indices, Mask, Precision
 from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._operator import Products
 from gradspca.covariance._partial import PartialCorrelations
@@ -20,7 +20,7 @@ from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices, Precision, keeps_float32
+from gradspca.linalg._arrays import keeps_float32
 from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._residuals import Residuals
@@ -51,7 +51,7 @@ class AdjustedData:
     to_basis: Floats
     residuals: Residuals
     partial: PartialCorrelations
-    searched: NDArray[np.bool_]
+    searched: Mask
 
     @property
     def units(self) -> Indices:

@@ -1,6 +1,6 @@
-"""Putting the modules back among all genes, under their names and in the data's units."""
+"""The result: each module's certified core, and all under the genes' names and in their units."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,16 @@ import pandas as pd
 
 from gradspca._messages import ConvergenceWarning, term, warn
 from gradspca._options import Options, most_steps
+from gradspca._types import Floats, Indices
+from gradspca.covariance._given import GivenCovariance
+from gradspca.covariance._partial import PartialCorrelations
 from gradspca.data._maps import linear_moments
-from gradspca.linalg._arrays import Floats
+from gradspca.linalg._box import Box
+from gradspca.model._components import components_of
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._adjusted import AdjustedData
-from gradspca.modules.search._climb import profile_of
-from gradspca.modules.search._cores import Core, solve_core
+from gradspca.modules.search._climb import heights_of, profile_of
 from gradspca.modules.search._members import Module, rows_of_weights
 from gradspca.results._module_table import about_members, relations
 from gradspca.results._modules import (
@@ -23,9 +26,10 @@ from gradspca.results._modules import (
     module_names,
     score_parts,
 )
-from gradspca.results._remarks import matrix_in_words
 from gradspca.results._scores import Scoring
-from gradspca.solvers._problem import Settings
+from gradspca.results._summaries import matrix_in_words
+from gradspca.solvers._problem import Problem, Settings
+from gradspca.solvers._rank_one import solve_from
 from gradspca.solvers._stopping import StoppingRule
 
 _CERTIFIES = (
@@ -34,6 +38,17 @@ _CERTIFIES = (
     "for their partial correlations given the covariates, each capped at "
     f"{constants.CAP_SHARE} times the highest that one of them has with four others"
 )
+
+
+@dataclass(frozen=True)
+class Core:
+    """Unit `loadings` on a few `genes`, with the two sides of the problem that gave them."""
+
+    lam: float
+    objective: float
+    dual_bound: float
+    genes: Indices
+    loadings: Floats
 
 
 def assemble(
@@ -126,3 +141,26 @@ def assemble(
 def _about_core(core: Core, tol: float) -> dict[str, Any]:
     gap = StoppingRule(1, core.lam, tol).relative_gap(core.objective, core.dual_bound)
     return vars(core) | {"gap": gap}
+
+
+def solve_core(module: Module, partial: PartialCorrelations, settings: Settings) -> Core:
+    """Step 6: the non-negative component of the correlations among the leading members.
+
+    They count only a little beyond the level that a gene reaches with four others, so that one
+    tight pair is no core.
+    """
+    order = np.argsort(-module.weights, kind="stable")[: constants.CORE_CANDIDATES]
+    candidates = module.genes[order]
+    matrix = partial.block(candidates)
+    levels = heights_of(matrix)
+    level = max(float(levels.max()), constants.LEAST_HEIGHT**2)
+    matrix, lam = np.minimum(matrix, constants.CAP_SHARE * level), constants.LAM_SHARE * level
+    start = np.maximum(matrix[levels.argmax()].clip(max=level) - lam, 0)
+    np.fill_diagonal(matrix, 1)
+    problem = Problem(GivenCovariance(matrix, unit=1.0), 1, lam, Box(nonnegative=True))
+    solution = solve_from(problem, start, settings)
+    features, loadings = solution.features, solution.factor
+    if solution.n_iter:
+        found = components_of(problem, solution)
+        features, loadings = found.features, found.loadings
+    return Core(lam, solution.objective, solution.dual_bound, candidates[features], loadings[:, 0])

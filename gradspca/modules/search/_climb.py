@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._types import Array, Indices
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Array, Indices, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import index_for, like, namespace, to_host
 from gradspca.linalg._threads import each
 from gradspca.modules.search import _constants as constants
 

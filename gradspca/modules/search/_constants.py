@@ -1,6 +1,6 @@
 """Every number that steers the search for modules, by the steps in `_discover.py`.
 
-One set serves all data. `benchmarks/module_constants.py` shows what the main ones do.
+One set serves all data.
 """
 
 SMALLEST = 5  # Genes. A peak's height is taken at this one, so a pair of paralogs is no peak.

@@ -8,8 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._types import Array, Device, Floats, Indices
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Array, Device, Floats, Indices, namespace, to_device, to_host
+from gradspca.linalg._arrays import namespace, to_device, to_host
 from gradspca.linalg._threads import bands, each
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._climb import profile_of

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, ndtri
 
+from gradspca._types import Array, Floats, Indices, Mask
 from gradspca.covariance._nearest import Neighbours
-from gradspca.linalg._arrays import Array, Floats, Indices, like, namespace, to_device
+from gradspca.linalg._arrays import like, namespace, to_device
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._climb import Profile
 from gradspca.modules.search._space import Space
@@ -59,7 +60,7 @@ class Sets(NamedTuple):
         log_sets = gammaln(p + 1) - gammaln(size + 1) - gammaln(p - size + 1)
         return np.asarray(-self.n_effective / 2 * log_determinant * discount - log_sets)
 
-    def passes(self) -> NDArray[np.bool_]:
+    def passes(self) -> Mask:
         """Whether each has enough evidence."""
         return self.evidence() > constants.LEAST_EVIDENCE
 
@@ -95,7 +96,7 @@ class Null:
     @classmethod
     def of(
         cls,
-        is_searched: NDArray[np.bool_],
+        is_searched: Mask,
         near: Neighbours,
         fourth: Floats,
         units: Indices,
@@ -180,7 +181,7 @@ def tested(peaks: Profile, space: Space, null: Null) -> Sets:
 
 
 def _without_samples(
-    correlations: NDArray[Any], scores: NDArray[Any], is_out: NDArray[np.bool_], space: Space
+    correlations: NDArray[Any], scores: NDArray[Any], is_out: Mask, space: Space
 ) -> NDArray[Any]:
     """The genes' correlations with each score, among the samples that are not out for it."""
 

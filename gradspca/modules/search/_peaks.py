@@ -8,8 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._progress import ProgressCallback
+from gradspca._types import Array, Floats, Indices, Mask
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import Array, Floats, Indices, to_host
+from gradspca.linalg._arrays import to_host
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._climb import (
     Profile,
@@ -48,7 +49,7 @@ class Peak:
     null_strength: float
     n_effective: float
     shifts: NDArray[Any]
-    survives: NDArray[np.bool_]
+    survives: Mask
 
 
 def find_peaks(
@@ -176,7 +177,7 @@ def _widened(peaks: Profile, sets: Sets, space: Space, null: Null) -> tuple[Prof
     return both.only(chosen), Sets._make(map(np.append, sets, others)).only(chosen)
 
 
-def _unmixed(weights: sp.csr_array) -> NDArray[np.bool_]:
+def _unmixed(weights: sp.csr_array) -> Mask:
     """False for a peak that is made of earlier ones' genes, as the sum of three modules can be."""
     rows, count = rows_of(weights), weights.shape[0]
     firsts = np.unique(weights.indices, return_index=True)[1]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gradspca._types import Device, Floats, Indices
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
 from gradspca.data._reader import Standardised
-from gradspca.linalg._arrays import Device, Floats, Indices
 
 _BAND_ENTRIES = 2**19
 _NEGLIGIBLE = 1e-20  # Of a gene's sum of squares, which is 1.

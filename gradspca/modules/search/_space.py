@@ -11,20 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gradspca._types import Array, Floats, Precision
 from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._operator import Root, Weights
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import SampledCovariance
-from gradspca.linalg._arrays import (
-    Array,
-    Floats,
-    Precision,
-    empty,
-    like,
-    roundoff,
-    to_device,
-    to_host,
-)
+from gradspca.linalg._arrays import empty, like, roundoff, to_device, to_host
 from gradspca.linalg._threads import bands, each, product
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._residuals import Residuals

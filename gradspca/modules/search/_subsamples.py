@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
-from gradspca.linalg._arrays import Array, Floats, Indices, like, to_device
+from gradspca._types import Array, Floats, Indices
+from gradspca.linalg._arrays import like, to_device
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._climb import Profile, profile_of, step
 from gradspca.modules.search._space import Space

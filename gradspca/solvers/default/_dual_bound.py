@@ -4,16 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gradspca.linalg._arrays import (
-    Array,
-    Floats,
-    Indices,
-    cast,
-    index_for,
-    like,
-    namespace,
-    to_host,
-)
+from gradspca._types import Array, Floats, Indices
+from gradspca.linalg._arrays import cast, index_for, like, namespace, to_host
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, extension, krylov, random_vectors
 from gradspca.linalg._threads import inner_products, product

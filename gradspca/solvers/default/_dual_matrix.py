@@ -7,9 +7,8 @@ where G would not.
 
 import numpy as np
 
+from gradspca._types import Array, Indices
 from gradspca.linalg._arrays import (
-    Array,
-    Indices,
     cast,
     index_for,
     namespace,

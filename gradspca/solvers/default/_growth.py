@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca.linalg._arrays import Precision, cast, placed, to_host
+from gradspca._types import Precision
+from gradspca.linalg._arrays import cast, placed, to_host
 from gradspca.solvers._memory import most_members
 from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from gradspca.linalg._arrays import Floats, Indices, submatrix, to_host
+from gradspca._types import Floats, Indices
+from gradspca.linalg._arrays import submatrix, to_host
 from gradspca.solvers._stopping import StoppingRule
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import LocalValues, Pace

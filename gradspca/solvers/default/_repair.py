@@ -13,9 +13,9 @@ the trace. This tends to the optimum whatever its rank.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gradspca.linalg._arrays import Array, Floats, Indices, like, to_host
+from gradspca._types import Array, Floats, Indices, Mask
+from gradspca.linalg._arrays import like, to_host
 from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._disjoint import disjoint_basis
 from gradspca.linalg._threads import bands
@@ -29,9 +29,7 @@ class _Piece(NamedTuple):
     factor: Floats
 
 
-def repaired(
-    block: Array, lam: float, d: int, factor: Array, links: NDArray[np.bool_]
-) -> tuple[Floats, float]:
+def repaired(block: Array, lam: float, d: int, factor: Array, links: Mask) -> tuple[Floats, float]:
     """A float64 factor of a feasible X near `factor @ factor.T`, and its value on this block of S.
 
     The columns of the factor are orthogonal, the longest first. `links` marks the entries that the
@@ -50,7 +48,7 @@ def _values(block: Array, lam: float, factor: Floats) -> Floats:
     return np.asarray(variances - lam * factor.sum(axis=0) ** 2)
 
 
-def _pieces(factor: Floats, links: NDArray[np.bool_]) -> list[_Piece]:
+def _pieces(factor: Floats, links: Mask) -> list[_Piece]:
     linked = np.flatnonzero(links.sum(axis=1) > links.diagonal())
     pieces = []
     for part in connected_parts(links[linked][:, linked]):

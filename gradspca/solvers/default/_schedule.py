@@ -1,7 +1,7 @@
 """Every number that steers the default solver, by the steps of the pseudocode in `_solver.py`.
 
 None bears on whether a bound is true: they decide only how soon the gap closes. An aim is a gap
-on the working set, relative as `tol` is. `benchmarks/heuristics.py` times the heuristics.
+on the working set, relative as `tol` is.
 """
 
 # 0. The start.

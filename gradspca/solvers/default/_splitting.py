@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, namespace, to_host
+from gradspca._types import Array
+from gradspca.linalg._arrays import namespace, to_host
 from gradspca.linalg._box import SIGNED, Box
 from gradspca.linalg._eigen import eigenpairs
 from gradspca.linalg._fantope import Projector

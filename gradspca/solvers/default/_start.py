@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gradspca._types import Precision
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Precision, device_for, like, namespace, to_device, to_host
+from gradspca.linalg._arrays import device_for, like, namespace, to_device, to_host
 from gradspca.linalg._eigen import Ritz, extension, krylov, random_vectors
 from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import each_band

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, Indices, to_host
+from gradspca._types import Array, Indices
+from gradspca.linalg._arrays import to_host
 from gradspca.linalg._eigen import column_norms
 from gradspca.linalg._fantope import feasible_factor
 from gradspca.solvers._problem import OutOfEffortError, Problem, Settings

@@ -9,16 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gradspca._types import Array, Device, Floats, Indices, Mask, Precision
 from gradspca.covariance._graph import Graph
 from gradspca.covariance._operator import Covariance
 from gradspca.linalg._arrays import (
-    Array,
-    Device,
-    Floats,
-    Indices,
-    Precision,
     cast,
     device_for,
     device_of,
@@ -133,7 +128,7 @@ def precision_for(ritz: Ritz, rule: StoppingRule, device: Device) -> Precision:
     return np.float32 if is_enough and keeps_float32(device) else np.float64
 
 
-def joined_parts(links: NDArray[np.bool_], smallest: int) -> list[Indices]:
+def joined_parts(links: Mask, smallest: int) -> list[Indices]:
     """The connected parts, the largest first, with small ones joined up to this size."""
     parts = sorted(connected_parts(links), key=len, reverse=True)
     order, ends = np.concatenate(parts), [0]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from gradspca.linalg._arrays import Floats, clip
+from gradspca._types import Floats
+from gradspca.linalg._arrays import clip
 from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import product
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gradspca.linalg._arrays import Floats, like
+from gradspca._types import Floats
+from gradspca.linalg._arrays import like
 from gradspca.linalg._fantope import Projector, capped_simplex_shift
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._splitting import Pace, Splitting

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gradspca._arguments import check_non_negative, check_whole
-from gradspca.linalg._arrays import Array, device_of, like, to_host
+from gradspca._types import Array
+from gradspca.linalg._arrays import device_of, like, to_host
 from gradspca.linalg._eigen import eigenpairs, extremes
 
 

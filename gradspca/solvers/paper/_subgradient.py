@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gradspca.linalg._arrays import Array, clip, index_for, like, namespace
+from gradspca._types import Array
+from gradspca.linalg._arrays import clip, index_for, like, namespace
 from gradspca.linalg._eigen import improve_pairs, rough_extremes
 from gradspca.linalg._fantope import Projector
 from gradspca.linalg._threads import each_band, product

@@ -10,8 +10,9 @@ import numpy as np
 
 from gradspca._arguments import require_room
 from gradspca._messages import term
+from gradspca._types import Array
 from gradspca.covariance._graph import Graph
-from gradspca.linalg._arrays import Array, cast, clip, namespace, placed, to_host
+from gradspca.linalg._arrays import cast, clip, namespace, placed, to_host
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, improve_pairs
 from gradspca.linalg._fantope import feasible_factor

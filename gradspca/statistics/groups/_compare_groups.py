@@ -5,27 +5,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._arguments import check_whole
 from gradspca._options import Options
+from gradspca._types import Indices, Mask
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sample_labels, sheet_of, two_groups
-from gradspca.linalg._arrays import Indices
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
 from gradspca.statistics._independence import require_independent_groups
 from gradspca.statistics.groups._group_comparison import GroupComparison, tabulate
 from gradspca.statistics.groups._group_pairs import gene_sets, halves, pair_statistics, refit
-from gradspca.statistics.groups._shuffles import Shuffler, strata_of
-from gradspca.statistics.groups._thinning import at_even_depths
+from gradspca.statistics.groups._shuffles import Shuffler, at_even_depths, strata_of
 from gradspca.tuning._path import check_lams, fits_along
-from gradspca.tuning._resample import FEWEST_SAMPLES, check_jobs, resample
-from gradspca.tuning._study import Study, read_study
+from gradspca.tuning._resample import FEWEST_SAMPLES, Study, check_jobs, read_study, resample
 
 _SHUFFLE_TOL = 0.02  # On expression data it selects 99% of the same genes, in a third of the steps.
 
@@ -119,7 +116,7 @@ def compare_groups(
     return tabulate(dict(zip(names, fits, strict=True)), tables, overlap, observed, tested, null)
 
 
-def _on_common_genes(study: Study, in_second: NDArray[np.bool_]) -> tuple[Study, list[Fitter]]:
+def _on_common_genes(study: Study, in_second: Mask) -> tuple[Study, list[Fitter]]:
     """A gene that one group has too few values of would pass for specific to the other."""
     fitters = [study.of(half).fitter() for half in halves(in_second)]
     first, second = (fitter.inputs.converted.genes for fitter in fitters)
@@ -132,7 +129,7 @@ def _on_common_genes(study: Study, in_second: NDArray[np.bool_]) -> tuple[Study,
 
 def _pooled(
     study: Study,
-    in_second: NDArray[np.bool_],
+    in_second: Mask,
     fitters: list[Fitter],
     blocks: Indices,
     rng: np.random.Generator,

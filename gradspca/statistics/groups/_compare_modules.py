@@ -6,22 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import collect_warnings, warn
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import group_means
 from gradspca.data._covariates import orthonormal_basis
 from gradspca.data._samples import sample_labels, two_groups
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.linalg._threads import bands, each, threaded_bands
 from gradspca.modules._module_set import as_module_set
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._independence import require_independent_groups
 from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import standardise_members
-from gradspca.statistics.groups._shuffles import Shuffler, strata_of
-from gradspca.statistics.groups._thinning import at_even_depths
+from gradspca.statistics.groups._shuffles import Shuffler, at_even_depths, strata_of
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["present", "absent"], int),
@@ -124,7 +122,7 @@ def compare_modules(
 
 
 def _test(
-    cohort: Cohort, labellings: NDArray[np.bool_], strata: Indices, pairs: Indices, names: list[Any]
+    cohort: Cohort, labellings: Mask, strata: Indices, pairs: Indices, names: list[Any]
 ) -> pd.DataFrame:
     """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
     cohort.require_samples(2 * _FEWEST_SAMPLES)
@@ -160,7 +158,7 @@ def _test(
     return table
 
 
-def _is_circular(cohort: Cohort, in_second: NDArray[np.bool_], names: list[Any]) -> bool:
+def _is_circular(cohort: Cohort, in_second: Mask, names: list[Any]) -> bool:
     """Whether the search has seen much more of one group than of the other, of which it warns."""
     remedy = "Find them in both groups together, or in other samples."
     if cohort.modules.has_lost_origin:
@@ -187,9 +185,7 @@ def _is_circular(cohort: Cohort, in_second: NDArray[np.bool_], names: list[Any])
     return bool(is_circular)
 
 
-def _without_shift(
-    genes: Floats, in_second: NDArray[np.bool_], basis: Floats, strata: Indices
-) -> Floats:
+def _without_shift(genes: Floats, in_second: Mask, basis: Floats, strata: Indices) -> Floats:
     """Samples by genes, less the difference between the groups' typical values.
 
     In a shuffled group, that would pass for correlation. So would the pull of a few outlying
@@ -212,7 +208,7 @@ def _without_shift(
     return np.asarray(genes - np.outer(shift, (own * weights**0.5) @ genes / (own @ own)))
 
 
-def _at_even_spreads(genes: Floats, in_second: NDArray[np.bool_], strata: Indices) -> Floats:
+def _at_even_spreads(genes: Floats, in_second: Mask, strata: Indices) -> Floats:
     """Each group scaled about the strata's means, or the wider would rule every shuffled group.
 
     The spread is that about the module's score, which many genes estimate well in few samples.
@@ -227,7 +223,7 @@ def _at_even_spreads(genes: Floats, in_second: NDArray[np.bool_], strata: Indice
     return np.asarray(means + deviations * factors)
 
 
-def _mean_correlations(genes: Floats, squares: Floats, chosen: NDArray[np.bool_]) -> Floats:
+def _mean_correlations(genes: Floats, squares: Floats, chosen: Mask) -> Floats:
     """In each row's chosen samples. A gene that is constant there is correlated with none."""
     weights, sizes, m = chosen.astype(float), chosen.sum(axis=1, keepdims=True), genes.shape[1]
     sums = weights @ genes

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gradspca._types import Floats
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats
 from gradspca.modules._find_modules import find_modules
 from gradspca.results._fit import Fit
 from gradspca.statistics.groups._group_pairs import (

@@ -3,25 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._matrix import gene_rows
 from gradspca.data._reader import unit_length
 from gradspca.data._table import Table
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.results._fit import Fit
-from gradspca.tuning._study import Study
+from gradspca.tuning._resample import Study
 
 # The layout of a measurement. A difference is the second group's correlation less the first's.
 COUNTS, STATISTIC, DISTANCE, DIFFERENCES = slice(4), 4, 5, slice(6, 9)
 
 
-def halves(in_second: NDArray[np.bool_]) -> list[Indices]:
+def halves(in_second: Mask) -> list[Indices]:
     """The samples of each group."""
     return [np.flatnonzero(~in_second), np.flatnonzero(in_second)]
 
 
-def refit(study: Study, in_second: NDArray[np.bool_]) -> tuple[Floats, bool]:
+def refit(study: Study, in_second: Mask) -> tuple[Floats, bool]:
     """The measurement under these labels, and whether both fits converged."""
     fitters = [study.fitter_of(half) for half in halves(in_second)]
     fits = [fitter.fit(study.options, prove=False) for fitter in fitters]

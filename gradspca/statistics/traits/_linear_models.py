@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
 
-from gradspca.linalg._arrays import Floats, Indices
+from gradspca._types import Floats, Indices
 
 _LOG_RATIOS = np.arange(-12.0, 19)
 _NEGLIGIBLE = 1e-8

@@ -9,10 +9,10 @@ from scipy import stats
 
 from gradspca._arguments import check_number
 from gradspca._messages import collect_warnings, listed, term, warn
+from gradspca._types import Floats
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import design_of, terms_of
 from gradspca.data._samples import group_rows
-from gradspca.linalg._arrays import Floats
 from gradspca.statistics._significance import with_q
 from gradspca.statistics.traits._trait_model import fit_trait, usable_samples
 from gradspca.statistics.traits._trait_study import TraitStudy, read_trait_study

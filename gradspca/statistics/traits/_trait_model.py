@@ -2,20 +2,19 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import MANY_ROWS
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of
 from gradspca.data._study_record import join_columns
-from gradspca.linalg._arrays import Floats, Indices
 from gradspca.statistics.traits._linear_models import Estimates, LinearModel
 from gradspca.statistics.traits._trait_study import TraitStudy
 
 _NEGLIGIBLE = 1e-7  # Of a column of length 1: the other columns explain all of it.
 
 
-def usable_samples(study: TraitStudy, name: object) -> list[tuple[Indices, NDArray[np.bool_]]]:
+def usable_samples(study: TraitStudy, name: object) -> list[tuple[Indices, Mask]]:
     """The modules that have scores in the same samples, with those that also have all else."""
     known = join_columns(study.scores.index, study.traits[[name]], study.covariates, study.removed)
     is_known = known.notna().all(axis=1).to_numpy() & (study.blocks >= 0)
@@ -29,7 +28,7 @@ def fit_trait(
     study: TraitStudy,
     name: object,
     modules: Indices,
-    used: NDArray[np.bool_],
+    used: Mask,
     columns: Floats,
     contrasts: Floats,
 ) -> Estimates:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import listed, term, warn
+from gradspca._types import Indices
 from gradspca.data._blocks import block_numbers, donor_columns, read_blocks
 from gradspca.data._checks import require_finite
 from gradspca.data._columns import is_number
@@ -16,7 +17,6 @@ from gradspca.data._infer_study import depth_columns
 from gradspca.data._samples import column_names, given_columns, sample_frame, sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns, read_record
 from gradspca.data._table import STUDY, Table, as_table, open_table
-from gradspca.linalg._arrays import Indices
 from gradspca.modules._module_scores import module_scores
 from gradspca.results._modules import Modules
 from gradspca.statistics._independence import require_independence

@@ -1,4 +1,4 @@
-"""Modules as text."""
+"""Modules as text, and the remarks that they share with fits."""
 
 import textwrap
 from typing import Any
@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 
 from gradspca._arguments import check_whole
-from gradspca._messages import counted
+from gradspca._messages import counted, listed
 from gradspca.data._infer_study import DEPTH_TERMS
-from gradspca.results._remarks import matrix_in_words, note_on_copies
 
 _WIDTH = 96
+# Near copies have a mean correlation half-way from lam to 1, but within these limits.
+COPIES_CORRELATE, MOST_COPIES = (0.9, 0.95), 30
+CORRELATIONS = {
+    "pearson": "Pearson's correlation",
+    "spearman": "Spearman's correlation",
+    "bicor": "biweight midcorrelation",
+}
 
 
 def summarise(modules: Any, n: int | None) -> str:
@@ -55,3 +61,19 @@ def _few_samples(modules: Any) -> list[str]:
     flagged = modules.scores.loc[:, modules.table["few_samples"]].abs()
     named = ", ".join(f"{name} ({scores.idxmax()})" for name, scores in flagged.items())
     return [f"* Rests on one to three samples, above all the one named: {named}."] if named else []
+
+
+def note_on_copies(copies: str) -> str:
+    """For components or modules that are joined by ", "."""
+    return (
+        f"{listed(copies.split(', '))}: the genes are nearly copies of one another. If they are "
+        "probes or isoforms of one gene, that is no module: keep one row for each gene."
+    )
+
+
+def matrix_in_words(correlation: str, n_imputed: int) -> str:
+    """What S is, as the end of a sentence about the gap, or "" for the data as it came."""
+    filled = f"with {counted(n_imputed, 'missing value')} imputed"
+    if correlation != "pearson":
+        return f", on {CORRELATIONS[correlation]}s{f' {filled}' if n_imputed else ''}"
+    return f", on the data {filled}" if n_imputed else ""
