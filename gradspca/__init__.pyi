@@ -17,10 +17,10 @@ from .modules._hubs import hub_genes as hub_genes
 from .modules._module_scores import module_scores as module_scores
 from .plot._fit_figures import plot_convergence as plot_convergence
 from .plot._fit_figures import plot_loadings as plot_loadings
+from .plot._fit_figures import plot_module_scores as plot_module_scores
 from .plot._fit_figures import plot_scores as plot_scores
 from .plot._heatmap import plot_heatmap as plot_heatmap
 from .plot._overview import plot_modules as plot_modules
-from .plot._score_boxes import plot_module_scores as plot_module_scores
 from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation
 from .plot._trait_heatmap import plot_traits as plot_traits

@@ -8,6 +8,8 @@ from gradspca.data._table import require_anndata
 if TYPE_CHECKING:
     from anndata import AnnData
 
+__all__ = ["to_anndata", "to_summarized_experiment"]
+
 
 def to_anndata(obj: Any) -> "AnnData":
     """Copy an rpy2 SummarizedExperiment, SingleCellExperiment, ExpressionSet or matrix.

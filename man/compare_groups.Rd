@@ -74,7 +74,7 @@ the deeper one's counts are first thinned to match.
 \details{
 A robust \code{correlation} maps each group on its own too. With
 \code{missing = "impute"}, the genes are those that both groups have enough values
-of, and each shuffle imputes anew.
+of, and each shuffle imputes again.
 }
 \examples{
 \dontshow{if (is_ready()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gradspca._messages import counted, term
+from gradspca._messages import caller, counted, term
 from gradspca._types import Indices, Mask
 from gradspca.data._columns import cleaned
 from gradspca.data._formula import Formula, is_formula
@@ -125,10 +125,10 @@ def group_rows(labels: pd.Series) -> dict[Any, Indices]:
 def two_groups(labels: pd.Series, levels: Any, fewest: int) -> tuple[list[Any], Indices, Mask]:
     """Two labels, the samples that have either, and which of those have the second."""
     parts = group_rows(labels)
+    # R gives its levels as text, and calls the group 1.0 "1".
+    as_text = {f"{x:.15g}" if isinstance(x, float) else str(x): rows for x, rows in parts.items()}
+    parts = parts if caller() == "python" else as_text
     names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()
-    # R and the shell give a level as text.
-    spelt = {f"{name:g}" if isinstance(name, float) else str(name): name for name in parts}
-    names = [name if name in parts else spelt.get(name, name) for name in names]
     if len(names) != 2 or names[0] == names[1] or not all(name in parts for name in names):
         raise ValueError(
             f"A comparison needs two groups, but got {names[:6]}. Name two as levels, from the "

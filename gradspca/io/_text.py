@@ -31,7 +31,7 @@ def errors_naming(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Any]]:
+def open_text(path: Path, encoding: str) -> Iterator[tuple[Any, Any]]:
     """As `pandas.read_csv` opens it, and the file underneath, which tells how far it is read."""
     compression = _COMPRESSIONS.get(path.suffix.lower())
     with path.open("rb") as file:

@@ -41,7 +41,7 @@ def run(line):
 
 def test_the_memory_flag_only_raises_the_budget_for_reading(frame, monkeypatch, capsys):
     frame.T.to_csv("values.csv")
-    monkeypatch.setattr("gradspca.frontends.shell._input._budget", lambda _: 1000)
+    monkeypatch.setattr("gradspca.frontends.shell._input.Options.max_memory_gb", 1e-6)
     assert run("fit values.csv --lam 0.5") == 1
     assert "above --max-memory-gb" in capsys.readouterr().err
     assert run("fit values.csv --lam 0.5 --max-memory-gb 1") == 0

@@ -85,7 +85,7 @@ def test_a_bad_value_in_a_late_block_is_named(tmp_path, value):
 
 def test_a_file_that_fits_in_no_form_is_refused(tmp_path):
     backed = on_disk(cells(700, 40), tmp_path / "cells.h5ad")
-    with pytest.raises(ValueError, match="at most 35 genes, chosen with mask, or raise max_memory"):
+    with pytest.raises(ValueError, match=r"max_memory_gb.*at most 35 genes, chosen with mask"):
         gradspca.fit(backed, 2, max_memory_gb=1e-5)
 
 

@@ -48,7 +48,7 @@ def test_missing_values_without_names_are_placed(frame, wrap):
         ({"solver": "admm", "mu": 3}, "no such penalty"),
         ({"mu": 0}, "mu must be a number above 0"),
         ({"step": 0.1}, "the default solver finds its own"),
-        ({"lam": 0.1, "solver": "admm", "max_memory_gb": 1e-3}, "Use the default solver"),
+        ({"lam": 0.1, "solver": "admm", "max_memory_gb": 1e-3}, "or the default solver"),
         ({"scale": "False"}, "scale must be True or False"),
         ({"tol": 0}, "tol must be at least"),
         ({"max_iter": 0}, "max_iter"),

@@ -18,7 +18,7 @@ import gradspca
 from benchmarks.baselines import oja
 from benchmarks.problems import simulate, subspace_error
 from gradspca import OnlineFantopePCA
-from gradspca.covariance._scatter import symmetric_scaled
+from gradspca.covariance._first_pass import symmetric_scaled
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
 from gradspca.online._stream import _add_scatter
@@ -193,7 +193,7 @@ def test_it_is_a_scikit_learn_estimator(frame, reference):
         ({"stochastic": True}, 'only solver "subgradient" has it'),
         ({"solver": "mirror", "norm": "l1"}, "one of frobenius, r"),
         ({"n_components": 121}, "only 120 genes"),
-        ({"max_memory_gb": 1e-4}, "raise max_memory_gb"),
+        ({"max_memory_gb": 1e-4}, "above max_memory_gb = 0.0001. Raise that"),
     ],
 )
 def test_bad_options(frame, options, message):

@@ -52,6 +52,15 @@ test_that("groups come from colData, and keep their samples", {
   expect_output(print(result), "from 4 shuffles")
 })
 
+test_that("groups that are numbers are named as R prints them", {
+  numbers <- ifelse(groups == "b", 10, 2)
+  compare <- function(...) {
+    compare_groups(values, numbers, 3, lambda = 0.6, n_permutations = 0, ...)
+  }
+  expect_named(compare()$fits, c("2", "10"))
+  expect_named(compare(levels = c(10, 2))$fits, c("10", "2"))
+})
+
 test_that("every figure draws the numbers that it is given", {
   drawn <- function(plot, layer = 1) {
     withr::with_pdf(NULL, print(plot))

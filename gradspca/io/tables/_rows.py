@@ -31,6 +31,7 @@ class Rows:
     sep: str = ""
     encoding: str = "utf-8"
     skip_rows: int = 0
+    most_separators: int = 0  # In one line, once the rows are counted.
 
     def __post_init__(self) -> None:
         with self._opened() as (text, _):
@@ -62,7 +63,8 @@ class Rows:
         """An upper bound on the number of rows, or an estimate if it is well above `most`."""
         count, size = -self.skip_rows, 0 if self.is_sheet else Path(self.source).stat().st_size
         with self._opened() as (text, file):
-            for _ in lines_of(text):
+            for line in lines_of(text):
+                self.most_separators = max(self.most_separators, line.count(self.sep))
                 count, passed = count + 1, size and file.tell()
                 if (
                     passed >= _ENOUGH_TO_ESTIMATE

@@ -33,7 +33,7 @@ class Body:
         self.buffer = np.empty(most_rows * len(plan.values))
         by_column, by_row = self.buffer.reshape(-1, most_rows).T, self.buffer.reshape(most_rows, -1)
         self.values = by_column if plan.genes_in_rows else by_row
-        # One spare column shows a row that is too long, which pandas could cut in silence.
+        # One spare column takes a separator at the end of a row.
         self.others = sorted(set(range(plan.width + 1)) - {x.place for x in plan.values})
         used = {x.place for x in plan.names + plan.annotation + plan.counters}
         self.unused = [place for place in self.others if place not in used]
@@ -44,7 +44,8 @@ class Body:
             raise ValueError(
                 f"its rows differ in length ({str(error).strip()}). Mend that."
             ) from error
-        if not all(regular):
+        # pandas cuts a long row in silence if it is the first of a chunk.
+        if not all(regular) or rows.most_separators > plan.width:
             self._check_rows()
         if self.n_doubtful:
             others = f", and {self.n_doubtful - 1:,} more like it" if self.n_doubtful > 1 else ""
@@ -81,9 +82,12 @@ class Body:
     def _take(self, chunk: Any) -> bool:
         """Returns whether its rows are plainly whole, with nothing beside the columns."""
         texts = np.column_stack([chunk.pop(place).to_numpy(object) for place in self.others])
-        values, is_text = chunk.to_numpy(), np.array([x.kind not in "iuf" for x in chunk.dtypes])
-        is_filled = texts.astype(bool).any(axis=1) | (pd.notna(values) & (values != "")).any(axis=1)
-        text, values = dict(zip(self.others, texts[is_filled].T, strict=True)), values[is_filled]
+        is_text = np.array([x.kind not in "iuf" for x in chunk.dtypes])
+        values = chunk.to_numpy(object if is_text.any() else np.float64, copy=is_text.any())
+        if not (is_filled := texts.astype(bool).any(axis=1)).all():
+            is_filled |= (pd.notna(values) & (values != "")).any(axis=1)
+            texts, values = texts[is_filled], values[is_filled]
+        text = dict(zip(self.others, texts.T, strict=True))
         first, last = len(self.names), len(self.names) + len(values)
         parts = [text[x.place] for x in self.plan.names] or [map(str, range(first + 1, last + 1))]
         self.names += map(_name, *parts)

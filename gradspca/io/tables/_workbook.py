@@ -2,14 +2,12 @@
 
 import csv
 import datetime
-import gzip
 import io
-import zlib
 from pathlib import Path
 from typing import Any
 
 from gradspca._messages import term
-from gradspca.io._text import ending
+from gradspca.io._text import ending, open_text
 from gradspca.io.tables._numbers import Kind, kind_of
 from gradspca.io.tables._rows import Rows, first_rows
 
@@ -26,11 +24,8 @@ def is_workbook(path: Path) -> bool:
 
 def _content(path: Path, size: int = -1) -> bytes:
     """GEO gzips workbooks too."""
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        try:
-            return file.read(size)
-        except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"it is not a whole gzip file ({error}). Copy it again.") from error
+    with open_text(path, "utf-8") as (text, _):
+        return bytes(text.buffer.read(size))
 
 
 def read_sheets(

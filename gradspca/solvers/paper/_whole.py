@@ -91,7 +91,7 @@ class WholeRun:
 
     def __init__(self, problem: Problem, graph: Graph, settings: Settings) -> None:
         what = f"This solver holds all {len(graph):,} genes that pass screening, which"
-        remedy = f"raise {term('lam')}, or use the default solver"
+        remedy = f"use a higher {term('lam')} or the default solver"
         require_room(
             8 * _MATRICES_HELD * len(graph) ** 2, settings.max_memory_gb * 1e9, what, remedy
         )
