@@ -74,7 +74,9 @@ def _cells(rows: list[Row], samples: set[str], path: Path) -> pd.DataFrame:
     names = pd.Index([heading or f"column {i + 1}" for i, heading in enumerate(headings)])
     if names.has_duplicates:
         raise ValueError(f"{path} has two columns {names[names.duplicated()][0]!r}. Rename one.")
-    return pd.DataFrame([row + [""] * (len(names) - len(row)) for row in body], columns=names)
+    cells = pd.DataFrame([row + [""] * (len(names) - len(row)) for row in body], columns=names)
+    # Spreadsheets leave empty columns beside a table.
+    return cells.loc[:, names.isin(headings) | cells.ne("").any().to_numpy()]
 
 
 def _place_of_header(rows: list[Row], samples: set[str]) -> int:

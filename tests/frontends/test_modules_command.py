@@ -137,6 +137,8 @@ def test_an_error_is_one_line_and_leaves_nothing(capsys, flags, cause):
         "age;id;site\n1;007;x\n2,5;NA;y\n",
         '"age" "site"\n"007" 1 "x"\n"NA" 2.5 "y"\n',
         "id\tage\tsite\n007\t1\tx\t\nNA\t2.5\ty\t\n",
+        ",id,age,site\n,007,1,x\n,NA,2.5,y\n",
+        ",,,,,\n,,id,age,,site\n,,007,1,,x\n,,NA,2.5,,y\n",
     ],
 )
 def test_the_layouts_of_a_sample_sheet(text):
