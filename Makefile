@@ -28,6 +28,10 @@ lint: setup
 	"$(BIN)/lint-imports" --no-cache
 	$(R_ENV) Rscript scripts/lint.R
 
+# These run two jobs at once, so an idle thread must sleep and not spin on the other job's core.
+check test: export OPENBLAS_THREAD_TIMEOUT := 4
+check test: export OMP_WAIT_POLICY := PASSIVE
+
 check:
 	$(MAKE) --jobs=2 --no-print-directory lint test-quick
 
