@@ -14,6 +14,7 @@ from gradspca._arguments import check_flag
 from gradspca._messages import term, warn
 from gradspca.annotation._set_tables import sets_in_table, table_in
 from gradspca.io._gmt import Lines, read_cells
+from gradspca.io._headings import stem
 
 _NAME_HEADINGS = {"name", "term", "set", "gene set", "geneset", "gene_set", "pathway", "id"}
 # Nothing, a placeholder, the name of a source, or several words or an address.
@@ -159,14 +160,14 @@ def misplaced_genes(lines: Lines) -> tuple[list[int], bool]:
         and text.casefold() not in lines[number][0].casefold()
         and text != str(len(lines[number]) - 2)
     }
-    styles, stems = set(map(_style, genes)), set(map(_stem, genes))
-    uses, own_stems = Counter(doubtful.values()), Counter(map(_stem, doubtful.values()))
+    styles, stems = set(map(_style, genes)), set(map(stem, genes))
+    uses, own_stems = Counter(doubtful.values()), Counter(map(stem, doubtful.values()))
 
     def is_like_genes(text: str, own: list[str]) -> bool:
-        if not genes or text in genes or _stem(text) in stems:
+        if not genes or text in genes or stem(text) in stems:
             return True
         # One label for many sets, or a database's own numbers, such as hsa04110.
-        is_shared = own_stems[_stem(text)] > max(len(given) / 2, 1) or uses[text] > 2
+        is_shared = own_stems[stem(text)] > max(len(given) / 2, 1) or uses[text] > 2
         is_common = is_shared or bool(re.search(r"\d{4}", text))
         # But a few sets may all start with one gene, or with the genes of a family.
         is_few = len(given) <= _FEW_SETS
@@ -180,10 +181,6 @@ def misplaced_genes(lines: Lines) -> tuple[list[int], bool]:
     if 2 * len(alike) > len(given) or is_headed:
         return alike, True
     return [number for number in alike if given[number] in genes], False
-
-
-def _stem(text: str) -> str:
-    return re.sub(r"\d+", "0", text)
 
 
 def _style(text: str) -> tuple[bool, ...]:

@@ -11,6 +11,7 @@ import pandas as pd
 from gradspca._messages import caller, counted, term
 from gradspca._types import Indices, Mask
 from gradspca.data._table import Table, describe, has_names
+from gradspca.io._headings import stem
 
 # Symbols have short numbers, and the accessions of databases have long ones or nothing else.
 _ACCESSION = re.compile(r"\d{5}|^\d+$|_at$")
@@ -169,4 +170,4 @@ def mismatch(genes: Iterable[Any], others: Iterable[Any]) -> str:
 
 def form_of(name: str) -> str:
     """Such as ENSG0.0 for any Ensembl id with a version, and nothing for a symbol."""
-    return re.sub(r"\d+", "0", name) if _ACCESSION.search(name) else ""
+    return stem(name) if _ACCESSION.search(name) else ""

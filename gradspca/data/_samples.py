@@ -126,8 +126,8 @@ def two_groups(labels: pd.Series, levels: Any, fewest: int) -> tuple[list[Any], 
     """Two labels, the samples that have either, and which of those have the second."""
     parts = group_rows(labels)
     # R gives its levels as text, and calls the group 1.0 "1".
-    as_text = {f"{x:.15g}" if isinstance(x, float) else str(x): rows for x, rows in parts.items()}
-    parts = parts if caller() == "python" else as_text
+    if caller() != "python":
+        parts = {f"{x:.15g}" if isinstance(x, float) else str(x): rows for x, rows in parts.items()}
     names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()
     if len(names) != 2 or names[0] == names[1] or not all(name in parts for name in names):
         raise ValueError(

@@ -23,6 +23,11 @@ def key(heading: str) -> str:
     return _NOISE.sub("", heading.lower())
 
 
+def stem(name: str) -> str:
+    """With 0 for each number, so that S1 and S12 are alike."""
+    return re.sub(r"\d+", "0", name)
+
+
 def is_a(pattern: re.Pattern[str], heading: str) -> bool:
     """Whether the heading is one that the pattern describes."""
     return bool(pattern.fullmatch(key(heading)))

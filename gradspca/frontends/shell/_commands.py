@@ -46,7 +46,7 @@ def run_fit(given: dict[str, Any]) -> Outcome:
 
 def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     """Find every module. The report shows the warnings that are `caught` until it is written."""
-    gene_sets = read_report_inputs(given)
+    gene_sets = _read_report_inputs(given)
     # The search removes the covariates itself, so that its null and `transform` know of them.
     # But it cannot protect a design.
     regress = "protect" in given
@@ -65,7 +65,7 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
         "modules.gmt": partial(_write_gmt, result),
         "modules.zip": result.save,
         "modules.png": lambda path: gradspca.plot_modules(result).savefig(path, dpi=150),
-        **report_writers(result, data, gene_sets, given, caught),
+        **_report_writers(result, data, gene_sets, blocks, given, caught),
     }
     facts = {
         "n_samples": len(result.scores),
@@ -89,17 +89,18 @@ def _write_gmt(result: Modules, path: Path) -> None:
         warn(f"{path.name} is left out. {error}")
 
 
-def read_report_inputs(given: dict[str, Any]) -> Any:
+def _read_report_inputs(given: dict[str, Any]) -> Any:
     """Any gene sets, read before the search so that a wrong flag is refused at once."""
     if "reference" in given and "traits" not in given:
         raise ValueError("--reference needs --traits.")
     return gradspca.read_gene_sets(given["gene_sets"]) if "gene_sets" in given else None
 
 
-def report_writers(
+def _report_writers(
     result: Modules,
     data: AnnData,
     gene_sets: Any,
+    blocks: Any,
     given: dict[str, Any],
     caught: list[WarningMessage],
 ) -> dict[str, Writer]:
@@ -112,7 +113,7 @@ def report_writers(
             given["traits"],
             data=data,
             reference=given.get("reference"),
-            blocks=[] if "no_blocks" in given else given.get("blocks"),
+            blocks=blocks,
         )
     if gene_sets is not None:
         tables["pathways"] = gradspca.enrich(result, gene_sets, rename=rename)

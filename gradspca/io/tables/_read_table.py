@@ -14,7 +14,6 @@ import pandas as pd
 from gradspca._messages import counted, listed, term, warn
 from gradspca._types import Floats, Mask
 from gradspca.io import _headings as known
-from gradspca.io._headings import is_counter
 from gradspca.io._text import errors_naming
 from gradspca.io.tables._layout import Layout, declared_layout, judge_layout
 from gradspca.io.tables._numbers import MISSING, Kind, Marks, given_decimal, kind_of, typed
@@ -93,7 +92,7 @@ def _assemble(body: Body, plan: Plan, layout: Layout) -> ParsedTable:
     kept[end - 1] &= not is_total("row", body.names[end - 1], body.values[:end])
     n_columns = len(columns) - is_total("column", columns.index[-1], body.values[:end].T)
     if plan.genes_in_rows:
-        is_tally = is_counter(rows.index)
+        is_tally = known.is_counter(rows.index)
         counters, kept = rows.index[is_tally].tolist(), kept & ~is_tally
     else:
         for row, name in enumerate(body.names):
@@ -181,7 +180,7 @@ def is_total(kind: str, name: str, values: Floats) -> bool:
 def check_guessed(body: Body) -> None:
     """A column that began with words may yet be a sample, which must not vanish in silence."""
     values = body.plan.values
-    stems = {_stem(x.heading) for x in values} if body.plan.guessed else set()
+    stems = {known.stem(x.heading) for x in values} if body.plan.guessed else set()
     for column in body.plan.guessed:
         cells = body.annotation[column.place]
         kinds = [kind_of(cell) for cell in cells]
@@ -194,16 +193,12 @@ def check_guessed(body: Body) -> None:
             )
         is_among_values = values[0].place < column.place < values[-1].place
         is_one_word = len(set(cells) - MISSING) == 1
-        is_headed_alike = column.heading and _stem(column.heading) in stems
+        is_headed_alike = column.heading and known.stem(column.heading) in stems
         if n_numbers or is_headed_alike or (is_among_values and is_one_word):
             warn(
                 f"{cell} is not a number, nor is most of that column, so it was read as "
                 f"annotation. Mend it if it has values, or confirm that with {term('annotation')}."
             )
-
-
-def _stem(heading: str) -> str:
-    return re.sub(r"\d+", "0", heading)
 
 
 def warn_of_dates(genes: pd.Index) -> None:
