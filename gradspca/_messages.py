@@ -14,6 +14,7 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 _CALLER = ContextVar("caller", default="python")
 _SILENCED = ContextVar("silenced", default=False)
 _COLLECTORS: ContextVar[tuple[list[str], ...]] = ContextVar("records", default=())
+_SUBJECT = ContextVar("subject", default="")
 _MOST_LISTED = 8
 _R_TERMS = {
     "data": "x",
@@ -29,6 +30,7 @@ _R_TERMS = {
     "layer": "assay.type",
     "obs": "colData",
     "blocks=[]": "blocks = list()",
+    "new_cohort=True": "new_cohort = TRUE",
     "Make the names unique": "Make the names unique with make.unique()",
     "a Series or a mapping by gene": "a vector that is named by gene",
     "True": "TRUE",
@@ -90,6 +92,17 @@ def silenced() -> AbstractContextManager[None]:
 
 
 @contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Begin our warnings, and any refusal of the input, with these words."""
+    try:
+        with _set(_SUBJECT, subject):
+            yield
+    except (TypeError, ValueError) as error:
+        error.args = (f"{subject}{error}",)
+        raise
+
+
+@contextmanager
 def collect_warnings() -> Iterator[list[str]]:
     """Collect the text of our own warnings for a result or a report. They are still issued."""
     collected: list[str] = []
@@ -142,6 +155,7 @@ def warn(message: str, category: type[Warning] = GradspcaWarning) -> None:
     """Warn at the line that called into the package."""
     if _SILENCED.get():
         return
+    message = _SUBJECT.get() + message
     for collected in _COLLECTORS.get():
         collected.append(message)
     frame, level = inspect.currentframe(), 1

@@ -100,6 +100,10 @@ class ModuleOptions:
     """Those of `discover_modules`, which says what each means."""
 
     n_modules: int | None = option(None, _check_count, "keep at most so many, the most significant")
+    cohorts: Any = option(None, None, "a sample column that divides the input into cohorts")
+    min_cohorts: int | None = option(
+        None, _check_count, "in how many cohorts a module must hold, if not in half and two"
+    )
     covariates: Any = option(None, None, "what to remove from every gene, such as the batch")
     blocks: Any = option(None, None, "samples that belong together, such as a donor's")
     samples: Any = option(None, None, "a sample sheet")

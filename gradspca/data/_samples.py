@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._messages import caller, counted, term
-from gradspca._types import Indices, Mask
+from gradspca._types import Indices
 from gradspca.data._columns import cleaned
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._sheet import sheet_rows
@@ -122,16 +122,20 @@ def group_rows(labels: pd.Series) -> dict[Any, Indices]:
     return {name: np.flatnonzero(groups.codes == i) for i, name in enumerate(groups.categories)}
 
 
-def two_groups(labels: pd.Series, levels: Any, fewest: int) -> tuple[list[Any], Indices, Mask]:
-    """Two labels, the samples that have either, and which of those have the second."""
+def chosen_groups(
+    labels: pd.Series, levels: Any, fewest: int, allows_more: bool = False
+) -> tuple[list[Any], Indices, Indices]:
+    """Two labels or more, the samples that have any of them, and the number of each one's."""
     parts = group_rows(labels)
     # R gives its levels as text, and calls the group 1.0 "1".
     if caller() != "python":
         parts = {f"{x:.15g}" if isinstance(x, float) else str(x): rows for x, rows in parts.items()}
     names = list(parts) if levels is None else np.ravel(np.asarray(levels, object)).tolist()
-    if len(names) != 2 or names[0] == names[1] or not all(name in parts for name in names):
+    has_enough = len(names) == 2 or (allows_more and len(names) > 2)
+    if not has_enough or len(set(names)) < len(names) or not all(name in parts for name in names):
         raise ValueError(
-            f"A comparison needs two groups, but got {names[:6]}. Name two as levels, from the "
+            f"A comparison needs two groups{' or more' * allows_more}, but got {names[:6]}. Name "
+            f"{'them' if allows_more else 'two'} as levels, from the "
             f"{counted(len(parts), 'label')} in groups: {list(parts)[:6]}."
         )
     for name in names:
@@ -140,8 +144,10 @@ def two_groups(labels: pd.Series, levels: Any, fewest: int) -> tuple[list[Any], 
                 f"Group {name!r} has only {counted(len(parts[name]), 'sample')}. Each needs at "
                 f"least {fewest}, and a few dozen for correlations to mean much."
             )
-    rows = np.union1d(parts[names[0]], parts[names[1]])
-    return names, rows, np.isin(rows, parts[names[1]])
+    numbers = np.full(len(labels), -1)
+    for number, name in enumerate(names):
+        numbers[parts[name]] = number
+    return names, np.flatnonzero(numbers >= 0), numbers[numbers >= 0]
 
 
 def _is_path(values: Any) -> bool:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Stored:
     def __init__(self, source: Any, n_stored: int | None = None) -> None:
         """`n_stored` counts the entries of a sparse source."""
         n, p = self.shape = tuple(map(int, source.shape))
-        self.source, size = source, np.dtype(source.dtype).itemsize
+        self.source, self.n_stored, size = source, n_stored, np.dtype(source.dtype).itemsize
         self.nbytes: int = n * p * size if n_stored is None else n_stored * (size + 4)
         self.height = max(_BLOCK_ENTRIES // max(p, 1), 1)
 
@@ -86,6 +87,44 @@ class StoredByGene(Stored):
 
     def _read_height(self) -> int:
         return self.shape[0] // (self.nbytes // _PASS_BYTES + 1) + self.height
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some samples of a matrix in increasing order, and some genes or all."""
+
+    whole: Matrix | Stored
+    samples: Indices
+    genes: Indices | None
+    shape: tuple[int, int]
+    dtype: Any
+
+    def __getitem__(self, span: slice) -> Matrix:
+        whole, wanted = self.whole, self.samples[span]
+        if isinstance(whole, Stored):
+            runs = np.split(wanted, np.flatnonzero(np.diff(wanted // whole.height)) + 1)
+            rows = stack([whole.rows(slice(x[0], x[-1] + 1))[x - x[0]] for x in runs])
+        elif wanted[-1] - wanted[0] < len(wanted):
+            rows = whole[wanted[0] : wanted[-1] + 1]
+        else:
+            rows = whole[wanted]
+        return rows if self.genes is None else rows[:, self.genes]
+
+
+def part_of(values: Matrix | Stored, samples: Indices, genes: Indices | None = None) -> Stored:
+    """Some rows and columns, which are copied only a block at a time."""
+    whole = in_blocks(values)
+    shape = len(samples), whole.shape[1] if genes is None else len(genes)
+    part = _Part(values, samples, genes, shape, whole.source.dtype)
+    share = len(samples) / whole.shape[0]
+    return Stored(part, None if whole.n_stored is None else int(whole.n_stored * share))
+
+
+def stack(parts: list[Matrix]) -> Matrix:
+    """Blocks of samples, dense or CSR, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
 
 
 def in_blocks(values: Matrix | Stored) -> Stored:

@@ -16,7 +16,7 @@ from gradspca._types import Floats, Indices
 from gradspca.data._scale import Scale
 from gradspca.data._table import has_names
 
-_TABLES = ("covariates", "variables", "blocks", "sheet")
+_TABLES = ("covariates", "variables", "blocks", "cohorts", "sheet")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class StudyRecord:
         formula: What made those of a search, if some are derived.
         variables: The columns that it read.
         blocks: One column that numbers the donors.
+        cohorts: One column that names the cohorts, if each was standardised on its own. A
+            covariate is then missing in the cohorts that it does not apply to.
         sheet: The sample sheet of prepared data that has no table of its own. No result keeps it.
     """
 
@@ -46,12 +48,18 @@ class StudyRecord:
     formula: str = ""
     variables: pd.DataFrame = field(default_factory=pd.DataFrame)
     blocks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cohorts: pd.DataFrame = field(default_factory=pd.DataFrame)
     sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def is_by_sample(self) -> bool:
         """Whether it says anything of single samples."""
         return self.depths is not None or any(getattr(self, name).shape[1] for name in _TABLES)
+
+    @property
+    def cohort_labels(self) -> pd.Series | None:
+        """Each sample's cohort, if there are any."""
+        return self.cohorts.iloc[:, 0] if self.cohorts.shape[1] else None
 
     def of_samples(self, samples: pd.Index) -> "StudyRecord":
         """For these samples, found by name, or by position if all were renamed in place.

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._messages import caller, counted, position, term
+from gradspca._messages import caller, counted, listed, position, term
 from gradspca._types import Indices, Matrix
 from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
 from gradspca.io._r_experiment import STUDY as STUDY
@@ -133,6 +133,12 @@ def open_table(data: Any) -> Table:
     """The same before a layer is chosen: the `values` of data that has layers are still None."""
     if isinstance(data, Table):
         return data
+    if isinstance(data, Mapping):
+        raise TypeError(
+            "This takes one table, but got several under the names "
+            f"{listed(list(map(str, data)))}. Call it on each, or join them and name their labels "
+            "as the groups or a covariate."
+        )
     if is_anndata(data := from_rpy2(data)):
         # An experiment from R has one of its assays in X.
         own, record = data.uns.get("X_name"), data.uns.get(STUDY, "")

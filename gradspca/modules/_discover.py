@@ -9,9 +9,11 @@
     5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
     6. Solve for each module's core: one non-negative component, certified.      _assemble.py
 
+Several cohorts are standardised on their own and searched as one: see `_cohorts.py`.
 All the numbers are in `_constants.py`.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,12 +24,10 @@ from gradspca._progress import ProgressCallback, progress_bar
 from gradspca.data._table import as_table
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._inputs import options_for
-from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import AdjustedData, adjust_data
-from gradspca.modules.search._assemble import assemble
-from gradspca.modules.search._members import Module, assign_members, without_copies
-from gradspca.modules.search._peaks import clear_and_distinct, find_peaks
-from gradspca.modules.search._space import Space, leading_components, whitened
+from gradspca.modules.search._adjusted import adjust_data
+from gradspca.modules.search._assemble import assemble, scorer_of, solve_cores
+from gradspca.modules.search._cohorts import search_cohorts
+from gradspca.modules.search._find import capped, find
 from gradspca.results._modules import Modules
 
 
@@ -35,6 +35,8 @@ def discover_modules(
     data: Any,
     n_modules: int | None = ModuleOptions.n_modules,
     *,
+    cohorts: Any = ModuleOptions.cohorts,
+    min_cohorts: int | None = ModuleOptions.min_cohorts,
     covariates: Any = ModuleOptions.covariates,
     blocks: Any = ModuleOptions.blocks,
     samples: Any = ModuleOptions.samples,
@@ -56,9 +58,18 @@ def discover_modules(
     noise could not give it, whether or not the samples are independent. Its members are chosen by
     regression, and its core is a sparse component with a certificate.
 
+    Several cohorts are each standardised on their own, and searched together for the modules that
+    they share. They may differ in size, platform and genes, which are matched by name.
+    `covariates`, `blocks`, `samples`, `layer` and `mask` may then map their names to their own.
+
     Args:
-        data: Samples by genes, on a log scale: anything that `fit` takes.
+        data: Samples by genes, on a log scale: anything that `fit` takes. Or a mapping from the
+            names of cohorts to such tables.
         n_modules: Keep at most so many. They are the first of those found without a cap.
+        cohorts: What divides one table into cohorts, such as the patients of cells: the name of a
+            column in the sample table, or a label for each sample.
+        min_cohorts: In how many cohorts a module must hold. By default in half of them, and in
+            two. With 1, each cohort's own modules are given too.
         covariates: What to remove from every gene first, such as the batch: names of columns in
             the sample table, a formula such as "~ batch + age", the path of a sheet, or the values.
             Text, categories and few repeated whole numbers enter as groups, and other numbers
@@ -93,45 +104,36 @@ def discover_modules(
         ['F1', 'F2', 'F1']
         >>> "CCNB1" in modules.genes["M2"]
         True
+        >>> shared = gradspca.discover_modules(cells, cohorts="hours")
+        >>> list(shared.by_cohort)
+        ['0', '24', '48', '72']
     """
     arguments = {name: value for name, value in locals().items() if name != "data"}
     given = each_checked(ModuleOptions(**arguments))
     shared = {name: value for name, value in vars(given).items() if hasattr(Options, name)}
-    options, n_modules = options_for(data, n_components=1, **shared), given.n_modules
-    table = as_table(data, options.layer, lazily=True)
+    options = options_for(data, n_components=1, **shared)
     with (
         collect_warnings() as warnings,
         threaded_bands(),
         progress_bar(options.progress) as on_progress,
     ):
-        adjusted = adjust_data(table, given, options, on_progress)
-        found, stopped = _find(adjusted, options, on_progress)
-        if n_modules is not None and n_modules < len(found):
-            stopped = f"{term('n_modules')} = {n_modules} keeps the first of {len(found)}"
-        modules = assemble(adjusted, found[:n_modules], stopped, options)
+        has_cohorts = isinstance(data, Mapping) or given.cohorts is not None
+        modules = (search_cohorts if has_cohorts else _search)(data, given, options, on_progress)
     settings = {"random_state": shared["random_state"], "remove_depth": given.remove_depth}
     return replace(modules, **settings, cautions="\n".join(warnings))
 
 
-def _find(
-    adjusted: AdjustedData, options: Options, on_progress: ProgressCallback
-) -> tuple[list[Module], str]:
-    """The modules, with the most evidence first, and why there are no more."""
-    if adjusted.searched.sum() < constants.SMALLEST:
-        stopped = "genes vary in enough samples, apart from any covariates"
-        return [], f"fewer than {constants.SMALLEST} {stopped}"
-    on_progress("Whitening", 0)
-    plain = adjusted.partial.only(adjusted.searched)
-    space = Space.of(plain, adjusted.residuals, options.max_memory_gb * 1e9)
-    leading, n_free = leading_components(plain, space.n_samples), adjusted.residuals.n_free
-    white = whitened(space, leading)
-    peaks = find_peaks(white.held(), leading.loadings, adjusted.units, n_free, on_progress)
-    on_progress("Choosing members", 0.9)
-    peaks = clear_and_distinct(peaks, white.correlations.scales, plain)[: n_free // 2]
-    milder = whitened(space, leading, constants.ALLOWANCE * n_free).correlations
-    found = assign_members(peaks, white.correlations.scales, milder, n_free) if peaks else []
-    if peaks and not found:
-        return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
-    found = without_copies(sorted(found, key=lambda module: -module.peak.evidence), plain)
-    further = "further " if found else ""
-    return found, f"no {further}group of genes is more correlated than noise can be"
+def _search(
+    data: Any, given: ModuleOptions, options: Options, on_progress: ProgressCallback
+) -> Modules:
+    """In one table."""
+    if given.min_cohorts is not None:
+        raise ValueError(
+            f"{term('min_cohorts')} needs several cohorts. Pass several tables, or name the column "
+            f"that divides this one as {term('cohorts')}."
+        )
+    adjusted = adjust_data(as_table(data, options.layer, lazily=True), given, options, on_progress)
+    found, stopped = find(adjusted.genes, options, on_progress)
+    found, stopped = found[: given.n_modules], capped(given.n_modules, len(found)) or stopped
+    cores = solve_cores(found, adjusted.genes.partial, options)
+    return assemble(adjusted.genes, found, cores, scorer_of(adjusted, options), stopped, options)

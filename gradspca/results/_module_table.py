@@ -87,4 +87,25 @@ def merged_fields(modules: Any) -> dict[str, Any]:
         mirror=relations(scores)["mirror"],
     )
     cores = modules.cores.iloc[:, first].set_axis(shares.columns, axis=1)
-    return {"weights": weights, "kme": kme, "scores": scores, "cores": cores, "table": about}
+    fields = {"weights": weights, "kme": kme, "scores": scores, "cores": cores, "table": about}
+    if modules.cohort_table is None:
+        return fields
+    by_cohort = _families_in_cohorts(modules.cohort_table, table, about["size"])
+    about["n_cohorts"] = by_cohort.groupby("module")["holds"].sum()
+    return fields | {"cohort_table": by_cohort}
+
+
+def _families_in_cohorts(rows: pd.DataFrame, table: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
+    """The means of their modules' figures, by size."""
+    own, families = (rows["module"].map(table[name]) for name in ("size", "family"))
+    figures = rows.drop(columns=["module", "cohort"]).assign(present=rows["present"] / own)
+    sums = [
+        x.mul(own, axis=0).groupby([families, rows["cohort"]], sort=False).sum()
+        for x in (figures.astype(float), figures.notna())
+    ]
+    means = (sums[0] / sums[1]).reset_index()
+    return means.assign(
+        n_samples=means["n_samples"].round(),
+        present=(means["present"] * means["module"].map(sizes)).round(),
+        holds=means["holds"] >= 0.5,
+    )

@@ -1,6 +1,7 @@
 """The result of `discover_modules`."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,19 +10,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gradspca._messages import warn
+from gradspca._arguments import check_flag
 from gradspca._options import Options
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats
 from gradspca.data._covariates import TERM_TYPES
-from gradspca.data._genes import present_genes
 from gradspca.data._infer_study import DEPTH_TERMS
-from gradspca.data._study_record import StudyRecord
-from gradspca.data._table import Table
+from gradspca.data._study_record import StudyRecord, read_record
 from gradspca.io._gmt import write_gmt
 from gradspca.results._archive import MODULES, write_archive
+from gradspca.results._coverage import coverage_of, score_parts, worst_of
 from gradspca.results._module_table import merged_fields, strongest_first
-from gradspca.results._new_samples import AS_FITTED, adjusted_scores, new_samples, new_table
+from gradspca.results._new_samples import (
+    AS_FITTED,
+    adjusted_scores,
+    new_cohorts,
+    new_samples,
+    new_table,
+)
 from gradspca.results._origin import settings_of_search, with_origin
+from gradspca.results._own_scores import own_scores
 from gradspca.results._record import array, table
 from gradspca.results._scores import Scoring, with_study
 from gradspca.results._storage import archive_parts
@@ -42,6 +49,15 @@ TABLE_TYPES = {
     "stability": float,
     "family": str,
     "mirror": str,
+}
+COHORT_TYPES = {
+    "module": str,
+    "cohort": str,
+    "n_samples": int,
+    "present": int,
+    "correlation": float,
+    "share_held": float,
+    "holds": bool,
 }
 
 
@@ -68,13 +84,16 @@ class Modules:
             share of all standardised genes' variance that the score adds to those before it, and
             `coherence` the share of its own genes' that it explains. `lam`, `objective`,
             `dual_bound` and `gap` belong to the core's problem. `few_samples` is true if at most
-            three samples hold over half of the score's variance, beyond chance.
+            three samples hold over half of the score's variance, beyond chance. After a search of
+            several cohorts, `n_cohorts` counts those that it holds in.
         fitted: For each gene, whether it is neither masked, constant nor all covariates.
-        center: What `transform` subtracts from each gene.
-        scale: What it divides each gene by.
+        center: What `transform` subtracts from each gene. NaN for several cohorts, since each is
+            standardised on its own.
+        scale: What it divides each gene by, or NaN likewise.
         terms: The covariates that were removed: a row for each number, and for each level of any
-            other, with its mean. For cells they include the powers of "log depth".
-        effects: Genes by `terms`, in the units of the data.
+            other, with its mean. For cells they include the powers of "log depth". For several
+            cohorts, a further column names the `cohort`.
+        effects: Genes by `terms`, in the units of the data. No columns for several cohorts.
         stopped: Why there are no more modules, or none.
         certifies: The problem that each gap belongs to, in words.
         tol: The gap that was asked for.
@@ -88,6 +107,10 @@ class Modules:
         n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
         random_state: As it was given, or None in a result that did not record it.
         cautions: The warnings that the search gave, one on each line.
+        cohort_table: None for one cohort. For several, a row for each `module` and `cohort`: its
+            `n_samples`, the genes `present`, their mean `correlation`, the `share_held` as in
+            `preservation`, and whether the module `holds` there.
+        min_cohorts: In how many cohorts a module had to hold, or None for one cohort.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -122,6 +145,8 @@ class Modules:
     check_input: bool = Options.check_input
     remove_depth: bool = False
     study: str = ""
+    cohort_table: pd.DataFrame | None = None
+    min_cohorts: int | None = None
 
     _DERIVED = ("converged", "copies")
 
@@ -129,6 +154,8 @@ class Modules:
         # A record keeps neither the name of the rows nor the types of an empty table.
         object.__setattr__(self, "table", _typed(self.table, TABLE_TYPES).rename_axis("module"))
         object.__setattr__(self, "terms", _typed(self.terms, TERM_TYPES))
+        if self.cohort_table is not None:
+            object.__setattr__(self, "cohort_table", _typed(self.cohort_table, COHORT_TYPES))
         with_study(self.scores, self.study or StudyRecord(removed=self.covariates))
 
     def __len__(self) -> int:
@@ -169,6 +196,22 @@ class Modules:
         return [str(x) for x in self.terms["covariate"].unique() if x not in DEPTH_TERMS]
 
     @property
+    def cohorts(self) -> list[str]:
+        """Their names, or nothing after a search of one table."""
+        labels = None if self.min_cohorts is None else read_record(self.study).cohort_labels
+        return [] if labels is None else labels.cat.categories.tolist()
+
+    @property
+    def by_cohort(self) -> pd.DataFrame:
+        """Modules by cohorts: the mean correlation of the module's genes there."""
+        if self.cohort_table is None:
+            raise AttributeError(
+                "These modules come from one cohort. Use preservation to measure them in another."
+            )
+        grid = self.cohort_table.pivot(index="module", columns="cohort", values="correlation")
+        return grid.reindex(self.table.index, columns=self.cohorts).rename_axis(columns="cohort")
+
+    @property
     def converged(self) -> bool:
         """Whether every gap is within `tol`."""
         return bool((self.table["gap"] <= self.tol).all())
@@ -180,7 +223,13 @@ class Modules:
         return ", ".join(self.table.index[is_tight & (self.table["size"] <= MOST_COPIES)])
 
     def transform(
-        self, data: Any, *, layer: str | None = AS_FITTED, covariates: Any = None
+        self,
+        data: Any,
+        *,
+        layer: str | None = AS_FITTED,
+        covariates: Any = None,
+        new_cohort: bool = False,
+        cohorts: Any = None,
     ) -> pd.DataFrame:
         """Scores of new samples, on the scale of those that the modules were found in.
 
@@ -195,46 +244,48 @@ class Modules:
             covariates: The new samples' values of any that were removed. By default they are the
                 columns of those names in the sample table, or for the same samples those of the
                 search. Their effects are not fitted again. An empty list leaves them in.
+            new_cohort: Standardise the genes within the new data, and fit its `covariates` there,
+                which may be any. That removes another laboratory's or platform's offsets, and the
+                scores have the mean 0. It is always done for modules of several cohorts, and for
+                data of several.
+            cohorts: What divides one table into cohorts, as for `discover_modules`. By default,
+                the column that divided the searched one.
         """
+        is_divided = isinstance(data, Mapping) or cohorts is not None
+        if check_flag("new_cohort", new_cohort) or is_divided or self.cohorts:
+            return own_scores(self, new_cohorts(self, data, layer, cohorts), is_divided, covariates)
         given = new_table(self, data, layer)
-        genes, columns = self._present(given)
-        new, shares = (
-            new_samples(self, self.weights.index, given, columns, genes),
-            self._shares(genes),
-        )
+        genes, columns, table = coverage = coverage_of(self, given.genes, warns=True)
+        new = new_samples(self, self.weights.index, given, columns, genes)
         weights, kme = self.weights.to_numpy()[genes], self.kme.to_numpy()[genes]
         scoring, parts = Scoring.of(self), score_parts(weights, kme)
 
         def score(design: Floats) -> Floats:
             sums = scoring.sums(given, columns, genes, weights, parts, design, new.rescale)
-            return sums / np.where(shares > 0, shares, np.nan)
+            return sums / coverage.shares
 
         scores, study = adjusted_scores(self, given, new.study, covariates, score)
-        if absent := np.count_nonzero(self.weights.to_numpy().any(axis=1)) - len(genes):
-            warn(
-                f"The new data lacks {absent:,} of the modules' {absent + len(genes):,} genes, so "
-                f"the others stand for them. {shares.idxmin()} has lost the most, "
-                f"{1 - shares.min():.0%} of its score. The coverage gives each module's share."
-            )
         result = with_study(pd.DataFrame(scores, given.samples, self.weights.columns), study)
-        result.attrs["coverage"] = shares.to_dict()
+        result.attrs["coverage"] = table["share"].to_dict()
         return result
 
     def coverage(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
         """For each module, its genes `present` in the data and `absent`, and the former's `share`.
 
         That is their part of the score's variance in the samples that the modules were found in.
+        Of several cohorts, the one with the least share counts.
         """
-        genes = self._present(new_table(self, data, layer))[0]
-        present = np.count_nonzero(self.weights.to_numpy()[genes], axis=0)
-        absent = self.table["size"] - present
-        return pd.DataFrame({"present": present, "absent": absent, "share": self._shares(genes)})
+        if not isinstance(data, Mapping):
+            return coverage_of(self, new_table(self, data, layer).genes).table
+        tables = new_cohorts(self, data, layer, None).tables.values()
+        return worst_of([coverage_of(self, table.genes).table for table in tables])
 
     def merged(self) -> "Modules":
         """One module for each family, named F1, F2 and so on, with all its modules' genes.
 
         Its score is the sum of theirs, each times the root of its size. Its core, strength and
-        null are those of its first module, and its stability is their mean by size.
+        null are those of its first module, and its stability is their mean by size. So are its
+        figures in each cohort, where it holds if modules with half of its genes do.
         """
         return replace(self, **merged_fields(self)) if len(self) else self
 
@@ -253,16 +304,6 @@ class Modules:
     def __repr__(self) -> str:
         return self.summary()
 
-    def _present(self, new: Table) -> tuple[Indices, Indices]:
-        members = np.flatnonzero(self.weights.to_numpy().any(axis=1))
-        return present_genes(self.weights.index, members, new.genes, "the new data")
-
-    def _shares(self, genes: Indices) -> pd.Series:
-        parts = score_parts(self.weights.to_numpy(), self.kme.to_numpy())
-        absent = np.delete(parts, genes, axis=0).sum(axis=0)
-        present = parts[genes].sum(axis=0)
-        return pd.Series(present / (present + absent), self.table.index)
-
 
 def _typed(frame: pd.DataFrame, types: dict[str, Any]) -> pd.DataFrame:
     """A column that a saved result lacks is missing throughout, and one of its own stays."""
@@ -274,8 +315,3 @@ def _typed(frame: pd.DataFrame, types: dict[str, Any]) -> pd.DataFrame:
 def module_names(count: int) -> list[str]:
     """M1, M2 and so on."""
     return [f"M{number + 1}" for number in range(count)]
-
-
-def score_parts(weights: Floats, kme: Floats) -> Floats:
-    """Each gene's part in the variance of each score."""
-    return np.nan_to_num(weights * np.abs(kme))

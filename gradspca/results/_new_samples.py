@@ -9,6 +9,7 @@ import pandas as pd
 
 from gradspca._messages import term
 from gradspca._types import Floats, Indices
+from gradspca.data._cohorts import Cohorts, read_cohorts
 from gradspca.data._covariates import design_of, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._infer_study import DEPTH_TERMS, depth_columns, study_of
@@ -39,6 +40,12 @@ def new_table(result: Any, data: Any, layer: str | None) -> Table:
     """The data to score. A Series or a vector is one sample."""
     given, default = (None, result.layer) if layer is AS_FITTED else (layer, None)
     return as_table(as_rows(data), given, lazily=True, default_layer=default)
+
+
+def new_cohorts(result: Any, data: Any, layer: Any, cohorts: Any) -> Cohorts:
+    """The same for data that may be several cohorts."""
+    given, default = (None, result.layer) if layer is AS_FITTED else (layer, None)
+    return read_cohorts(as_rows(data), cohorts, given, default_layer=default)
 
 
 def new_samples(
@@ -115,8 +122,8 @@ def _require_like_scaling(
         return
     raise ValueError(
         f"The new values {cause}, so their scores would be far off. Pass values that were prepared "
-        "like the fitted ones. To standardise the genes within the new data instead, give "
-        f"{term('module_scores()')} the modules' table of genes."
+        "like the fitted ones. To standardise the genes within the new data instead, score "
+        f"modules with {term('new_cohort=True')}."
     )
 
 

@@ -112,6 +112,5 @@ def settings_of_fit(
 
 def settings_of_search(values: dict[str, Any]) -> dict[str, Any]:
     """The same for `discover_modules`. A saved result may lack some."""
-    return {
-        name: values.get(name) for name in ("tol", "random_state", "check_input", "remove_depth")
-    }
+    names = ("tol", "random_state", "check_input", "remove_depth", "min_cohorts")
+    return {name: values.get(name) for name in names}

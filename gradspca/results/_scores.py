@@ -81,7 +81,7 @@ class Scoring:
 def with_study(scores: pd.DataFrame, study: StudyRecord | str) -> pd.DataFrame:
     """The same table, with what a test of traits must know of its samples, if anything."""
     record = read_record(study) if isinstance(study, str) else study
-    if record.removed or record.of_cells or record.blocks.shape[1]:
+    if record.removed or record.of_cells or record.blocks.shape[1] or record.cohorts.shape[1]:
         scores.attrs[STUDY] = study if isinstance(study, str) else study.to_text()
     return scores
 

@@ -24,6 +24,8 @@ def summarise(modules: Any, n: int | None) -> str:
     table, n_samples = modules.table, len(modules.scores)
     shown = table if n is None else table.iloc[: check_whole("n", n, 0)]
     searched = f"{counted(int(modules.fitted.sum()), 'gene')} in {n_samples:,} samples"
+    if modules.cohorts:
+        searched += f" of {len(modules.cohorts):,} cohorts"
     if removed := [x for x in modules.terms["covariate"].unique() if x not in DEPTH_TERMS[1:]]:
         searched += f", after removing {', '.join(removed)}"
     if table.empty:
@@ -32,11 +34,13 @@ def summarise(modules: Any, n: int | None) -> str:
     lines = [
         f"{counted(len(table), 'module')} with {n_members:,} of {searched}",
         "",
-        f"{'':5}{'genes':>6}  stability  strength (null)  variance  family  hubs",
+        f"{'':5}{'genes':>6}{'  cohorts' * ('n_cohorts' in table)}  stability  strength (null)  "
+        "variance  family  hubs",
     ]
     for name, row in shown.iterrows():
+        count = f"{row['n_cohorts']:9,}" if "n_cohorts" in row else ""
         lines.append(
-            f"{name + '*' * row['few_samples']:5}{row['size']:6,}  {row['stability']:9.2f}  "
+            f"{name + '*' * row['few_samples']:5}{row['size']:6,}{count}  {row['stability']:9.2f}  "
             f"{row['strength']:8.2f} ({row['null_strength']:.2f})  "
             f"{100 * row['variance_explained']:7.2f}%  {row['family']!s:6}  {row['hubs']}"
         )

@@ -14,16 +14,18 @@ from scipy import stats
 from gradspca._options import Options, check_options
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import block_numbers, read_blocks
+from gradspca.data._cohort_record import by_cohort, with_constants
 from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._infer_study import DEPTH, depth_columns, study_of
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import unit_length
-from gradspca.data._samples import sheet_of
+from gradspca.data._samples import group_rows, sample_labels, sheet_of
 from gradspca.data._scale import require_logarithms
 from gradspca.data._study_record import StudyRecord, join_columns, read_record
 from gradspca.data._table import Table
 from gradspca.modules._module_set import ModuleSet
+from gradspca.results._origin import Origin
 
 _TELLING_GENES = 100  # Of a module, which give its score well enough to know the samples by.
 _FEWEST_MATCHED = 5
@@ -40,6 +42,7 @@ class Cohort:
         columns: Each member's column of the table, or -1 if it is absent.
         background: The columns of the genes that could have been members.
         covariates: What is to be removed beside the depth of cells, with a row for each sample.
+        cohorts: Each sample's, if the search had cohorts and this table is divided likewise.
         options: The `correlation` and `missing` to measure with.
     """
 
@@ -50,6 +53,7 @@ class Cohort:
     columns: Indices
     background: Indices
     covariates: pd.DataFrame
+    cohorts: pd.Series | None
     options: Options
 
     def of_samples(self, rows: Indices) -> "Cohort":
@@ -58,13 +62,20 @@ class Cohort:
             return self
         table, covariates = self.table.of_samples(rows), self.covariates.iloc[rows]
         study, searched = self.study.of_rows(rows), self.searched.of_rows(rows)
-        return replace(self, table=table, study=study, searched=searched, covariates=covariates)
+        cohorts = None if self.cohorts is None else self.cohorts.iloc[rows]
+        parts = {"study": study, "searched": searched, "covariates": covariates, "cohorts": cohorts}
+        return replace(self, table=table, **parts)  # type: ignore[arg-type]
 
     def removed(self) -> pd.DataFrame:
         """The covariates, and the depth of cells unless the search was told to leave it."""
-        if self.modules.origin.settings.get("remove_depth") is False:
-            return self.covariates
-        return join_columns(self.table.samples, self.covariates, depth_columns(self.study))
+        return join_columns(
+            self.table.samples, _design(self.covariates, self.cohorts), self.depth()
+        )
+
+    def depth(self) -> pd.DataFrame:
+        """The columns that stand for it, if it is to be removed."""
+        is_kept = self.modules.origin.settings.get("remove_depth") is False
+        return pd.DataFrame(index=self.table.samples) if is_kept else depth_columns(self.study)
 
     def rough_scores(self) -> Floats:
         """Enough to know the samples of the search by."""
@@ -90,7 +101,8 @@ class Cohort:
 
     def facts(self) -> dict[str, Any]:
         """What a result's `attrs` say of the data."""
-        names = [*map(str, self.covariates), *[DEPTH] * (DEPTH in self.removed())]
+        names = [] if self.cohorts is None else [str(self.cohorts.name)]
+        names += [*map(str, self.covariates), *[DEPTH] * (DEPTH in self.depth())]
         return {"n_samples": len(self.covariates), "covariates": names}
 
 
@@ -105,21 +117,37 @@ def read_cohort(
         require_logarithms(table.values, np.setdiff1d(columns, -1), has_option=False)
     background = np.union1d(modules.background_in(table.genes), columns[columns >= 0])
     searched, options = _searched(table, modules, columns), replace(options, max_memory_gb=np.inf)
-    frame = _covariates(table, origin.covariates, searched, covariates)
-    return Cohort(table, study_of(table), searched, modules, columns, background, frame, options)
+    labels, study = _cohorts(table, origin, searched), study_of(table)
+    frame = _covariates(table, origin.covariates, searched, covariates, labels)
+    return Cohort(table, study, searched, modules, columns, background, frame, labels, options)
+
+
+def _cohorts(table: Table, origin: Origin, searched: StudyRecord) -> pd.Series | None:
+    """From the column that divided the searched table, or else as the search recorded them."""
+    headings = read_record(origin.study).cohorts.columns
+    if headings.isin(sheet_of(table, table.samples).columns).any():
+        return sample_labels(table, table.samples, headings[0], "cohorts")
+    return searched.cohort_labels
+
+
+def _design(covariates: pd.DataFrame, cohorts: pd.Series | None) -> pd.DataFrame:
+    return by_cohort(with_constants(covariates, cohorts), cohorts)
 
 
 def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord:
     """What the search recorded of single samples holds only if their scores show them to be it."""
     record = read_record(modules.origin.study).of_samples(table.samples)
-    if not (record.covariates.size or record.blocks.size) or not len(columns):
+    if not (record.covariates.size or record.blocks.size or record.cohorts.size) or not len(
+        columns
+    ):
         return record
-    removed = join_columns(table.samples, record.covariates, depth_columns(record))
+    design = _design(record.covariates, record.cohort_labels)
+    removed = join_columns(table.samples, design, depth_columns(record))
     scores = _rough_scores(table, modules, columns, removed)
-    if seen_samples(modules.origin.marker, table.samples, scores).any():
+    if seen_samples(modules.origin, table.samples, scores).any():
         return record
     unknown = pd.DataFrame(index=table.samples)
-    return replace(record, covariates=unknown, blocks=unknown)
+    return replace(record, covariates=unknown, blocks=unknown, cohorts=unknown)
 
 
 def _rough_scores(
@@ -147,7 +175,7 @@ def _filled(table: Table, columns: Indices) -> Floats:
 
 
 def _covariates(
-    table: Table, removed: list[str], searched: StudyRecord, given: Any
+    table: Table, removed: list[str], searched: StudyRecord, given: Any, cohorts: pd.Series | None
 ) -> pd.DataFrame:
     """Those given. Or else those of the search, from the sample table or from its own record."""
     sheet = sheet_of(table, table.samples)
@@ -156,18 +184,31 @@ def _covariates(
     if searched.formula and set(Formula(searched.formula).variables) <= set(sheet):
         return read_covariates(sheet, searched.formula).frame
     recorded = searched.covariates
-    if set(removed) <= set(recorded) and not set(removed) <= set(sheet):
+    # A cohort may lack a column, or have had another.
+    if set(removed) <= set(recorded) and (cohorts is not None or not set(removed) <= set(sheet)):
         return recorded[removed]
     if unknown := [name for name in removed if name not in sheet]:
         warn_of_unremoved(unknown)
     return read_covariates(sheet, [name for name in removed if name in sheet]).frame
 
 
-def seen_samples(marker: pd.Series, samples: pd.Index, scores: Floats) -> Mask:
-    """They are paired by name, or else by position if they are as many as were searched.
+def seen_samples(origin: Origin, samples: pd.Index, scores: Floats) -> Mask:
+    """Those that the search has seen. `scores` has all modules' in these samples.
 
-    `marker` is a score from the search, and `scores` has all modules' in these samples.
+    Each cohort of the search is looked for on its own, under its samples' own names.
     """
+    marker, labels = origin.marker, read_record(origin.study).cohort_labels
+    is_seen = _seen_by(marker, samples, scores)
+    if labels is not None and len(labels) == len(marker) and not is_seen.all():
+        for name, rows in group_rows(labels).items():
+            own = marker.iloc[rows]
+            for names in (own.index, own.index.str.removeprefix(f"{name}:")):
+                is_seen |= _seen_by(own.set_axis(names), samples, scores)
+    return is_seen
+
+
+def _seen_by(marker: pd.Series, samples: pd.Index, scores: Floats) -> Mask:
+    """They are paired by name, or else by position if they are as many as were searched."""
     once = marker[~marker.index.duplicated()]
     pairings = [once.reindex(samples.map(str)).to_numpy()]
     if len(samples) == len(marker):

@@ -15,10 +15,13 @@ from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._random_sets import pools_of
 from gradspca.statistics._significance import LEVEL, p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import StandardisedMembers, standardise_members
+from gradspca.statistics._verdicts import VERDICT_TYPES, with_verdicts
 
-_TYPES = dict.fromkeys(["present", "absent"], int) | dict.fromkeys(
-    ["correlation", "expected", "effect", "z", "p", "q"], float
-)
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["present", "absent"], int),
+    **dict.fromkeys(["correlation", "expected", "effect", "z", "p", "q"], float),
+    **VERDICT_TYPES,
+}
 _FEWEST_FREE = 4  # Samples, apart from those that the covariates use up.
 _FEWEST_NEW = 8  # Beside samples that the search has seen.
 _DRAWN_AT_ONCE = 2**24  # Genes, over all modules and draws.
@@ -34,11 +37,14 @@ def preservation(
     n_draws: int = 999,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
-    """Test whether each module's genes are correlated in another cohort or on another platform.
+    """Test whether each module is still a module in another cohort or on another platform.
 
-    The statistic is their mean correlation, signed as their weights are. It is compared with that
-    of random genes that follow the new data's main factor as much as they do, since such a factor
-    makes any genes correlated. The samples are not shuffled, so they may repeat a donor.
+    A module is `preserved` if its genes are more correlated than random ones, most of them hold,
+    they have not split in two, and its hubs have not become its weakest members.
+
+    The first is a test of their mean correlation, signed as their weights are. It is compared with
+    that of random genes that follow the new data's main factor as much as they do, since such a
+    factor makes any genes correlated. The samples are not shuffled, so they may repeat a donor.
 
     Samples that the search has seen are left out, since the genes are correlated there by choice.
     If there are no others, there is no test. The depth of single cells is removed.
@@ -57,14 +63,17 @@ def preservation(
         A row for each module: its genes `present` and `absent`, where constant ones count as
         absent; their mean `correlation`; that `expected` of random genes; the `effect`, which is
         the difference; `z`, the effect in deviations of the draws; the one-sided `p`; and Benjamini
-        and Hochberg's `q`. A small q means that the module is preserved. With fewer than two genes
-        present there is no test.
+        and Hochberg's `q`. With fewer than two genes present there is no test. Then come
+        `share_held`, the share of members that follow the rest more closely than 80% of other
+        genes do, beyond chance; `cohesion`, the correlation between what drives its two most
+        different parts, which is near 1 for one module; `hub_correlation`, that of the members'
+        kME or weights with their kME here; `preserved`; and if it is not, the `reason`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
         >>> modules = gradspca.discover_modules(cells[::2], n_modules=2)
         >>> kept = gradspca.preservation(modules, cells[1::2])
-        >>> (kept["q"] < 0.05).tolist()
+        >>> kept["preserved"].tolist()
         [True, True]
     """
     count, rng = check_whole("n_draws", n_draws, 1), np.random.default_rng(check_seed(random_state))
@@ -81,7 +90,7 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort,
     """The samples that were used, and the result."""
     cohort.require_samples(_FEWEST_FREE)
     measured, samples = standardise_members(cohort, with_background=True), cohort.table.samples
-    is_seen = seen_samples(cohort.modules.origin.marker, samples, cohort.rough_scores())
+    is_seen = seen_samples(cohort.modules.origin, samples, cohort.rough_scores())
     is_circular = is_seen.any() and np.count_nonzero(~is_seen) < _FEWEST_NEW
     if is_circular:
         warn(
@@ -114,7 +123,7 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort,
     table = with_q(table.assign(z=np.nan, p=np.nan) if is_circular else table)
     _warn_of_no_background(table, len(measured.residuals.reader.genes))
     warn_of_too_few(table, count, "n_draws")
-    return cohort, table
+    return cohort, with_verdicts(table, measured, cohort.modules.members)
 
 
 def _mean_correlations(measured: StandardisedMembers, sets: list[Indices]) -> Floats:

@@ -28,12 +28,14 @@ class StandardisedMembers:
     Attributes:
         residuals: Those genes.
         genes: For each module, the positions of its members among them.
+        rows: For each module, where those members stand in the table of members.
         signs: For each module, the signs of those members' weights.
         counts: A row for each module, with its genes `present` and `absent`.
     """
 
     residuals: Residuals
     genes: list[Indices]
+    rows: list[Indices]
     signs: list[Floats]
     counts: pd.DataFrame
 
@@ -57,7 +59,7 @@ def standardise_members(cohort: Cohort, with_background: bool) -> StandardisedMe
     rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
     counts = count_present(cohort.modules, places >= 0)
     return StandardisedMembers(
-        residuals, [places[x] for x in rows], [signs[x] for x in rows], counts
+        residuals, [places[x] for x in rows], rows, [signs[x] for x in rows], counts
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
-from gradspca._types import Floats, Indices, Mask, Precision
+from gradspca._types import Floats, Indices, Mask, Matrix, Precision
 from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._operator import Products
 from gradspca.covariance._partial import PartialCorrelations
@@ -20,66 +20,82 @@ from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._table import Table
+from gradspca.data._within import FEWEST_SAMPLES, fewest_detections
 from gradspca.linalg._arrays import keeps_float32
 from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._residuals import Residuals
 from gradspca.modules.search._space import can_hold
 
-_FEWEST_SAMPLES = 8
 # Float32 loses what is left of a gene once covariates explain nearly all of it, as for the Y
 # chromosome and sex. That matters where it holds for more than a few genes.
 _LITTLE_LEFT, _FEW_GENES = 0.01, 0.01
 
 
 @dataclass(frozen=True)
-class AdjustedData:
+class Correlated:
     """The genes less their covariates, by sample as `residuals` and by pair as `partial`.
 
     Attributes:
         inputs: The genes as they came.
-        record: What is known of the samples, and was removed from them.
-        terms: The covariates' columns, which have this `design`.
-        to_basis: What turns those columns into the basis of the residuals.
         searched: For each gene, whether enough samples have it, and the covariates leave any of it.
+        units: For each sample, a number that it shares with the few others of its block.
+        sizes: For each gene, the number of samples of equal weight that its own are worth.
+        n_free: The same for all genes, less what the covariates use up.
     """
 
     inputs: Inputs
+    residuals: Residuals
+    partial: PartialCorrelations
+    searched: Mask
+    units: Indices
+    sizes: Floats
+    n_free: int
+
+
+@dataclass(frozen=True)
+class AdjustedData:
+    """One table, ready for the search.
+
+    Attributes:
+        record: What is known of the samples, and was removed from them.
+        terms: The covariates' columns, which have this `design`.
+        to_basis: What turns those columns into the basis of the residuals.
+    """
+
+    genes: Correlated
     record: StudyRecord
     terms: pd.DataFrame
     design: Floats
     to_basis: Floats
-    residuals: Residuals
-    partial: PartialCorrelations
-    searched: Mask
-
-    @property
-    def units(self) -> Indices:
-        """For each sample, a number that it shares with the few others of its block.
-
-        The many cells of a donor are units of their own, since a module may be one donor's.
-        """
-        blocks = block_numbers(self.record.blocks, complete=False)
-        is_alone = (blocks < 0) | (np.bincount(blocks + 1)[blocks + 1] >= MANY_ROWS)
-        return pd.factorize(np.where(is_alone, -1 - np.arange(len(blocks)), blocks))[0]
 
 
 def adjust_data(
     table: Table, given: ModuleOptions, options: Options, on_progress: ProgressCallback
 ) -> AdjustedData:
     """Check the covariates first, since reading the samples may take long."""
-    max_bytes = options.max_memory_gb * 1e9
-    table = _gathered_if_wide(table, max_bytes)
+    table = _gathered_if_wide(table, options.max_memory_gb * 1e9)
     genes = masked_genes(table, options.mask)
     if options.check_input:
         check_input(table, genes)
     _require_samples(table, 0)
-    record, frame = _record_and_covariates(table, given)
+    record, frame = record_and_covariates(table, given)
     terms = terms_of(frame)
     basis, to_basis = orthonormal_basis(design := design_of(frame, terms))
     _require_samples(table, basis.shape[1])
-    mask = np.isin(np.arange(len(table.genes)), genes)
-    options = replace(options, mask=mask, check_input=False)
+    options = replace(options, mask=np.isin(np.arange(len(table.genes)), genes))
+    found = correlate(table, basis, units_of(record.blocks), options, on_progress)
+    is_common = found.inputs.detections(found.inputs.genes) >= fewest_detections(len(basis))
+    found = replace(found, searched=found.searched & is_common)
+    return AdjustedData(found, record, terms, design, to_basis)
+
+
+def correlate(
+    table: Table, basis: Matrix, units: Indices, options: Options, on_progress: ProgressCallback
+) -> Correlated:
+    """Read the samples, and remove an orthonormal `basis` of covariates, which may be sparse."""
+    max_bytes, n = options.max_memory_gb * 1e9, len(units)
+    options = replace(options, check_input=False)
     inputs = read_samples(table, options, on_progress, _require_genes, basis)
     assert inputs.root is not None
     residuals = Residuals.of(inputs.root, basis)
@@ -92,16 +108,24 @@ def adjust_data(
     # Samples that fit are whitened first, and only then is S formed.
     if not (
         isinstance(covariance, SampledCovariance)
-        and can_hold(len(basis), len(covariance), precision, max_bytes)
+        and can_hold(n, len(covariance), precision, max_bytes)
     ):
-        covariance = cache_if_faster(covariance, len(basis), precision, max_bytes)
+        covariance = cache_if_faster(covariance, n, precision, max_bytes)
     partial = PartialCorrelations.given(covariance, residuals.effects, precision)
-    fewest = np.clip(constants.LEAST_DETECTED * len(basis), *constants.DETECTED_RANGE)
-    searched = (inputs.detections(inputs.genes) >= fewest) & (partial.scales > 0)
-    return AdjustedData(inputs, record, terms, design, to_basis, residuals, partial, searched)
+    sizes = np.full(len(partial), float(n))
+    return Correlated(
+        inputs, residuals, partial, partial.scales > 0, units, sizes, residuals.n_free
+    )
 
 
-def _record_and_covariates(table: Table, given: ModuleOptions) -> tuple[StudyRecord, pd.DataFrame]:
+def units_of(blocks: pd.DataFrame) -> Indices:
+    """The many cells of a donor are units of their own, since a module may be one donor's."""
+    numbers = block_numbers(blocks, complete=False)
+    is_alone = (numbers < 0) | (np.bincount(numbers + 1)[numbers + 1] >= MANY_ROWS)
+    return pd.factorize(np.where(is_alone, -1 - np.arange(len(numbers)), numbers))[0]
+
+
+def record_and_covariates(table: Table, given: ModuleOptions) -> tuple[StudyRecord, pd.DataFrame]:
     """The record that the result keeps, and all that is to be removed."""
     sheet = sheet_with(sheet_of(table, table.samples), given.samples)
     covariates = read_covariates(sheet, given.covariates)
@@ -126,16 +150,16 @@ def _gathered_if_wide(table: Table, max_bytes: float) -> Table:
 
 def _require_samples(table: Table, n_terms: int) -> None:
     n, p = table.values.shape
-    if n < _FEWEST_SAMPLES:
+    if n < FEWEST_SAMPLES:
         raise ValueError(
-            f"Modules need at least {_FEWEST_SAMPLES} samples, and a few dozen to find much, but "
+            f"Modules need at least {FEWEST_SAMPLES} samples, and a few dozen to find much, but "
             f"the data has {counted(n, 'sample')} of {counted(p, 'gene')}. Check that it is not "
             "transposed."
         )
-    if n - n_terms < _FEWEST_SAMPLES:
+    if n - n_terms < FEWEST_SAMPLES:
         raise ValueError(
             f"The covariates use up {n_terms:,} of the {n:,} samples, and modules need "
-            f"{_FEWEST_SAMPLES} more. Remove fewer, and none with a level for every sample."
+            f"{FEWEST_SAMPLES} more. Remove fewer, and none with a level for every sample."
         )
 
 

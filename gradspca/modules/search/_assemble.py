@@ -1,14 +1,15 @@
 """The result: each module's certified core, and all under the genes' names and in their units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from gradspca._messages import ConvergenceWarning, term, warn
 from gradspca._options import Options, most_steps
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.data._maps import linear_moments
@@ -16,15 +17,15 @@ from gradspca.linalg._box import Box
 from gradspca.model._components import components_of
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import AdjustedData
+from gradspca.modules.search._adjusted import AdjustedData, Correlated
 from gradspca.modules.search._climb import heights_of, profile_of
 from gradspca.modules.search._members import Module, rows_of_weights
+from gradspca.results._coverage import score_parts
 from gradspca.results._module_table import about_members, relations
 from gradspca.results._modules import (
     TABLE_TYPES,
     Modules,
     module_names,
-    score_parts,
 )
 from gradspca.results._scores import Scoring
 from gradspca.results._summaries import matrix_in_words
@@ -51,47 +52,81 @@ class Core:
     loadings: Floats
 
 
-def assemble(
-    adjusted: AdjustedData, found: list[Module], stopped: str, options: Options
-) -> Modules:
-    """The result, with any warnings about it."""
-    inputs, residuals, names = adjusted.inputs, adjusted.residuals, module_names(len(found))
-    table, scales = inputs.table, adjusted.partial.scales
-    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-    cores = [solve_core(module, adjusted.partial, settings) for module in found]
-    loadings = np.zeros((len(cores), len(scales)))
-    for row, core in zip(loadings, cores, strict=True):
-        row[core.genes] = core.loadings
-    scores = profile_of(rows_of_weights(found, len(scales)), adjusted.partial)
+class Scored(NamedTuple):
+    """The scores, the same of the genes as the search saw them, and further fields of the result."""
+
+    values: Floats
+    searched: Floats
+    fields: dict[str, Any]
+
+
+# From the weights and the kME of all genes.
+Scorer: TypeAlias = Callable[[Floats, Floats], Scored]
+
+
+def scorer_of(adjusted: AdjustedData, options: Options) -> Scorer:
+    """For one table, whose means, deviations and effects the result keeps."""
+    data, inputs, residuals = adjusted.genes, adjusted.genes.inputs, adjusted.genes.residuals
     assert inputs.center is not None
     assert inputs.scale is not None
-
-    def spread(rows: Floats, blank: float = 0.0) -> Floats:
-        full = np.full((len(table.genes), len(rows)), blank)
-        full[inputs.genes[scales > 0]] = rows.T[scales > 0]
-        return full
-
-    fitted = np.isin(np.arange(len(table.genes)), inputs.genes[scales > 0])
-    effects = spread(residuals.effects / residuals.reader.weights)
-    scale = np.where(
-        fitted, inputs.scale * np.sqrt(spread(adjusted.partial.variances[None])[:, 0]), 1
-    )
-    center = inputs.center.copy()
+    fitted, given, center = _fitted(data), inputs.converted.given, inputs.center.copy()
+    effects = _spread(data, residuals.effects / residuals.reader.weights)
+    left = np.sqrt(_spread(data, data.partial.variances[None])[:, 0])
+    scale = np.where(fitted, inputs.scale * left, 1)
     if options.correlation != "pearson":
-        moments = linear_moments(
-            inputs.converted.given.values, np.flatnonzero(fitted), residuals.basis
-        )
+        moments = linear_moments(given.values, np.flatnonzero(fitted), residuals.basis)
         center[fitted], scale[fitted], effects[fitted] = moments
         scale[scale == 0] = 1
-    weights, kme = spread(scores.weights.toarray()), spread(scores.correlations.clip(-1, 1), np.nan)
-    used, effects = np.flatnonzero(weights.any(axis=1)), effects @ adjusted.to_basis.T
-    scoring, parts = Scoring(center, scale, options.missing, effects), score_parts(weights, kme)
-    given = inputs.converted.given
-    values = scoring.sums(given, used, used, weights[used], parts[used], adjusted.design)
-    searched = values
-    if inputs.converted.is_changed:
-        mixes = (scores.weights.toarray() * scales).T
-        searched = np.concatenate(list(residuals.each_band(lambda _, block: block @ mixes)))
+    effects = effects @ adjusted.to_basis.T
+    fields = {"center": center, "scale": scale, "effects": effects, "terms": adjusted.terms}
+    fields |= {"study": adjusted.record.to_text(), "n_imputed": inputs.converted.n_imputed}
+
+    def score(weights: Floats, kme: Floats) -> Scored:
+        used, parts = np.flatnonzero(weights.any(axis=1)), score_parts(weights, kme)
+        scoring = Scoring(center, scale, options.missing, effects)
+        values = scoring.sums(given, used, used, weights[used], parts[used], adjusted.design)
+        searched = searched_scores(data, weights) if inputs.converted.is_changed else values
+        return Scored(values, searched, fields)
+
+    return score
+
+
+def searched_scores(data: Correlated, weights: Floats) -> Floats:
+    """Those of the mapped and complete genes."""
+    mixes = weights[data.inputs.genes] * data.partial.scales[:, None]
+    return np.concatenate(list(data.residuals.each_band(lambda _, block: block @ mixes)))
+
+
+def _fitted(data: Correlated) -> Mask:
+    genes = data.inputs.genes[data.partial.scales > 0]
+    return np.isin(np.arange(len(data.inputs.table.genes)), genes)
+
+
+def _spread(data: Correlated, rows: Floats, blank: float = 0.0) -> Floats:
+    """Rows over the genes of the correlations, as columns over all genes."""
+    is_left = data.partial.scales > 0
+    full = np.full((len(data.inputs.table.genes), len(rows)), blank)
+    full[data.inputs.genes[is_left]] = rows.T[is_left]
+    return full
+
+
+def assemble(
+    data: Correlated,
+    found: list[Module],
+    cores: list[Core],
+    score: Scorer,
+    stopped: str,
+    options: Options,
+) -> Modules:
+    """The result, with any warnings about it."""
+    table, names, n_genes = data.inputs.table, module_names(len(found)), len(data.partial)
+    loadings = np.zeros((len(cores), n_genes))
+    for row, core in zip(loadings, cores, strict=True):
+        row[core.genes] = core.loadings
+    profile = profile_of(rows_of_weights(found, n_genes), data.partial)
+    weights = _spread(data, profile.weights.toarray())
+    kme = _spread(data, profile.correlations.clip(-1, 1), np.nan)
+    values, searched, fields = score(weights, kme)
     # The weights come from float32 correlations, so their length is set again from the samples.
     deviations = np.nanstd(values, axis=0, ddof=1)
     weights, values = weights / deviations, values / deviations
@@ -106,29 +141,23 @@ def assemble(
         **relations(pd.DataFrame(searched, columns=names)),
         few_samples=rests_on_few_samples(searched),
     )
-    n_imputed = inputs.converted.n_imputed
     modules = Modules(
         weights=weight_table,
         kme=kme_table,
         scores=pd.DataFrame(values, table.samples, names),
-        cores=pd.DataFrame(spread(loadings), table.genes, names),
+        cores=pd.DataFrame(_spread(data, loadings), table.genes, names),
         table=about,
-        fitted=fitted,
-        center=center,
-        scale=scale,
-        terms=adjusted.terms,
-        effects=effects,
+        fitted=_fitted(data),
         stopped=stopped,
-        certifies=_CERTIFIES + matrix_in_words(options.correlation, n_imputed),
+        certifies=_CERTIFIES + matrix_in_words(options.correlation, fields["n_imputed"]),
         correlation=options.correlation,
         check_input=options.check_input,
-        study=adjusted.record.to_text(),
         missing=options.missing,
-        n_imputed=n_imputed,
         tol=options.tol,
         layer=options.layer,
+        **fields,
     )
-    warn_of_outliers(inputs, searched, modules.weights)
+    warn_of_outliers(data.inputs, searched, modules.weights)
     if not modules.converged:
         warn(
             f"The core of {about['gap'].idxmax()} stopped with gap {about['gap'].max():.3g}, above "
@@ -143,7 +172,13 @@ def _about_core(core: Core, tol: float) -> dict[str, Any]:
     return vars(core) | {"gap": gap}
 
 
-def solve_core(module: Module, partial: PartialCorrelations, settings: Settings) -> Core:
+def solve_cores(found: list[Module], partial: PartialCorrelations, options: Options) -> list[Core]:
+    """One for each module."""
+    settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
+    return [_solve_core(module, partial, settings) for module in found]
+
+
+def _solve_core(module: Module, partial: PartialCorrelations, settings: Settings) -> Core:
     """Step 6: the non-negative component of the correlations among the leading members.
 
     They count only a little beyond the level that a gene reaches with four others, so that one

@@ -5,10 +5,6 @@ One set serves all data.
 
 SMALLEST = 5  # Genes. A peak's height is taken at this one, so a pair of paralogs is no peak.
 
-# 0. A gene is searched if it is not 0 in this share of the samples, within these two counts. Rarer
-# ones make a module of every cell.
-LEAST_DETECTED, DETECTED_RANGE = 0.005, (3, 20)
-
 # 1. Whitening. No component keeps more variance than about this share of a noise component's,
 # p / n, and so many genes' besides.
 COMPONENTS = 100
@@ -46,3 +42,9 @@ MEMBER_SHARE = 0.32  # Of the typical member's ratio of signal to noise.
 CORE_CANDIDATES = 30
 LAM_SHARE = 0.85  # Of the highest correlation that a candidate has with four others.
 CAP_SHARE = 1.2  # Correlations count up to this share of it.
+
+# Several cohorts. A member keeps this share of its slope on the module without its best cohort.
+SHARED_SLOPE, SHARED_STEPS = 0.5, 2
+HOLDING_EVIDENCE = 5  # In one cohort, for genes that are given: a chance of about 0.001.
+FEWEST_EFFECTIVE = 0.25  # Of a cohort's samples. A dominant factor makes them seem fewer still.
+SAME_MODULE = 0.5  # The cosine of the weights of modules that two searches have found.

@@ -84,6 +84,7 @@ class Null:
         kurtosis: Each gene's, in excess of a normal one's.
         paired: What each gene shares with only one to three others, which counts for no set.
         units: For each sample, a number that it shares with its replicates.
+        sizes: The samples that each gene has, which are fewer if some cohorts lack it.
     """
 
     searched: Indices
@@ -92,6 +93,7 @@ class Null:
     kurtosis: Floats
     paired: Floats
     units: Indices
+    sizes: Floats
 
     @classmethod
     def of(
@@ -100,15 +102,21 @@ class Null:
         near: Neighbours,
         fourth: Floats,
         units: Indices,
+        sizes: Floats,
         n_free: int,
     ) -> "Null":
         """From the scan of all pairs, and each gene's sum of `fourth` powers."""
-        searched, kurtosis = np.flatnonzero(is_searched), (len(units) * fourth - 3).clip(0)
+        searched, kurtosis = np.flatnonzero(is_searched), (sizes * fourth - 3).clip(0)
         # Among few genes, a module or two would pass for dependent samples.
         squares = max(near.squares**2 - _MODULES_SQUARES**2, 0) ** 0.5
         mean_square = squares / (len(searched) * (len(searched) - 1))
         share = 1 / max(n_free * mean_square, 1)
-        return cls(searched, n_free, share, kurtosis, paired_in(near), units)
+        return cls(searched, n_free, share, kurtosis, paired_in(near), units, sizes)
+
+    @property
+    def n_samples(self) -> float:
+        """Those of a gene that all cohorts have."""
+        return float(self.sizes.max())
 
     @property
     def highest(self) -> float:
@@ -129,8 +137,9 @@ class Null:
         paired = self.paired[self.searched[order]].cumsum(axis=1)[:, sizes - 1]
         strengths = ((sums.clip(0) ** 2 - paired) / sizes - 1) / (sizes - 1)
         tails = self.kurtosis[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
-        counts = self._n_effective(values)
-        sets = Sets(strengths, sizes, tails * kurtosis[:, None], counts[:, None], np.array(p))
+        have = self.sizes[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
+        counts = self._n_effective(values)[:, None] * (have / self.n_samples).clip(max=1)
+        sets = Sets(strengths, sizes, tails * kurtosis[:, None], counts, np.array(p))
         best = np.where(strengths > 0, sets.evidence(), -np.inf).argmax(axis=1)
         return Sets(*np.broadcast_arrays(*sets)).only((np.arange(len(best)), best))
 
@@ -159,7 +168,7 @@ def spreads_of(correlations: NDArray[Any]) -> Floats:
 
 def tested(peaks: Profile, space: Space, null: Null) -> Sets:
     """Step 4. A peak that one sample dominates must pass without that sample too."""
-    n, weights = len(null.units), to_device(peaks.weights, space.correlations.device)
+    n, weights = null.n_samples, to_device(peaks.weights, space.correlations.device)
     fourth = space.total(lambda _, genes: (((weights @ genes) ** 2) ** 2).sum(axis=1))
     found = null.best_sets(peaks.correlations, kurtosis := (n * fourth - 3).clip(0))
     # Only long tails leave room for a unit with such a share.

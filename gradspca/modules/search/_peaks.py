@@ -56,6 +56,7 @@ def find_peaks(
     space: Space,
     components: NDArray[Any],
     units: Indices,
+    sizes: Floats,
     n_free: int,
     on_progress: ProgressCallback,
 ) -> list[Peak]:
@@ -65,7 +66,8 @@ def find_peaks(
     lengths, fourth = _moments(space)
     count = min(constants.NEIGHBOURS, len(first) - 1)
     near = first.nearest(constants.SMALLEST - 1, count, np.argsort(fourth))
-    null, signs = Null.of(first.scales > 0, near, fourth, units, n_free), signs_of(units, lengths)
+    null = Null.of(first.scales > 0, near, fourth, units, sizes, n_free)
+    signs = signs_of(units, lengths)
     on_progress("Climbing", 0.5)
     leading = components[: constants.COMPONENT_SEEDS]
     broad = weights_above(np.vstack([leading, -leading]), constants.PEAK_SHARE)

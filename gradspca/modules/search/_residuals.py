@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gradspca._types import Device, Floats, Indices
+from gradspca._types import Device, Floats, Indices, Matrix
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
 from gradspca.data._reader import Standardised
@@ -22,11 +22,11 @@ class Residuals:
     """Z - basis @ effects, for an orthonormal `basis` of the covariates."""
 
     reader: Standardised
-    basis: Floats
+    basis: Matrix
     effects: Floats
 
     @classmethod
-    def of(cls, reader: Standardised, basis: Floats) -> "Residuals":
+    def of(cls, reader: Standardised, basis: Matrix) -> "Residuals":
         """One pass finds the effects, if there are covariates."""
         effects = np.zeros((basis.shape[1], len(reader.genes)))
         if len(effects):
@@ -47,6 +47,12 @@ class Residuals:
         return self.reader.each_band(
             lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), entries
         )
+
+    def only(self, kept: Indices) -> "Residuals":
+        """Some of the genes."""
+        names = ("genes", "means", "weights", "variances")
+        reader = replace(self.reader, **{x: getattr(self.reader, x)[kept] for x in names})
+        return Residuals(reader, self.basis, self.effects[:, kept])
 
     def of_samples(self, rows: Indices) -> "Residuals":
         """Some samples in increasing order, in memory and quick to read by gene."""

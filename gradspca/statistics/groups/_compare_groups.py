@@ -13,7 +13,7 @@ from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._matrix import dense_block
 from gradspca.data._reader import Reader
-from gradspca.data._samples import sample_labels, sheet_of, two_groups
+from gradspca.data._samples import chosen_groups, sample_labels, sheet_of
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._fitter import Fitter
 from gradspca.results._fit import Fit
@@ -82,7 +82,8 @@ def compare_groups(
     count, n_jobs = check_whole("n_permutations", n_permutations, 0), check_jobs(n_jobs)
     samples, rng = study.table.samples, np.random.default_rng(study.options.random_state)
     labels = sample_labels(study.table, samples, groups, "groups", complete=levels is None)
-    names, rows, in_second = two_groups(labels, levels, FEWEST_SAMPLES)
+    names, rows, numbers = chosen_groups(labels, levels, FEWEST_SAMPLES)
+    in_second = numbers == 1
     record, sheet = study_of(study.table), sheet_of(study.table, samples)
     units = block_numbers(read_blocks(sheet, blocks, record, tested=[labels.name]))
     shuffler = Shuffler(in_second, units[rows], strata_of(study.table, strata)[rows])

@@ -1,4 +1,4 @@
-"""Whether modules are more tightly correlated in one of two groups."""
+"""Whether modules are more tightly correlated in some groups than in others."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,7 @@ from gradspca._messages import collect_warnings, warn
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import group_means
 from gradspca.data._covariates import orthonormal_basis
-from gradspca.data._samples import sample_labels, two_groups
+from gradspca.data._samples import chosen_groups, sample_labels
 from gradspca.linalg._threads import bands, each, threaded_bands
 from gradspca.modules._module_set import as_module_set
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
@@ -21,12 +21,6 @@ from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import standardise_members
 from gradspca.statistics.groups._shuffles import Shuffler, at_even_depths, strata_of
 
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(["present", "absent"], int),
-    **dict.fromkeys(["first", "second", "effect"], float),
-    "tighter_in": object,
-    **dict.fromkeys(["p", "q"], float),
-}
 _FEWEST_SAMPLES = 4
 _OUTLYING = 3  # Median distances from a group's middle, at which a sample's weight is halved.
 _MOST_IMBALANCE = 0.2  # Between the groups' shares of samples that the search has seen.
@@ -50,7 +44,7 @@ def compare_modules(
 ) -> pd.DataFrame:
     """Test whether each module's genes are more correlated in one group than in another.
 
-    Nothing is refitted. The modules must come from both groups together or from other samples:
+    Nothing is refitted. The modules must come from all groups together or from other samples:
     those of one group are tighter there by choice, and get no p-value. A difference in the genes'
     means does not count here; `model_traits` tests that. Nor does one in the depth of sequencing:
     the deeper group's counts are then thinned to match.
@@ -62,10 +56,10 @@ def compare_modules(
         data: Samples by genes, on a log scale.
         modules: Any that `module_scores` takes.
         groups: What to compare.
-        levels: The two groups to compare, in order. By default there must be two, and they are
-            in the order of their categories, or else sorted.
+        levels: The groups to compare, two or more, in order. By default all, in the order of their
+            categories, or else sorted.
         strata: Labels are shuffled within these, such as regions, batches or the pairs of a design.
-        blocks: Samples with one label, such as a donor's, move together, or if they are of both
+        blocks: Samples with one label, such as a donor's, move together, or if they are of several
             groups, swap. By default as for `model_traits`.
         covariates: What to remove from every gene first, as for `discover_modules`. By default,
             those that the search removed.
@@ -78,7 +72,9 @@ def compare_modules(
         A row for each module: its genes `present` and `absent`; their mean correlation in the
         `first` group and in the `second`, signed as their weights are; the `effect`, which is the
         second less the first; the group that it is `tighter_in`; the two-sided `p`; and Benjamini
-        and Hochberg's `q`. `attrs["levels"]` names the groups.
+        and Hochberg's `q`. `attrs["levels"]` names the groups. Three or more groups have the
+        columns `in_a`, `in_b` and so on for the first two, and the test is of any difference among
+        them. The `effect` is then the tightest less the loosest, which is named as `looser_in`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -91,27 +87,30 @@ def compare_modules(
     """
     count = check_whole("n_permutations", n_permutations, 1)
     rng = np.random.default_rng(check_seed(random_state))
-    table = pd.DataFrame(columns=list(_TYPES)).astype(_TYPES).rename_axis("module")
     with collect_warnings() as warnings, threaded_bands():
         cohort = read_cohort(data, as_module_set(modules), layer, covariates, missing)
         samples = cohort.table.samples
         labels = sample_labels(cohort.table, samples, groups, "groups", complete=levels is None)
-        names, rows, in_second = two_groups(labels, levels, _FEWEST_SAMPLES)
+        names, rows, numbers = chosen_groups(labels, levels, _FEWEST_SAMPLES, allows_more=True)
         layers = strata_of(cohort.table, strata)[rows]
-        shuffler = Shuffler(in_second, cohort.blocks(blocks, [labels.name])[rows], layers)
+        numbers = numbers.astype(np.min_scalar_type(len(names)))
+        shuffler = Shuffler(numbers, cohort.blocks(blocks, [labels.name])[rows], layers)
         shuffler.require_freedom()
         cohort = cohort.of_samples(rows)
         if blocks is None and shuffler.n_blocks == len(rows):
             genes, own = np.setdiff1d(cohort.columns, -1), labels.iloc[rows]
             require_independent_groups(cohort.table, genes, own, cohort.removed())
-        labellings = np.array([in_second, *(shuffler.draw(rng) for _ in range(count))])
-        values, study = at_even_depths(cohort.table, cohort.study, in_second, rng)
+        labellings = np.array([numbers, *(shuffler.draw(rng) for _ in range(count))])
+        values, study = at_even_depths(cohort.table, cohort.study, numbers, rng)
         is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
         if len(cohort.columns):
             table = _test(cohort, labellings, layers, shuffler.strata, names)
+        else:
+            counts = pd.DataFrame({"present": [], "absent": []}, dtype=int).rename_axis("module")
+            table = _table(counts, np.zeros((len(names), 0)), np.zeros(0), names)
     table.attrs = cohort.facts() | {
         "levels": names,
-        "sizes": np.bincount(in_second).tolist(),
+        "sizes": np.bincount(numbers).tolist(),
         "n_strata": len(set(layers)),
         "n_blocks": shuffler.n_blocks,
         "thinned": is_thinned,
@@ -122,60 +121,74 @@ def compare_modules(
 
 
 def _test(
-    cohort: Cohort, labellings: Mask, strata: Indices, pairs: Indices, names: list[Any]
+    cohort: Cohort, labellings: Indices, strata: Indices, pairs: Indices, names: list[Any]
 ) -> pd.DataFrame:
     """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
-    cohort.require_samples(2 * _FEWEST_SAMPLES)
-    measured, in_second = standardise_members(cohort, with_background=False), labellings[0]
-    is_circular = _is_circular(cohort, in_second, names)
+    cohort.require_samples(len(names) * _FEWEST_SAMPLES)
+    measured, groups = standardise_members(cohort, with_background=False), labellings[0]
+    is_circular, numbers = _is_circular(cohort, groups, names), np.arange(len(names))
 
     def correlations(module: int) -> Floats:
-        """Both groups': as they are, and then at even spreads under each labelling."""
+        """Each group's: as they are, and then at even spreads under each labelling."""
         if len(measured.genes[module]) < 2:
-            return np.full((2, 1 + len(labellings)), np.nan)
+            return np.full((len(names), 1 + len(labellings)), np.nan)
         genes = measured.residuals.unit_rows(measured.genes[module]).T * measured.signs[module]
-        genes = _without_shift(genes, in_second, measured.residuals.basis, pairs)
-        observed = _mean_correlations(genes, genes**2, np.array([~in_second, in_second]))
-        genes = _at_even_spreads(genes, in_second, strata)
+        genes = _without_shifts(genes, groups, measured.residuals.basis, pairs)
+        observed = _mean_correlations(genes, genes**2, groups == numbers[:, None])
+        genes = _at_even_spreads(genes, groups, strata)
         within = partial(_mean_correlations, genes, genes**2)
         parts = [labellings[x] for x in bands(len(labellings), max(genes.shape), _BAND_ENTRIES)]
-        return np.hstack([observed[:, None], *([within(~part), within(part)] for part in parts)])
+        return np.hstack([observed[:, None], *([within(x == k) for k in numbers] for x in parts)])
 
-    first, second = np.stack(each(correlations, range(len(measured.genes))), axis=1)
+    found = np.stack(each(correlations, range(len(measured.genes))), axis=1)
     # On Fisher's scale a correlation varies alike at any size. Strata can move the shuffles off 0.
-    differences = np.arctanh(second.clip(-0.999, 0.999)) - np.arctanh(first.clip(-0.999, 0.999))
-    distances = np.abs(differences[:, 1:] - differences[:, 1:].mean(axis=1, keepdims=True))
-    effect = second[:, 0] - first[:, 0]
-    table = measured.counts.assign(
-        first=first[:, 0],
-        second=second[:, 0],
-        effect=effect,
-        tighter_in=np.array([None if np.isnan(x) else names[int(x > 0)] for x in effect], object),
-        p=p_values(distances[:, 0], distances[:, 1:]),
-    )
-    table = with_q(table.assign(p=np.nan) if is_circular else table)
+    z, sizes = np.arctanh(found[:, :, 1:].clip(-0.999, 0.999)), np.bincount(groups)
+    z -= z.mean(axis=2, keepdims=True)
+    spreads = np.sqrt(np.average((z - np.average(z, 0, sizes)) ** 2, 0, sizes))
+    p = p_values(spreads[:, 0], spreads[:, 1:])
+    table = _table(measured.counts, found[:, :, 0], p * np.nan if is_circular else p, names)
     warn_of_too_few(table, len(labellings) - 1, "n_permutations")
     return table
 
 
-def _is_circular(cohort: Cohort, in_second: Mask, names: list[Any]) -> bool:
-    """Whether the search has seen much more of one group than of the other, of which it warns."""
-    remedy = "Find them in both groups together, or in other samples."
+def _table(counts: pd.DataFrame, correlations: Floats, p: Floats, names: list[Any]) -> pd.DataFrame:
+    """From the correlations as groups by modules."""
+    labels = np.array([*names, None], object)
+    ends = (correlations.argmax(axis=0), correlations.argmin(axis=0))
+    tighter, looser = (labels[np.where(np.isnan(correlations[0]), -1, end)] for end in ends)
+    columns: dict[str, Any] = dict(zip(group_columns(names), correlations, strict=True))
+    if len(names) == 2:
+        columns |= {"effect": correlations[1] - correlations[0], "tighter_in": tighter}
+    else:
+        columns |= {"effect": np.ptp(correlations, 0), "tighter_in": tighter, "looser_in": looser}
+    return with_q(counts.assign(**columns, p=p))
+
+
+def group_columns(names: list[Any]) -> list[str]:
+    """Those that hold each group's mean correlation."""
+    return ["first", "second"] if len(names) == 2 else [f"in_{name}" for name in names]
+
+
+def _is_circular(cohort: Cohort, groups: Indices, names: list[Any]) -> bool:
+    """Whether the search has seen much more of one group than of another, of which it warns."""
+    remedy = (
+        f"Find them in {'both' if len(names) == 2 else 'all'} groups together, or in other samples."
+    )
     if cohort.modules.has_lost_origin:
         warn(
             "This table of modules does not say which samples they were found in, as happens "
-            "after a join, a merge or a file. If that was mostly one of the two groups, the "
+            "after a join, a merge or a file. If that was mostly one of the groups, the "
             f"test is circular. {remedy}"
         )
-    marker, samples = cohort.modules.origin.marker, cohort.table.samples
+    origin, samples = cohort.modules.origin, cohort.table.samples
     scores = cohort.rough_scores()
     # The marker may hardly vary in one group, and one group alone may match by position.
-    is_seen = seen_samples(marker, samples, scores)
+    is_seen = seen_samples(origin, samples, scores)
     shares = [
-        np.mean(is_seen[x] | seen_samples(marker, samples[x], scores[x]))
-        for x in (~in_second, in_second)
+        np.mean(is_seen[x].all() or is_seen[x] | seen_samples(origin, samples[x], scores[x]))
+        for x in groups == np.arange(len(names))[:, None]
     ]
-    less, more = np.argsort(shares)
+    less, *_, more = np.argsort(shares)
     if is_circular := shares[more] - shares[less] > _MOST_IMBALANCE:
         warn(
             f"A test would be circular, so there is none: the modules were found in "
@@ -185,30 +198,32 @@ def _is_circular(cohort: Cohort, in_second: Mask, names: list[Any]) -> bool:
     return bool(is_circular)
 
 
-def _without_shift(genes: Floats, in_second: Mask, basis: Floats, strata: Indices) -> Floats:
-    """Samples by genes, less the difference between the groups' typical values.
+def _without_shifts(genes: Floats, groups: Indices, basis: Floats, strata: Indices) -> Floats:
+    """Samples by genes, less the differences between the groups' typical values.
 
     In a shuffled group, that would pass for correlation. So would the pull of a few outlying
     samples on a mean, which is why they get little weight. The difference is taken within strata,
     so that those between strata stay as the shuffles expect them.
     """
-    spreads = np.std(genes - group_means(genes, in_second), 0)
+    spreads = np.std(genes - group_means(genes, groups), 0)
     genes = genes / np.where(spreads > _NEGLIGIBLE, spreads * len(genes) ** 0.5, 1)
     score = pd.Series(genes.sum(axis=1))
-    distances = (score - score.groupby(in_second).transform("median")).abs().to_numpy()
+    distances = (score - score.groupby(groups).transform("median")).abs().to_numpy()
     weights = 1 / (1 + (distances / (_OUTLYING * np.median(distances) or np.inf)) ** 4)
-    shift = in_second - in_second.mean() - basis @ (in_second @ basis)
-    columns = np.column_stack([shift, basis])
+    shifts = (groups[:, None] == np.arange(1, groups.max() + 1)).astype(float)
+    shifts -= shifts.mean(axis=0) + basis @ (basis.T @ shifts)
+    columns = np.column_stack([shifts, basis])
     sums = pd.DataFrame(columns * weights[:, None]).groupby(strata).transform("sum").to_numpy()
     within = (columns - sums / np.bincount(strata, weights)[strata, None]) * weights[:, None] ** 0.5
-    others = orthonormal_basis(within[:, 1:] * (np.ptp(within[:, 1:], axis=0) > _NEGLIGIBLE))[0]
-    own = within[:, 0] - others @ (within[:, 0] @ others)
-    if own @ own <= _NEGLIGIBLE:
-        return genes
-    return np.asarray(genes - np.outer(shift, (own * weights**0.5) @ genes / (own @ own)))
+    own, rest = np.hsplit(within, [shifts.shape[1]])
+    others = orthonormal_basis(rest * (np.ptp(rest, axis=0) > _NEGLIGIBLE))[0]
+    left, values, right = np.linalg.svd(own - others @ (others.T @ own), full_matrices=False)
+    kept = values**2 > _NEGLIGIBLE
+    fitted = (left[:, kept] * weights[:, None] ** 0.5).T @ genes / values[kept, None]
+    return np.asarray(genes - shifts @ right[kept].T @ fitted)
 
 
-def _at_even_spreads(genes: Floats, in_second: Mask, strata: Indices) -> Floats:
+def _at_even_spreads(genes: Floats, groups: Indices, strata: Indices) -> Floats:
     """Each group scaled about the strata's means, or the wider would rule every shuffled group.
 
     The spread is that about the module's score, which many genes estimate well in few samples.
@@ -216,10 +231,10 @@ def _at_even_spreads(genes: Floats, in_second: Mask, strata: Indices) -> Floats:
     means = group_means(genes, strata)
     deviations = genes - means
     squares = np.sum((deviations - deviations.mean(axis=1, keepdims=True)) ** 2, axis=1)
-    variances = np.bincount(in_second, squares) / (np.bincount(in_second) - 1)
+    variances = np.bincount(groups, squares) / (np.bincount(groups) - 1)
     if variances.min() <= _NEGLIGIBLE:
         return genes
-    factors = np.sqrt(variances.mean() / variances)[in_second.astype(int), None]
+    factors = np.sqrt(variances.mean() / variances)[groups, None]
     return np.asarray(means + deviations * factors)
 
 

@@ -1,7 +1,8 @@
-"""Making two groups exchangeable: relabelling as the design allows, and thinning to one depth."""
+"""Making groups exchangeable: relabelling as the design allows, and thinning to one depth."""
 
 import math
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -29,23 +30,25 @@ def strata_of(table: Table, strata: Any) -> Indices:
 class Shuffler:
     """Exchanges the groups of whole blocks, among blocks that cover the same strata.
 
-    A block that has both groups is a pair, whose two halves are exchanged with each other.
+    A block that has several groups is a pair, or a set, whose parts are exchanged with each other.
 
     Attributes:
         strata: For each sample, its stratum, or its pair if it has one.
     """
 
-    def __init__(self, in_second: Mask, blocks: Indices, strata: Indices) -> None:
+    def __init__(self, groups: Indices | Mask, blocks: Indices, strata: Indices) -> None:
+        """The `groups` are numbered from 0."""
         blocks, strata = pd.factorize(blocks)[0], pd.factorize(strata)[0]
-        is_paired = (np.bincount(blocks, in_second) / np.bincount(blocks) % 1 > 0)[blocks]
-        self.n_blocks, self.units = int(blocks.max()) + 1, pd.factorize(2 * blocks + in_second)[0]
+        self.n_blocks = int(blocks.max()) + 1
+        self.units = pd.factorize(groups.astype(int) * self.n_blocks + blocks)[0]
+        firsts = np.unique(self.units, return_index=True)[1]
+        self.labels, is_paired = groups[firsts], np.bincount(blocks[firsts])[blocks] > 1
         self.strata = pd.factorize(np.where(is_paired, -1 - blocks, strata))[0]
-        self.labels = np.bincount(self.units, in_second) > 0
         kinds = pd.factorize(pd.Series(self.strata).groupby(self.units).agg(frozenset))[0]
         self.pools = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
 
-    def draw(self, rng: np.random.Generator) -> Mask:
-        """For each sample, whether it is in the second group of one shuffle."""
+    def draw(self, rng: np.random.Generator) -> Any:
+        """Each sample's group in one shuffle."""
         labels = self.labels.copy()
         for pool in self.pools:
             labels[pool] = rng.permutation(labels[pool])
@@ -53,7 +56,8 @@ class Shuffler:
 
     def require_freedom(self, remedy: str = "Use coarser strata") -> None:
         """Refuse a design that allows no shuffle, and warn of one that allows few."""
-        count = math.prod(math.comb(len(pool), self.labels[pool].sum()) for pool in self.pools)
+        sizes = [np.bincount(self.labels[pool]) for pool in self.pools]
+        count = math.prod(math.prod(map(math.comb, own.cumsum(), own)) for own in sizes)
         if count == 1:
             raise ValueError(f"No stratum holds both groups, so no label can move. {remedy}.")
         if count < _FEWEST_LABELLINGS:
@@ -61,14 +65,17 @@ class Shuffler:
 
 
 def at_even_depths(
-    table: Table, study: StudyRecord, in_second: Mask, rng: np.random.Generator
+    table: Table, study: StudyRecord, groups: Indices | Mask, rng: np.random.Generator
 ) -> tuple[Table, StudyRecord]:
-    """If the groups' depths differ, each sample is thinned to its like in the other group.
+    """If the groups' depths differ, each sample is thinned to its like in the shallowest.
 
     Noise of counting makes a shallow group's genes less tight.
     """
     depths, scale = study.depths, study.scale
-    if depths is None or not _differ(depths[~in_second], depths[in_second]):
+    parts = [groups == group for group in np.unique(groups)]
+    # With two groups, the second comparison is the first again.
+    chance = _BY_CHANCE / (len(parts) if len(parts) > 2 else 1)
+    if depths is None or not any(_differ(depths[own], depths[~own], chance) for own in parts):
         return table, study
     if scale is None:
         raise ValueError(
@@ -77,9 +84,10 @@ def at_even_depths(
             f"{term('gradspca.prepare_counts()')} gives them, without scaling."
         )
     lowered = depths.copy()
-    for own in (in_second, ~in_second):
+    for own in parts:
         ranks = (stats.rankdata(depths[own]) - 0.5) / own.sum()
-        lowered[own] = np.minimum(depths[own], np.quantile(depths[~own], ranks))
+        others = (np.quantile(depths[other], ranks) for other in parts if other is not own)
+        lowered[own] = reduce(np.minimum, others, depths[own])
 
     def thinned(values: Floats, old: Floats, new: Floats) -> Floats:
         counts = np.nan_to_num(scale.shares(values) * old)
@@ -98,8 +106,8 @@ def at_even_depths(
     return replace(table, values=values, record=""), replace(study, depths=lowered)
 
 
-def _differ(first: Floats, second: Floats) -> bool:
+def _differ(first: Floats, second: Floats, chance: float) -> bool:
     shares = [0.1, 0.5, 0.9]
     ratios = np.quantile(first, shares) / np.quantile(second, shares)
     is_large = np.abs(np.log(ratios)).max() > np.log(_LEAST_RATIO)
-    return bool(is_large and stats.ks_2samp(first, second, method="asymp").pvalue < _BY_CHANCE)
+    return bool(is_large and stats.ks_2samp(first, second, method="asymp").pvalue < chance)

@@ -1,0 +1,219 @@
+"""The search of several cohorts.
+
+1. Standardise each cohort less its covariates, and search them as one data set.       _pooled.py
+2. Keep the members that more than one cohort vouches for.                             _shared.py
+3. Keep the modules that hold in enough cohorts.                                       _shared.py
+4. If under half are enough, add what a search of each cohort finds besides. The mean of all would
+   hide a module that few of them have.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import counted, listed, silenced, term
+from gradspca._options import ModuleOptions, Options
+from gradspca._progress import ProgressCallback
+from gradspca._types import Floats
+from gradspca.data._cohort_record import joint_record
+from gradspca.data._cohorts import Cohorts, in_cohort, read_cohorts
+from gradspca.data._covariates import terms_of
+from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._adjusted import Correlated, adjust_data, units_of
+from gradspca.modules.search._assemble import (
+    Core,
+    Scored,
+    Scorer,
+    assemble,
+    searched_scores,
+    solve_cores,
+)
+from gradspca.modules.search._find import capped, find
+from gradspca.modules.search._members import Module, rows_of_weights, without_copies
+from gradspca.modules.search._pooled import AdjustedCohort, adjust_cohorts, pool
+from gradspca.modules.search._shared import measure_in, with_shared_members
+from gradspca.results._coverage import score_parts, shares_of
+from gradspca.results._modules import COHORT_TYPES, Modules
+from gradspca.results._own_scores import scores_within
+
+_CERTIFIES = (
+    ". The correlations are the weighted mean of the cohorts', or for a module from the search of "
+    "one cohort, that one's"
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A module and its core among the pooled genes, and a row about it for each cohort."""
+
+    module: Module
+    core: Core
+    cohorts: pd.DataFrame
+
+    @property
+    def n_cohorts(self) -> int:
+        """Those that it holds in."""
+        return int(self.cohorts["holds"].sum())
+
+
+def search_cohorts(
+    data: Any, given: ModuleOptions, options: Options, on_progress: ProgressCallback
+) -> Modules:
+    """`discover_modules`, for a mapping of tables or for a table with `cohorts`."""
+    cohorts = read_cohorts(
+        data, given.cohorts, options.layer, given.samples, max_memory_gb=options.max_memory_gb
+    )
+    fewest = _min_cohorts(given.min_cohorts, cohorts)
+    genes, adjusted = adjust_cohorts(cohorts, given, options, on_progress)
+    parts, order = list(adjusted.values()), np.concatenate(list(cohorts.rows.values()))
+    record = joint_record(cohorts, [part.record for part in parts], given.blocks)
+    samples, units = cohorts.labels.index[order], units_of(record.blocks.iloc[order])
+    pooled = pool(parts, samples, genes, fewest, units, options, on_progress)
+
+    found, stopped = find(pooled, options, on_progress)
+    on_progress("Measuring in each cohort", 0.95)
+    kept = _shared(found, pooled, adjusted, max(fewest, 2), options)
+    if found:
+        further = "further " * bool(kept)
+        stopped = f"no {further}group of correlated genes holds in {counted(fewest, 'cohort')}"
+    if fewest == 1 or 2 * fewest < len(cohorts):
+        kept += _of_single_cohorts(kept, pooled, adjusted, fewest, options, on_progress)
+    kept, stopped = kept[: given.n_modules], capped(given.n_modules, len(kept)) or stopped
+
+    layer = options.layer if isinstance(options.layer, str) else None
+    found, cores = [x.module for x in kept], [x.core for x in kept]
+    score = _scorer(pooled, adjusted, options)
+    modules = assemble(pooled, found, cores, score, stopped, replace(options, layer=layer))
+    rows = [
+        x.cohorts.assign(module=name) for x, name in zip(kept, modules.table.index, strict=True)
+    ]
+    return replace(
+        modules,
+        scores=cohorts.in_order(modules.scores),
+        table=modules.table.assign(n_cohorts=np.array([x.n_cohorts for x in kept], int)),
+        cohort_table=pd.concat(rows or [pd.DataFrame()], ignore_index=True).reindex(
+            columns=list(COHORT_TYPES)
+        ),
+        min_cohorts=fewest,
+        study=record.to_text(),
+        certifies=modules.certifies + _CERTIFIES,
+    )
+
+
+def _min_cohorts(given: int | None, cohorts: Cohorts) -> int:
+    if len(cohorts) < 2:
+        raise ValueError(
+            f"A search of cohorts needs at least two, but there is only {listed(list(cohorts))}. "
+            f"Add another, or pass that table alone and without {term('cohorts')}."
+        )
+    if given is not None and given > len(cohorts):
+        raise ValueError(
+            f"{term('min_cohorts')} is {given:,}, but there are only {len(cohorts):,} cohorts. "
+            "Lower it."
+        )
+    return given or max(-(-len(cohorts) // 2), 2)
+
+
+def _shared(
+    found: list[Module],
+    pooled: Correlated,
+    adjusted: dict[str, AdjustedCohort],
+    fewest: int,
+    options: Options,
+) -> list[Candidate]:
+    """Steps 2 and 3."""
+    sizes = {id(module.peak): len(module.genes) for module in found}
+    found = with_shared_members(found, list(adjusted.values()), pooled.inputs.genes)
+    found = [module for module in found if len(module.genes) >= constants.SMALLEST]
+    if not (found := found and without_copies(found, pooled.partial)):
+        return []
+    tables = _measured(found, [sizes[id(x.peak)] for x in found], pooled, adjusted, fewest)
+    cores = solve_cores(found, pooled.partial, options)
+    return [x for x in map(Candidate, found, cores, tables) if x.n_cohorts >= fewest]
+
+
+def _of_single_cohorts(
+    earlier: list[Candidate],
+    pooled: Correlated,
+    adjusted: dict[str, AdjustedCohort],
+    fewest: int,
+    options: Options,
+    on_progress: ProgressCallback,
+) -> list[Candidate]:
+    """Step 4, with those first that hold in the most cohorts."""
+    genes, found, cores, homes = pd.Index(pooled.inputs.genes), [], [], []
+    for number, (name, cohort) in enumerate(adjusted.items()):
+        on_progress("Searching each cohort", number / len(adjusted))
+        mask = np.isin(cohort.places, np.intersect1d(cohort.usable, genes[pooled.searched]))
+        own = replace(options, mask=mask, check_input=False)
+        with silenced(), in_cohort(name):
+            data = adjust_data(cohort.table, cohort.given, own, lambda *_: None).genes
+        places = genes.get_indexer(pd.Index(cohort.places[data.inputs.genes]))
+        modules = find(data, own, lambda *_: None)[0]
+        cores += [
+            replace(x, genes=places[x.genes]) for x in solve_cores(modules, data.partial, own)
+        ]
+        found += [replace(module, genes=places[module.genes]) for module in modules]
+        homes += [name] * len(modules)
+    if not found:
+        return []
+    tables = _measured(found, [len(x.genes) for x in found], pooled, adjusted, fewest)
+    for table, home in zip(tables, homes, strict=True):
+        table["holds"] |= table["cohort"] == home
+    others = [x for x in map(Candidate, found, cores, tables) if x.n_cohorts >= fewest]
+    others.sort(key=lambda x: (-x.n_cohorts, -x.module.peak.evidence))
+    weights = rows_of_weights([x.module for x in earlier + others], len(genes))
+    gram, kept = (weights @ weights.T).toarray(), list(range(len(earlier)))
+    cosines = gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
+    for row in range(len(earlier), len(cosines)):
+        if (cosines[row, kept] < constants.SAME_MODULE).all():
+            kept.append(row)
+    return [(earlier + others)[row] for row in kept[len(earlier) :]]
+
+
+def _measured(
+    found: list[Module],
+    chosen_from: list[int],
+    pooled: Correlated,
+    adjusted: dict[str, AdjustedCohort],
+    fewest: int,
+) -> list[pd.DataFrame]:
+    """For each module, a row for each cohort."""
+    parts = [
+        measure_in(cohort, found, np.array(chosen_from), fewest, pooled.inputs.genes).assign(
+            cohort=name, n_samples=len(cohort.removed)
+        )
+        for name, cohort in adjusted.items()
+    ]
+    return [rows.copy() for _, rows in pd.concat(parts).groupby(level=0)]
+
+
+def _scorer(pooled: Correlated, adjusted: dict[str, AdjustedCohort], options: Options) -> Scorer:
+    """The same weights serve every cohort, on its own standardised genes."""
+    blank, cohorts = np.full(len(pooled.inputs.table.genes), np.nan), adjusted.values()
+    terms = [terms_of(cohort.removed).assign(cohort=name) for name, cohort in adjusted.items()]
+    fields: dict[str, Any] = {
+        "center": blank,
+        "scale": blank,
+        "effects": np.zeros((len(blank), 0)),
+        "terms": pd.concat(terms, ignore_index=True),
+        "n_imputed": sum(cohort.n_imputed for cohort in cohorts),
+    }
+
+    def score(weights: Floats, kme: Floats) -> Scored:
+        parts, scores = score_parts(weights, kme), []
+        for cohort in cohorts:
+            columns = np.flatnonzero(weights[cohort.places].any(axis=1))
+            genes = cohort.places[columns]
+            own = weights[genes], parts[genes], cohort.removed, options.missing
+            shares = shares_of(parts, genes)
+            scores.append(
+                scores_within(cohort.table, columns, *own) / np.where(shares > 0, shares, np.nan)
+            )
+        values = np.concatenate(scores)
+        is_changed = options.correlation != "pearson" or np.isnan(values).any()
+        return Scored(values, searched_scores(pooled, weights) if is_changed else values, fields)
+
+    return score

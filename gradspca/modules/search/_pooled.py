@@ -1,0 +1,202 @@
+"""Several cohorts as one data set, whose correlations are a weighted mean of theirs.
+
+Each gene is brought to the same length within each cohort, a block at a time as it is read. Offsets
+and covariates are removed as those of one table are, so sparse cohorts stay sparse.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from gradspca._options import ModuleOptions, Options
+from gradspca._progress import ProgressCallback
+from gradspca._types import Floats, Indices, Matrix
+from gradspca.data._cohort_genes import match_cohorts
+from gradspca.data._cohorts import Cohorts, for_each, in_cohort, is_by_cohort
+from gradspca.data._converted import convert
+from gradspca.data._covariates import basis_of
+from gradspca.data._genes import masked_genes
+from gradspca.data._matrix import as_dense, gene_columns
+from gradspca.data._reader import Standardised
+from gradspca.data._stored import Stored, in_blocks, stack
+from gradspca.data._study_record import StudyRecord
+from gradspca.data._table import Table
+from gradspca.data._within import GeneMoments, gene_moments, require_large_cohorts
+from gradspca.linalg._threads import each
+from gradspca.model._inputs import check_input
+from gradspca.modules.search._adjusted import Correlated, correlate, record_and_covariates
+from gradspca.modules.search._residuals import Residuals
+
+
+@dataclass(frozen=True)
+class AdjustedCohort:
+    """One cohort's genes less its covariates.
+
+    Attributes:
+        given: The options, as they apply to this cohort.
+        removed: Its covariates, and the depth of cells.
+        places: Where each of its genes stands among those of all cohorts.
+        residuals: Those genes that can be searched, at length 1, under the chosen correlation.
+    """
+
+    table: Table
+    given: ModuleOptions
+    record: StudyRecord
+    removed: pd.DataFrame
+    places: Indices
+    residuals: Residuals
+    n_imputed: int
+
+    @property
+    def usable(self) -> Indices:
+        """Where the genes of the `residuals` stand among those of all cohorts."""
+        return np.asarray(self.places[self.residuals.reader.genes])
+
+
+def adjust_cohorts(
+    cohorts: Cohorts, given: ModuleOptions, options: Options, on_progress: ProgressCallback
+) -> tuple[pd.Index, dict[str, AdjustedCohort]]:
+    """The genes of all, and each cohort. All are checked before the first is measured."""
+    require_large_cohorts({name: len(rows) for name, rows in cohorts.rows.items()})
+    for name, table in cohorts.tables.items():
+        with in_cohort(name):
+            if options.check_input:
+                check_input(table, np.arange(len(table.genes)))
+    matched = match_cohorts({name: table.genes for name, table in cohorts.tables.items()})
+    covariates, masks = cohorts.covariates(given.covariates), _masks(cohorts, options.mask)
+    designs = {}
+    for name, table in cohorts.tables.items():
+        with in_cohort(name):
+            own = replace(given, covariates=covariates[name], samples=None, blocks=[])
+            record, removed = record_and_covariates(table, own)
+            designs[name] = replace(own, mask=masks[name]), record, removed, basis_of(removed)
+    require_large_cohorts({name: len(x[3]) - x[3].shape[1] for name, x in designs.items()})
+    adjusted = {}
+    for number, (name, (own, record, removed, basis)) in enumerate(designs.items()):
+        on_progress("Standardising cohorts", number / len(cohorts))
+        with in_cohort(name):
+            table = cohorts.tables[name]
+            measured = _residuals(table, masked_genes(table, own.mask), basis, options)
+        adjusted[name] = AdjustedCohort(
+            table, own, record, removed, matched.places[name], *measured
+        )
+    return matched.genes, adjusted
+
+
+def _masks(cohorts: Cohorts, mask: Any) -> dict[str, Any]:
+    """One that names its genes serves cohorts that have only some of them."""
+    if isinstance(mask, pd.Series) and mask.dtype == bool:
+        chosen = mask.index[mask.to_numpy()]
+        own = cohorts.tables.items()
+        return {x: mask if mask.index.equals(y.genes) else y.genes.isin(chosen) for x, y in own}
+    first, *others = (table.genes for table in cohorts.tables.values())
+    is_by_position = not (mask is None or isinstance(mask, str) or is_by_cohort(mask, cohorts))
+    if is_by_position and not all(map(first.equals, others)):
+        raise ValueError(
+            "The cohorts have different genes, so a mask must name its genes, or be given for "
+            "each cohort under its name."
+        )
+    return for_each(mask, list(cohorts))
+
+
+def _residuals(
+    table: Table, genes: Indices, basis: Floats, options: Options
+) -> tuple[Residuals, int]:
+    """With the number of values that were imputed."""
+    moments = gene_moments(table, genes, basis, options.missing == "impute")
+    genes, moments = _varying(genes, moments)
+    converted = convert(table, genes, options, basis) if len(genes) else None
+    if converted and converted.table is not table:
+        table = converted.table
+        genes, moments = _varying(
+            converted.genes, gene_moments(table, converted.genes, basis, False)
+        )
+    if not converted or not len(genes):
+        raise ValueError("No gene varies, apart from any covariates. Check the layer and the mask.")
+    weights = 1 / (moments.deviations * np.sqrt(len(basis) - 1))
+    reader = Standardised(table.values, genes, moments.means, weights, np.ones(len(genes)), 1.0)
+    return Residuals(reader, basis, moments.effects.T * weights), converted.n_imputed
+
+
+def _varying(genes: Indices, moments: GeneMoments) -> tuple[Indices, GeneMoments]:
+    varies = moments.deviations > 0
+    return genes[varies], GeneMoments(*(values[varies] for values in moments))
+
+
+def cohort_weights(adjusted: list[AdjustedCohort]) -> Floats:
+    """A small cohort counts by its size, and none counts twice as much as the median one."""
+    sizes = np.array([cohort.residuals.n_free for cohort in adjusted])
+    weights = sizes / (sizes + np.quantile(sizes, 0.5, method="lower"))
+    return np.asarray(weights / weights.sum())
+
+
+def pool(
+    adjusted: list[AdjustedCohort],
+    samples: pd.Index,
+    genes: pd.Index,
+    fewest: int,
+    units: Indices,
+    options: Options,
+    on_progress: ProgressCallback,
+) -> Correlated:
+    """The cohorts one after another, in the genes that at least the `fewest` of them can use."""
+    weights, has = cohort_weights(adjusted), np.zeros((len(adjusted), len(genes)))
+    for row, cohort in zip(has, adjusted, strict=True):
+        row[cohort.usable] = 1
+    is_searched = has.sum(axis=0) >= fewest
+    source = _Stacked(adjusted, weights, len(genes))
+    columns = [np.full((len(x.removed), 1), len(x.removed) ** -0.5) for x in adjusted]
+    bases = [np.hstack(x) for x in zip(columns, (x.residuals.basis for x in adjusted), strict=True)]
+    table = Table(Stored(source, source.n_stored), samples, genes)
+    plain = replace(options, mask=is_searched, correlation="pearson", missing="refuse")
+    found = correlate(table, sp.csr_array(sp.block_diag(bases)), units, plain, on_progress)
+    # Samples of unequal weight are worth fewer, and a gene has only those of its own cohorts.
+    has, n_free = has[:, found.inputs.genes], np.array([x.residuals.n_free for x in adjusted])
+    sizes = (weights @ has) ** 2 / (weights**2 / [len(basis) for basis in bases] @ has)
+    return replace(found, sizes=sizes, n_free=round(1 / np.sum(weights**2 / n_free)))
+
+
+class _Stacked:
+    """The scaled values of all cohorts, with zeros for the genes that one lacks."""
+
+    def __init__(self, adjusted: list[AdjustedCohort], weights: Floats, n_genes: int) -> None:
+        self._cohorts, self._weights = adjusted, weights
+        self._values = [in_blocks(cohort.residuals.reader.values) for cohort in adjusted]
+        self._starts = np.cumsum([0, *(values.shape[0] for values in self._values)])
+        self.shape = int(self._starts[-1]), n_genes
+        self.dtype = np.result_type(np.float32, *(values.source.dtype for values in self._values))
+        counts = [np.prod(x.shape) if x.n_stored is None else x.n_stored for x in self._values]
+        is_sparse = 2 * sum(counts) < np.prod(self.shape)
+        self.n_stored = int(sum(counts)) if is_sparse else None
+
+    def __getitem__(self, span: slice) -> Matrix:
+        ends = self._starts.clip(span.start, span.stop)
+        spans = [
+            (number, slice(ends[number] - start, ends[number + 1] - start))
+            for number, start in enumerate(self._starts[:-1])
+            if ends[number] < ends[number + 1]
+        ]
+        # Only the calling thread may read from R.
+        parts = [(number, self._values[number].rows(own)) for number, own in spans]
+        return stack(each(lambda part: self._scaled(*part), parts))
+
+    def _scaled(self, number: int, rows: Matrix) -> Matrix:
+        reader, places = self._cohorts[number].residuals.reader, self._cohorts[number].usable
+        scales = (reader.weights * self._weights[number] ** 0.5).astype(self.dtype)
+        rows, shape = gene_columns(rows, reader.genes), (rows.shape[0], self.shape[1])
+        if self.n_stored is not None:
+            # Next to a large mean, the variation would be lost in float32.
+            rows = rows if sp.issparse(rows) else sp.csr_array(rows - reader.means)
+            columns = places.astype(rows.indices.dtype)[rows.indices]
+            values = np.multiply(rows.data, scales[rows.indices], dtype=self.dtype)
+            return sp.csr_array((values, columns, rows.indptr.copy()), shape)
+        rows = (as_dense(rows) if sp.issparse(rows) else rows) - reader.means.astype(self.dtype)
+        rows = np.multiply(rows, scales, dtype=self.dtype)
+        if np.array_equal(places, np.arange(shape[1])):
+            return rows
+        whole = np.zeros(shape, self.dtype)
+        whole[:, places] = rows
+        return whole
