@@ -80,7 +80,7 @@ class Cohorts:
         }
 
     def values_of(self, given: Any, argument: str) -> Any:
-        """An argument that is given by cohort as one table of all samples, and others as they are."""
+        """An argument that is given by cohort as one table, and any other as it is."""
         if not is_by_cohort(given, self):
             return given
         frames = []
@@ -118,7 +118,7 @@ def for_each(given: Any, names: list[str]) -> dict[str, Any]:
 
 
 def warn_of_unknown(covariates: pd.DataFrame, labels: pd.Series) -> None:
-    """Name the covariates that a whole cohort lacks, since a heading may only be spelt otherwise."""
+    """Name the covariates that a whole cohort lacks, since a heading may be misspelt."""
     counts = covariates.groupby(labels.array, observed=True).count()
     for name, own in counts.items():
         if not own.all():

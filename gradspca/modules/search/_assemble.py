@@ -53,7 +53,7 @@ class Core:
 
 
 class Scored(NamedTuple):
-    """The scores, the same of the genes as the search saw them, and further fields of the result."""
+    """The scores, the same of the genes as the search saw them, and the result's other fields."""
 
     values: Floats
     searched: Floats

@@ -31,9 +31,9 @@ from gradspca.modules.search._assemble import (
     solve_cores,
 )
 from gradspca.modules.search._find import capped, find
-from gradspca.modules.search._members import Module, rows_of_weights, without_copies
+from gradspca.modules.search._members import Module, rows_of_weights
 from gradspca.modules.search._pooled import AdjustedCohort, adjust_cohorts, pool
-from gradspca.modules.search._shared import measure_in, with_shared_members
+from gradspca.modules.search._shared import measure_in_cohorts, with_shared_members
 from gradspca.results._coverage import score_parts, shares_of
 from gradspca.results._modules import COHORT_TYPES, Modules
 from gradspca.results._own_scores import scores_within
@@ -46,11 +46,15 @@ _CERTIFIES = (
 
 @dataclass(frozen=True)
 class Candidate:
-    """A module and its core among the pooled genes, and a row about it for each cohort."""
+    """A module and its core among the pooled genes, and a row about it for each cohort.
+
+    It `is_original` if the search of all cohorts found it, with nearly these members.
+    """
 
     module: Module
     core: Core
     cohorts: pd.DataFrame
+    is_original: bool = False
 
     @property
     def n_cohorts(self) -> int:
@@ -79,7 +83,8 @@ def search_cohorts(
         further = "further " * bool(kept)
         stopped = f"no {further}group of correlated genes holds in {counted(fewest, 'cohort')}"
     if fewest == 1 or 2 * fewest < len(cohorts):
-        kept += _of_single_cohorts(kept, pooled, adjusted, fewest, options, on_progress)
+        kept += _of_single_cohorts(pooled, adjusted, fewest, options, on_progress)
+    kept = _distinct(kept, len(pooled.partial))
     kept, stopped = kept[: given.n_modules], capped(given.n_modules, len(kept)) or stopped
 
     layer = options.layer if isinstance(options.layer, str) else None
@@ -124,18 +129,18 @@ def _shared(
     options: Options,
 ) -> list[Candidate]:
     """Steps 2 and 3."""
-    sizes = {id(module.peak): len(module.genes) for module in found}
-    found = with_shared_members(found, list(adjusted.values()), pooled.inputs.genes)
-    found = [module for module in found if len(module.genes) >= constants.SMALLEST]
-    if not (found := found and without_copies(found, pooled.partial)):
+    trimmed = with_shared_members(found, list(adjusted.values()), pooled.inputs.genes)
+    rows = [row for row, module in enumerate(trimmed) if len(module.genes) >= constants.SMALLEST]
+    if not rows:
         return []
-    tables = _measured(found, [sizes[id(x.peak)] for x in found], pooled, adjusted, fewest)
-    cores = solve_cores(found, pooled.partial, options)
-    return [x for x in map(Candidate, found, cores, tables) if x.n_cohorts >= fewest]
+    modules, before = [trimmed[row] for row in rows], [len(found[row].genes) for row in rows]
+    tables = measure_in_cohorts(modules, before, adjusted, pooled.inputs.genes, fewest)
+    cores = solve_cores(modules, pooled.partial, options)
+    are_whole = np.array([len(x.genes) for x in modules]) > constants.WHOLE_SHARE * np.array(before)
+    return [x for x in map(Candidate, modules, cores, tables, are_whole) if x.n_cohorts >= fewest]
 
 
 def _of_single_cohorts(
-    earlier: list[Candidate],
     pooled: Correlated,
     adjusted: dict[str, AdjustedCohort],
     fewest: int,
@@ -159,35 +164,25 @@ def _of_single_cohorts(
         homes += [name] * len(modules)
     if not found:
         return []
-    tables = _measured(found, [len(x.genes) for x in found], pooled, adjusted, fewest)
+    tables = measure_in_cohorts(
+        found, [len(x.genes) for x in found], adjusted, pooled.inputs.genes, fewest
+    )
     for table, home in zip(tables, homes, strict=True):
         table["holds"] |= table["cohort"] == home
     others = [x for x in map(Candidate, found, cores, tables) if x.n_cohorts >= fewest]
-    others.sort(key=lambda x: (-x.n_cohorts, -x.module.peak.evidence))
-    weights = rows_of_weights([x.module for x in earlier + others], len(genes))
-    gram, kept = (weights @ weights.T).toarray(), list(range(len(earlier)))
-    cosines = gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
-    for row in range(len(earlier), len(cosines)):
-        if (cosines[row, kept] < constants.SAME_MODULE).all():
+    return sorted(others, key=lambda x: (-x.n_cohorts, -x.module.peak.evidence))
+
+
+def _distinct(candidates: list[Candidate], n_genes: int) -> list[Candidate]:
+    """Less those that repeat an earlier one, unless both are as one search told them apart."""
+    weights = rows_of_weights([x.module for x in candidates], n_genes)
+    gram, kept = (weights @ weights.T).toarray(), list[int]()
+    is_same = gram > constants.SAME_MODULE * np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
+    is_original = np.array([x.is_original for x in candidates], bool)
+    for row, repeats in enumerate(is_same & ~np.outer(is_original, is_original)):
+        if not repeats[kept].any():
             kept.append(row)
-    return [(earlier + others)[row] for row in kept[len(earlier) :]]
-
-
-def _measured(
-    found: list[Module],
-    chosen_from: list[int],
-    pooled: Correlated,
-    adjusted: dict[str, AdjustedCohort],
-    fewest: int,
-) -> list[pd.DataFrame]:
-    """For each module, a row for each cohort."""
-    parts = [
-        measure_in(cohort, found, np.array(chosen_from), fewest, pooled.inputs.genes).assign(
-            cohort=name, n_samples=len(cohort.removed)
-        )
-        for name, cohort in adjusted.items()
-    ]
-    return [rows.copy() for _, rows in pd.concat(parts).groupby(level=0)]
+    return [candidates[row] for row in kept]
 
 
 def _scorer(pooled: Correlated, adjusted: dict[str, AdjustedCohort], options: Options) -> Scorer:

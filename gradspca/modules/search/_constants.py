@@ -47,4 +47,6 @@ CAP_SHARE = 1.2  # Correlations count up to this share of it.
 SHARED_SLOPE, SHARED_STEPS = 0.5, 2
 HOLDING_EVIDENCE = 5  # In one cohort, for genes that are given: a chance of about 0.001.
 FEWEST_EFFECTIVE = 0.25  # Of a cohort's samples. A dominant factor makes them seem fewer still.
-SAME_MODULE = 0.5  # The cosine of the weights of modules that two searches have found.
+# Two modules are one if their weights have a larger cosine, and either comes from another search or
+# has kept less than the second share of its members.
+SAME_MODULE, WHOLE_SHARE = 0.5, 0.9

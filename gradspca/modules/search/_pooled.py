@@ -127,9 +127,9 @@ def _varying(genes: Indices, moments: GeneMoments) -> tuple[Indices, GeneMoments
 
 
 def cohort_weights(adjusted: list[AdjustedCohort]) -> Floats:
-    """A small cohort counts by its size, and none counts twice as much as the median one."""
+    """A small cohort counts by its size, and none counts for more than the median one."""
     sizes = np.array([cohort.residuals.n_free for cohort in adjusted])
-    weights = sizes / (sizes + np.quantile(sizes, 0.5, method="lower"))
+    weights = sizes.clip(max=np.quantile(sizes, 0.5, method="lower"))
     return np.asarray(weights / weights.sum())
 
 

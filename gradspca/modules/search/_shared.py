@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.special import gammaln
 
 from gradspca._types import Floats, Indices, Mask
 from gradspca.modules._holding import LEAST_SHARE, Membership
@@ -54,7 +55,7 @@ def _are_shared(kme: Floats, weights: Floats) -> Mask:
     The slope is that of its kME on the module's height, so a cohort may be weaker throughout.
     """
     known = np.nan_to_num(kme)
-    heights = np.sort(known, axis=1)[:, -min(constants.SMALLEST, kme.shape[1] // 2)].clip(0)
+    heights = _height(known).clip(0)
     parts = (weights * heights)[:, None] * known
     lengths = (weights * heights**2)[:, None] * ~np.isnan(kme)
     best = parts.argmax(axis=0), np.arange(kme.shape[1])
@@ -63,37 +64,67 @@ def _are_shared(kme: Floats, weights: Floats) -> Mask:
     return np.asarray((total - parts[best]) * length > least.clip(0))
 
 
-def measure_in(
-    cohort: AdjustedCohort,
+def measure_in_cohorts(
     modules: list[Module],
-    chosen_from: Indices,
-    fewest: int,
+    chosen_from: list[int],
+    cohorts: dict[str, AdjustedCohort],
     pooled: Indices,
-) -> pd.DataFrame:
-    """A row for each module, with its genes `present`, their `correlation`, and the verdict.
+    fewest: int,
+) -> list[pd.DataFrame]:
+    """For each module, a row for each cohort, which says whether it holds there.
 
-    Its members were `chosen_from` so many by their showing in the other cohorts but the best, which
-    share the cost of that choice.
+    Among the many genes of one cohort's module, a few are correlated in any other by chance. So the
+    evidence must exceed the logarithm of the number of sets that would have done as well elsewhere,
+    and of those that the members were `chosen_from`.
     """
-    n_genes = max(pooled.max(), cohort.places.max()) + 1
+    n_genes = 1 + max(cohort.places.max() for cohort in cohorts.values())
     has = sp.csc_array(incidence([pooled[x.genes] for x in modules], n_genes), dtype=float)
+    parts = [_measure(x, has).assign(cohort=name) for name, x in cohorts.items()]
+    sizes = has.sum(axis=1)
+    rivals = np.array([part.pop("rivals") * sizes for part in parts])
+    for number, part in enumerate(parts):
+        others = np.maximum(np.delete(rivals, number, axis=0).min(axis=0), chosen_from)
+        cost = gammaln(others + 1) - gammaln(sizes + 1) - gammaln(others - sizes + 1)
+        # All cohorts but the best may have had a say in the choice, and share its cost.
+        cost /= max(fewest - 1, 1)
+        part["holds"] &= part.pop("evidence") - cost > constants.HOLDING_EVIDENCE
+    return [rows.copy() for _, rows in pd.concat(parts).groupby(level=0)]
+
+
+def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> pd.DataFrame:
+    """A row for each module. It `holds` if it also has enough `evidence`.
+
+    For each member there are so many `rivals`, which follow the module as closely.
+    """
     weights = sp.csr_array(has[:, cohort.usable])
     found, sizes = Membership.of(weights, cohort.residuals), np.diff(weights.indptr)
     # A gene that was measured and is silent does not hold.
-    measured = has[:, cohort.places].sum(axis=1).clip(1)
-    shares, heights, n_effective = np.zeros((3, len(modules)))
+    usable_share = sizes / has[:, cohort.places].sum(axis=1).clip(1)
+    (shares, heights, n_effective), rivals = (
+        np.zeros((3, len(sizes))),
+        np.full(len(sizes), has.shape[1] * 1.0),
+    )
     for row in np.flatnonzero(sizes >= _FEWEST_PRESENT):
         members, kme = weights[[row]].indices, found.kme(row)
-        shares[row] = found.share_held(row, members) * sizes[row] / measured[row]
-        heights[row] = np.sort(kme[members])[-min(constants.SMALLEST, len(members) // 2)]
+        shares[row] = found.share_held(row, members) * usable_share[row]
+        heights[row] = _height(kme[members])
+        rivals[row] = 2 * np.count_nonzero(kme > np.median(kme[members])) / len(members)
         others = np.delete(kme, members)[None]
         n_effective[row] = spreads_of(others)[0] ** -2 if others.size > _FEWEST_OTHERS else np.inf
     pairs = np.where(sizes >= _FEWEST_PRESENT, sizes * (sizes - 1.0), np.nan)
     correlations = ((weights * found.products).sum(axis=1) - sizes) / pairs
     n_effective = n_effective.clip(constants.FEWEST_EFFECTIVE * found.n_free, found.n_free)
     sets = Sets(np.nan_to_num(correlations), sizes, np.zeros(len(sizes)), n_effective, sizes)
-    choices = Sets(0 * shares, has.sum(axis=1), 0 * shares, n_effective, chosen_from).evidence()
-    evidence = sets.evidence() + choices / max(fewest - 1, 1)
-    holds = (shares >= LEAST_SHARE) & (heights > constants.LEAST_HEIGHT)
-    columns = {"present": sizes, "correlation": correlations, "share_held": shares}
-    return pd.DataFrame(columns).assign(holds=holds & (evidence > constants.HOLDING_EVIDENCE))
+    return pd.DataFrame(
+        {"present": sizes, "correlation": correlations, "share_held": shares}
+    ).assign(
+        n_samples=len(cohort.removed),
+        holds=(shares >= LEAST_SHARE) & (heights > constants.LEAST_HEIGHT),
+        evidence=sets.evidence(),
+        rivals=rivals,
+    )
+
+
+def _height(kme: Floats) -> Floats:
+    """The fifth highest along the last axis, or the middle one of few."""
+    return np.asarray(np.sort(kme)[..., -min(constants.SMALLEST, kme.shape[-1] // 2)])
