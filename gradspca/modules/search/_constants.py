@@ -46,6 +46,9 @@ CAP_SHARE = 1.2  # Correlations count up to this share of it.
 # Several cohorts. A member keeps this share of its slope on the module without its best cohort.
 SHARED_SLOPE, SHARED_STEPS = 0.5, 2
 HOLDING_EVIDENCE = 5  # In one cohort, for genes that are given: a chance of about 0.001.
+# If other cohorts have over so many genes like each member, a cohort must favour those genes too,
+# so many times as often as chance would.
+FEW_RIVALS, LEAST_AGREEMENT = 2, 1.5
 FEWEST_EFFECTIVE = 0.25  # Of a cohort's samples. A dominant factor makes them seem fewer still.
 # Two modules are one if their weights have a larger cosine, and either comes from another search or
 # has kept less than the second share of its members.

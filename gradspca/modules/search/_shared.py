@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy.special import gammaln
+from scipy.special import bdtrc, gammaln
 
 from gradspca._types import Floats, Indices, Mask
 from gradspca.modules._holding import LEAST_SHARE, Membership
@@ -16,6 +16,7 @@ from gradspca.modules.search._pooled import AdjustedCohort, cohort_weights
 from gradspca.results._module_table import incidence
 
 _FEWEST_PRESENT = 3
+_TINY = 1e-6
 _FEWEST_OTHERS = 50  # Genes, to tell how many samples are independent.
 
 
@@ -73,56 +74,72 @@ def measure_in_cohorts(
 ) -> list[pd.DataFrame]:
     """For each module, a row for each cohort, which says whether it holds there.
 
-    Among the many genes of one cohort's module, a few are correlated in any other by chance. So the
-    evidence must exceed the logarithm of the number of sets that would have done as well elsewhere,
-    and of those that the members were `chosen_from`.
+    Its members were `chosen_from` so many genes.
     """
     n_genes = 1 + max(cohort.places.max() for cohort in cohorts.values())
     has = sp.csc_array(incidence([pooled[x.genes] for x in modules], n_genes), dtype=float)
-    parts = [_measure(x, has).assign(cohort=name) for name, x in cohorts.items()]
-    sizes = has.sum(axis=1)
-    rivals = np.array([part.pop("rivals") * sizes for part in parts])
-    for number, part in enumerate(parts):
-        others = np.maximum(np.delete(rivals, number, axis=0).min(axis=0), chosen_from)
-        cost = gammaln(others + 1) - gammaln(sizes + 1) - gammaln(others - sizes + 1)
+    kme, parts = np.full((len(modules), len(cohorts), n_genes), np.nan, np.float16), []
+    for number, (name, cohort) in enumerate(cohorts.items()):
+        part, kme[:, number, cohort.usable] = _measure(cohort, has)
+        parts.append(part.assign(cohort=name, n_samples=len(cohort.removed)))
+    tables, weights = [], cohort_weights(list(cohorts.values()))
+    for row, table in enumerate(x for _, x in pd.concat(parts).groupby(level=0)):
+        members, own = pooled[modules[row].genes], kme[row].astype(np.float32)
+        rivals, agrees = _against_others(own, weights * table["correlation"].to_numpy(), members)
+        choices, size = np.maximum(rivals, chosen_from[row]), len(members)
+        cost = gammaln(choices + 1) - gammaln(size + 1) - gammaln(choices - size + 1)
         # All cohorts but the best may have had a say in the choice, and share its cost.
-        cost /= max(fewest - 1, 1)
-        part["holds"] &= part.pop("evidence") - cost > constants.HOLDING_EVIDENCE
-    return [rows.copy() for _, rows in pd.concat(parts).groupby(level=0)]
+        is_clear = table.pop("evidence") - cost / max(fewest - 1, 1) > constants.HOLDING_EVIDENCE
+        is_same = agrees | (rivals <= constants.FEW_RIVALS * size)
+        tables.append(table.assign(holds=table["holds"] & is_clear & is_same))
+    return tables
 
 
-def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> pd.DataFrame:
-    """A row for each module. It `holds` if it also has enough `evidence`.
-
-    For each member there are so many `rivals`, which follow the module as closely.
-    """
+def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> tuple[pd.DataFrame, Floats]:
+    """A row for each module, and the kME of the usable genes. `holds` is not yet final."""
     weights = sp.csr_array(has[:, cohort.usable])
     found, sizes = Membership.of(weights, cohort.residuals), np.diff(weights.indptr)
     # A gene that was measured and is silent does not hold.
     usable_share = sizes / has[:, cohort.places].sum(axis=1).clip(1)
-    (shares, heights, n_effective), rivals = (
-        np.zeros((3, len(sizes))),
-        np.full(len(sizes), has.shape[1] * 1.0),
-    )
+    kme, (shares, heights, n_effective) = np.full(weights.shape, np.nan), np.zeros((3, len(sizes)))
     for row in np.flatnonzero(sizes >= _FEWEST_PRESENT):
-        members, kme = weights[[row]].indices, found.kme(row)
+        members, kme[row] = weights[[row]].indices, found.kme(row)
         shares[row] = found.share_held(row, members) * usable_share[row]
-        heights[row] = _height(kme[members])
-        rivals[row] = 2 * np.count_nonzero(kme > np.median(kme[members])) / len(members)
-        others = np.delete(kme, members)[None]
+        heights[row], others = _height(kme[row, members]), np.delete(kme[row], members)[None]
         n_effective[row] = spreads_of(others)[0] ** -2 if others.size > _FEWEST_OTHERS else np.inf
     pairs = np.where(sizes >= _FEWEST_PRESENT, sizes * (sizes - 1.0), np.nan)
     correlations = ((weights * found.products).sum(axis=1) - sizes) / pairs
+    sets = Sets(np.nan_to_num(correlations), sizes, np.zeros(len(sizes)), np.ones(1), sizes)
+    # A factor that most genes follow makes the samples count as fewer.
     n_effective = n_effective.clip(constants.FEWEST_EFFECTIVE * found.n_free, found.n_free)
-    sets = Sets(np.nan_to_num(correlations), sizes, np.zeros(len(sizes)), n_effective, sizes)
-    return pd.DataFrame(
-        {"present": sizes, "correlation": correlations, "share_held": shares}
-    ).assign(
-        n_samples=len(cohort.removed),
-        holds=(shares >= LEAST_SHARE) & (heights > constants.LEAST_HEIGHT),
-        evidence=sets.evidence(),
-        rivals=rivals,
-    )
+    is_tight = sets.evidence() * n_effective > constants.HOLDING_EVIDENCE
+    holds = is_tight & (shares >= LEAST_SHARE) & (heights > constants.LEAST_HEIGHT)
+    table = pd.DataFrame({"present": sizes, "correlation": correlations, "share_held": shares})
+    return table.assign(holds=holds, evidence=sets.evidence() * found.n_free), kme
+
+
+def _against_others(kme: Floats, weights: Floats, members: Indices) -> tuple[Indices, Mask]:
+    """For each cohort: how many genes the others like as well, and whether it likes those too.
+
+    Among the many genes of one cohort's module, some are correlated in any other: by chance, or
+    through a factor of its own. Then the two have no more genes in common than chance gives.
+    """
+    weights = np.nan_to_num(weights).clip(_TINY)[:, None] * ~np.isnan(kme)
+    parts = weights.astype(float) * np.nan_to_num(kme)
+    total, weight = parts.sum(axis=0), weights.sum(axis=0)
+    counts = np.zeros((4, len(kme)), int)
+    for number, own in enumerate(kme):
+        rest = weight - weights[number]
+        is_known = (rest > _TINY / 2) & ~np.isnan(own)
+        if is_known[members].any():
+            pair = np.array([own, (total - parts[number]) / rest.clip(_TINY / 2)])
+            middles = np.median(pair[:, members[is_known[members]]], axis=1, keepdims=True)
+            here, there = (pair >= middles) & is_known
+            counts[:, number] = [np.count_nonzero(x) for x in (here & there, is_known, here, there)]
+    both, n_genes, here, there = counts
+    is_more = both * n_genes > constants.LEAST_AGREEMENT * here * there
+    chance = bdtrc(both - 1, np.minimum(here, there), np.maximum(here, there) / n_genes.clip(1))
+    return 2 * there, is_more & (chance < np.exp(-constants.HOLDING_EVIDENCE))
 
 
 def _height(kme: Floats) -> Floats:
