@@ -15,6 +15,8 @@ from .modules._find_modules import find_modules as find_modules
 from .modules._hubs import cross_tabulate as cross_tabulate
 from .modules._hubs import hub_genes as hub_genes
 from .modules._module_scores import module_scores as module_scores
+from .plot._cohorts import plot_cohorts as plot_cohorts
+from .plot._cohorts import plot_forest as plot_forest
 from .plot._fit_figures import plot_convergence as plot_convergence
 from .plot._fit_figures import plot_loadings as plot_loadings
 from .plot._fit_figures import plot_module_scores as plot_module_scores

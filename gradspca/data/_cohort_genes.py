@@ -4,11 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from gradspca._messages import counted, term
 from gradspca._types import Indices
+from gradspca.data._cohort_record import joint_record
+from gradspca.data._cohorts import Cohorts
+from gradspca.data._converted import among_all
 from gradspca.data._genes import mismatch
-from gradspca.data._table import has_names
+from gradspca.data._infer_study import study_of
+from gradspca.data._table import Table, has_names
 
 _FEWEST_SHARED = 100  # Or half of a cohort's genes, if that is fewer.
 
@@ -46,6 +51,24 @@ def match_cohorts(own: dict[str, pd.Index]) -> MatchedGenes:
                 "Give all cohorts the same kind of id, and all their genes rather than a selection."
             )
     return MatchedGenes(genes, places)
+
+
+def joined(cohorts: Cohorts) -> Table:
+    """As one table in memory, in which a gene is 0 in the cohorts that lack it."""
+    matched = match_cohorts({name: table.genes for name, table in cohorts.tables.items()})
+    parts = [
+        among_all(
+            table.in_memory().values[:, np.argsort(places)], np.sort(places), len(matched.genes)
+        )
+        for table, places in zip(cohorts.tables.values(), matched.places.values(), strict=True)
+    ]
+    values = (
+        sp.vstack(list(map(sp.csr_array, parts)))
+        if any(map(sp.issparse, parts))
+        else np.vstack(parts)
+    )
+    record = joint_record(cohorts, [study_of(table) for table in cohorts.tables.values()])
+    return Table(values, cohorts.labels.index, matched.genes, cohorts.sheet, record.to_text())
 
 
 def _require_names(cohort: str, genes: pd.Index) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca.data._blocks import FEWEST_DONORS, read_blocks
-from gradspca.data._cohorts import Cohorts
+from gradspca.data._cohorts import Cohorts, gathered
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import design_of, terms_of
 from gradspca.data._ids import Ids
@@ -56,7 +56,7 @@ def _blocks(cohorts: Cohorts, records: list[StudyRecord], given: Any, of_cells: 
     recorded = list(dict.fromkeys(name for record in records for name in record.blocks))
     if given is None and recorded and set(recorded) <= set(cohorts.sheet):
         given = recorded[0]
-    blocks = read_blocks(cohorts.sheet, cohorts.values_of(given, "blocks"))
+    blocks = read_blocks(cohorts.sheet, gathered(given, "blocks", cohorts.labels, cohorts.sheet))
     if given is None and not blocks.shape[1]:
         blocks = _implied_blocks(cohorts, records, of_cells)
     if not blocks.shape[1]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -58,12 +58,11 @@ class Cohorts:
 
     def in_order(self, stacked: Any) -> Any:
         """Rows that run through one cohort after another, in the order of the samples."""
-        return stacked.take(np.argsort(np.concatenate(list(self.rows.values()))), axis=0)
+        return _in_order(stacked, self.labels)
 
     def stacked(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
         """A table for each cohort as one. A column is missing in the cohorts that lack it."""
-        frame: pd.DataFrame = self.in_order(_stacked(frames)).set_axis(self.labels.index)
-        return frame
+        return _stacked(frames, self.labels)
 
     def covariates(self, given: Any) -> dict[str, Any]:
         """The argument for each cohort. A column that is unknown in a cohort does not apply."""
@@ -78,17 +77,6 @@ class Cohorts:
             name: part.dropna(axis=1, how="all").set_axis(self.tables[name].samples)
             for name, part in own.items()
         }
-
-    def values_of(self, given: Any, argument: str) -> Any:
-        """An argument that is given by cohort as one table, and any other as it is."""
-        if not is_by_cohort(given, self):
-            return given
-        frames = []
-        for name, own in for_each(given, list(self)).items():
-            with in_cohort(name):
-                sheet = self.tables[name].sheet
-                frames.append(given_columns(sheet, [] if own is None else own, argument))
-        return self.stacked(frames)
 
     def outline(self) -> Table:
         """All that is known of the samples and the genes, without their values."""
@@ -107,7 +95,12 @@ def in_cohort(name: str) -> AbstractContextManager[None]:
 
 def is_by_cohort(given: Any, names: Any) -> bool:
     """Whether an argument maps the names of cohorts to their own."""
-    return isinstance(given, Mapping) and bool(given) and {*map(id_text, given)} <= {*names}
+    keys = [id_text(key) for key in given] if isinstance(given, Mapping) else []
+    if 0 < len(unknown := [key for key in keys if key not in names]) < len(keys):
+        raise ValueError(
+            f"There is no cohort {unknown[0]!r}. Name some of {listed(list(map(repr, names)))}."
+        )
+    return bool(keys) and not unknown
 
 
 def for_each(given: Any, names: list[str]) -> dict[str, Any]:
@@ -115,6 +108,28 @@ def for_each(given: Any, names: list[str]) -> dict[str, Any]:
     if not is_by_cohort(given, names):
         return dict.fromkeys(names, given)
     return dict.fromkeys(names) | {id_text(name): own for name, own in given.items()}
+
+
+def gathered(given: Any, argument: str, labels: pd.Series | None, sheet: pd.DataFrame) -> Any:
+    """An argument that is given by cohort as one table of all samples, and any other as it is."""
+    groups, frames = {} if labels is None else group_rows(labels), []
+    if labels is None or not is_by_cohort(given, groups):
+        return given
+    for (name, rows), own in zip(groups.items(), for_each(given, [*groups]).values(), strict=True):
+        with in_cohort(name):
+            part = sheet.iloc[rows].dropna(axis=1, how="all")
+            part = part.set_axis(own_names(part.index, name))
+            frames.append(given_columns(part, [] if own is None else own, argument))
+    return _stacked(frames, labels)
+
+
+def own_names(samples: pd.Index, cohort: str) -> pd.Index:
+    """The names that a cohort's samples came with."""
+    prefix = f"{cohort}:"
+    if not all(isinstance(name, str) and name.startswith(prefix) for name in samples):
+        return samples
+    names: pd.Index = samples.str.removeprefix(prefix)
+    return pd.RangeIndex(len(names)) if [*names] == [*map(str, range(len(names)))] else names
 
 
 def warn_of_unknown(covariates: pd.DataFrame, labels: pd.Series) -> None:
@@ -167,11 +182,12 @@ def _of_tables(data: Any, layer: Any, samples: Any, default_layer: str | None) -
             table = _by_sample(as_table(own, layers[name], True, default_layer))
             tables[name] = _measured(replace(table, sheet=sheet_of(table, table.samples)))
     codes = np.repeat(np.arange(len(names)), [len(table.samples) for table in tables.values()])
-    labels = pd.Series(pd.Categorical.from_codes(codes, names), _sample_names(tables), name=HEADING)
+    labels = pd.Series(
+        pd.Categorical.from_codes(codes, pd.Index(names)), _sample_names(tables), name=HEADING
+    )
     cohorts = Cohorts(tables, labels, pd.DataFrame(index=labels.index))
     sheet = cohorts.stacked([table.sheet for table in tables.values()])
-    is_aligned = is_by_cohort(samples, names)
-    sheet = sheet_with(sheet, cohorts.values_of(samples, "samples"), is_aligned)
+    sheet = sheet_with(sheet, gathered(samples, "samples", labels, sheet))
     for name, rows in cohorts.rows.items() if samples is not None else []:
         own = sheet.iloc[rows].dropna(axis=1, how="all")
         tables[name] = replace(tables[name], sheet=own.set_axis(tables[name].samples))
@@ -195,7 +211,9 @@ def _of_labels(table: Table, labels: pd.Series, max_bytes: float) -> Cohorts:
         )
         tables[id_text(name)], codes[rows] = _measured(own), code
     heading = labels.name if isinstance(labels.name, str) else HEADING
-    labels = pd.Series(pd.Categorical.from_codes(codes, list(tables)), table.samples, name=heading)
+    labels = pd.Series(
+        pd.Categorical.from_codes(codes, pd.Index(list(tables))), table.samples, name=heading
+    )
     return Cohorts(tables, labels, table.sheet)
 
 
@@ -206,7 +224,7 @@ def _by_sample(table: Table) -> Table:
 def _measured(table: Table) -> Table:
     """Without the genes that have no value at all, as an outer join of platforms leaves them."""
     values: Matrix = table.values
-    is_blank = np.isnan(preview(values)).all(axis=0) & bool(len(table.samples))
+    is_blank: Any = np.isnan(preview(values)).all(axis=0) & bool(len(table.samples))
     for _, rows in in_blocks(values).blocks() if is_blank.any() else []:
         block = rows[:, np.flatnonzero(is_blank)]
         is_blank[is_blank] = np.isnan(block.toarray() if sp.issparse(block) else block).all(axis=0)
@@ -222,13 +240,18 @@ def _sample_names(tables: dict[str, Table]) -> pd.Index:
     """Their own, or if two cohorts use one name, each after that of its cohort, as "a:S1"."""
     first, *others = (table.samples for table in tables.values())
     if first.unique().append([x.unique() for x in others]).map(str).is_unique:
-        return pd.Index(first.append(others))
+        return cast(pd.Index, first.append(others))
     return pd.Index([f"{name}:{x}" for name, table in tables.items() for x in table.samples])
 
 
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+def _in_order(stacked: Any, labels: pd.Series) -> Any:
+    return stacked.take(np.argsort(np.argsort(labels.cat.codes.to_numpy(), kind="stable")), axis=0)
+
+
+def _stacked(frames: list[pd.DataFrame], labels: pd.Series) -> pd.DataFrame:
     columns = dict.fromkeys(name for frame in frames for name in frame)
     ends = np.cumsum([len(frame) for frame in frames])
     numbered = [x.set_axis(range(end - len(x), end)) for x, end in zip(frames, ends, strict=True)]
     parts = {name: pd.concat([x[name] for x in numbered if name in x]) for name in columns}
-    return pd.DataFrame(parts, pd.RangeIndex(ends[-1]))
+    frame: pd.DataFrame = _in_order(pd.DataFrame(parts, pd.RangeIndex(ends[-1])), labels)
+    return frame.set_axis(labels.index)

@@ -63,14 +63,14 @@ def convert(
     offsets = np.zeros(len(table.genes))
     if sp.issparse(table.values) and not n_imputed:
         values, offsets[genes] = _mapped_sparse(table.values, genes, correlation, basis)
-        values = _among_all(values, genes, len(table.genes))
+        values = among_all(values, genes, len(table.genes))
     else:
         if sp.issparse(table.values):
             _require_room_for_copy(8 * len(table.samples) * len(genes), options)
         values = _mapped_dense(table.values, genes, correlation, basis)
         if n_imputed:
             impute(values)
-        values = _among_all(values, genes, len(table.genes))
+        values = among_all(values, genes, len(table.genes))
     return Converted(table, replace(table, values=values), genes, offsets, correlation, n_imputed)
 
 
@@ -78,7 +78,7 @@ def _in_memory(table: Table, genes: Indices, options: Options) -> Matrix:
     values = table.values
     if isinstance(values, Stored):
         _require_room_for_copy(values.nbytes * len(genes) / max(len(table.genes), 1), options)
-        return _among_all(values.load(genes), genes, len(table.genes))
+        return among_all(values.load(genes), genes, len(table.genes))
     return sp.csc_array(values) if sp.issparse(values) else values
 
 
@@ -138,7 +138,7 @@ def _mapped_sparse(
     return sp.hstack(matrices, format="csc"), np.concatenate(offsets)
 
 
-def _among_all(values: Matrix, genes: Indices, n_genes: int) -> Matrix:
+def among_all(values: Matrix, genes: Indices, n_genes: int) -> Matrix:
     """With columns of zeros for the other genes, which take no memory."""
     if len(genes) == n_genes:
         return values

@@ -132,7 +132,7 @@ def discover_modules(
             "highly_variable" if there is one. None searches all.
         key_added: One key for all slots, instead of those above. That of the kME ends in "_kme".
         copy: Return a changed copy, instead of changing `adata` and returning None.
-        **options: Those of `gradspca.discover_modules`, such as `random_state`.
+        **options: Those of `gradspca.discover_modules`, such as `cohorts`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

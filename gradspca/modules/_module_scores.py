@@ -1,25 +1,37 @@
 """The scores of modules in samples."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gradspca._arguments import check_flag
 from gradspca.data._checks import require_finite
+from gradspca.data._cohort_record import joint_record
+from gradspca.data._cohorts import Cohorts, in_cohort, read_cohorts
 from gradspca.data._covariates import basis_of, read_covariates
 from gradspca.data._infer_study import study_of
 from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import gene_columns
 from gradspca.data._samples import sheet_of
 from gradspca.data._scale import require_logarithms
-from gradspca.data._table import Table, as_rows
+from gradspca.data._study_record import read_record
+from gradspca.data._table import STUDY, Table, as_rows
 from gradspca.modules._module_set import ModuleSet, as_module_set, count_present
+from gradspca.results._new_samples import AS_FITTED
 from gradspca.results._scores import Scoring, with_study
 
 
 def module_scores(
-    data: Any, modules: Any, *, layer: str | None = None, covariates: Any = None
+    data: Any,
+    modules: Any,
+    *,
+    layer: str | None = None,
+    covariates: Any = None,
+    new_cohort: bool = False,
+    cohorts: Any = None,
 ) -> pd.DataFrame:
     """Score each module in each sample. Genes are matched by name.
 
@@ -36,6 +48,10 @@ def module_scores(
             table that has lost that in a join or a file needs it named, as "X" for `.X`.
         covariates: For the result of `discover_modules`, the samples' values of those that it
             removed; by default from `obs`. For other modules, what to remove from every gene.
+        new_cohort: For the result of `discover_modules`, standardise the genes within this data
+            and fit the `covariates` there, which removes another laboratory's offsets.
+        cohorts: What divides the samples into cohorts that are each standardised so, as for
+            `discover_modules`. `data` may also be a mapping of them.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -46,10 +62,27 @@ def module_scores(
         ['mitosis']
     """
     given = as_module_set(modules)
-    if given.result is None:
-        return weighted_means(given.table_of(data, layer), given, covariates)
-    table = given.table_of(as_rows(data), layer, lazily=True)
-    return given.result.transform(table, covariates=covariates)
+    check_flag("new_cohort", new_cohort)
+    if not isinstance(data, Mapping):
+        data, layer = given.table_of(as_rows(data), layer, lazily=True), None
+    if given.result is not None:
+        options = {"covariates": covariates, "new_cohort": new_cohort, "cohorts": cohorts}
+        return given.result.transform(data, layer=layer or AS_FITTED, **options)
+    if cohorts is None and not isinstance(data, Mapping):
+        return weighted_means(data.in_memory(), given, covariates)
+    parts = read_cohorts(data, cohorts, layer, default_layer=given.origin.layer)
+    return _weighted_means_by_cohort(parts, given, covariates)
+
+
+def _weighted_means_by_cohort(
+    cohorts: Cohorts, modules: ModuleSet, covariates: Any
+) -> pd.DataFrame:
+    scores, records = [], []
+    for name, own in cohorts.covariates(covariates).items():
+        with in_cohort(name):
+            scores.append(part := weighted_means(cohorts.tables[name].in_memory(), modules, own))
+        records.append(read_record(part.attrs.get(STUDY, "")).of_samples(part.index))
+    return with_study(cohorts.stacked(scores), joint_record(cohorts, records))
 
 
 def weighted_means(table: Table, modules: ModuleSet, covariates: Any = None) -> pd.DataFrame:

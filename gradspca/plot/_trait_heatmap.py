@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from gradspca.plot._choice import chosen
 from gradspca.plot._style import panels, plain
 from gradspca.statistics._significance import LEVEL
+from gradspca.statistics.traits._cohort_effects import combined_rows
 
 _CELL = (0.75, 0.24)  # Inches.
 _DARK = 0.6  # A larger correlation is written in white.
@@ -20,7 +21,8 @@ def plot_traits(result: pd.DataFrame, *, select: Any = None) -> Figure:
 
     Args:
         result: That of `model_traits`, which has a column for each contrast, or of
-            `associate_traits`, whose `r` for groups has no sign.
+            `associate_traits`, whose `r` for groups has no sign. Of several cohorts, the combined
+            effects are drawn.
         select: The modules to draw, by name or counted from 1. By default all.
 
     Examples:
@@ -63,6 +65,7 @@ def trait_grids(result: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         )
     if result.empty:
         raise ValueError("There is nothing to draw, as the table has no rows.")
+    result = combined_rows(result)
     cells = result.assign(module=result["module"].astype(str), contrast=contrast_names(result))
     if cells.duplicated(["module", "contrast"]).any():
         raise ValueError("The table has two rows for one module and trait. Draw one at a time.")

@@ -9,6 +9,7 @@ import pandas as pd
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
 from gradspca.annotation._enrichment import enrich
+from gradspca.data._cohorts import described, gathered
 from gradspca.data._columns import is_number
 from gradspca.data._genes import as_gene_series, gene_column
 from gradspca.data._samples import given_columns, sample_labels, sheet_of
@@ -16,15 +17,16 @@ from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table
 from gradspca.modules._module_scores import module_scores
 from gradspca.modules._module_set import ModuleSet, as_module_set
-from gradspca.reporting._identifiers import anonymous_groups, anonymous_levels
+from gradspca.reporting._identifiers import anonymous_cohorts, anonymous_groups, anonymous_levels
 from gradspca.results._modules import Modules
 from gradspca.results._origin import Origin
 from gradspca.statistics._module_stability import ModuleStability
+from gradspca.statistics.traits._cohort_effects import combined_rows
 from gradspca.statistics.traits._model_traits import model_traits
 
 _MAKERS = {
     "preservation": ("preservation", ["present", "absent", "correlation", "expected", "effect"]),
-    "comparison": ("compare_modules", ["first", "second", "effect", "tighter_in"]),
+    "comparison": ("compare_modules", ["effect", "tighter_in"]),
     "traits": ("model_traits", ["trait", "n", "r"]),
     "pathways": ("enrich", ["term", "overlap", "term_size", "genes"]),
 }
@@ -39,6 +41,7 @@ class Contents:
         members: A row for each gene of each module, with its `gene` id and the `name` to show.
         origin: How the modules were found.
         preparation: The settings of `prepare_counts`, or nothing.
+        effects: The tests of the `traits`, with those of each cohort if there are several.
         identifiers: Whether samples, donors and files may be named.
     """
 
@@ -52,6 +55,7 @@ class Contents:
     scores: pd.DataFrame | None
     groups: pd.Series | None
     traits: pd.DataFrame | None
+    effects: pd.DataFrame | None
     pathways: pd.DataFrame | None
     preservation: dict[str, pd.DataFrame]
     comparison: dict[str, pd.DataFrame]
@@ -60,7 +64,7 @@ class Contents:
 
 def collect_contents(
     modules: Any,
-    data: Table | None,
+    data: Any,
     layer: str | None,
     rename: Any,
     identifiers: bool,
@@ -71,7 +75,8 @@ def collect_contents(
     result, members = modules.result, modules.members
     names = list(map(str, modules.labels.categories))
     members = members if modules.is_weighted else members.drop(columns="weight")
-    renamed, scores = _renaming(rename, data, modules), _scores(modules, data, layer)
+    scores, data = _scores(modules, data, layer), None if data is None else described(data)
+    renamed = _renaming(rename, data, modules)
     study = read_record(
         modules.origin.study or ("" if scores is None else scores.attrs.get(STUDY, ""))
     )
@@ -81,6 +86,7 @@ def collect_contents(
         groups = sample_labels(data, _samples(scores, "groups"), groups, "groups", complete=False)
     if traits is not None and not {"module", "trait", "p"} <= set(getattr(traits, "columns", [])):
         sheet = sheet_of(data, _samples(scores, "traits"))
+        traits = gathered(traits, "traits", study.of_samples(sheet.index).cohort_labels, sheet)
         columns = given_columns(sheet, traits, "traits")
         traits = model_traits(scores, traits, data=data, **design)
         labels = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
@@ -97,6 +103,7 @@ def collect_contents(
         blocks = [*study.blocks, *([] if traits is None else [traits.attrs.get("blocks")])]
         groups = None if groups is None else anonymous_groups(groups, [x for x in blocks if x])
         traits = None if traits is None else anonymous_levels(traits, blocks)
+        result, traits = anonymous_cohorts(result, traits, study, blocks)
     stability, shown = _with_stability(given["stability"], members, renamed)
     notes = data.container.notes if data else {}
     return Contents(
@@ -109,7 +116,8 @@ def collect_contents(
         preparation=study.preparation or notes.get("prepare_counts", {}),
         scores=scores,
         groups=groups,
-        traits=traits,
+        traits=None if traits is None else combined_rows(traits),
+        effects=traits,
         pathways=None if pathways is None else _checked(pathways, "pathways", names),
         preservation=_several(given["preservation"], "preservation", names),
         comparison=_several(given["comparison"], "comparison", names),
@@ -128,7 +136,7 @@ def _renaming(rename: Any, data: Table | None, modules: ModuleSet) -> dict[Any, 
     return {gene: name for gene, name in names.items() if name != ""}
 
 
-def _scores(modules: ModuleSet, data: Table | None, layer: str | None) -> pd.DataFrame | None:
+def _scores(modules: ModuleSet, data: Any, layer: str | None) -> pd.DataFrame | None:
     if modules.result is not None:
         return modules.result.scores
     return None if data is None else module_scores(data, modules, layer=layer).rename(columns=str)

@@ -14,10 +14,12 @@ from matplotlib.figure import Figure
 
 from gradspca._types import Indices
 from gradspca.data._samples import group_rows
+from gradspca.plot._cohorts import plot_cohorts, plot_forest
 from gradspca.plot._overview import is_gradient, plot_modules
 from gradspca.plot._style import COLOURS
 from gradspca.plot._trait_heatmap import plot_traits
 from gradspca.reporting._contents import Contents
+from gradspca.results._modules import Modules
 
 _MOST_GROUPS = 30
 _MOST_DOTS = 300  # In the plot of one module. Its boxes are of all samples.
@@ -27,10 +29,23 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 def overview_figure(contents: Contents) -> str | None:
     """As SVG, for the result of `discover_modules`."""
-    if not (modules := contents.result):
+    return (
+        _svg(lambda: plot_modules(_named(contents), contents.groups)) if contents.result else None
+    )
+
+
+def cohort_figure(contents: Contents) -> str | None:
+    """As SVG, for modules of several cohorts."""
+    has_cohorts = contents.result and contents.result.cohorts
+    return _svg(lambda: plot_cohorts(_named(contents))) if has_cohorts else None
+
+
+def forest_figure(contents: Contents) -> str | None:
+    """As SVG, if a trait's effect was estimated in several cohorts."""
+    effects = contents.effects
+    if effects is None or "cohort" not in effects or effects["i2"].isna().all():
         return None
-    named = replace(modules, weights=modules.weights.rename(index=contents.rename))
-    return _svg(lambda: plot_modules(named, contents.groups))
+    return _svg(lambda: plot_forest(effects))
 
 
 def trait_figure(contents: Contents) -> str | None:
@@ -76,6 +91,11 @@ def score_plot(scores: pd.Series, groups: dict[str, Indices]) -> dict[str, Any]:
             }
         )
     return {"rows": rows, "low": low, "high": low + width}
+
+
+def _named(contents: Contents) -> Modules:
+    assert contents.result is not None
+    return replace(contents.result, weights=contents.result.weights.rename(index=contents.rename))
 
 
 def _svg(draw: Callable[[], Figure]) -> str:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from gradspca.data._blocks import FEWEST_DONORS
 from gradspca.data._columns import DONORS, LIBRARIES, is_number
+from gradspca.data._study_record import StudyRecord
 from gradspca.io._headings import is_a
+from gradspca.results._modules import Modules
 
 WITHHELD = "[withheld]"
 _QUOTED = re.compile(r"(?<!\w)'([^']*)'(?!\w)")
@@ -51,6 +54,33 @@ def anonymous_levels(tests: pd.DataFrame, blocks: Collection[Any]) -> pd.DataFra
             names = {level: _stand_in(trait, number) for number, level in enumerate(levels)}
             tests.loc[own.index, columns] = own[columns].map(names.get)
     return tests
+
+
+def anonymous_cohorts(
+    result: Modules | None,
+    effects: pd.DataFrame | None,
+    study: StudyRecord,
+    blocks: Collection[Any],
+) -> tuple[Modules | None, pd.DataFrame | None]:
+    """Modules and their effects, with numbers for the cohorts if those may be donors."""
+    names = cohort_stand_ins(study, blocks)
+    if effects is not None and "cohort" in effects:
+        effects = effects.assign(cohort=[names.get(name, name) for name in effects["cohort"]])
+    if names and result is not None and result.cohort_table is not None:
+        labels = study.cohorts.apply(lambda column: column.cat.rename_categories(names))
+        table = result.cohort_table.assign(cohort=result.cohort_table["cohort"].map(names))
+        result = replace(result, cohort_table=table, study=replace(study, cohorts=labels).to_text())
+    return result, effects
+
+
+def cohort_stand_ins(study: StudyRecord, blocks: Collection[Any] = ()) -> dict[str, str]:
+    """What to call each cohort, if they are headed as donors or are the blocks of cells."""
+    if (labels := study.cohort_labels) is None:
+        return {}
+    is_headed = any(is_a(kind, str(labels.name)) for kind in (DONORS, LIBRARIES, _OF_IDS))
+    if not (is_headed or labels.name in [*blocks, *study.blocks]):
+        return {}
+    return {name: _stand_in(labels.name, i) for i, name in enumerate(labels.unique())}
 
 
 def _name_donors(heading: Any, n_levels: int, n_samples: int, blocks: Collection[Any]) -> bool:

@@ -28,6 +28,10 @@ _REFERENCES = {
     "Statistical Society B 57(1), 289-300.",
 }
 _METHOD = "Fantope projection and selection (Vu et al. 2013; Qiu et al. 2023)"
+_VERDICT = (
+    " To count as preserved, half of its members also had to follow it beyond chance, without a "
+    "split into two modules or a reversal of its hubs."
+)
 
 
 def methods_of(contents: Contents) -> tuple[str, list[str]]:
@@ -43,6 +47,10 @@ def methods_of(contents: Contents) -> tuple[str, list[str]]:
 
 
 def _preparation(report: Mapping[str, Any]) -> Iterator[str]:
+    if any("recipe" in own for own in report.get("each", [])):
+        yield "Each cohort was prepared on its own."
+        texts = [" ".join(_preparation(own)) for own in report["each"]]
+        yield from (f"In cohort {i}: {text}" for i, text in enumerate(texts, 1) if text)
     if "recipe" not in report:
         return
     values = "log(1 + scaled counts)"
@@ -66,6 +74,12 @@ def _search(contents: Contents) -> Iterator[str]:
     removed = {"covariates": [*origin.covariates, *[DEPTH] * bool(has_depth)]}
     matrix = CORRELATIONS[origin.correlation] if settings.get("scale", True) else "covariance"
     yield f"Modules were sought among {searched}, by {matrix}{_after(removed)}."
+    if (labels := read_record(origin.study).cohort_labels) is not None:
+        yield (
+            f"The samples were of {labels.nunique():,} cohorts. Genes were standardised within "
+            "each, and the cohorts' correlations were averaged with weights by size, up to that of "
+            f"the median cohort. A module had to hold in {settings.get('min_cohorts')} of them."
+        )
     if origin.missing == "impute":
         yield "Any missing values were imputed by regression."
     if origin.method == "fit":
@@ -109,6 +123,8 @@ def _tests(contents: Contents) -> Iterator[str]:
             f"Preservation was tested in {samples}{_after(table.attrs)}: the mean correlation of a "
             f"module's genes was compared with that of {_number(table, 'n_draws')}random sets, "
             "matched by their loadings on the main factor of those samples."
+            + _VERDICT
+            * ("preserved" in table)
         )
     for table in contents.comparison.values():
         yield _comparison(table)
@@ -126,7 +142,7 @@ def _tests(contents: Contents) -> Iterator[str]:
 
 
 def _comparison(table: pd.DataFrame) -> str:
-    facts, groups, design = table.attrs, "two groups", ""
+    facts, groups, design = table.attrs, "the groups", ""
     if "levels" in facts:
         sizes = zip(facts["levels"], facts["sizes"], strict=True)
         groups = " and ".join(f"{level} ({size:,} samples)" for level, size in sizes)
@@ -135,7 +151,7 @@ def _comparison(table: pd.DataFrame) -> str:
         if facts["n_strata"] > 1:
             design += f", within {facts['n_strata']:,} strata"
         if facts.get("thinned"):
-            design += ", after the deeper group's counts were thinned to the other's depths"
+            design += ", after deeper groups' counts were thinned to the others' depths"
     return (
         f"Each module's mean correlation was compared between {groups}{_after(facts)}, by "
         f"{_number(table, 'n_permutations')}shuffles of the labels{design}."
@@ -153,6 +169,11 @@ def _traits(table: pd.DataFrame) -> str:
         )
     elif "n_blocks" in table.attrs:
         text += ", taking the samples as independent"
+    if "cohorts" in table.attrs:
+        text += (
+            ". That was done in each cohort, and in all together with each cohort's own mean and "
+            "covariates. Heterogeneity was tested by Cochran's Q with Welch's correction"
+        )
     return (
         f"{text}. The errors allow unequal variances, and have Satterthwaite's degrees of freedom "
         "(Bell and McCaffrey 2002)."

@@ -5,7 +5,7 @@ The template escapes every value, so that users' names stay text.
 
 import os
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,9 @@ def report(
         >>> gradspca.report(modules, "report.html", data=cells, traits="medium").name
         'report.html'
     """
-    given: dict[str, Any] = dict(locals()) | {"data": None if data is None else open_table(data)}
+    given: dict[str, Any] = dict(locals()) | {
+        "data": data if isinstance(data, Mapping | None) else open_table(data)
+    }
     target = check_save_path(path)
     check_flag("identifiers", identifiers)
     # Nothing is written unless all that is given can be shown.
@@ -114,6 +116,9 @@ def _page_of(contents: Contents, title: str, warnings: list[str]) -> str:
         identifiers=contents.identifiers,
         overview=_tables.overview(contents),
         overview_figure=_figures.overview_figure(contents),
+        cohorts=_tables.cohort_table(contents),
+        cohort_figure=_figures.cohort_figure(contents),
+        forest_figure=_figures.forest_figure(contents),
         modules=list(_modules(contents)),
         anchors={name: f"module-{number}" for number, name in enumerate(contents.names, 1)},
         traits=None if traits is None else _tables.trait_table(traits[traits["q"] <= LEVEL], True),
@@ -135,12 +140,15 @@ def _summary(contents: Contents) -> str:
         return " ".join(contents.result.summary().split())
     genes = counted(contents.members["gene"].nunique(), "gene")
     samples = "" if contents.scores is None else f", in {len(contents.scores):,} samples"
+    if contents.result is not None and contents.result.cohorts:
+        samples += f" of {len(contents.result.cohorts):,} cohorts"
     return f"{counted(len(contents.names), 'module')} with {genes}{samples}."
 
 
 def _warnings(contents: Contents) -> Iterator[str]:
     """Those that the results kept, in the order of the work."""
-    yield from str(contents.preparation.get("cautions", "")).splitlines()
+    for preparation in contents.preparation.get("each", [contents.preparation]):
+        yield from str(preparation.get("cautions", "")).splitlines()
     yield from contents.origin.warnings
     if contents.result is not None and contents.result.copies:
         yield note_on_copies(contents.result.copies)
@@ -172,6 +180,7 @@ def _shown(warnings: list[str], contents: Contents) -> list[str]:
     genes = origin.background or [] if origin.genes is None else origin.genes
     harmless = {*map(str, genes), *contents.members["gene"], *origin.covariates}
     harmless |= set() if traits is None else set(map(str, traits["trait"]))
+    harmless |= set([] if contents.result is None else contents.result.cohorts)
     samples = origin.marker.index if contents.scores is None else contents.scores.index
     return [without_identifiers(text, samples, harmless) for text in warnings]
 
@@ -198,7 +207,8 @@ def _modules(contents: Contents) -> Iterator[dict[str, Any]]:
 
 
 def _downloads(contents: Contents) -> Iterator[tuple[str, str]]:
-    tables: dict[str, pd.DataFrame | None] = {"genes": contents.members, "traits": contents.traits}
+    tables: dict[str, pd.DataFrame | None] = {"genes": contents.members, "traits": contents.effects}
+    tables["cohorts"] = None if contents.result is None else contents.result.cohort_table
     if (
         contents.identifiers
         and contents.scores is not None

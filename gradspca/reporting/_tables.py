@@ -19,12 +19,14 @@ def _p(value: float) -> str:
 
 _WHOLE, _DECIMAL = "{:,.0f}".format, "{:.2f}".format
 _FORMATS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(["present", "absent", "n", "overlap", "term_size", "size"], _WHOLE),
+    **dict.fromkeys(
+        ["present", "absent", "n", "overlap", "term_size", "size", "n_cohorts"], _WHOLE
+    ),
     **dict.fromkeys(["estimate", "lower", "upper", "weight"], "{:#.3g}".format),
     **dict.fromkeys(["correlation", "expected", "effect", "first", "second"], _DECIMAL),
-    **dict.fromkeys(["r", "kme", "stability"], _DECIMAL),
-    **dict.fromkeys(["frequency", "recovered"], "{:.0%}".format),
-    **dict.fromkeys(["p", "q"], _p),
+    **dict.fromkeys(["r", "kme", "stability", "cohesion", "hub_correlation"], _DECIMAL),
+    **dict.fromkeys(["frequency", "recovered", "share_held", "i2"], "{:.0%}".format),
+    **dict.fromkeys(["p", "q", "p_heterogeneity"], _p),
     "variance": percent,
 }
 
@@ -32,12 +34,14 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 def as_text(table: pd.DataFrame, **headings: str) -> dict[str, Any]:
     """Those of the columns that it has, under these headings. Significant rows are `marked`."""
     columns = [name for name in headings if name in table]
+    formats = {name: _DECIMAL if name.startswith("in_") else _FORMATS.get(name) for name in columns}
     cells = [
-        ["" if pd.isna(x) else _FORMATS.get(name, str)(x) for x in table[name]] for name in columns
+        ["" if pd.isna(x) else (formats[name] or str)(x) for x in table[name]] for name in columns
     ]
     marked = table["q"] <= LEVEL if "q" in table else [False] * len(table)
+    marked = table.get("preserved", marked)
     return {
-        "columns": [(headings[name], name in _FORMATS) for name in columns],
+        "columns": [(headings[name], bool(formats[name])) for name in columns],
         "rows": list(zip(zip(*cells, strict=True), marked, strict=True)),
         "links": columns[0] == "module",
     }
@@ -50,15 +54,17 @@ def overview(contents: Contents) -> dict[str, Any]:
     table["size"], table["hubs"] = genes.size(), genes.agg(hubs)
     if contents.result is not None:
         own = contents.result.table
-        table = table.join(own[["family", "stability"]].dropna(axis=1, how="all"))
+        table = table.join(
+            own.filter(["n_cohorts", "family", "stability"]).dropna(axis=1, how="all")
+        )
         table["variance"] = own["variance_explained"]
     if contents.stability is not None:
         table["recovered"] = contents.stability.set_index("module")["recovered"]
     headings = {"module": "Module", "size": "Genes", "hubs": "Leading genes"}
-    headings |= {"family": "Family", "stability": "Stability"}
+    headings |= {"n_cohorts": "Holds in cohorts", "family": "Family", "stability": "Stability"}
     headings |= {"variance": "Share of variance", "recovered": "Found again in subsamples"}
     for label, tests in contents.preservation.items():
-        verdicts = pd.Series(map(_verdict, tests["q"], tests["effect"]), tests["module"], object)
+        verdicts = pd.Series(_verdicts(tests), tests["module"], object)
         table[f"in {label}"], headings[f"in {label}"] = verdicts, _titled("Preserved", label)
     for label, tests in contents.comparison.items():
         table[f"of {label}"] = _first(tests, tests["tighter_in"], 1)
@@ -95,7 +101,7 @@ def trait_table(traits: pd.DataFrame, with_module: bool) -> dict[str, Any]:
     share = f"{traits.attrs['confidence']:.0%} " if "confidence" in traits.attrs else ""
     if not with_module and "estimate" in traits:
         # Beside a module's genes there is room for fewer columns.
-        traits = traits.drop(columns=["n", "r", "p"])
+        traits = traits.drop(columns=["n", "r", "p", "p_heterogeneity"], errors="ignore")
     return as_text(
         traits.assign(contrast=contrast_names(traits)),
         **({"module": "Module"} if with_module else {}),
@@ -108,6 +114,8 @@ def trait_table(traits: pd.DataFrame, with_module: bool) -> dict[str, Any]:
         r="r",
         p="p",
         q="q",
+        i2="I²",
+        p_heterogeneity="p for cohorts differing",
     )
 
 
@@ -117,27 +125,57 @@ def pathway_table(pathways: pd.DataFrame) -> dict[str, Any]:
     return as_text(first, term="Pathway", overlap="In module", term_size="Of", q="q")
 
 
+def cohort_table(contents: Contents) -> dict[str, Any] | None:
+    """A row for each cohort, if there are several."""
+    if contents.result is None or (rows := contents.result.cohort_table) is None:
+        return None
+    table = rows.groupby("cohort", sort=False).agg(n=("n_samples", "max"), size=("holds", "sum"))
+    return as_text(table.reset_index(), cohort="Cohort", n="Samples", size="Modules that hold")
+
+
 def preservation_table(tests: pd.DataFrame) -> dict[str, Any]:
     """All modules in one cohort."""
-    counts = {"present": "Genes present", "absent": "Absent"}
-    return _difference_table(
-        tests, **counts, correlation="Mean correlation", expected="In random genes"
+    return as_text(
+        tests.assign(verdict=_verdicts(tests)),
+        module="Module",
+        verdict="Preserved",
+        present="Genes present",
+        absent="Absent",
+        correlation="Mean correlation",
+        expected="In random genes",
+        effect="Difference",
+        p="p",
+        q="q",
+        share_held="Members that hold",
+        cohesion="Cohesion",
+        hub_correlation="Hubs alike",
     )
 
 
 def comparison_table(tests: pd.DataFrame) -> dict[str, Any]:
-    """All modules in two groups."""
-    first, second = tests.attrs.get("levels", ["the first group", "the second group"])
-    return _difference_table(tests, first=f"Mean correlation in {first}", second=f"In {second}")
+    """All modules in the groups."""
+    groups = {name: name[3:] for name in map(str, tests) if name.startswith("in_")}
+    if not groups:
+        levels = tests.attrs.get("levels", ["the first group", "the second group"])
+        groups = dict(zip(["first", "second"], levels, strict=True))
+    headings = {
+        column: f"{'In' if number else 'Mean correlation in'} {level}"
+        for number, (column, level) in enumerate(groups.items())
+    }
+    difference = "Difference" if len(groups) == 2 else "Largest difference"
+    return as_text(tests, module="Module", **headings, effect=difference, p="p", q="q")
 
 
-def _difference_table(tests: pd.DataFrame, **headings: str) -> dict[str, Any]:
-    return as_text(tests, module="Module", **headings, effect="Difference", p="p", q="q")
-
-
-def _verdict(q: float, effect: float) -> str:
+def _verdicts(tests: pd.DataFrame) -> list[str]:
     """With many samples a trace is significant, so the effect goes along."""
-    return "untested" if pd.isna(q) else f"yes ({effect:+.2f})" if q <= LEVEL else "not shown"
+    is_preserved = tests.get("preserved", tests["q"] <= LEVEL)
+    reasons = tests.get("reason", ["not shown"] * len(tests))
+    return [
+        "untested" if pd.isna(q) else f"yes ({effect:+.2f})" if is_kept else f"no: {reason}"
+        for q, effect, is_kept, reason in zip(
+            tests["q"], tests["effect"], is_preserved, reasons, strict=True
+        )
+    ]
 
 
 def _titled(heading: str, label: str) -> str:

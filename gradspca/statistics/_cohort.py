@@ -15,6 +15,7 @@ from gradspca._options import Options, check_options
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._cohort_record import by_cohort, with_constants
+from gradspca.data._cohorts import own_names
 from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._infer_study import DEPTH, depth_columns, study_of
@@ -202,7 +203,7 @@ def seen_samples(origin: Origin, samples: pd.Index, scores: Floats) -> Mask:
     if labels is not None and len(labels) == len(marker) and not is_seen.all():
         for name, rows in group_rows(labels).items():
             own = marker.iloc[rows]
-            for names in (own.index, own.index.str.removeprefix(f"{name}:")):
+            for names in (own.index, own_names(own.index, name).map(str)):
                 is_seen |= _seen_by(own.set_axis(names), samples, scores)
     return is_seen
 

@@ -1,5 +1,6 @@
 """How well modules and their members come back when the search is repeated on subsamples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,7 +12,12 @@ from gradspca._arguments import Seed, check_seed
 from gradspca._messages import collect_warnings, silenced
 from gradspca._options import Options
 from gradspca._types import Floats, Indices
+from gradspca.data._cohort_genes import joined
+from gradspca.data._cohort_record import with_constants
+from gradspca.data._cohorts import read_cohorts
 from gradspca.data._covariates import Covariates
+from gradspca.data._samples import group_rows
+from gradspca.data._study_record import join_columns
 from gradspca.data._table import Table
 from gradspca.model._inputs import options_for
 from gradspca.modules._discover import discover_modules
@@ -67,7 +73,7 @@ def module_stability(
     others is for `preservation`.
 
     Args:
-        data: The samples that the modules were found in.
+        data: The samples that the modules were found in, or the mapping of their cohorts.
         modules: The result of `discover_modules`, or of `find_modules`, whose fit is repeated at
             the same penalty. Other modules are matched with those of a default search.
         n_subsamples: The number of searches. Each takes about as long as the first did.
@@ -92,7 +98,10 @@ def module_stability(
     """
     n_jobs, seed = check_jobs(n_jobs), check_seed(random_state)
     with collect_warnings() as warnings:
-        cohort = read_cohort(data, as_module_set(modules), layer, covariates)
+        given = as_module_set(modules)
+        if isinstance(data, Mapping):
+            data, layer = joined(read_cohorts(data, None, layer, None, given.origin.layer)), None
+        cohort = read_cohort(data, given, layer, covariates)
         running = {"max_memory_gb": max_memory_gb, "device": device, "progress": progress}
         study, search = _repetition(cohort, running)
         units = pd.factorize(cohort.blocks(blocks, []))[0]
@@ -120,9 +129,17 @@ def _repetition(cohort: Cohort, running: dict[str, Any]) -> tuple[Study, Any]:
             "the data. Pass the data that they were found in, or use preservation for another."
         )
     settings = {name: x for name, x in origin.settings.items() if x is not None}
+    fewest = settings.pop("min_cohorts", None)
     settings = {name: x for name, x in settings.items() if name not in ("gap", "remove_depth")}
-    removed = cohort.removed()
-    search = partial(_discovered, covariates=removed.set_axis(range(removed.shape[1]), axis=1))
+    if fewest and cohort.cohorts is None:
+        raise ValueError(
+            "The modules were found in several cohorts, and this data does not show them. Pass it "
+            "as it was searched."
+        )
+    known = with_constants(cohort.covariates, cohort.cohorts)
+    removed = join_columns(table.samples, known, cohort.depth())
+    removed = removed.set_axis(range(removed.shape[1]), axis=1)
+    search = partial(_discovered, covariates=removed, cohorts=cohort.cohorts, fewest=fewest)
     if origin.method == "fit":
         if cohort.covariates.size:
             raise ValueError("A fit removes no covariates, so leave them out.")
@@ -135,13 +152,24 @@ def _repetition(cohort: Cohort, running: dict[str, Any]) -> tuple[Study, Any]:
 
 
 def _discovered(
-    study: Study, rows: Indices, covariates: pd.DataFrame
+    study: Study,
+    rows: Indices,
+    covariates: pd.DataFrame,
+    cohorts: pd.Series | None,
+    fewest: int | None,
 ) -> tuple[list[Indices], bool]:
     names = ["correlation", "missing", "mask", "tol", "max_memory_gb", "device", "random_state"]
     options = {name: getattr(study.options, name) for name in names}
     table = study.of(rows).table
     # These are typed already, and hold the depth of cells.
-    own = Covariates(covariates.iloc[rows].set_axis(table.samples), pd.DataFrame())
+    frame = covariates.iloc[rows].set_axis(table.samples)
+    own: Any = Covariates(frame, pd.DataFrame())
+    if cohorts is not None and fewest:
+        groups = group_rows(labels := cohorts.iloc[rows].set_axis(table.samples))
+        own = {name: Covariates(frame.iloc[x], pd.DataFrame()) for name, x in groups.items()}
+        # Whole cohorts are left out if they are the donors.
+        fewest = max(round(fewest * len(groups) / cohorts.nunique()), min(fewest, 2))
+        options |= {"cohorts": labels, "min_cohorts": fewest}
     with silenced():
         found = discover_modules(
             table, covariates=own, remove_depth=False, check_input=False, progress=False, **options

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from scipy import stats
 
 from gradspca._types import Floats
-from gradspca.modules._holding import LEAST_SHARE, Membership
+from gradspca.modules.search._membership import LEAST_SHARE, Membership
 from gradspca.results._module_table import incidence
 from gradspca.statistics._cohesion import cohesion_of
 from gradspca.statistics._significance import LEVEL

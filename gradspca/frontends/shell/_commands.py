@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 from warnings import WarningMessage
 
-from anndata import AnnData
-
 import gradspca
-from gradspca._messages import warn
+from gradspca._messages import listed, warn
+from gradspca.data._cohorts import described
 from gradspca.data._genes import gene_column
 from gradspca.frontends.shell._input import columns_named, describe_covariates, read_input
 from gradspca.frontends.shell._output import Outcome, Writer, without_paths
@@ -65,6 +64,7 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
         "modules.gmt": partial(_write_gmt, result),
         "modules.zip": result.save,
         "modules.png": lambda path: gradspca.plot_modules(result).savefig(path, dpi=150),
+        **_cohort_writers(result),
         **_report_writers(result, data, gene_sets, blocks, given, caught),
     }
     facts = {
@@ -79,6 +79,15 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     }
     lines = [*report, *describe_covariates(result.terms), result.summary()]
     return Outcome(writers, facts, lines, data)
+
+
+def _cohort_writers(result: Modules) -> dict[str, Writer]:
+    if result.cohort_table is None or not result:
+        return {}
+    return {
+        "module_cohorts.tsv": partial(write_table, result.cohort_table, None),
+        "module_cohorts.png": lambda path: gradspca.plot_cohorts(result).savefig(path, dpi=150),
+    }
 
 
 def _write_gmt(result: Modules, path: Path) -> None:
@@ -98,7 +107,7 @@ def _read_report_inputs(given: dict[str, Any]) -> Any:
 
 def _report_writers(
     result: Modules,
-    data: AnnData,
+    data: Any,
     gene_sets: Any,
     blocks: Any,
     given: dict[str, Any],
@@ -106,7 +115,8 @@ def _report_writers(
 ) -> dict[str, Writer]:
     """The report comes last, so that it has the other files' warnings."""
     tables = dict[str, Any]()
-    rename = gene_column(data.var, given["rename"], "rename") if "rename" in given else None
+    rename = given.get("rename")
+    rename = rename and gene_column(described(data).container.gene_table, rename, "rename")
     if "traits" in given:
         tables["traits"] = gradspca.model_traits(
             result.scores,
@@ -126,7 +136,8 @@ def _report_writers(
             data=data,
             groups=next(iter(columns_named(given.get("traits", []))), None),
             rename=rename,
-            title="Gene modules" + f" of {given['input'].absolute().name}" * is_named,
+            title="Gene modules"
+            + f" of {listed([x.absolute().name for x in given['input']])}" * is_named,
             warnings=[without_paths(str(item.message), given) for item in caught],
             identifiers=is_named,
             **tables,

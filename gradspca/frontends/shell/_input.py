@@ -1,5 +1,6 @@
 """From the files and flags that were given to the data that a command works on."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,6 +10,7 @@ import gradspca
 from gradspca._messages import counted, term
 from gradspca._options import Options
 from gradspca.data._blocks import donor_columns
+from gradspca.data._cohorts import in_cohort
 from gradspca.data._columns import as_groups
 from gradspca.data._covariates import terms_of
 from gradspca.data._formula import Formula, is_formula
@@ -26,7 +28,7 @@ _DESIGN = ("traits", "protect", "covariates")
 class Input(NamedTuple):
     """The data, the layer to read from it, and what was done to it, for the JSON and to print."""
 
-    data: AnnData
+    data: AnnData | dict[str, AnnData]
     layer: str | None
     facts: dict[str, Any]
     lines: list[str]
@@ -34,6 +36,29 @@ class Input(NamedTuple):
 
 def read_input(given: dict[str, Any], regress: bool) -> Input:
     """With `regress`, preparing the counts removes the covariates. Without, the command does."""
+    if len(paths := given["input"]) == 1:
+        return _read_file(paths[0], given, regress)
+    parts = {}
+    for name, path in zip(_cohort_names(paths), paths, strict=True):
+        with in_cohort(name):
+            parts[name] = _read_file(path, given, regress)
+    facts = [part.facts["prepare_counts"] for part in parts.values() if part.facts]
+    lines = [f"{name}: {line}" for name, part in parts.items() for line in part.lines]
+    data: Any = {name: part.data for name, part in parts.items()}
+    return Input(data, next(iter(parts.values())).layer, {"cohorts": facts} if facts else {}, lines)
+
+
+def _cohort_names(paths: list[Path]) -> list[str]:
+    """The files' own without their endings, or if those repeat, their folders' or their own."""
+    whole = [path.resolve() for path in paths]
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in whole]
+    for names in (stems, [path.parent.name for path in whole], [path.name for path in whole]):
+        if len(set(names)) == len(names):
+            return names
+    raise ValueError("Two of the input files have one name. Give each cohort once, under its own.")
+
+
+def _read_file(path: Path, given: dict[str, Any], regress: bool) -> Input:
     preparing, layer = options_of(given, PREPARING), given.get("layer")
     is_raw = preparing.pop("prepare_counts", False)
     if regress and "covariates" in given:
@@ -43,7 +68,7 @@ def read_input(given: dict[str, Any], regress: bool) -> Input:
     reading = options_of(given, READING)
     # The flag is the solver's budget, and a low one is no reason to refuse a file.
     reading["max_memory_gb"] = max(Options.max_memory_gb, given.get("max_memory_gb", 0))
-    data = gradspca.read(given["input"], backed=not is_raw, **reading)
+    data = gradspca.read(path, backed=not is_raw, **reading)
     _attach_columns(data, given)
     if not is_raw:
         return Input(data, layer, {}, [])
@@ -72,6 +97,12 @@ def with_formulas(given: dict[str, Any]) -> dict[str, Any]:
 
 def describe_covariates(terms: pd.DataFrame) -> list[str]:
     """A line on how each was taken, as a file does not show whether batch 2 is a number."""
+    if "cohort" in terms:
+        lines = (
+            (name, describe_covariates(own.drop(columns="cohort")))
+            for name, own in terms.groupby("cohort", sort=False)
+        )
+        return [f"{name}: {line}" for name, own in lines for line in own]
     kinds = [
         f"{name} as {'a number' if own['is_number'].all() else counted(len(own), 'group')}"
         for name, own in terms.groupby("covariate", sort=False)
@@ -84,7 +115,9 @@ def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
     """Make each one that a flag names a column of `obs`, of the type that was asked for."""
     categorical = given.get("categorical", [])
     design = {x: flag for flag in _DESIGN for x in columns_named(given.get(flag, []))}
-    flags = design | {given[flag]: flag for flag in ("size_factors", "blocks") if flag in given}
+    flags = design | {
+        given[flag]: flag for flag in ("size_factors", "blocks", "cohorts") if flag in given
+    }
     columns = dict(data.obs.items())
     if "sample_sheet" in given:
         sheet = read_sample_sheet(given["sample_sheet"], data.obs_names)
@@ -94,6 +127,9 @@ def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
                 f"--sample-sheet needs --covariates, to say which of {list(columns)} to remove, "
                 f"or {'--traits' if given['command'] == 'modules' else '--size-factors'}."
             )
+    if len(given["input"]) > 1:
+        # Cohorts need not have the same columns, and the search names any that none has.
+        flags = {name: flag for name, flag in flags.items() if name in columns}
     if unknown := [name for name in flags if name not in columns]:
         remedy = f"Choose from {list(columns)}, with spaces between them"
         raise ValueError(
@@ -106,5 +142,6 @@ def _attach_columns(data: AnnData, given: dict[str, Any]) -> None:
             f"{'--traits or ' * (given['command'] == 'modules')}--protect."
         )
     # Donors serve as blocks without being named, and a test looks for them under any heading.
-    for name in columns if "traits" in given else [*flags, *donor_columns(pd.DataFrame(columns))]:
+    keeps_all = "traits" in given or len(given["input"]) > 1
+    for name in columns if keeps_all else [*flags, *donor_columns(pd.DataFrame(columns))]:
         data.obs[name] = as_groups(columns[name]) if name in categorical else columns[name]

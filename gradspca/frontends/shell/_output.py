@@ -11,6 +11,7 @@ from warnings import WarningMessage
 import matplotlib
 
 import gradspca
+from gradspca.data._cohorts import described
 from gradspca.frontends.shell._parser import COMMANDS
 from gradspca.reporting._identifiers import WITHHELD, without_identifiers
 
@@ -32,7 +33,7 @@ def require_writable(given: dict[str, Any]) -> Path:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise ValueError(f"Cannot write into {nearest}. Choose another folder with --out.")
-    sources = [given[x].resolve() for x in ("input", "sample_sheet", "gene_sets") if x in given]
+    sources = [path.resolve() for path in _sources(given)]
     for target in (folder / name for name in COMMANDS[given["command"]].files):
         if target.is_dir() or target.resolve() in sources:
             raise ValueError(f"The results would replace {target}. Choose another --out.")
@@ -49,7 +50,8 @@ def write_results(outcome: Outcome, given: dict[str, Any], caught: list[WarningM
         summary = {"gradspca": gradspca.__version__, **outcome.facts}
         summary["warnings"] = [str(item.message) for item in caught]
         if "identifiers" in given:
-            summary["input"] = str(given["input"])
+            first, *others = map(str, given["input"])
+            summary["input"] = [first, *others] if others else first
         else:
             _withhold_identifiers(summary, outcome.data, given)
         text = json.dumps(summary, indent=2, ensure_ascii=False)
@@ -67,18 +69,23 @@ def without_paths(text: str, given: dict[str, Any]) -> str:
     """Less the files that were given, whose names may be those of patients."""
     if "identifiers" in given:
         return text
-    for path in (str(given[x]) for x in ("input", "sample_sheet", "gene_sets") if x in given):
+    for path in map(str, _sources(given)):
         text = text.replace(path, WITHHELD)
     return text
 
 
+def _sources(given: dict[str, Any]) -> list[Path]:
+    return [*given["input"], *(given[x] for x in ("sample_sheet", "gene_sets") if x in given)]
+
+
 def _withhold_identifiers(summary: dict[str, Any], data: Any, given: dict[str, Any]) -> None:
-    harmless = {*data.var_names, *data.obs}
+    table = described(data)
+    harmless = {*table.genes, *table.sheet}
 
     def withheld(text: str) -> str:
-        return without_identifiers(without_paths(text, given), data.obs_names, harmless)
+        return without_identifiers(without_paths(text, given), table.samples, harmless)
 
     summary["warnings"] = list(map(withheld, summary["warnings"]))
-    for part in (summary, summary.get("prepare_counts", {})):
+    for part in (summary, summary.get("prepare_counts", {}), *summary.get("cohorts", [])):
         if "cautions" in part:
             part["cautions"] = withheld(part["cautions"])

@@ -115,7 +115,8 @@ COMMANDS = {
             "report": REPORTING,
         },
         "report.html modules.tsv members.tsv module_scores.tsv kme.tsv modules.gmt modules.zip "
-        "modules.png module_traits.tsv module_pathways.tsv",
+        "modules.png module_traits.tsv module_pathways.tsv module_cohorts.tsv "
+        "module_cohorts.png",
         "modules.json",
         "Lower --max-memory-gb, or search fewer genes.",
     ),
@@ -148,7 +149,11 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
-        own.add_argument("input", type=Path, help=_INPUTS)
+        if name == "modules":
+            several = f"{_INPUTS}. Several are cohorts, which take the names of their files"
+            own.add_argument("input", type=Path, nargs="+", help=several)
+        else:
+            own.add_argument("input", type=Path, nargs=1, help=_INPUTS)
         own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the output folder")
         own.add_argument(
             "--identifiers",

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from scipy.special import bdtrc, gammaln
 
 from gradspca._types import Floats, Indices, Mask
-from gradspca.modules._holding import LEAST_SHARE, Membership
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._members import Module, rows_of_weights
+from gradspca.modules.search._membership import LEAST_SHARE, Membership
 from gradspca.modules.search._null import Sets, spreads_of
 from gradspca.modules.search._pooled import AdjustedCohort, cohort_weights
 from gradspca.results._module_table import incidence
@@ -102,7 +102,7 @@ def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> tuple[pd.DataFrame, F
     # A gene that was measured and is silent does not hold.
     usable_share = sizes / has[:, cohort.places].sum(axis=1).clip(1)
     kme, (shares, heights, n_effective) = np.full(weights.shape, np.nan), np.zeros((3, len(sizes)))
-    for row in np.flatnonzero(sizes >= _FEWEST_PRESENT):
+    for row in np.flatnonzero(sizes >= _FEWEST_PRESENT).tolist():
         members, kme[row] = weights[[row]].indices, found.kme(row)
         shares[row] = found.share_held(row, members) * usable_share[row]
         heights[row], others = _height(kme[row, members]), np.delete(kme[row], members)[None]

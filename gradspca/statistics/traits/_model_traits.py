@@ -14,6 +14,7 @@ from gradspca.data._columns import is_number
 from gradspca.data._covariates import design_of, terms_of
 from gradspca.data._samples import group_rows
 from gradspca.statistics._significance import with_q
+from gradspca.statistics.traits._cohort_effects import COMBINED, with_heterogeneity
 from gradspca.statistics.traits._trait_model import fit_trait, usable_samples
 from gradspca.statistics.traits._trait_study import TraitStudy, read_trait_study
 
@@ -49,6 +50,10 @@ def model_traits(
     their blocks are used. `traits`, `covariates` and `blocks` each take names of columns, a
     formula, the path of a sample sheet, or the values.
 
+    For scores of several cohorts, each cohort has its own model too. The combined effect comes from
+    one model of all samples, in which each cohort has its own mean and covariates, so it allows for
+    donors who are in several. Those three arguments and `samples` may then be given by cohort.
+
     Args:
         scores: The result of `discover_modules` or of `module_scores`, or the `scores` of a fit.
             With `data`, any modules.
@@ -71,6 +76,10 @@ def model_traits(
         `p`; and Benjamini and Hochberg's `q` over all rows. A number has no
         level, and a date counts in days. What cannot be estimated is NaN, with a warning.
 
+        With cohorts, the rows whose `cohort` is "combined" come first. They also have the
+        `n_cohorts` with an estimate, the share `i2` of their spread that is beyond chance, and
+        `p_heterogeneity`. Each cohort's rows follow, with a `q` over those.
+
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
         >>> modules = gradspca.discover_modules(cells, n_modules=2)
@@ -84,12 +93,38 @@ def model_traits(
     with collect_warnings() as warnings:
         study = read_trait_study(scores, traits, data, samples, covariates, blocks)
         references = _references(study.traits, reference)
-        rows = [row for name in study.traits for row in _rows(study, name, references.get(name))]
-        table = _with_tests(pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES), confidence)
+        table = _effects(study, references, confidence)
         _warn_of_untested(table)
-    table = table.sort_values("p", kind="stable", ignore_index=True)
+        table = table.sort_values("p", kind="stable", ignore_index=True)
+        if study.cohorts is not None:
+            table = _with_cohorts(table, study, confidence)
     table.attrs = study.facts | {"confidence": confidence, "warnings": warnings}
     return table
+
+
+def _effects(study: TraitStudy, references: dict[Any, Any], confidence: float) -> pd.DataFrame:
+    rows = [row for name in study.traits for row in _rows(study, name, references.get(name))]
+    return _with_tests(pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES), confidence)
+
+
+def _with_cohorts(combined: pd.DataFrame, study: TraitStudy, confidence: float) -> pd.DataFrame:
+    """Followed by the rows of each cohort, for the contrasts that it has."""
+    assert study.cohorts is not None
+    groups, keys = group_rows(study.cohorts), ["module", "trait", "level", "reference"]
+    if COMBINED in groups:
+        raise ValueError(f"A cohort is called {COMBINED!r}, as the rows of all are. Rename it.")
+    references = dict(zip(combined["trait"], combined["reference"], strict=True))
+    parts = [
+        _effects(study.of_cohort(rows), references, confidence).assign(cohort=name)
+        for name, rows in groups.items()
+    ]
+    each = pd.concat(parts, ignore_index=True)
+    known, own = (pd.MultiIndex.from_frame(x[keys].astype(str)) for x in (combined, each))
+    rows = known.get_indexer(own)
+    order = np.argsort(rows, kind="stable")
+    each, rows = with_q(each.iloc[order[rows[order] >= 0]]), np.sort(rows[rows >= 0])
+    table = pd.concat([with_heterogeneity(combined, each, rows).assign(cohort=COMBINED), each])
+    return table[[*keys, "cohort", *table.columns.drop([*keys, "cohort"])]].reset_index(drop=True)
 
 
 def _references(frame: pd.DataFrame, reference: Any) -> dict[Any, Any]:

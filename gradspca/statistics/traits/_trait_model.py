@@ -5,6 +5,7 @@ import pandas as pd
 
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._blocks import MANY_ROWS
+from gradspca.data._cohort_record import by_cohort
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of
 from gradspca.data._study_record import join_columns
@@ -35,6 +36,8 @@ def fit_trait(
     """Some `contrasts` of the coefficients of the trait's `columns`, in the `used` samples."""
     given = study.covariates.drop(columns=[name], errors="ignore")
     adjusted = join_columns(study.scores.index, given, study.removed)[used]
+    if study.cohorts is not None and used.any():
+        adjusted = by_cohort(adjusted, study.cohorts[used])
     scores, blocks = study.scores.to_numpy(float)[np.ix_(used, modules)], study.blocks[used]
     found = Estimates(*np.full((4, contrasts.shape[1], len(modules)), np.nan))
     if len(columns) < 3 or not np.ptp(columns, axis=0).any():
@@ -62,7 +65,8 @@ def _replicates(
     firsts = np.unique(replicates, return_index=True)[1]
     if len(scores) < MANY_ROWS * len(firsts):
         return scores, columns, adjusted, blocks
-    is_fixed = (adjusted.to_numpy() == adjusted.to_numpy()[firsts][replicates]).all(axis=0)
+    arrays = (column.to_numpy() for _, column in adjusted.items())
+    is_fixed = np.array([(x == x[firsts][replicates]).all() for x in arrays], bool)
     varying = basis_of(adjusted.loc[:, ~is_fixed])
     means = [pd.DataFrame(x).groupby(replicates).mean().to_numpy() for x in (scores, varying)]
     within = scores - means[0][replicates], varying - means[1][replicates]

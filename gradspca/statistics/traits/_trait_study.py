@@ -1,6 +1,7 @@
 """From the arguments of a test of traits to its scores, traits, covariates and blocks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,13 +11,15 @@ from gradspca._messages import listed, term, warn
 from gradspca._types import Indices
 from gradspca.data._blocks import block_numbers, donor_columns, read_blocks
 from gradspca.data._checks import require_finite
+from gradspca.data._cohort_record import with_constants
+from gradspca.data._cohorts import described, gathered, warn_of_unknown
 from gradspca.data._columns import is_number
 from gradspca.data._covariates import basis_of, read_covariates
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._infer_study import depth_columns
 from gradspca.data._samples import column_names, given_columns, sample_frame, sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns, read_record
-from gradspca.data._table import STUDY, Table, as_table, open_table
+from gradspca.data._table import STUDY, as_table, open_table
 from gradspca.modules._module_scores import module_scores
 from gradspca.results._modules import Modules
 from gradspca.statistics._independence import require_independence
@@ -33,6 +36,7 @@ class TraitStudy:
         covariates: Those given. A trait among them is adjusted for the others.
         removed: Those that the preparation or the search took out, and the depth of cells.
         blocks: Each sample's, or -1 if it is unknown.
+        cohorts: Each sample's, if they were standardised apart.
         facts: What the result's `attrs` say of all this.
     """
 
@@ -41,17 +45,32 @@ class TraitStudy:
     covariates: pd.DataFrame
     removed: pd.DataFrame
     blocks: Indices
+    cohorts: pd.Series | None
     facts: dict[str, Any]
+
+    def of_cohort(self, rows: Indices) -> "TraitStudy":
+        """Alone. If all its samples are of one donor, they are all that there is to compare."""
+        names = ("scores", "traits", "covariates", "removed")
+        frames = {name: getattr(self, name).iloc[rows] for name in names}
+        blocks = self.blocks[rows]
+        if blocks.min() == blocks.max() >= 0:
+            blocks = np.arange(len(rows))
+        return replace(self, **frames, blocks=blocks, cohorts=None)
 
 
 def read_trait_study(
     scores: Any, traits: Any, data: Any, samples: Any, covariates: Any, blocks: Any
 ) -> TraitStudy:
     """The arguments are those of `model_traits`."""
-    data = None if data is None else open_table(data)
+    data = data if data is None or isinstance(data, Mapping) else open_table(data)
     values = _as_scores(scores, data)
     study = read_record(values.attrs.get(STUDY, "")).of_samples(values.index)
-    sheet = sheet_with(sheet_of(data, values.index), samples)
+    cohorts = study.cohort_labels
+    sheet = sheet_of(None if data is None else described(data), values.index)
+    sheet = sheet_with(sheet, gathered(samples, "samples", cohorts, sheet))
+    traits = gathered(traits, "traits", cohorts, sheet)
+    covariates = gathered(covariates, "covariates", cohorts, sheet)
+    blocks = gathered(blocks, "blocks", cohorts, sheet)
     names = column_names(traits, sheet)
     if names is None:
         table = given_columns(sheet, traits, "traits")
@@ -75,11 +94,15 @@ def read_trait_study(
         # As in limma's design, a formula may name what was removed only to adjust for it.
         frame = frame[[name for name in frame if name not in study.removed] or list(frame)]
     removed, depth = _removed(study, sheet, covariates is not None), depth_columns(study)
+    if cohorts is not None:
+        warn_of_unknown(given, cohorts)
+        given, removed = with_constants(given, cohorts), with_constants(removed, cohorts)
     if blocks is None and not units.shape[1]:
-        known = join_columns(sheet.index, given, removed, depth)
+        known = join_columns(sheet.index, given, removed, depth, study.cohorts)
         require_independence(values.to_numpy(float), frame, sheet, known)
         _warn_of_cells(study)
     frame = _testable(frame)
+    _refuse_between_cohorts(frame, cohorts)
     _refuse_explained(frame, removed)
     removed = join_columns(sheet.index, removed, depth)
     adjusted = [*map(str, given), *study.removed, *list(depth)[:1]]
@@ -89,13 +112,14 @@ def read_trait_study(
         "blocks": units.columns[0] if units.shape[1] else None,
         "n_blocks": len(np.setdiff1d(numbers, -1)) if units.shape[1] else None,
     }
-    return TraitStudy(values, frame, given, removed, numbers, facts)
+    facts |= {} if cohorts is None else {"cohorts": str(cohorts.name)}
+    return TraitStudy(values, frame, given, removed, numbers, cohorts, facts)
 
 
-def _as_scores(scores: Any, data: Table | None) -> pd.DataFrame:
+def _as_scores(scores: Any, data: Any) -> pd.DataFrame:
     """Samples by modules, which are scored in the data if there is any."""
     is_table = isinstance(scores, pd.DataFrame) and "module" not in scores
-    if data and len(data.genes) and not is_table:
+    if data and (isinstance(data, Mapping) or len(data.genes)) and not is_table:
         return module_scores(data, scores)
     if isinstance(scores, Modules):
         return scores.scores
@@ -119,7 +143,11 @@ def _left_to_test(
     if as_blocks:
         given_columns(sheet, blocks, "blocks")
     is_independent = isinstance(blocks, list | tuple) and not blocks
-    known = [*study.removed, *([] if is_independent else [*study.blocks, *donor_columns(table)])]
+    known = [
+        *study.removed,
+        *study.cohorts,
+        *([] if is_independent else [*study.blocks, *donor_columns(table)]),
+    ]
     names = [name for name in table if name not in [*as_covariates, *as_blocks]]
     # Blocks such as ["donor", "condition"] name the libraries, and then the second is the trait.
     beside = [name for name in as_blocks if len(as_blocks) > 1 and name in table]
@@ -157,6 +185,18 @@ def _testable(frame: pd.DataFrame) -> pd.DataFrame:
             "every sample. Convert numbers that are held as text."
         )
     return frame.drop(columns=ids)
+
+
+def _refuse_between_cohorts(traits: pd.DataFrame, cohorts: pd.Series | None) -> None:
+    for name, trait in traits.items() if cohorts is not None else []:
+        assert cohorts is not None
+        if trait.nunique() > 1 and trait.groupby(cohorts.array, observed=True).nunique().max() == 1:
+            raise ValueError(
+                f"The trait {name!r} cannot be tested: it varies only between the cohorts, and the "
+                "scores have the mean 0 in each. If the cohorts were measured alike, as patients "
+                "may be, pass the modules' lists of genes instead, with all samples as one table. "
+                "Or leave this trait out."
+            )
 
 
 def _refuse_explained(traits: pd.DataFrame, removed: pd.DataFrame) -> None:
