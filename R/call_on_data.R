@@ -1,27 +1,47 @@
 # Calls with data: each takes the Python function's name, and own_arguments().
 
 sample_arguments <- c(
-  "blocks", "covariates", "groups", "protect", "samples", "size_factors",
-  "strata", "traits"
+  "blocks", "cohorts", "covariates", "groups", "protect", "samples",
+  "size_factors", "strata", "traits"
 )
 
 # For the functions that fit `x`.
 call_on_data <- function(name, arguments) {
-  x <- arguments[["x"]]
-  arguments["assay.type"] <- list(choose_assay(x, arguments[["assay.type"]]))
-  values <- expression_matrix(x, arguments[["assay.type"]], lazily = TRUE)
-  arguments$subset_row <- I(row_mask(values, arguments[["subset_row"]]))
-  call_python(name, with_data(arguments, values))
+  read <- function(x, assay.type) {
+    assay <- choose_assay(x, assay.type)
+    list(values = expression_matrix(x, assay, lazily = TRUE), assay = assay)
+  }
+  if (is_plain_list(arguments[["x"]])) {
+    return(call_python(name, with_cohorts(arguments, read)))
+  }
+  part <- read(arguments[["x"]], arguments[["assay.type"]])
+  arguments["assay.type"] <- list(part$assay)
+  arguments$subset_row <- I(row_mask(part$values, arguments[["subset_row"]]))
+  call_python(name, with_data(arguments, part$values))
 }
 
 # For the functions that measure modules of any kind in `x`.
 call_on_modules <- function(name, arguments, as = "modules") {
   modules <- checked_modules(arguments[[as]])
-  values <- module_values(modules, arguments[["x"]], arguments[["assay.type"]])
   arguments[[as]] <- as_module_set(modules)
+  read <- function(x, assay.type) {
+    values <- module_values(modules, x, assay.type)
+    list(values = values, genes = offered_genes(values, modules))
+  }
+  if (is_plain_list(arguments[["x"]])) {
+    return(call_python(name, with_cohorts(arguments, read)))
+  }
+  part <- read(arguments[["x"]], arguments[["assay.type"]])
   arguments$assay.type <- NULL
-  genes <- offered_genes(values, modules)
-  call_python(name, with_data(arguments, values, genes))
+  call_python(name, with_data(arguments, part$values, part$genes))
+}
+
+# For `scores` that are at hand, which need only the sample table of `x`. That
+# may list more samples, or in another order.
+with_samples <- function(arguments, scores) {
+  read <- function(x, ...) list(values = samples_of(scores, x))
+  if (is_plain_list(arguments[["x"]])) with_cohorts(arguments, read) else
+    with_data(arguments, read(arguments[["x"]])$values)
 }
 
 # Puts the `values` in place of their container `x`, with all that it says of
@@ -80,6 +100,9 @@ sample_argument <- function(values, argument, sheet, n_samples) {
   }
   if (length(values) == 0) {
     return(if (!is.null(values)) list())
+  }
+  if (is_by_cohort(values, n_samples)) {
+    return(lapply(values, sample_argument, argument, list(), n_samples))
   }
   if (are_column_names(values, sheet, n_samples)) {
     # A matrix in one column, as from poly(), becomes several.

@@ -1,7 +1,7 @@
 #' Which modules are tighter in one group?
 #'
 #' Tests whether each module's genes are more correlated in one group than in
-#' another. Nothing is refitted. The modules must come from both groups together
+#' another. Nothing is refitted. The modules must come from all groups together
 #' or from other samples: those of one group are tighter there by choice, and
 #' get no p-value. A difference in the genes' means does not count here;
 #' [model_traits()] tests that. Nor does one in the depth of sequencing: the
@@ -11,11 +11,11 @@
 #' @param x Values on a log scale: anything that [fit()] takes.
 #' @param groups What to compare. Like `strata` and `blocks`, the name of a
 #'   column in `colData`, or a label for each sample.
-#' @param levels The two groups to compare, in order, if there are more.
+#' @param levels The groups to compare, two or more, in order. By default all.
 #' @param strata Labels are shuffled within these, such as regions, batches or
 #'   the pairs of a design.
 #' @param blocks Samples with one label, such as a donor's, move together, or if
-#'   they are of both groups, swap. By default as for [model_traits()].
+#'   they are of several groups, swap. By default as for [model_traits()].
 #' @param n_permutations The number of shuffles. `p` is at least 1 / (1 + this).
 #' @param random_state Seeds the shuffles. R's own seed is not used.
 #'
@@ -24,7 +24,9 @@
 #'   the `effect`, which is the second less the first; the group that it is
 #'   `tighter_in`; the two-sided `p`; and Benjamini and Hochberg's `q`. The
 #'   attribute `about` has the `levels`, and keeps the settings and warnings for
-#'   [report()].
+#'   [report()]. Three or more groups have the columns `in_a`, `in_b` and so on
+#'   for the first two, and the test is of any difference among them. The
+#'   `effect` is then the tightest less the loosest, named as `looser_in`.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:600, ]

@@ -6,12 +6,22 @@
 #' independent. Its members are chosen by regression, and its core is a sparse
 #' component with a certificate.
 #'
+#' Several cohorts are each standardised on their own, and searched together for
+#' the modules that they share. They may differ in size, platform and genes,
+#' which are matched by name. `covariates`, `blocks`, `samples`, `assay.type`
+#' and `subset_row` may then be lists that are named by cohort.
+#'
 #' @inheritParams fit
 #' @param x Values on a log scale, such as those of [prepare_counts()]: a
 #'   SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat object, or a
-#'   dense, sparse or delayed matrix with genes in rows.
+#'   dense, sparse or delayed matrix with genes in rows. Or a named list of
+#'   such cohorts.
 #' @param n_modules Keep at most so many. They are the first of those found
 #'   without a cap.
+#' @param cohorts What divides one table into cohorts, such as the patients of
+#'   cells: the name of a column in `colData`, or a label for each sample.
+#' @param min_cohorts In how many cohorts a module must hold. By default in half
+#'   of them, and in two. With 1, each cohort's own modules are given too.
 #' @param covariates What to remove from every gene first, such as the batch:
 #'   names of columns in `colData`, a formula such as `~ batch + age`, the path
 #'   of a sample sheet, or a data frame or vector with a row for each sample.
@@ -53,6 +63,11 @@
 #'   genes' that it explains. `lambda`, `objective`, `dual_bound` and `gap`
 #'   belong to the core's problem. `few_samples` is `TRUE` if at most three
 #'   samples hold over half of the score's variance, beyond chance.
+#' * For several cohorts: their names as `cohorts`, `min_cohorts`, and in the
+#'   `table`, the `n_cohorts` that each module holds in. `by_cohort` is modules
+#'   by cohorts, with the mean correlation of a module's genes there.
+#'   `cohort_table` has a row for each pair, also with the `n_samples`, the
+#'   genes `present`, the `share_held` and whether the module `holds`.
 #' * `n_modules`, and `stopped`: why there are no more.
 #' * `certifies`, `tol` and `converged`: the problem that each gap belongs to,
 #'   the gap that was asked for, and whether all are within it.
@@ -65,16 +80,17 @@
 #' * `random_state`, and `cautions`: the warnings, one on each line.
 #' * `assay.type`: the assay that was read, if any.
 #'
-#' @seealso [plot_modules()], [enrich()], [hub_genes()], [model_traits()],
-#'   [preservation()], [compare_modules()], [merge_modules()], [report()],
-#'   [save_modules()] and [runModules()].
+#' @seealso [plot_modules()], [plot_cohorts()], [enrich()], [hub_genes()],
+#'   [model_traits()], [preservation()], [compare_modules()], [merge_modules()],
+#'   [report()], [save_modules()] and [runModules()].
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- discover_modules(myoblasts()[1:600, ])
 #' modules
 #' head(modules$genes$M1)
 #' @export
-discover_modules <- function(x, n_modules = NULL, ..., covariates = NULL,
+discover_modules <- function(x, n_modules = NULL, ..., cohorts = NULL,
+                             min_cohorts = NULL, covariates = NULL,
                              blocks = NULL, samples = NULL,
                              remove_depth = TRUE, check_input = TRUE,
                              correlation = "pearson", missing = "refuse",

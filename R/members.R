@@ -99,7 +99,8 @@ source_of <- function(result, n_modules) {
   scores <- result[[if (is_modules(result)) "scores" else "x"]]
   settings <- c(
     "lambda", "solver", "nonnegative", "deflate", "tighten", "tol", "gap",
-    "random_state", "cautions", "check_input", "remove_depth", "study"
+    "random_state", "cautions", "check_input", "remove_depth", "study",
+    "min_cohorts"
   )
   marking <- if (is_modules(result)) ncol(scores) else 1
   list(

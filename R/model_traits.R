@@ -13,6 +13,12 @@
 #' values. Rows are matched by their names, or by a column that holds the
 #' samples' names.
 #'
+#' For scores of several cohorts, each cohort has its own model too. The
+#' combined effect comes from one model of all samples, in which each cohort has
+#' its own mean and covariates, so it allows for donors who are in several.
+#' Those three arguments and `samples` may then be lists that are named by
+#' cohort. [plot_forest()] draws the result.
+#'
 #' `associate_traits()` makes one test for each module and trait, in the same
 #' model. Of more than two groups, each is compared with the mean of all, and
 #' Simes's rule makes one p-value of those.
@@ -43,6 +49,11 @@
 #'   number has no level, and a date counts in days. What cannot be estimated is
 #'   NaN, with a warning. The attribute `about` keeps the settings and warnings
 #'   for [report()].
+#'
+#'   With cohorts, the rows whose `cohort` is "combined" come first. They also
+#'   have the `n_cohorts` with an estimate, the share `i2` of their spread that
+#'   is beyond chance, and `p_heterogeneity`. Each cohort's rows follow, with a
+#'   `q` over those.
 #'
 #'   `associate_traits()` gives a row for each `module` and `trait`: the `n`
 #'   samples used; their plain correlation `r`, which for groups is the root of
@@ -89,7 +100,7 @@ call_on_traits <- function(name, arguments) {
       "what to score them in as x."
     )
   }
-  call_python(name, with_data(arguments, samples_of(scores, x)))
+  call_python(name, with_samples(arguments, scores))
 }
 
 reference_levels <- function(reference) {

@@ -6,6 +6,7 @@
 #' with a warning, and so are missing values.
 #'
 #' @inheritParams fit
+#' @inheritParams predict.gradspca_modules
 #' @param modules The result of [discover_modules()] or [find_modules()], a data
 #'   frame with the columns `gene` and `module`, WGCNA's result or its labels
 #'   named by gene, or a named list of genes.
@@ -20,7 +21,8 @@
 #' cells <- myoblasts()
 #' head(module_scores(cells, list(mitosis = c("CDK1", "CCNB1", "TOP2A"))))
 #' @export
-module_scores <- function(x, modules, assay.type = NULL, covariates = NULL) {
+module_scores <- function(x, modules, assay.type = NULL, covariates = NULL,
+                          new_cohort = FALSE, cohorts = NULL) {
   scores <- scores_in(own_arguments())
   values <- without_study(scores)
   if (anyDuplicated(rownames(values))) rownames(values) <- NULL

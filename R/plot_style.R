@@ -16,6 +16,23 @@ figure <- function(data, ...) {
     )
 }
 
+# A heat map whose cells have a `text` in an `ink`.
+written_tiles <- function(fill) {
+  list(
+    ggplot2::geom_tile(ggplot2::aes(fill = {{ fill }}), colour = "white"),
+    ggplot2::geom_text(
+      ggplot2::aes(label = .data$text, colour = .data$ink), size = 2.8
+    ),
+    ggplot2::scale_colour_identity(),
+    ggplot2::scale_x_discrete(guide = ggplot2::guide_axis(angle = 45)),
+    ggplot2::labs(x = NULL, y = NULL),
+    ggplot2::theme(
+      axis.line = ggplot2::element_blank(),
+      axis.ticks = ggplot2::element_blank()
+    )
+  )
+}
+
 # Keeps the order in which values first appear.
 in_order <- function(values) factor(values, unique(values))
 

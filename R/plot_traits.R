@@ -4,7 +4,8 @@
 #' 0.05.
 #'
 #' @param result That of [model_traits()], which has a column for each contrast,
-#'   or of [associate_traits()], whose `r` for groups has no sign.
+#'   or of [associate_traits()], whose `r` for groups has no sign. Of several
+#'   cohorts, the combined effects are drawn.
 #' @param select The modules to draw, by name or position. By default all.
 #'
 #' @return A ggplot.
@@ -23,6 +24,9 @@ plot_traits <- function(result, select = NULL) {
   if (nrow(result) == 0) {
     abort("There is nothing to draw, as the table has no rows.")
   }
+  if ("cohort" %in% names(result)) {
+    result <- result[result$cohort == "combined", ]
+  }
   names <- unique(as.character(result$module))
   # As text, M10 would come before M2.
   names <- names[order(sub("[0-9]+$", "", names), nchar(names), names)]
@@ -37,22 +41,13 @@ plot_traits <- function(result, select = NULL) {
   cells$text <- ifelse(is.na(cells$r), "", sprintf("%.2f%s", cells$r, star))
   cells$ink <- ifelse(abs(cells$r) > 0.6 & !is.na(cells$r), "white", "black")
   figure(cells, .data$contrast, .data$module) +
-    ggplot2::geom_tile(ggplot2::aes(fill = .data$r), colour = "white") +
-    ggplot2::geom_text(
-      ggplot2::aes(label = .data$text, colour = .data$ink), size = 2.8
-    ) +
-    ggplot2::scale_colour_identity() +
+    written_tiles(.data$r) +
     ggplot2::scale_fill_distiller(
       palette = "RdBu", limits = c(-1, 1), na.value = "white"
     ) +
-    ggplot2::scale_x_discrete(guide = ggplot2::guide_axis(angle = 45)) +
     ggplot2::labs(
-      x = NULL, y = NULL, subtitle = "* q at most 0.05",
+      subtitle = "* q at most 0.05",
       fill = if ("estimate" %in% names(result)) "Partial r" else "r"
-    ) +
-    ggplot2::theme(
-      axis.line = ggplot2::element_blank(),
-      axis.ticks = ggplot2::element_blank()
     )
 }
 

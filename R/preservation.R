@@ -1,10 +1,14 @@
 #' Are the modules there in other samples?
 #'
-#' Tests whether each module's genes are correlated in another cohort or on
-#' another platform. The statistic is their mean correlation, signed as their
-#' weights are. It is compared with that of random genes that follow the new
-#' data's main factor as much as they do, since such a factor makes any genes
-#' correlated. The samples are not shuffled, so they may repeat a donor.
+#' Tests whether each module is still a module in another cohort or on another
+#' platform. It is `preserved` if its genes are more correlated than random
+#' ones, most of them hold, they have not split in two, and its hubs have not
+#' become its weakest members.
+#'
+#' The first is a test of their mean correlation, signed as their weights are.
+#' It is compared with that of random genes that follow the new data's main
+#' factor as much as they do, since such a factor makes any genes correlated.
+#' The samples are not shuffled, so they may repeat a donor.
 #'
 #' Samples that the search has seen are left out, since the genes are correlated
 #' there by choice. If there are no others, there is no test. The depth of
@@ -28,9 +32,13 @@
 #'   `absent`, where constant ones count as absent; their mean `correlation`;
 #'   that `expected` of random genes; the `effect`, which is the difference;
 #'   `z`, the effect in deviations of the draws; the one-sided `p`; and
-#'   Benjamini and Hochberg's `q`. A small `q` means that the module is
-#'   preserved. The attribute `about` keeps the settings and warnings for
-#'   [report()].
+#'   Benjamini and Hochberg's `q`. Then come `share_held`, the share of members
+#'   that follow the rest more closely than 80% of other genes do, beyond
+#'   chance; `cohesion`, the correlation between what drives its two most
+#'   different parts, which is near 1 for one module; `hub_correlation`, that of
+#'   the members' kME or weights with their kME here; `preserved`; and if it is
+#'   not, the `reason`. The attribute `about` keeps the settings and warnings
+#'   for [report()].
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:600, ]

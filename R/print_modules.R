@@ -23,6 +23,7 @@ print.gradspca_modules <- function(x, n = 30, ...) {
   removed <- c(x$covariates, intersect("log depth", x$terms$covariate))
   searched <- paste0(
     counted(sum(x$fitted), "gene"), " in ", counted(nrow(x$scores), "sample"),
+    if (length(x[["cohorts"]]) > 0) paste(" of", length(x$cohorts), "cohorts"),
     if (length(removed) > 0) ", after removing ", toString(removed)
   )
   if (x$n_modules == 0) {
@@ -52,16 +53,20 @@ module_lines <- function(table, n) {
   shown <- utils::head(table, n)
   # Saved modules may lack these.
   shown[setdiff(c("stability", "family"), names(shown))] <- NaN
+  counts <- if (is.null(shown$n_cohorts)) "" else
+    sprintf("%9s", c("cohorts", shown$n_cohorts))
+  counts <- rep_len(counts, nrow(shown) + 1)
   c(
     sprintf(
-      "%5s%6s  stability  strength (null)  variance  family  hubs", "", "genes"
+      "%5s%6s%s  stability  strength (null)  variance  family  hubs", "",
+      "genes", counts[1]
     ),
     sprintf(
-      "%-5s%6s  %9.2f  %8.2f (%.2f)  %7.2f%%  %-6s  %s",
+      "%-5s%6s%s  %9.2f  %8.2f (%.2f)  %7.2f%%  %-6s  %s",
       paste0(rownames(shown), ifelse(shown$few_samples, "*", "")),
-      format(shown$size, big.mark = ","), shown$stability, shown$strength,
-      shown$null_strength, 100 * shown$variance_explained, shown$family,
-      shown$hubs
+      format(shown$size, big.mark = ","), counts[-1], shown$stability,
+      shown$strength, shown$null_strength, 100 * shown$variance_explained,
+      shown$family, shown$hubs
     ),
     if (n < nrow(table)) {
       sprintf("... and %d more, in the table", nrow(table) - n)

@@ -55,11 +55,9 @@ report <- function(modules, path, ..., x = NULL, groups = NULL, traits = NULL,
   arguments <- own_arguments()
   name <- adapter("write_report")
   if (is_modules(modules) || is.null(x)) {
-    # Modules with scores of their own need only the sample table of `x`, which
-    # may list more samples, or in another order.
     arguments[c("modules", "assay.type")] <- list(as_module_set(modules), NULL)
     scores <- if (is_modules(modules)) modules$scores else data.frame()
-    arguments <- with_data(arguments, samples_of(scores, x))
+    arguments <- with_samples(arguments, scores)
     if (!is_modules(modules)) arguments$x <- NULL
     call_python(name, arguments)
   } else {
@@ -83,6 +81,12 @@ as_stability <- function(stability) {
 gene_names <- function(rename, x) {
   if (length(rename) != 1 || !is.null(names(rename))) {
     return(rename)
+  }
+  if (is_plain_list(x)) {
+    names <- unlist(lapply(unname(x), function(own) {
+      as_text(gene_names(rename, own))
+    }))
+    return(names[!duplicated(names(names))])
   }
   columns <- parts_of(x)$genes
   if (!rename %in% names(columns)) {

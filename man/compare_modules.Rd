@@ -29,13 +29,13 @@ column in \code{colData}, or a label for each sample.}
 
 \item{...}{Must be empty.}
 
-\item{levels}{The two groups to compare, in order, if there are more.}
+\item{levels}{The groups to compare, two or more, in order. By default all.}
 
 \item{strata}{Labels are shuffled within these, such as regions, batches or
 the pairs of a design.}
 
 \item{blocks}{Samples with one label, such as a donor's, move together, or if
-they are of both groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
+they are of several groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
 
 \item{covariates}{What to remove from every gene of \code{x} first, as for
 \code{\link[=discover_modules]{discover_modules()}}. By default, those that the search
@@ -56,11 +56,13 @@ A data frame with a row for each \code{module}: its genes \code{present} and
 the \code{effect}, which is the second less the first; the group that it is
 \code{tighter_in}; the two-sided \code{p}; and Benjamini and Hochberg's \code{q}. The
 attribute \code{about} has the \code{levels}, and keeps the settings and warnings for
-\code{\link[=report]{report()}}.
+\code{\link[=report]{report()}}. Three or more groups have the columns \code{in_a}, \code{in_b} and so on
+for the first two, and the test is of any difference among them. The
+\code{effect} is then the tightest less the loosest, named as \code{looser_in}.
 }
 \description{
 Tests whether each module's genes are more correlated in one group than in
-another. Nothing is refitted. The modules must come from both groups together
+another. Nothing is refitted. The modules must come from all groups together
 or from other samples: those of one group are tighter there by choice, and
 get no p-value. A difference in the genes' means does not count here;
 \code{\link[=model_traits]{model_traits()}} tests that. Nor does one in the depth of sequencing: the

@@ -8,6 +8,8 @@ discover_modules(
   x,
   n_modules = NULL,
   ...,
+  cohorts = NULL,
+  min_cohorts = NULL,
   covariates = NULL,
   blocks = NULL,
   samples = NULL,
@@ -27,12 +29,19 @@ discover_modules(
 \arguments{
 \item{x}{Values on a log scale, such as those of \code{\link[=prepare_counts]{prepare_counts()}}: a
 SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat object, or a
-dense, sparse or delayed matrix with genes in rows.}
+dense, sparse or delayed matrix with genes in rows. Or a named list of
+such cohorts.}
 
 \item{n_modules}{Keep at most so many. They are the first of those found
 without a cap.}
 
 \item{...}{Must be empty, so that a misspelt argument is an error.}
+
+\item{cohorts}{What divides one table into cohorts, such as the patients of
+cells: the name of a column in \code{colData}, or a label for each sample.}
+
+\item{min_cohorts}{In how many cohorts a module must hold. By default in half
+of them, and in two. With 1, each cohort's own modules are given too.}
 
 \item{covariates}{What to remove from every gene first, such as the batch:
 names of columns in \code{colData}, a formula such as \code{~ batch + age}, the path
@@ -105,6 +114,11 @@ the score adds to those before it, and \code{coherence} the share of its own
 genes' that it explains. \code{lambda}, \code{objective}, \code{dual_bound} and \code{gap}
 belong to the core's problem. \code{few_samples} is \code{TRUE} if at most three
 samples hold over half of the score's variance, beyond chance.
+\item For several cohorts: their names as \code{cohorts}, \code{min_cohorts}, and in the
+\code{table}, the \code{n_cohorts} that each module holds in. \code{by_cohort} is modules
+by cohorts, with the mean correlation of a module's genes there.
+\code{cohort_table} has a row for each pair, also with the \code{n_samples}, the
+genes \code{present}, the \code{share_held} and whether the module \code{holds}.
 \item \code{n_modules}, and \code{stopped}: why there are no more.
 \item \code{certifies}, \code{tol} and \code{converged}: the problem that each gap belongs to,
 the gap that was asked for, and whether all are within it.
@@ -125,6 +139,12 @@ A group is kept if noise could not give it, whether or not the samples are
 independent. Its members are chosen by regression, and its core is a sparse
 component with a certificate.
 }
+\details{
+Several cohorts are each standardised on their own, and searched together for
+the modules that they share. They may differ in size, platform and genes,
+which are matched by name. \code{covariates}, \code{blocks}, \code{samples}, \code{assay.type}
+and \code{subset_row} may then be lists that are named by cohort.
+}
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 modules <- discover_modules(myoblasts()[1:600, ])
@@ -133,7 +153,7 @@ head(modules$genes$M1)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=plot_modules]{plot_modules()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=hub_genes]{hub_genes()}}, \code{\link[=model_traits]{model_traits()}},
-\code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=merge_modules]{merge_modules()}}, \code{\link[=report]{report()}},
-\code{\link[=save_modules]{save_modules()}} and \code{\link[=runModules]{runModules()}}.
+\code{\link[=plot_modules]{plot_modules()}}, \code{\link[=plot_cohorts]{plot_cohorts()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=hub_genes]{hub_genes()}},
+\code{\link[=model_traits]{model_traits()}}, \code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=merge_modules]{merge_modules()}},
+\code{\link[=report]{report()}}, \code{\link[=save_modules]{save_modules()}} and \code{\link[=runModules]{runModules()}}.
 }

@@ -64,6 +64,11 @@ number has no level, and a date counts in days. What cannot be estimated is
 NaN, with a warning. The attribute \code{about} keeps the settings and warnings
 for \code{\link[=report]{report()}}.
 
+With cohorts, the rows whose \code{cohort} is "combined" come first. They also
+have the \code{n_cohorts} with an estimate, the share \code{i2} of their spread that
+is beyond chance, and \code{p_heterogeneity}. Each cohort's rows follow, with a
+\code{q} over those.
+
 \code{associate_traits()} gives a row for each \code{module} and \code{trait}: the \code{n}
 samples used; their plain correlation \code{r}, which for groups is the root of
 the share of variance between them; the group with the \code{highest} mean; \code{p};
@@ -83,6 +88,12 @@ named again, and their blocks are used. \code{traits}, \code{covariates} and \co
 each take names of columns, a formula, the path of a sample sheet, or the
 values. Rows are matched by their names, or by a column that holds the
 samples' names.
+
+For scores of several cohorts, each cohort has its own model too. The
+combined effect comes from one model of all samples, in which each cohort has
+its own mean and covariates, so it allows for donors who are in several.
+Those three arguments and \code{samples} may then be lists that are named by
+cohort. \code{\link[=plot_forest]{plot_forest()}} draws the result.
 
 \code{associate_traits()} makes one test for each module and trait, in the same
 model. Of more than two groups, each is compared with the mean of all, and

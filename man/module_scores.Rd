@@ -4,7 +4,14 @@
 \alias{module_scores}
 \title{Modules in samples}
 \usage{
-module_scores(x, modules, assay.type = NULL, covariates = NULL)
+module_scores(
+  x,
+  modules,
+  assay.type = NULL,
+  covariates = NULL,
+  new_cohort = FALSE,
+  cohorts = NULL
+)
 }
 \arguments{
 \item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
@@ -20,6 +27,14 @@ named by gene, or a named list of genes.}
 \item{covariates}{For the result of \code{discover_modules()}, the samples' values
 of those that it removed; by default from \code{colData}. For other modules,
 what to remove from every gene.}
+
+\item{new_cohort}{Whether to standardise the genes within the new data, and
+fit its \code{covariates} there, which may be any. That removes another
+laboratory's or platform's offsets, and the scores have the mean 0. It is
+always done for modules of several cohorts, and for a list of several.}
+
+\item{cohorts}{What divides one table into cohorts, as for
+\code{\link[=discover_modules]{discover_modules()}}. By default, the column that divided the searched one.}
 }
 \value{
 A data frame of samples by modules.

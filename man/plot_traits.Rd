@@ -8,7 +8,8 @@ plot_traits(result, select = NULL)
 }
 \arguments{
 \item{result}{That of \code{\link[=model_traits]{model_traits()}}, which has a column for each contrast,
-or of \code{\link[=associate_traits]{associate_traits()}}, whose \code{r} for groups has no sign.}
+or of \code{\link[=associate_traits]{associate_traits()}}, whose \code{r} for groups has no sign. Of several
+cohorts, the combined effects are drawn.}
 
 \item{select}{The modules to draw, by name or position. By default all.}
 }

@@ -4,7 +4,15 @@
 \alias{predict.gradspca_modules}
 \title{Module scores of new samples}
 \usage{
-\method{predict}{gradspca_modules}(object, newdata, ..., covariates = NULL, assay.type = NULL)
+\method{predict}{gradspca_modules}(
+  object,
+  newdata,
+  ...,
+  covariates = NULL,
+  assay.type = NULL,
+  new_cohort = FALSE,
+  cohorts = NULL
+)
 }
 \arguments{
 \item{object}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
@@ -22,6 +30,14 @@ samples those of the search. Their effects are not fitted again, and
 
 \item{assay.type}{The assay of \code{newdata}. By default, the one that was
 fitted.}
+
+\item{new_cohort}{Whether to standardise the genes within the new data, and
+fit its \code{covariates} there, which may be any. That removes another
+laboratory's or platform's offsets, and the scores have the mean 0. It is
+always done for modules of several cohorts, and for a list of several.}
+
+\item{cohorts}{What divides one table into cohorts, as for
+\code{\link[=discover_modules]{discover_modules()}}. By default, the column that divided the searched one.}
 }
 \value{
 A matrix of samples by modules. Its attribute \code{coverage} is a data

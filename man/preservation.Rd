@@ -42,18 +42,26 @@ A data frame with a row for each \code{module}: its genes \code{present} and
 \code{absent}, where constant ones count as absent; their mean \code{correlation};
 that \code{expected} of random genes; the \code{effect}, which is the difference;
 \code{z}, the effect in deviations of the draws; the one-sided \code{p}; and
-Benjamini and Hochberg's \code{q}. A small \code{q} means that the module is
-preserved. The attribute \code{about} keeps the settings and warnings for
-\code{\link[=report]{report()}}.
+Benjamini and Hochberg's \code{q}. Then come \code{share_held}, the share of members
+that follow the rest more closely than 80\% of other genes do, beyond
+chance; \code{cohesion}, the correlation between what drives its two most
+different parts, which is near 1 for one module; \code{hub_correlation}, that of
+the members' kME or weights with their kME here; \code{preserved}; and if it is
+not, the \code{reason}. The attribute \code{about} keeps the settings and warnings
+for \code{\link[=report]{report()}}.
 }
 \description{
-Tests whether each module's genes are correlated in another cohort or on
-another platform. The statistic is their mean correlation, signed as their
-weights are. It is compared with that of random genes that follow the new
-data's main factor as much as they do, since such a factor makes any genes
-correlated. The samples are not shuffled, so they may repeat a donor.
+Tests whether each module is still a module in another cohort or on another
+platform. It is \code{preserved} if its genes are more correlated than random
+ones, most of them hold, they have not split in two, and its hubs have not
+become its weakest members.
 }
 \details{
+The first is a test of their mean correlation, signed as their weights are.
+It is compared with that of random genes that follow the new data's main
+factor as much as they do, since such a factor makes any genes correlated.
+The samples are not shuffled, so they may repeat a donor.
+
 Samples that the search has seen are left out, since the genes are correlated
 there by choice. If there are no others, there is no test. The depth of
 single cells is removed.

@@ -21,6 +21,15 @@ def sdp_optimum(S, d, lam):
         return problem.solve(solver=cp.CLARABEL) * unit
 
 
+def nonnegative_optimum(S, d, lam):
+    unit, X = np.abs(S).max(), cp.Variable(S.shape, PSD=True)
+    objective = cp.Maximize(cp.sum(cp.multiply((S - lam) / unit, X)))
+    problem = cp.Problem(objective, [np.eye(len(S)) - X >> 0, cp.trace(X) == d, X >= 0])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        return problem.solve(solver=cp.CLARABEL) * unit
+
+
 def value_at(S, lam, factor):
     X = factor @ factor.T
     return (S * X).sum() - lam * np.abs(X).sum()

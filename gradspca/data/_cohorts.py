@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -240,7 +240,8 @@ def _sample_names(tables: dict[str, Table]) -> pd.Index:
     """Their own, or if two cohorts use one name, each after that of its cohort, as "a:S1"."""
     first, *others = (table.samples for table in tables.values())
     if first.unique().append([x.unique() for x in others]).map(str).is_unique:
-        return cast(pd.Index, first.append(others))
+        names: pd.Index = first.append(others)
+        return names
     return pd.Index([f"{name}:{x}" for name, table in tables.items() for x in table.samples])
 
 

@@ -1,9 +1,7 @@
 """The problem with X >= 0 in every entry, against an interior-point solver and dense algebra."""
 
-import warnings
 from functools import cache
 
-import cvxpy as cp
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -19,20 +17,18 @@ from gradspca.solvers._solve import solve
 from gradspca.solvers.default import _solver
 from gradspca.solvers.default._dual_matrix import DualMatrix
 from tests.covariance.test_screen import operator
-from tests.oracles import assert_in_fantope, assert_same_fit, gene_sets, sdp_optimum, value_at
+from tests.oracles import (
+    assert_in_fantope,
+    assert_same_fit,
+    gene_sets,
+    nonnegative_optimum,
+    sdp_optimum,
+    value_at,
+)
 from tests.synthetic import modules
 
 pytestmark = pytest.mark.usefixtures("quiet")
 BOX = Box(nonnegative=True)
-
-
-def nonnegative_optimum(S, d, lam):
-    unit, X = np.abs(S).max(), cp.Variable(S.shape, PSD=True)
-    objective = cp.Maximize(cp.sum(cp.multiply((S - lam) / unit, X)))
-    problem = cp.Problem(objective, [np.eye(len(S)) - X >> 0, cp.trace(X) == d, X >= 0])
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        return problem.solve(solver=cp.CLARABEL) * unit
 
 
 def opposed(n, p, sizes, seed, **options):

@@ -92,6 +92,8 @@ def _result(result: Fit | Modules) -> dict[str, Any]:
         kind, weights = "modules", result.weights
         record["certifies"] = re.sub(r"\blam\b", term("lam"), result.certifies)
         record["covariates"] = result.covariates
+        if result.cohorts:
+            record |= {"cohorts": result.cohorts, "by_cohort": result.by_cohort}
     labels = {"genes": _names(weights.index), "samples": _names(scores.index)}
     labels |= dict.fromkeys(["components", "modules"], weights.columns.array)
     return _kind(

@@ -99,7 +99,8 @@ def read_trait_study(
         given, removed = with_constants(given, cohorts), with_constants(removed, cohorts)
     if blocks is None and not units.shape[1]:
         known = join_columns(sheet.index, given, removed, depth, study.cohorts)
-        require_independence(values.to_numpy(float), frame, sheet, known)
+        others = sheet.drop(columns=study.cohorts.columns, errors="ignore")
+        require_independence(values.to_numpy(float), frame, others, known)
         _warn_of_cells(study)
     frame = _testable(frame)
     _refuse_between_cohorts(frame, cohorts)

@@ -1,0 +1,76 @@
+#' Figures of several cohorts
+#'
+#' `plot_cohorts()` draws modules by cohorts, coloured by the mean correlation
+#' of their genes there. A cross marks a cohort in which a module does not hold.
+#' `plot_forest()` draws each cohort's effect with its interval above the
+#' combined one, in a panel for each contrast. It needs Python.
+#'
+#' @param modules The result of [discover_modules()] for several cohorts.
+#' @param effects The result of [model_traits()] for such modules.
+#' @param select The modules to draw, by name. By default all, or in a forest
+#'   plot the six rows with the smallest `p`.
+#' @param trait The one to draw. By default all.
+#'
+#' @return A ggplot.
+#'
+#' @examplesIf is_ready("SummarizedExperiment")
+#' cells <- myoblasts()[1:600, ]
+#' modules <- discover_modules(list(a = cells[, c(TRUE, FALSE)],
+#'                                  b = cells[, c(FALSE, TRUE)]))
+#' plot_cohorts(modules)
+#' plot_forest(model_traits(modules, "medium", x = cells), select = "M2")
+#' @export
+plot_cohorts <- function(modules, select = NULL) {
+  require_result(modules, "gradspca_modules", "discover_modules")
+  cells <- modules[["cohort_table"]]
+  if (is.null(cells)) {
+    abort(
+      "These modules come from one cohort. Pass several to the search, or ",
+      "name the column that divides the samples as cohorts."
+    )
+  }
+  require_some(modules)
+  genes <- modules$genes[chosen(select, names(modules$genes))]
+  hubs <- vapply(genes, function(own) toString(utils::head(own, 3), 40), "")
+  cells <- cells[cells$module %in% names(genes), ]
+  cells$module <- factor(
+    cells$module, rev(names(genes)), rev(paste0(hubs, "  ", names(genes)))
+  )
+  cells$cohort <- in_order(cells$cohort)
+  is_written <- nlevels(cells$cohort) <= 12 & !is.na(cells$correlation)
+  cells$text <- trimws(paste(
+    ifelse(is_written, sprintf("%.2f", cells$correlation), ""),
+    ifelse(cells$holds, "", "x")
+  ))
+  cells$shade <- pmax(cells$correlation, 0)
+  is_dark <- cells$shade > 0.6 * max(cells$shade, na.rm = TRUE)
+  cells$ink <- ifelse(is_dark %in% TRUE, "white", "black")
+  figure(cells, .data$cohort, .data$module) +
+    written_tiles(.data$shade) +
+    ggplot2::scale_fill_distiller(
+      direction = 1, limits = c(0, NA), na.value = "white"
+    ) +
+    ggplot2::labs(subtitle = "x: does not hold there", fill = "Mean r")
+}
+
+#' @rdname plot_cohorts
+#' @export
+plot_forest <- function(effects, select = NULL, trait = NULL) {
+  rows <- call_python("plot._cohorts.forest_rows", list(
+    effects = effects, select = as_text(select), trait = trait
+  ))
+  rows$title <- in_order(rows$title)
+  cohorts <- unique(rows$cohort[order(rows$is_combined)])
+  rows$cohort <- factor(rows$cohort, rev(cohorts))
+  figure(rows, .data$estimate, .data$cohort, colour = .data$is_combined) +
+    ggplot2::geom_vline(xintercept = 0, colour = "grey60") +
+    ggplot2::geom_linerange(
+      ggplot2::aes(xmin = .data$lower, xmax = .data$upper), na.rm = TRUE
+    ) +
+    ggplot2::geom_point(ggplot2::aes(shape = .data$is_combined), size = 2.5) +
+    ggplot2::scale_colour_manual(values = unname(colours), guide = "none") +
+    ggplot2::scale_shape_manual(values = c(15, 18), guide = "none") +
+    ggplot2::facet_wrap(~title, scales = "free_x") +
+    ggplot2::labs(x = "Effect on the score", y = NULL) +
+    ggplot2::theme(strip.text = ggplot2::element_text(size = 8, hjust = 0))
+}
