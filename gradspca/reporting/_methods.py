@@ -86,7 +86,7 @@ def _search(contents: Contents) -> Iterator[str]:
         yield from _fit(settings)
         return
     yield (
-        "Each was a group of genes that was more correlated than noise can be (discover_modules). "
+        "Each module was a group of genes more correlated than noise can be (discover_modules). "
         "Its members were chosen by regression on all such groups, so a gene may be in several. "
         f"Its core was a non-negative sparse component from {_METHOD}, solved to a tolerance of "
         f"{settings['tol']:g}."

@@ -171,7 +171,7 @@ def _verdicts(tests: pd.DataFrame) -> list[str]:
     is_preserved = tests.get("preserved", tests["q"] <= LEVEL)
     reasons = tests.get("reason", ["not shown"] * len(tests))
     return [
-        "untested" if pd.isna(q) else f"yes ({effect:+.2f})" if is_kept else f"no: {reason}"
+        "untested" if pd.isna(q) else f"yes ({effect:+.2f})" if is_kept else f"no ({reason})"
         for q, effect, is_kept, reason in zip(
             tests["q"], tests["effect"], is_preserved, reasons, strict=True
         )

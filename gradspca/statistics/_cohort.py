@@ -69,9 +69,8 @@ class Cohort:
 
     def removed(self) -> pd.DataFrame:
         """The covariates, and the depth of cells unless the search was told to leave it."""
-        return join_columns(
-            self.table.samples, _design(self.covariates, self.cohorts), self.depth()
-        )
+        design = by_cohort(with_constants(self.covariates, self.cohorts), self.cohorts)
+        return join_columns(self.table.samples, design, self.depth())
 
     def depth(self) -> pd.DataFrame:
         """The columns that stand for it, if it is to be removed."""
@@ -80,9 +79,9 @@ class Cohort:
 
     def rough_scores(self) -> Floats:
         """Enough to know the samples of the search by."""
-        covariates = self.searched.covariates
-        removed = replace(self, covariates=covariates) if covariates.size else self
-        return _rough_scores(self.table, self.modules, self.columns, removed.removed())
+        covariates = self.searched.covariates if self.searched.covariates.size else self.covariates
+        removed = join_columns(self.table.samples, covariates, self.depth())
+        return _rough_scores(self.table, self.modules, self.columns, removed, self.cohorts)
 
     def blocks(self, given: Any, tested: list[Any]) -> Indices:
         """Each sample's. By default they are those of the search, or of the data."""
@@ -131,10 +130,6 @@ def _cohorts(table: Table, origin: Origin, searched: StudyRecord) -> pd.Series |
     return searched.cohort_labels
 
 
-def _design(covariates: pd.DataFrame, cohorts: pd.Series | None) -> pd.DataFrame:
-    return by_cohort(with_constants(covariates, cohorts), cohorts)
-
-
 def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord:
     """What the search recorded of single samples holds only if their scores show them to be it."""
     record = read_record(modules.origin.study).of_samples(table.samples)
@@ -142,9 +137,8 @@ def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord
         columns
     ):
         return record
-    design = _design(record.covariates, record.cohort_labels)
-    removed = join_columns(table.samples, design, depth_columns(record))
-    scores = _rough_scores(table, modules, columns, removed)
+    removed = join_columns(table.samples, record.covariates, depth_columns(record))
+    scores = _rough_scores(table, modules, columns, removed, record.cohort_labels)
     if seen_samples(modules.origin, table.samples, scores).any():
         return record
     unknown = pd.DataFrame(index=table.samples)
@@ -152,21 +146,28 @@ def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord
 
 
 def _rough_scores(
-    table: Table, modules: ModuleSet, columns: Indices, removed: pd.DataFrame
+    table: Table,
+    modules: ModuleSet,
+    columns: Indices,
+    removed: pd.DataFrame,
+    cohorts: pd.Series | None,
 ) -> Floats:
     """Samples by modules. They are linear, as the search's were under any correlation."""
     members = modules.members[["module", "weight", "hub_rank"]].assign(column=columns)
     members = members[(members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)]
     if members.empty or modules.origin.marker.empty:
         return np.zeros((len(table.samples), 1))
-    scores = np.column_stack(
-        [
-            own["weight"].to_numpy() @ unit_length(_filled(table, own["column"].to_numpy()))
-            for _, own in members.groupby("module", observed=True)
-        ]
-    )
-    basis = basis_of(removed)
-    return np.asarray(scores - basis @ (basis.T @ scores))
+    parts = [np.arange(len(removed))] if cohorts is None else list(group_rows(cohorts).values())
+    groups = [own for _, own in members.groupby("module", observed=True)]
+    scores = np.zeros((len(removed), len(groups)))
+    for score, own in zip(scores.T, groups, strict=True):
+        genes = _filled(table, own["column"].to_numpy())
+        for rows in parts:
+            score[rows] = own["weight"].to_numpy() @ unit_length(genes[:, rows]) * len(rows) ** 0.5
+    for rows in parts:
+        basis = basis_of(removed.iloc[rows].dropna(axis=1, how="all"))
+        scores[rows] -= basis @ (basis.T @ scores[rows])
+    return scores
 
 
 def _filled(table: Table, columns: Indices) -> Floats:

@@ -165,3 +165,18 @@ def test_one_cohort_is_refused_where_several_are_needed_and_the_reverse(pair):
         gradspca.fit(pair)
     with pytest.raises(ValueError, match="at least 8 samples"):
         gradspca.discover_modules(pair).transform(pair["a"].iloc[:3])
+
+
+def test_patients_at_other_depths_are_known_as_searched():
+    rng, parts = np.random.default_rng(0), []
+    for depth in (1, -1.5, 0):
+        logs = rng.normal(depth - 1, 0.7, 300) + rng.normal(0, 0.3, (300, 1))
+        logs[:, :20] += rng.normal(0, 0.8, (300, 1))
+        parts.append(rng.poisson(np.exp(logs)))
+    counts = anndata.AnnData(sp.csr_array(np.vstack(parts)))
+    counts.obs["patient"] = np.repeat(list("xyz"), 300)
+    data = gradspca.prepare_counts(counts, verbose=False)
+    found = gradspca.discover_modules(data, cohorts="patient")
+    tests = gradspca.compare_modules(data, found, "patient", n_permutations=19)
+    assert tests.attrs["thinned"]
+    assert tests["p"].notna().all()

@@ -119,7 +119,7 @@ def test_it_stands_alone_and_has_every_part(whole):
         "3 modules with 25 genes, in 60 samples",
         "Warnings (2)",
         "1 cannot be used",
-        "not shown",
+        "no (no tighter than random genes)",
         "120 genes in 60 samples, by Pearson's correlation",
         "more correlated than noise can be",
         "2 subsamples of 80%",

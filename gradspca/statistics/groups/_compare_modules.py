@@ -101,10 +101,12 @@ def compare_modules(
             genes, own = np.setdiff1d(cohort.columns, -1), labels.iloc[rows]
             require_independent_groups(cohort.table, genes, own, cohort.removed())
         labellings = np.array([numbers, *(shuffler.draw(rng) for _ in range(count))])
+        # Thinned samples would no longer be known by their scores.
+        is_circular = bool(len(cohort.columns)) and _is_circular(cohort, numbers, names)
         values, study = at_even_depths(cohort.table, cohort.study, numbers, rng)
         is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
         if len(cohort.columns):
-            table = _test(cohort, labellings, layers, shuffler.strata, names)
+            table = _test(cohort, labellings, layers, shuffler.strata, names, is_circular)
         else:
             counts = pd.DataFrame({"present": [], "absent": []}, dtype=int).rename_axis("module")
             table = _table(counts, np.zeros((len(names), 0)), np.zeros(0), names)
@@ -121,12 +123,17 @@ def compare_modules(
 
 
 def _test(
-    cohort: Cohort, labellings: Indices, strata: Indices, pairs: Indices, names: list[Any]
+    cohort: Cohort,
+    labellings: Indices,
+    strata: Indices,
+    pairs: Indices,
+    names: list[Any],
+    is_circular: bool,
 ) -> pd.DataFrame:
     """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
     cohort.require_samples(len(names) * _FEWEST_SAMPLES)
     measured, groups = standardise_members(cohort, with_background=False), labellings[0]
-    is_circular, numbers = _is_circular(cohort, groups, names), np.arange(len(names))
+    numbers = np.arange(len(names))
 
     def correlations(module: int) -> Floats:
         """Each group's: as they are, and then at even spreads under each labelling."""
