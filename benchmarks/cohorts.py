@@ -1,0 +1,86 @@
+"""Modules of several cohorts, beside pooling and beside WGCNA's consensus modules.
+
+Usage: LIVERS=FOLDER BRAIN=FOLDER GRADSPCA_DATA=FOLDER python benchmarks/cohorts.py CACHE
+
+WGCNA takes half an hour in all, so its answers are kept in the folder CACHE.
+"""
+
+import subprocess
+import sys
+import time
+import warnings
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+import gradspca
+
+from cohort_studies import cohorts_of
+from module_studies import score
+from problems import HERE
+
+Cohorts: TypeAlias = dict[str, pd.DataFrame]
+Found: TypeAlias = tuple[dict[Any, list[Any]], float]  # The genes of each module, and the seconds.
+
+
+def together(cohorts: Cohorts, _: Path) -> Found:
+    """With no argument."""
+    start, found = time.perf_counter(), gradspca.discover_modules(cohorts)
+    return found.genes, time.perf_counter() - start
+
+
+def pooled(cohorts: Cohorts, _: Path) -> Found:
+    """As one table, less the cohorts' means."""
+    labels = np.repeat(list(cohorts), [len(own) for own in cohorts.values()])
+    start = time.perf_counter()
+    found = gradspca.discover_modules(pd.concat(cohorts.values()), covariates=labels)
+    return found.genes, time.perf_counter() - start
+
+
+def wgcna(cohorts: Cohorts, folder: Path) -> Found:
+    """Its `blockwiseConsensusModules`."""
+    if not (result := folder / "result.txt").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, values in cohorts.items():
+            values.to_csv(folder / f"{name}.csv", index=False)
+        command = ["Rscript", str(HERE / "run_consensus.R"), str(folder)]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    (seconds,), labels = np.split(np.loadtxt(result), [1])
+    genes = next(iter(cohorts.values())).columns
+    return {f"W{x:g}": list(genes[labels == x]) for x in np.setdiff1d(labels, 0)}, seconds
+
+
+def verdicts(lists: dict[Any, list[Any]], data: pd.DataFrame) -> pd.DataFrame:
+    """Whether each is `preserved`, and whether it `holds`, which it may do though split in two."""
+    table = gradspca.preservation(lists, data)
+    holds = (table["q"] <= 0.05) & (table["share_held"] >= 0.5)
+    return table[["preserved"]].assign(holds=holds)
+
+
+def main(cache: Path) -> None:
+    """Print two Markdown tables. Counts are of modules that hold, and in brackets are preserved."""
+    warnings.simplefilter("ignore", gradspca.GradspcaWarning)
+    tools = {"cohorts": together, "pooled": pooled, "WGCNA": wgcna}
+    studies = {name: cohorts_of(name) for name in ("livers", "brain")}
+    print("| Study | Tool | Modules | Hold in all | Fail in some | Score | Seconds |")
+    for name, cohorts in studies.items():
+        for tool, find in tools.items():
+            lists, seconds = find(cohorts, cache / name)
+            each = pd.concat([verdicts(lists, own) for own in cohorts.values()])
+            preserved, held = each.groupby("module").all().sum()
+            known = score(name, lists.values(), next(iter(cohorts.values())).columns)
+            counts = f"{held} ({preserved}) | {len(lists) - held} ({len(lists) - preserved})"
+            print(f"| {name} | {tool} | {len(lists)} | {counts} | {known:.4f} | {seconds:.1f} |")
+    print("\n| Left out | Tool | Modules | Hold there |", flush=True)
+    for region, left_out in studies["brain"].items():
+        others = {name: own for name, own in studies["brain"].items() if name != region}
+        for tool, find in tools.items():
+            lists = find(others, cache / f"brain without {region}")[0]
+            preserved, held = verdicts(lists, left_out).sum()
+            print(f"| {region} | {tool} | {len(lists)} | {held} ({preserved}) |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
