@@ -2,22 +2,24 @@
 
 Usage: LIVERS=FOLDER BRAIN=FOLDER GRADSPCA_DATA=FOLDER python benchmarks/cohorts.py CACHE
 
-WGCNA takes half an hour in all, so its answers are kept in the folder CACHE.
+WGCNA takes most of an hour in all, so its answers are kept in the folder CACHE.
 """
 
 import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from cohort_studies import cohorts_of
 
 import gradspca
 
-from cohort_studies import cohorts_of
 from module_studies import score
 from problems import HERE
 
@@ -39,14 +41,14 @@ def pooled(cohorts: Cohorts, _: Path) -> Found:
     return found.genes, time.perf_counter() - start
 
 
-def wgcna(cohorts: Cohorts, folder: Path) -> Found:
+def wgcna(cohorts: Cohorts, folder: Path, deep_split: int, smallest: int) -> Found:
     """Its `blockwiseConsensusModules`."""
-    if not (result := folder / "result.txt").exists():
+    if not (result := folder / f"{deep_split}-{smallest}.txt").exists():
         folder.mkdir(parents=True, exist_ok=True)
         for name, values in cohorts.items():
             values.to_csv(folder / f"{name}.csv", index=False)
-        command = ["Rscript", str(HERE / "run_consensus.R"), str(folder)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        command = ["Rscript", HERE / "run_consensus.R", folder, deep_split, smallest, result.name]
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
     (seconds,), labels = np.split(np.loadtxt(result), [1])
     genes = next(iter(cohorts.values())).columns
     return {f"W{x:g}": list(genes[labels == x]) for x in np.setdiff1d(labels, 0)}, seconds
@@ -62,7 +64,12 @@ def verdicts(lists: dict[Any, list[Any]], data: pd.DataFrame) -> pd.DataFrame:
 def main(cache: Path) -> None:
     """Print two Markdown tables. Counts are of modules that hold, and in brackets are preserved."""
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
-    tools = {"cohorts": together, "pooled": pooled, "WGCNA": wgcna}
+    tools: dict[str, Callable[[Cohorts, Path], Found]] = {
+        "cohorts": together,
+        "pooled": pooled,
+        "WGCNA, tutorial": partial(wgcna, deep_split=2, smallest=30),
+        "WGCNA, fine": partial(wgcna, deep_split=4, smallest=5),
+    }
     studies = {name: cohorts_of(name) for name in ("livers", "brain")}
     print("| Study | Tool | Modules | Hold in all | Fail in some | Score | Seconds |")
     for name, cohorts in studies.items():
@@ -72,7 +79,10 @@ def main(cache: Path) -> None:
             preserved, held = each.groupby("module").all().sum()
             known = score(name, lists.values(), next(iter(cohorts.values())).columns)
             counts = f"{held} ({preserved}) | {len(lists) - held} ({len(lists) - preserved})"
-            print(f"| {name} | {tool} | {len(lists)} | {counts} | {known:.4f} | {seconds:.1f} |")
+            print(
+                f"| {name} | {tool} | {len(lists)} | {counts} | {known:.4f} | {seconds:.1f} |",
+                flush=True,
+            )
     print("\n| Left out | Tool | Modules | Hold there |", flush=True)
     for region, left_out in studies["brain"].items():
         others = {name: own for name, own in studies["brain"].items() if name != region}

@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from cohort_studies import cohorts_of
+from preservation import wgcna
 
 import gradspca
 
-from cohort_studies import cohorts_of
 from module_studies import study
-from preservation import wgcna
 
 Lists: TypeAlias = dict[str, list[Any]]
 _ROUNDS, _AT_ONCE = 10, 20
@@ -44,7 +44,9 @@ def shares(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, str]:
         made = pd.DataFrame(false_modules(modules.genes, second.columns, rng))
         for kind, lists in made.items():
             named = {f"F{number}": sorted(genes) for number, genes in enumerate(lists)}
-            tables.setdefault(str(kind), []).append(gradspca.preservation(named, second, n_draws=199))
+            tables.setdefault(str(kind), []).append(
+                gradspca.preservation(named, second, n_draws=199)
+            )
     whole = {kind: pd.concat(parts) for kind, parts in tables.items()}
     return {"modules": str(len(modules))} | {
         kind: f"{x['preserved'].mean():.1%} ({np.mean(x['q'] <= 0.05):.0%})"
@@ -84,7 +86,7 @@ def beside_wgcna(first: pd.DataFrame, second: pd.DataFrame, count: int) -> None:
 
 
 def main(count: int = 20) -> None:
-    """The rule was chosen on the first five pairs, and not on the last."""
+    """All pairs but the last were in view when the rule was chosen."""
     warnings.simplefilter("ignore")
     livers, brain, blood = (cohorts_of(name) for name in ("livers", "brain", "blood"))
     halves = {name: study(name) for name in ("cortex", "proteome")}

@@ -5,7 +5,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy import stats
 
-from gradspca._types import Floats
+from gradspca._types import Floats, Indices
 from gradspca.modules.search._membership import LEAST_SHARE, Membership
 from gradspca.results._module_table import incidence
 from gradspca.statistics._cohesion import cohesion_of
@@ -16,7 +16,7 @@ VERDICT_TYPES = dict.fromkeys(["share_held", "cohesion", "hub_correlation"], flo
     "preserved": bool,
     "reason": str,
 }
-_MOST_GENES = 300  # For the cohesion, spread evenly over the members.
+_FEWEST_LEADING, _MOST_GENES = 10, 300  # For the cohesion.
 _FEWEST_RANKED = 5
 _BY_CHANCE = 0.01
 
@@ -29,9 +29,10 @@ def with_verdicts(
     has = incidence(measured.genes, len(residuals.reader.genes))
     signs = sp.csr_array((np.concatenate(measured.signs), has.indices, has.indptr), has.shape)
     membership, rows = Membership.of(signs, residuals), []
+    weights = members["weight"].abs().to_numpy(float)
     before = members["kme" if "kme" in members else "weight"].abs().to_numpy(float)
     for module, (genes, own) in enumerate(zip(measured.genes, measured.signs, strict=True)):
-        some = np.linspace(0, len(genes) - 1, min(len(genes), _MOST_GENES)).astype(int)
+        some = _leading(weights[measured.rows[module]])
         units = residuals.unit_rows(genes[some]) * own[some, None] if len(genes) else np.eye(0)
         cohesion, share = cohesion_of(units @ units.T), membership.share_held(module, genes)
         hubs, chance = _hubs(before[measured.rows[module]], membership.kme(module)[genes] * own)
@@ -48,6 +49,18 @@ def with_verdicts(
             reason = "has two opposed parts"
         rows.append((share, cohesion.value, hubs, not reason, reason))
     return tests.join(pd.DataFrame(rows, tests.index, list(VERDICT_TYPES)))
+
+
+def _leading(weights: Floats) -> Indices:
+    """The members that carry half of the weight, or all if they have the same.
+
+    The many weak members of a large module lean to other modules too, in any samples.
+    """
+    order = np.argsort(-weights, kind="stable")
+    if len(order) > _FEWEST_LEADING:
+        last = np.searchsorted(weights[order].cumsum(), weights.sum() / 2)
+        order = order[weights[order] >= weights[order[max(last, _FEWEST_LEADING - 1)]]]
+    return order[np.linspace(0, len(order) - 1, min(len(order), _MOST_GENES)).astype(int)]
 
 
 def _hubs(before: Floats, now: Floats) -> tuple[float, float]:
