@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,13 +24,19 @@ from module_studies import score
 from problems import HERE
 
 Cohorts: TypeAlias = dict[str, pd.DataFrame]
-Found: TypeAlias = tuple[dict[Any, list[Any]], float]  # The genes of each module, and the seconds.
+Found: TypeAlias = tuple[pd.DataFrame, float]  # Each member's module and weight, and the seconds.
+
+
+def members_of(modules: gradspca.Modules) -> pd.DataFrame:
+    """As a table that does not know its samples, so that it is tested in them too."""
+    members = modules.members.reset_index(names="gene")
+    return pd.DataFrame({name: members[name].to_numpy() for name in ("gene", "module", "weight")})
 
 
 def together(cohorts: Cohorts, _: Path) -> Found:
     """With no argument."""
     start, found = time.perf_counter(), gradspca.discover_modules(cohorts)
-    return found.genes, time.perf_counter() - start
+    return members_of(found), time.perf_counter() - start
 
 
 def pooled(cohorts: Cohorts, _: Path) -> Found:
@@ -38,11 +44,11 @@ def pooled(cohorts: Cohorts, _: Path) -> Found:
     labels = np.repeat(list(cohorts), [len(own) for own in cohorts.values()])
     start = time.perf_counter()
     found = gradspca.discover_modules(pd.concat(cohorts.values()), covariates=labels)
-    return found.genes, time.perf_counter() - start
+    return members_of(found), time.perf_counter() - start
 
 
 def wgcna(cohorts: Cohorts, folder: Path, deep_split: int, smallest: int) -> Found:
-    """Its `blockwiseConsensusModules`."""
+    """Its `blockwiseConsensusModules`, with each gene weighted by its kME."""
     if not (result := folder / f"{deep_split}-{smallest}.txt").exists():
         folder.mkdir(parents=True, exist_ok=True)
         for name, values in cohorts.items():
@@ -50,13 +56,15 @@ def wgcna(cohorts: Cohorts, folder: Path, deep_split: int, smallest: int) -> Fou
         command = ["Rscript", HERE / "run_consensus.R", folder, deep_split, smallest, result.name]
         subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
     (seconds,), labels = np.split(np.loadtxt(result), [1])
-    genes = next(iter(cohorts.values())).columns
-    return {f"W{x:g}": list(genes[labels == x]) for x in np.setdiff1d(labels, 0)}, seconds
+    values = pd.concat((own - own.mean()) / own.std() for own in cohorts.values()).T
+    means = values.groupby(labels).transform("mean")
+    members = {"gene": values.index, "module": labels, "weight": values.corrwith(means, axis=1)}
+    return pd.DataFrame(members).query("module > 0").reset_index(drop=True), seconds
 
 
-def verdicts(lists: dict[Any, list[Any]], data: pd.DataFrame) -> pd.DataFrame:
+def verdicts(members: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
     """Whether each is `preserved`, and whether it `holds`, which it may do though split in two."""
-    table = gradspca.preservation(lists, data)
+    table = gradspca.preservation(members, data)
     holds = (table["q"] <= 0.05) & (table["share_held"] >= 0.5)
     return table[["preserved"]].assign(holds=holds)
 
@@ -74,10 +82,11 @@ def main(cache: Path) -> None:
     print("| Study | Tool | Modules | Hold in all | Fail in some | Score | Seconds |")
     for name, cohorts in studies.items():
         for tool, find in tools.items():
-            lists, seconds = find(cohorts, cache / name)
-            each = pd.concat([verdicts(lists, own) for own in cohorts.values()])
+            members, seconds = find(cohorts, cache / name)
+            lists = members.groupby("module")["gene"].agg(list)
+            each = pd.concat([verdicts(members, own) for own in cohorts.values()])
             preserved, held = each.groupby("module").all().sum()
-            known = score(name, lists.values(), next(iter(cohorts.values())).columns)
+            known = score(name, lists, next(iter(cohorts.values())).columns)
             counts = f"{held} ({preserved}) | {len(lists) - held} ({len(lists) - preserved})"
             print(
                 f"| {name} | {tool} | {len(lists)} | {counts} | {known:.4f} | {seconds:.1f} |",
@@ -87,9 +96,9 @@ def main(cache: Path) -> None:
     for region, left_out in studies["brain"].items():
         others = {name: own for name, own in studies["brain"].items() if name != region}
         for tool, find in tools.items():
-            lists = find(others, cache / f"brain without {region}")[0]
-            preserved, held = verdicts(lists, left_out).sum()
-            print(f"| {region} | {tool} | {len(lists)} | {held} ({preserved}) |", flush=True)
+            tests = verdicts(find(others, cache / f"brain without {region}")[0], left_out)
+            preserved, held = tests.sum()
+            print(f"| {region} | {tool} | {len(tests)} | {held} ({preserved}) |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._messages import counted, listed
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
 from gradspca.data._checks import require_finite
 from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import gene_columns
@@ -29,6 +29,10 @@ class GeneMoments(NamedTuple):
     means: Floats
     deviations: Floats
     effects: Floats
+
+    def only(self, genes: Indices | Mask) -> "GeneMoments":
+        """Those of some genes."""
+        return GeneMoments(*(values[genes] for values in self))
 
 
 def fewest_detections(n_samples: int) -> float:
@@ -53,15 +57,17 @@ def gene_moments(table: Table, genes: Indices, basis: Floats, allows_missing: bo
     design, origin = np.column_stack([np.full(n, n**-0.5), basis]), np.zeros(p)
     sums, squares, detections = np.zeros((p, design.shape[1])), np.zeros(p), np.zeros(p)
     for span, batch in Reader(table.values, genes).batches():
-        block = gene_columns(batch.values, batch.genes).astype(float)
-        detections += np.ravel((block != 0).sum(axis=0))
+        block = gene_columns(batch.values, batch.genes)
         with allowing_non_finite():
             if sp.issparse(block):
-                squares += np.ravel(block.power(2).sum(axis=0))
+                block.sum_duplicates()
+                detections += np.bincount(block.indices, block.data != 0, p)
+                squares += np.bincount(block.indices, np.square(block.data, dtype=float), p)
             else:
+                detections += np.count_nonzero(block, axis=0)
                 # From the first sample, so that a large mean costs no digits.
-                origin = origin if span.start else block[0].copy()
-                block -= origin
+                origin = origin if span.start else block[0].astype(float)
+                block = block - origin
                 squares += np.einsum("ij,ij->j", block, block)
             sums += block.T @ design[span]
     with allowing_non_finite():

@@ -22,8 +22,18 @@ class Coverage(NamedTuple):
         """What each score is divided by, so that the genes that are present stand for all."""
         return np.asarray(self.table["share"].where(self.table["share"] > 0))
 
+    def warn_of_absent(self, modules: Any) -> None:
+        """If any members are."""
+        count, shares = np.count_nonzero(modules.weights.any(axis=1)), self.table["share"]
+        if len(self.genes) < count:
+            warn(
+                f"The new data lacks {count - len(self.genes):,} of the modules' {count:,} genes, "
+                f"so the others stand for them. {shares.idxmin()} has lost the most, "
+                f"{1 - shares.min():.0%} of its score. The coverage gives each module's share."
+            )
 
-def coverage_of(modules: Any, offered: pd.Index, warns: bool = False) -> Coverage:
+
+def coverage_of(modules: Any, offered: pd.Index) -> Coverage:
     """For data with these genes."""
     weights = modules.weights.to_numpy()
     members = np.flatnonzero(weights.any(axis=1))
@@ -32,12 +42,6 @@ def coverage_of(modules: Any, offered: pd.Index, warns: bool = False) -> Coverag
     present = np.count_nonzero(weights[genes], axis=0)
     counts = {"present": present, "absent": modules.table["size"] - present}
     table = pd.DataFrame(counts).assign(share=shares)
-    if warns and len(genes) < len(members):
-        warn(
-            f"The new data lacks {len(members) - len(genes):,} of the modules' {len(members):,} "
-            f"genes, so the others stand for them. {table['share'].idxmin()} has lost the most, "
-            f"{1 - shares.min():.0%} of its score. The coverage gives each module's share."
-        )
     return Coverage(genes, columns, table)
 
 

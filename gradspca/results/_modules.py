@@ -156,7 +156,9 @@ class Modules:
         object.__setattr__(self, "terms", _typed(self.terms, TERM_TYPES))
         if self.cohort_table is not None:
             object.__setattr__(self, "cohort_table", _typed(self.cohort_table, COHORT_TYPES))
-        with_study(self.scores, self.study or StudyRecord(removed=self.covariates))
+        # The table may be another result's too, which must keep its own record.
+        study = self.study or StudyRecord(removed=self.covariates)
+        object.__setattr__(self, "scores", with_study(self.scores.copy(deep=False), study))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -255,7 +257,8 @@ class Modules:
         if check_flag("new_cohort", new_cohort) or is_divided or self.cohorts:
             return own_scores(self, new_cohorts(self, data, layer, cohorts), is_divided, covariates)
         given = new_table(self, data, layer)
-        genes, columns, table = coverage = coverage_of(self, given.genes, warns=True)
+        genes, columns, table = coverage = coverage_of(self, given.genes)
+        coverage.warn_of_absent(self)
         new = new_samples(self, self.weights.index, given, columns, genes)
         weights, kme = self.weights.to_numpy()[genes], self.kme.to_numpy()[genes]
         scoring, parts = Scoring.of(self), score_parts(weights, kme)

@@ -16,7 +16,7 @@ from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._scale import require_logarithms
 from gradspca.data._study_record import StudyRecord, find_rows, join_columns, read_record
 from gradspca.data._table import Table
-from gradspca.data._within import gene_moments, require_large_cohorts
+from gradspca.data._within import GeneMoments, gene_moments, require_large_cohorts
 from gradspca.results._coverage import coverage_of, score_parts, worst_of
 from gradspca.results._scores import Scoring, with_study
 
@@ -26,17 +26,17 @@ _SAME_SCORES = 0.9  # Their correlation with those of the search.
 def scores_within(
     table: Table,
     columns: Indices,
+    moments: GeneMoments,
+    basis: Floats,
     weights: Floats,
     parts: Floats,
-    removed: pd.DataFrame,
     missing: str,
 ) -> Floats:
     """The genes in these columns times their weights, in which they have these `parts`.
 
     A gene that does not vary here counts as at its mean.
     """
-    basis = basis_of(removed)
-    means, deviations, effects = gene_moments(table, columns, basis, missing == "impute")
+    means, deviations, effects = moments
     scoring = Scoring(means, np.where(deviations > 0, deviations, np.inf), missing, effects)
     return scoring.sums(table, columns, np.arange(len(columns)), weights, parts, basis)
 
@@ -85,6 +85,14 @@ def _in_sheet(names: list[str], searched: StudyRecord, sheet: pd.DataFrame) -> A
     return [name for name in names if name in known]
 
 
+def _is_as_searched(modules: Any, cohort: str, present: pd.Series) -> bool:
+    """Whether a cohort of the search has all the members that it had then."""
+    if cohort not in modules.cohorts:
+        return False
+    rows = modules.cohort_table[modules.cohort_table["cohort"] == cohort]
+    return bool((present.to_numpy() >= rows["present"].to_numpy()).all())
+
+
 def _scored(
     modules: Any, cohorts: Cohorts, covariates: dict[str, Any], blocks: pd.DataFrame
 ) -> pd.DataFrame:
@@ -93,17 +101,19 @@ def _scored(
     parts = score_parts(weights, modules.kme.to_numpy())
     for name, table in cohorts.tables.items():
         with in_cohort(name) if len(cohorts) > 1 else nullcontext():
-            genes, columns, _ = coverage = coverage_of(modules, table.genes, warns=True)
+            genes, columns, _ = coverage = coverage_of(modules, table.genes)
+            if not _is_as_searched(modules, name, coverage.table["present"]):
+                coverage.warn_of_absent(modules)
             if modules.check_input:
                 require_logarithms(table.values, columns, has_option=False)
             frame = read_covariates(table.sheet, covariates[name]).frame
             study = study_of(table, with_depths=modules.remove_depth)
             study = study if modules.remove_depth else replace(study, depths=None)
-            removed = join_columns(table.samples, frame, depth_columns(study))
-            sums = scores_within(
-                table, columns, weights[genes], parts[genes], removed, modules.missing
-            )
-        require_large_cohorts({name: len(removed) - basis_of(removed).shape[1]})
+            basis = basis_of(join_columns(table.samples, frame, depth_columns(study)))
+            moments = gene_moments(table, columns, basis, modules.missing == "impute")
+        require_large_cohorts({name: len(basis) - basis.shape[1]})
+        own = weights[genes], parts[genes], modules.missing
+        sums = scores_within(table, columns, moments, basis, *own)
         scores.append(sums / coverage.shares)
         records.append(study.with_covariates(frame))
         coverages.append(coverage.table)

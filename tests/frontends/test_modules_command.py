@@ -11,7 +11,7 @@ from anndata import AnnData
 import gradspca
 from gradspca.cli import main
 from gradspca.data._sheet_file import read_sample_sheet
-from tests.synthetic import modules
+from tests.synthetic import cohort, modules
 
 
 @pytest.fixture(autouse=True)
@@ -196,3 +196,29 @@ def test_donors_under_another_heading_must_be_named(frame, capsys):
     assert "Pass 'who' as --blocks, or --no-blocks" in capsys.readouterr().err
     assert run("twice.csv --sample-sheet sheet.csv --traits ill --blocks who") == 0
     assert table("module_traits")["df"].max() < 30
+
+
+def test_several_files_are_cohorts(capsys):
+    sheets = []
+    for seed, name in enumerate(["north", "south"]):
+        own = cohort(seed, 40, [1.5, 1.5 * seed])
+        own.T.to_csv(f"{name}.tsv.gz", sep="\t")
+        sheets.append(pd.DataFrame({"disease": ["no", "yes"] * 20}, own.index))
+    pd.concat(sheets).to_csv("all.csv")
+    assert run("north.tsv.gz south.tsv.gz --sample-sheet all.csv --traits disease") == 0
+    assert "80 samples of 2 cohorts" in capsys.readouterr().out
+    assert table("module_cohorts")[["cohort", "holds"]].to_numpy().tolist() == [
+        ["north", True],
+        ["south", True],
+    ]
+    assert table("module_traits")["cohort"].tolist() == ["combined", "north", "south"]
+    assert Path("out/module_cohorts.png").exists()
+    assert run("north.tsv.gz north.tsv.gz") == 1
+    assert "Give each cohort once" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("_no_figure")
+def test_a_column_of_cohorts():
+    assert run("table.csv --sample-sheet sheet.csv --cohorts batch --min-cohorts 3") == 0
+    saved = gradspca.load("out/modules.zip")
+    assert (saved.cohorts, saved.min_cohorts, len(saved) > 0) == (["0", "1", "2"], 3, True)

@@ -74,6 +74,7 @@ def test_an_outer_join_is_the_same_as_its_tables(pair):
     given = pair | {"b": pair["b"].drop(columns=["g0", "g1", "g100"])}
     joined = gradspca.discover_modules(pd.concat(given.values()), cohorts=["a"] * 40 + ["b"] * 50)
     pd.testing.assert_frame_equal(joined.scores, gradspca.discover_modules(given).scores)
+    pd.testing.assert_frame_equal(joined.transform(given), joined.scores, atol=1e-9)
     with pytest.warns(gradspca.GradspcaWarning, match="In cohort 'b': The new data lacks"):
         gradspca.discover_modules(pair).transform(given)
 

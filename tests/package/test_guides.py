@@ -46,19 +46,21 @@ def write_files(folder):
     samples["region"] = np.repeat(["front", "back"], 24)
     donors = pd.DataFrame({"donor": np.repeat([*"abcdefgh"], 6)}, logs.index)
     donors["condition"] = np.repeat(["treated", "control"], 24)
+    other = modules(30, 400, [14, 10], seed=1).add_prefix("other_", axis=0)
     tables = {
         "counts": counts.T,
         "expression": logs.T,
-        "other_cohort": modules(30, 400, [14, 10], seed=1).add_prefix("other_", axis=0).T,
+        "other_cohort": other.T,
         "proteins": holed.T,
         "intensities": (1000 * 2**holed).fillna(0).T,
         "genes": pd.DataFrame({"symbol": logs.columns}, logs.columns),
         "samples": samples,
+        "other_samples": pd.DataFrame({"diagnosis": ["normal", "ill"] * 15}, other.index),
         "tissues": samples,
         "donors": donors,
     }
     for name, table in tables.items():
-        label = "sample" if len(table) == len(logs) else "gene_id"
+        label = "sample" if len(table) <= len(logs) else "gene_id"
         table.to_csv(folder / f"{name}.tsv", sep="\t", index_label=label)
     colours = np.repeat(["blue", "brown", "grey"], [14, 10, 376])
     pd.DataFrame({"gene": logs.columns, "module": colours}).to_csv(

@@ -13,7 +13,7 @@ import pytest
 from anndata import AnnData
 
 import gradspca
-from tests.synthetic import modules
+from tests.synthetic import cohort, modules
 
 ODD = "</td><script>window.ran = 1</script> {{ 7 * 7 }} $x$ & 基因\x01"
 PROBE = """<script>addEventListener("load", () => {
@@ -204,3 +204,21 @@ def test_no_modules_and_refusals(frame, found, tmp_path):
     with pytest.raises(IsADirectoryError):
         gradspca.report(found, tmp_path)
     assert path.read_bytes() == before
+
+
+def test_cohorts_that_are_patients_are_named_only_if_asked(tmp_path):
+    names = ["Alder", "Birch", ODD]
+    data = AnnData(pd.concat([cohort(seed, 30, [1.5]) for seed in range(3)]))
+    data.obs["patient"], data.obs["drug"] = np.repeat(names, 30), ["no", "yes"] * 45
+    found = gradspca.discover_modules(data, cohorts="patient")
+    groups = {"comparison": gradspca.compare_modules(data, found, ["x", "y", "z"] * 30, blocks=[])}
+    for identifiers in (False, True):
+        path = tmp_path / "report.html"
+        gradspca.report(found, path, data=data, traits="drug", identifiers=identifiers, **groups)
+        page = path.read_text("utf-8")
+        files = [b64decode(x).decode() for x in re.findall(r'base64,([^"]*)"', page)]
+        assert sum("Alder" in text for text in [page, *files]) == (5 if identifiers else 0)
+        assert page.count("<script") == 1
+        assert download(path, "cohorts.tsv")["holds"].tolist() == [True] * 3
+    for words in ["90 samples of 3 cohorts", "had to hold in 2", "In z Largest difference"]:
+        assert words in text_of(path)

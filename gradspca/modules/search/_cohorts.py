@@ -202,11 +202,10 @@ def _scorer(pooled: Correlated, adjusted: dict[str, AdjustedCohort], options: Op
         for cohort in cohorts:
             columns = np.flatnonzero(weights[cohort.places].any(axis=1))
             genes = cohort.places[columns]
-            own = weights[genes], parts[genes], cohort.removed, options.missing
+            own = cohort.moments.only(columns), cohort.residuals.basis, weights[genes], parts[genes]
+            sums = scores_within(cohort.table, columns, *own, options.missing)
             shares = shares_of(parts, genes)
-            scores.append(
-                scores_within(cohort.table, columns, *own) / np.where(shares > 0, shares, np.nan)
-            )
+            scores.append(sums / np.where(shares > 0, shares, np.nan))
         values = np.concatenate(scores)
         is_changed = options.correlation != "pearson" or np.isnan(values).any()
         return Scored(values, searched_scores(pooled, weights) if is_changed else values, fields)

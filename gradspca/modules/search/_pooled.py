@@ -39,6 +39,7 @@ class AdjustedCohort:
         given: The options, as they apply to this cohort.
         removed: Its covariates, and the depth of cells.
         places: Where each of its genes stands among those of all cohorts.
+        moments: Those of the values as they came, for every gene.
         residuals: Those genes that can be searched, at length 1, under the chosen correlation.
     """
 
@@ -47,6 +48,7 @@ class AdjustedCohort:
     record: StudyRecord
     removed: pd.DataFrame
     places: Indices
+    moments: GeneMoments
     residuals: Residuals
     n_imputed: int
 
@@ -79,7 +81,7 @@ def adjust_cohorts(
         on_progress("Standardising cohorts", number / len(cohorts))
         with in_cohort(name):
             table = cohorts.tables[name]
-            measured = _residuals(table, masked_genes(table, own.mask), basis, options)
+            measured = _measured(table, masked_genes(table, own.mask), basis, options)
         adjusted[name] = AdjustedCohort(
             table, own, record, removed, matched.places[name], *measured
         )
@@ -102,28 +104,25 @@ def _masks(cohorts: Cohorts, mask: Any) -> dict[str, Any]:
     return for_each(mask, list(cohorts))
 
 
-def _residuals(
+def _measured(
     table: Table, genes: Indices, basis: Floats, options: Options
-) -> tuple[Residuals, int]:
-    """With the number of values that were imputed."""
+) -> tuple[GeneMoments, Residuals, int]:
+    """The last fields of an `AdjustedCohort`, for the genes that a mask lets in."""
     moments = gene_moments(table, genes, basis, options.missing == "impute")
-    genes, moments = _varying(genes, moments)
-    converted = convert(table, genes, options, basis) if len(genes) else None
-    if converted and converted.table is not table:
-        table = converted.table
-        genes, moments = _varying(
-            converted.genes, gene_moments(table, converted.genes, basis, False)
-        )
-    if not converted or not len(genes):
+    # Scores take the values as they came, and a gene that is masked here counts as silent.
+    as_given = GeneMoments(*(np.zeros((len(table.genes), *x.shape[1:])) for x in moments))
+    for whole, part in zip(as_given, moments, strict=True):
+        whole[genes] = part
+    genes, moments = genes[moments.deviations > 0], moments.only(moments.deviations > 0)
+    if not len(genes):
         raise ValueError("No gene varies, apart from any covariates. Check the layer and the mask.")
+    if (converted := convert(table, genes, options, basis)).table is not table:
+        table, genes = converted.table, converted.genes
+        moments = gene_moments(table, genes, basis, allows_missing=False)
+        genes, moments = genes[moments.deviations > 0], moments.only(moments.deviations > 0)
     weights = 1 / (moments.deviations * np.sqrt(len(basis) - 1))
     reader = Standardised(table.values, genes, moments.means, weights, np.ones(len(genes)), 1.0)
-    return Residuals(reader, basis, moments.effects.T * weights), converted.n_imputed
-
-
-def _varying(genes: Indices, moments: GeneMoments) -> tuple[Indices, GeneMoments]:
-    varies = moments.deviations > 0
-    return genes[varies], GeneMoments(*(values[varies] for values in moments))
+    return as_given, Residuals(reader, basis, moments.effects.T * weights), converted.n_imputed
 
 
 def cohort_weights(adjusted: list[AdjustedCohort]) -> Floats:
