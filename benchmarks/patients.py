@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import anndata
 import numpy as np
@@ -39,8 +40,9 @@ def tumours(count: int, n_genes: int) -> anndata.AnnData:
 def row(path: str, argument: str, budget: float) -> str:
     """One search, in a process of its own."""
     cells, discover = anndata.read_h5ad(path), gradspca.discover_modules
+    given: dict[str, Any] = {argument: "patient"}
     before, start = peak_kb(), time.perf_counter()
-    found = discover(cells, max_memory_gb=budget, progress=False, **{argument: "patient"})
+    found = discover(cells, max_memory_gb=budget, progress=False, **given)
     seconds, added = time.perf_counter() - start, (peak_kb() - before) / 1e6
     planted = [{str(SIZE * i + j) for j in range(SIZE)} for i in range(SHARED + OWN)]
     hits = [any(len(x & {*y}) > 0.7 * len(x | {*y}) for y in found.genes.values()) for x in planted]

@@ -66,7 +66,9 @@ def beside_wgcna(first: pd.DataFrame, second: pd.DataFrame, count: int) -> None:
         size = min(len(one), len(other), _MOST)
         false[f"joined {number}"] = one[:size] + other[:size]
     false |= {f"diluted {number}": own[:10] for number, own in enumerate(real[40:50])}
-    free = iter(rng.permutation(first.columns.difference(np.concatenate(list(false.values())))))
+    free = iter(
+        rng.permutation(first.columns.difference([x for own in false.values() for x in own]))
+    )
     for name in (name for name in false if name.startswith("diluted")):
         false[name] += [next(free) for _ in range(9 * len(false[name]))]
     false |= {f"random {number}": [next(free) for _ in range(40)] for number in range(10)}

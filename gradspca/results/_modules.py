@@ -197,7 +197,7 @@ class Modules:
         """The names of those that were given, and removed."""
         return [str(x) for x in self.terms["covariate"].unique() if x not in DEPTH_TERMS]
 
-    @property
+    @cached_property
     def cohorts(self) -> list[str]:
         """Their names, or nothing after a search of one table."""
         labels = None if self.min_cohorts is None else read_record(self.study).cohort_labels

@@ -60,7 +60,8 @@ def _leading(weights: Floats) -> Indices:
     if len(order) > _FEWEST_LEADING:
         last = np.searchsorted(weights[order].cumsum(), weights.sum() / 2)
         order = order[weights[order] >= weights[order[max(last, _FEWEST_LEADING - 1)]]]
-    return order[np.linspace(0, len(order) - 1, min(len(order), _MOST_GENES)).astype(int)]
+    spread = np.linspace(0, len(order) - 1, min(len(order), _MOST_GENES))
+    return np.asarray(order[spread.astype(int)])
 
 
 def _hubs(before: Floats, now: Floats) -> tuple[float, float]:

@@ -8,6 +8,7 @@
 """
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import pandas as pd
 from gradspca._messages import counted, listed, silenced, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
-from gradspca._types import Floats
+from gradspca._types import Floats, Mask
 from gradspca.data._cohort_record import joint_record
 from gradspca.data._cohorts import Cohorts, in_cohort, read_cohorts
 from gradspca.data._covariates import terms_of
@@ -46,15 +47,11 @@ _CERTIFIES = (
 
 @dataclass(frozen=True)
 class Candidate:
-    """A module and its core among the pooled genes, and a row about it for each cohort.
-
-    It `is_original` if the search of all cohorts found it, with nearly these members.
-    """
+    """A module and its core among the pooled genes, and a row about it for each cohort."""
 
     module: Module
     core: Core
     cohorts: pd.DataFrame
-    is_original: bool = False
 
     @property
     def n_cohorts(self) -> int:
@@ -83,8 +80,7 @@ def search_cohorts(
         further = "further " * bool(kept)
         stopped = f"no {further}group of correlated genes holds in {counted(fewest, 'cohort')}"
     if fewest == 1 or 2 * fewest < len(cohorts):
-        kept += _of_single_cohorts(pooled, adjusted, fewest, options, on_progress)
-    kept = _distinct(kept, len(pooled.partial))
+        kept += _of_single_cohorts(kept, pooled, adjusted, fewest, options, on_progress)
     kept, stopped = kept[: given.n_modules], capped(given.n_modules, len(kept)) or stopped
 
     layer = options.layer if isinstance(options.layer, str) else None
@@ -137,10 +133,14 @@ def _shared(
     tables = measure_in_cohorts(modules, before, adjusted, pooled.inputs.genes, fewest)
     cores = solve_cores(modules, pooled.partial, options)
     are_whole = np.array([len(x.genes) for x in modules]) > constants.WHOLE_SHARE * np.array(before)
-    return [x for x in map(Candidate, modules, cores, tables, are_whole) if x.n_cohorts >= fewest]
+    candidates = list(map(Candidate, modules, cores, tables))
+    rows = [row for row, candidate in enumerate(candidates) if candidate.n_cohorts >= fewest]
+    is_new = _are_new([modules[row] for row in rows], are_whole[rows], len(pooled.partial))
+    return [candidates[row] for row in compress(rows, is_new)]
 
 
 def _of_single_cohorts(
+    earlier: list[Candidate],
     pooled: Correlated,
     adjusted: dict[str, AdjustedCohort],
     fewest: int,
@@ -148,7 +148,7 @@ def _of_single_cohorts(
     on_progress: ProgressCallback,
 ) -> list[Candidate]:
     """Step 4, with those first that hold in the most cohorts."""
-    genes, found, cores, homes = pd.Index(pooled.inputs.genes), [], [], []
+    genes, every = pd.Index(pooled.inputs.genes), list[tuple[Module, Core, str]]()
     for number, (name, cohort) in enumerate(adjusted.items()):
         on_progress("Searching each cohort", number / len(adjusted))
         mask = np.isin(cohort.places, np.intersect1d(cohort.usable, genes[pooled.searched]))
@@ -157,32 +157,37 @@ def _of_single_cohorts(
             data = adjust_data(cohort.table, cohort.given, own, lambda *_: None).genes
         places = genes.get_indexer(pd.Index(cohort.places[data.inputs.genes]))
         modules = find(data, own, lambda *_: None)[0]
-        cores += [
-            replace(x, genes=places[x.genes]) for x in solve_cores(modules, data.partial, own)
+        every += [
+            (
+                replace(module, genes=places[module.genes]),
+                replace(core, genes=places[core.genes]),
+                name,
+            )
+            for module, core in zip(modules, solve_cores(modules, data.partial, own), strict=True)
         ]
-        found += [replace(module, genes=places[module.genes]) for module in modules]
-        homes += [name] * len(modules)
-    if not found:
+    # Most repeat each other, and measuring them all would cost the square of the cohorts.
+    every.sort(key=lambda entry: -entry[0].peak.evidence)
+    modules = [x.module for x in earlier] + [module for module, _, _ in every]
+    is_new = _are_new(modules, np.arange(len(modules)) < len(earlier), len(genes))
+    if not (every := list(compress(every, is_new[len(earlier) :]))):
         return []
-    tables = measure_in_cohorts(
-        found, [len(x.genes) for x in found], adjusted, pooled.inputs.genes, fewest
-    )
+    found, cores, homes = map(list, zip(*every, strict=True))
+    sizes = [len(module.genes) for module in found]
+    tables = measure_in_cohorts(found, sizes, adjusted, pooled.inputs.genes, fewest)
     for table, home in zip(tables, homes, strict=True):
         table["holds"] |= table["cohort"] == home
     others = [x for x in map(Candidate, found, cores, tables) if x.n_cohorts >= fewest]
-    return sorted(others, key=lambda x: (-x.n_cohorts, -x.module.peak.evidence))
+    return sorted(others, key=lambda x: -x.n_cohorts)
 
 
-def _distinct(candidates: list[Candidate], n_genes: int) -> list[Candidate]:
-    """Less those that repeat an earlier one, unless both are as one search told them apart."""
-    weights = rows_of_weights([x.module for x in candidates], n_genes)
-    gram, kept = (weights @ weights.T).toarray(), list[int]()
+def _are_new(modules: list[Module], are_told_apart: Mask, n_genes: int) -> Mask:
+    """False for one that repeats an earlier one, unless a search has told these two apart."""
+    weights, is_new = rows_of_weights(modules, n_genes), np.zeros(len(modules), bool)
+    gram = (weights @ weights.T).toarray()
     is_same = gram > constants.SAME_MODULE * np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
-    is_original = np.array([x.is_original for x in candidates], bool)
-    for row, repeats in enumerate(is_same & ~np.outer(is_original, is_original)):
-        if not repeats[kept].any():
-            kept.append(row)
-    return [candidates[row] for row in kept]
+    for row, repeats in enumerate(is_same & ~np.outer(are_told_apart, are_told_apart)):
+        is_new[row] = not repeats[is_new].any()
+    return is_new
 
 
 def _scorer(pooled: Correlated, adjusted: dict[str, AdjustedCohort], options: Options) -> Scorer:
