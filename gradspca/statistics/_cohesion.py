@@ -15,6 +15,7 @@ from gradspca.results._module_table import RELATED
 _FEWEST_GENES, _LEAST_PART = 3, 0.1  # Of either part: a count, and a share of the module.
 _UNRELATED = 1 / 3
 _OPPOSED = 0.3  # As a mean correlation. Random genes on a common factor stay below it.
+_SEPARATE = 0.8  # Evenly spread directions have 0.75 of their variance between their halves.
 _STEPS = 10
 _TINY = 1e-9
 
@@ -22,11 +23,13 @@ _TINY = 1e-9
 class Cohesion(NamedTuple):
     """The correlation of what drives the module's two most different parts, and the verdict.
 
-    Parts that are opposed are each tight, and one falls as the other rises.
+    A split is clear if the parts are nearly unrelated, or few genes lie between them. Parts that
+    are opposed are each tight, and one falls as the other rises.
     """
 
     value: float
     is_split: bool = False
+    is_clear: bool = False
     is_opposed: bool = False
 
 
@@ -35,17 +38,21 @@ def cohesion_of(correlations: Floats) -> Cohesion:
     if len(correlations) < 2 * _FEWEST_GENES:
         return Cohesion(np.nan)
     pairs = correlations - np.diag(correlations.diagonal())
-    parts, lengths = _two_parts(pairs)
+    parts, lengths, separation = _two_parts(pairs)
     value = _relation(parts, pairs)
     peaks = np.array([_peak(part * lengths, pairs) for part in parts])
     has_two_peaks = _relation(peaks, pairs) < constants.TWINS
     is_split = value < _UNRELATED or (value < RELATED and has_two_peaks)
     between = parts[0] @ pairs @ parts[1] / parts.sum(axis=1).prod()
-    return Cohesion(value, is_split, value < -RELATED and between < -_OPPOSED)
+    is_clear = value < _UNRELATED or (is_split and separation > _SEPARATE)
+    return Cohesion(value, is_split, is_clear, value < -RELATED and between < -_OPPOSED)
 
 
-def _two_parts(pairs: Floats) -> tuple[Floats, Floats]:
-    """By the genes' directions in the plane of the first two factors, and their lengths there."""
+def _two_parts(pairs: Floats) -> tuple[Floats, Floats, float]:
+    """By the genes' directions in the plane of the first two factors.
+
+    With their lengths there, and the share of the directions' variance that lies between the parts.
+    """
     # A gene's highest correlation stands for its common variance, so that its noise is no factor.
     values, vectors = np.linalg.eigh(pairs + np.diag(np.abs(pairs).max(axis=1)))
     points = vectors[:, -2:] * np.sqrt(values[-2:].clip(0)) @ [1, 1j]
@@ -57,9 +64,10 @@ def _two_parts(pairs: Floats) -> tuple[Floats, Floats]:
     centred = (angles - np.average(angles, weights=lengths)) * lengths
     cuts = slice(fewest - 1, m - fewest)
     sums, masses = centred[order].cumsum()[cuts], lengths[order].cumsum()[cuts]
-    count = fewest + np.argmax(sums**2 / (masses * (lengths.sum() - masses)))
-    is_first = np.isin(np.arange(m), order[:count])
-    return np.array([is_first, ~is_first], float), lengths
+    between = sums**2 * lengths.sum() / (masses * (lengths.sum() - masses))
+    is_first = np.isin(np.arange(m), order[: fewest + between.argmax()])
+    separation = between.max() / (np.sum(centred**2 / lengths) + _TINY)
+    return np.array([is_first, ~is_first], float), lengths, float(separation)
 
 
 def _peak(weights: Floats, pairs: Floats) -> Floats:

@@ -7,8 +7,9 @@ from scipy import stats
 
 from gradspca._types import Floats, Indices
 from gradspca.modules.search._membership import LEAST_SHARE, Membership
+from gradspca.modules.search._residuals import Residuals
 from gradspca.results._module_table import incidence
-from gradspca.statistics._cohesion import cohesion_of
+from gradspca.statistics._cohesion import Cohesion, cohesion_of
 from gradspca.statistics._significance import LEVEL
 from gradspca.statistics._standardised_members import StandardisedMembers
 
@@ -32,9 +33,8 @@ def with_verdicts(
     weights = members["weight"].abs().to_numpy(float)
     before = members["kme" if "kme" in members else "weight"].abs().to_numpy(float)
     for module, (genes, own) in enumerate(zip(measured.genes, measured.signs, strict=True)):
-        some = _leading(weights[measured.rows[module]])
-        units = residuals.unit_rows(genes[some]) * own[some, None] if len(genes) else np.eye(0)
-        cohesion, share = cohesion_of(units @ units.T), membership.share_held(module, genes)
+        cohesion = _cohesion(residuals, genes, own, weights[measured.rows[module]])
+        share = membership.share_held(module, genes)
         hubs, chance = _hubs(before[measured.rows[module]], membership.kme(module)[genes] * own)
         q = tests["q"].iloc[module]
         failures = {
@@ -51,17 +51,25 @@ def with_verdicts(
     return tests.join(pd.DataFrame(rows, tests.index, list(VERDICT_TYPES)))
 
 
-def _leading(weights: Floats) -> Indices:
-    """The members that carry half of the weight, or all if they have the same.
+def _cohesion(residuals: Residuals, genes: Indices, signs: Floats, weights: Floats) -> Cohesion:
+    """That of the members that carry half of the weight, unless all members split clearly.
 
     The many weak members of a large module lean to other modules too, in any samples.
     """
+
+    def among(rows: Indices) -> Cohesion:
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_GENES)).astype(int)]
+        units = residuals.unit_rows(genes[rows]) * signs[rows, None] if len(rows) else np.eye(0)
+        return cohesion_of(units @ units.T)
+
     order = np.argsort(-weights, kind="stable")
-    if len(order) > _FEWEST_LEADING:
-        last = np.searchsorted(weights[order].cumsum(), weights.sum() / 2)
-        order = order[weights[order] >= weights[order[max(last, _FEWEST_LEADING - 1)]]]
-    spread = np.linspace(0, len(order) - 1, min(len(order), _MOST_GENES))
-    return np.asarray(order[spread.astype(int)])
+    if (whole := among(order)).is_clear or len(order) <= _FEWEST_LEADING:
+        return whole
+    last = max(
+        int(np.searchsorted(weights[order].cumsum(), weights.sum() / 2)), _FEWEST_LEADING - 1
+    )
+    leading = order[weights[order] >= weights[order[last]]]
+    return whole if len(leading) == len(order) else among(leading)
 
 
 def _hubs(before: Floats, now: Floats) -> tuple[float, float]:

@@ -98,3 +98,10 @@ def test_the_level_for_three_groups_with_other_means(design, quiet):
     lists = {f"m{i}": list(range(5 * i, 5 * i + 5)) for i in range(count)}
     p = gradspca.compare_modules(data, lists, groups, blocks=donors, n_permutations=199)["p"]
     assert 0.01 < np.mean(p <= 0.05) < 0.09
+
+
+def test_a_join_is_seen_though_one_part_has_most_of_the_weight():
+    table = pd.DataFrame({"gene": block(0) + block(1), "module": "m"})
+    table["weight"] = np.repeat([0.9, 0.5], 20) + np.linspace(0, 0.01, 40)
+    tests = gradspca.preservation(table, cohort(0, 80, [2, 1], 1500), n_draws=99)
+    assert tests["reason"].item() == "splits in two"
