@@ -19,6 +19,7 @@ import pandas as pd
 from cohort_studies import cohorts_of
 
 import gradspca
+from gradspca import discover_modules  # Loaded before the clock starts, as WGCNA is.
 
 from module_studies import score
 from problems import HERE
@@ -35,7 +36,7 @@ def members_of(modules: gradspca.Modules) -> pd.DataFrame:
 
 def together(cohorts: Cohorts, _: Path) -> Found:
     """With no argument."""
-    start, found = time.perf_counter(), gradspca.discover_modules(cohorts)
+    start, found = time.perf_counter(), discover_modules(cohorts)
     return members_of(found), time.perf_counter() - start
 
 
@@ -43,7 +44,7 @@ def pooled(cohorts: Cohorts, _: Path) -> Found:
     """As one table, less the cohorts' means."""
     labels = np.repeat(list(cohorts), [len(own) for own in cohorts.values()])
     start = time.perf_counter()
-    found = gradspca.discover_modules(pd.concat(cohorts.values()), covariates=labels)
+    found = discover_modules(pd.concat(cohorts.values()), covariates=labels)
     return members_of(found), time.perf_counter() - start
 
 

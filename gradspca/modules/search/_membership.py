@@ -27,27 +27,27 @@ class Membership:
         n_free: The samples, apart from those that the covariates use up.
     """
 
-    weights: sp.csr_array
+    weights: Floats
     products: Floats
     n_free: int
 
     @classmethod
     def of(cls, weights: sp.csr_array, residuals: Residuals) -> "Membership":
         """In one pass over the samples."""
-        by_gene = weights.T.toarray()
-        parts = residuals.each_band(lambda _, block: (block @ by_gene).T @ block)
-        return cls(weights, sum(parts, np.zeros(weights.shape)), residuals.n_free)
+        dense = weights.toarray()
+        parts = residuals.each_band(lambda _, block: (block @ dense.T).T @ block)
+        return cls(dense, sum(parts, np.zeros(weights.shape)), residuals.n_free)
 
     def kme(self, module: int) -> Floats:
         """Each gene's correlation with the sum, which for a member is that of the other members."""
-        weights, products = self.weights[[module]].toarray()[0], self.products[module]
+        weights, products = self.weights[module], self.products[module]
         squares = weights @ products - 2 * weights * products + weights**2
         values = (products - weights) / np.sqrt(np.where(squares > _TINY, squares, np.inf))
         return np.asarray(values.clip(-1, 1))
 
     def share_held(self, module: int, members: Indices) -> float:
         """The share of the members that hold, less those that would by chance."""
-        kme, signs = self.kme(module), np.sign(self.weights[[module]].toarray()[0, members])
+        kme, signs = self.kme(module), np.sign(self.weights[module, members])
         others = np.delete(kme, members)
         if len(others) < _FEWEST_OTHERS:
             least = np.full(len(members), ndtri(1 - _BY_CHANCE) / self.n_free**0.5)

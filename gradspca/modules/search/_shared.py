@@ -103,7 +103,7 @@ def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> tuple[pd.DataFrame, F
     usable_share = sizes / has[:, cohort.places].sum(axis=1).clip(1)
     kme, (shares, heights, n_effective) = np.full(weights.shape, np.nan), np.zeros((3, len(sizes)))
     for row in np.flatnonzero(sizes >= _FEWEST_PRESENT).tolist():
-        members, kme[row] = weights[[row]].indices, found.kme(row)
+        members, kme[row] = np.flatnonzero(found.weights[row]), found.kme(row)
         shares[row] = found.share_held(row, members) * usable_share[row]
         heights[row], others = _height(kme[row, members]), np.delete(kme[row], members)[None]
         n_effective[row] = spreads_of(others)[0] ** -2 if others.size > _FEWEST_OTHERS else np.inf
