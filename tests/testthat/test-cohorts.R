@@ -9,13 +9,16 @@ cohort <- function(seed, n, second) {
   ill <- seq_len(n) %% 2
   values[1:12, ] <- values[1:12, ] + outer(rep(1.5, 12), rnorm(n) + ill)
   values[13:20, ] <- values[13:20, ] + outer(rep(2 * second, 8), rnorm(n))
-  x <- experiment(logcounts = (values + rnorm(200))[sample(200), ])
+  values <- (values + rnorm(200))[sample(200), ]
+  x <- SummarizedExperiment::SummarizedExperiment(list(logcounts = values))
   x$disease <- c("control", "ill")[ill + 1]
   x$batch <- rep_len(c("p", "p", "q", "q"), n)
   x
 }
 
-cohorts <- list(a = cohort(1, 60, 1), b = cohort(2, 40, 1), c = cohort(3, 50, 0))
+cohorts <- list(
+  a = cohort(1, 60, 1), b = cohort(2, 40, 1), c = cohort(3, 50, 0)
+)
 shared <- discover_modules(cohorts)
 
 test_that("a named list gives the modules that cohorts share", {
@@ -71,7 +74,8 @@ test_that("they are saved, merged and reported", {
   kept <- preservation(shared, cohort(4, 50, 0), n_draws = 99)
   expect_equal(kept$preserved, c(TRUE, FALSE))
   report(shared, path, x = cohorts, traits = "disease", preservation = kept)
-  expect_match(readLines(path, warn = FALSE), "Effects in each cohort", all = FALSE)
+  page <- readLines(path, warn = FALSE)
+  expect_match(page, "Effects in each cohort", all = FALSE)
 })
 
 test_that("a new cohort can be standardised on its own", {
