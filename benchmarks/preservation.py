@@ -53,7 +53,7 @@ def on_all_of_cortex() -> None:
     data = data[:, hubs.index.unique()].copy()
     p = [
         gradspca.compare_modules(
-            data, hubs, rng.permutation(is_well), n_permutations=199, random_state=rng
+            data, hubs, rng.permutation(is_well), blocks=[], n_permutations=199, random_state=rng
         )["p"]
         for _ in range(200)
     ]
@@ -94,14 +94,14 @@ def beside_wgcna(title: str, first: pd.DataFrame, second: pd.DataFrame, count: i
     ours, seconds = timed(lambda: gradspca.preservation(members, second))
     labels = members["module"].astype(str).reindex(first.columns, fill_value="grey")
     theirs = wgcna(first, second, labels, count)
-    table = ours[["present", "effect", "q"]].assign(
+    table = ours[["present", "effect", "q", "preserved"]].assign(
         Zsummary=theirs["z"], lost=ours.index.isin(lost), hubs=modules.table["hubs"]
     )
     each = theirs["seconds"].iloc[0] / count
     print(f"\n{title}\n{table.round(3).to_string()}")
     print(f"A draw takes {1000 * seconds / 999:.2f} ms, and {each:.1f} s in WGCNA")
     verdicts = table.assign(ours=table["q"] <= 0.05, wgcna=table["Zsummary"] > 2)
-    print(verdicts.groupby("lost")[["ours", "wgcna"]].agg(["sum", "size"]), flush=True)
+    print(verdicts.groupby("lost")[["ours", "preserved", "wgcna"]].agg(["sum", "size"]), flush=True)
 
 
 def main(count: int = 20) -> None:
