@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
 from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
+from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain, shortened
 from gradspca.plot._trait_heatmap import contrast_names
 from gradspca.results._modules import Modules
 from gradspca.statistics.traits._cohort_effects import COMBINED
@@ -19,6 +19,7 @@ from gradspca.statistics.traits._cohort_effects import COMBINED
 _MOST_WRITTEN = 12  # Cohorts, in whose cells there is room for numbers.
 _ROW = 0.2  # Inches.
 _HUBS = 3
+_LONGEST_NAME, _LONGEST_HUBS = 24, 40
 _MOST_PANELS = 6
 
 
@@ -46,7 +47,7 @@ def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
     grid = modules.by_cohort.iloc[chosen(select, modules.table.index)]
     holds = modules.cohort_table.pivot(index="module", columns="cohort", values="holds")
     holds, is_written = holds.loc[grid.index, grid.columns], grid.shape[1] <= _MOST_WRITTEN
-    headings = [_shortened(name) for name in grid.columns]
+    headings = [plain(shortened(name, _LONGEST_NAME)) for name in grid.columns]
     width = (0.6 if is_written else 0.16) * grid.shape[1] + 4.2
     figure, (axes,) = panels(size=(width, _ROW * len(grid) + 1.3 + 0.05 * max(map(len, headings))))
     highest = float(np.ceil(10 * np.nanmax(grid.to_numpy(float))) / 10)
@@ -58,7 +59,8 @@ def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
         axes.text(column + 0.5, row + 0.5, text, c=colour, size=8, ha="center", va="center")
     hubs = (", ".join(map(str, modules.genes[name][:_HUBS])) for name in grid.index)
     rows = [
-        f"{_shortened(genes, 40)}  {name}" for name, genes in zip(grid.index, hubs, strict=True)
+        f"{plain(shortened(genes, _LONGEST_HUBS))}  {name}"
+        for name, genes in zip(grid.index, hubs, strict=True)
     ]
     axes.set_yticks(np.arange(len(grid)) + 0.5, rows)
     angle = (
@@ -141,12 +143,11 @@ def _draw_forest(axes: Axes, rows: pd.DataFrame) -> None:
     axes.hlines(places, rows["lower"], rows["upper"], colours.tolist())
     axes.scatter(rows["estimate"].iloc[:-1], places[:-1], 20, BLUE, marker="s")
     axes.scatter(rows["estimate"].iloc[-1:], places[-1:], 45, ORANGE, marker="D")
-    names = [f"{_shortened(x)} ({n:,})" for x, n in zip(rows["cohort"], rows["n"], strict=True)]
+    names = [
+        f"{plain(shortened(x, _LONGEST_NAME))} ({n:,})"
+        for x, n in zip(rows["cohort"], rows["n"], strict=True)
+    ]
     axes.set_yticks(places, names)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(labelsize=8)
     axes.set_title(plain(rows["title"].iloc[0]), size=8, loc="left")
-
-
-def _shortened(text: object, width: int = 24) -> str:
-    return plain(text if len(str(text)) <= width else f"{str(text)[: width - 1]}…")

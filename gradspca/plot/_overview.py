@@ -14,7 +14,7 @@ from gradspca._messages import counted
 from gradspca._types import Floats, Indices
 from gradspca.data._samples import sample_labels
 from gradspca.plot._choice import chosen
-from gradspca.plot._style import BLUE, GREY, ORANGE, plain, with_room
+from gradspca.plot._style import BLUE, GREY, ORANGE, plain, shortened, with_room
 from gradspca.results._modules import Modules
 
 _HUBS, _LONGEST_NAME, _LONGEST_GROUP = 3, 18, 28
@@ -103,12 +103,8 @@ def _title(modules: Modules, shown: pd.DataFrame) -> str:
 
 
 def _row_name(modules: Modules, name: str) -> str:
-    hubs = [_shortened(gene, _LONGEST_NAME) for gene in modules.genes[name][:_HUBS]]
+    hubs = [shortened(gene, _LONGEST_NAME) for gene in modules.genes[name][:_HUBS]]
     return plain(f"{', '.join(hubs)}   {name}{'*' if modules.table['few_samples'][name] else ''}")
-
-
-def _shortened(name: object, most: int) -> str:
-    return str(name) if len(str(name)) <= most else f"{str(name)[: most - 1]}…"
 
 
 def _draw_sizes(axes: Axes, sizes: Indices) -> None:
@@ -159,7 +155,7 @@ def _grouped(order: Indices, labels: pd.Series) -> list[tuple[str, Indices]]:
     """Each label with its samples in this order, and last those that have none."""
     groups = pd.Categorical(labels).remove_unused_categories()
     codes = groups.codes[order]
-    names = [plain(_shortened(name, _LONGEST_GROUP)) for name in groups.categories]
+    names = [plain(shortened(name, _LONGEST_GROUP)) for name in groups.categories]
     named = [(name, order[codes == code]) for code, name in enumerate(names)]
     return [*named, ("missing", order[codes < 0])] if (codes < 0).any() else named
 

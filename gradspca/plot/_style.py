@@ -39,6 +39,11 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def shortened(text: object, most: int) -> str:
+    """With at most so many characters."""
+    return str(text) if len(str(text)) <= most else f"{str(text)[: most - 1]}…"
+
+
 def with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
     """The bands of an axis to name: from the largest down, each that is clear of those before."""
     named: list[int] = []
