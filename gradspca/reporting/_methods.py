@@ -10,7 +10,6 @@ import pandas as pd
 import gradspca
 from gradspca._messages import counted, term
 from gradspca.data._infer_study import DEPTH
-from gradspca.data._study_record import read_record
 from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
 from gradspca.results._summaries import CORRELATIONS
@@ -70,11 +69,11 @@ def _search(contents: Contents) -> Iterator[str]:
     settings, searched = origin.settings, counted(len(origin.background or []), "gene")
     n_samples = len(origin.marker if result is None else result.scores)
     searched += f" in {n_samples:,} samples" if n_samples else ""
-    has_depth = settings.get("remove_depth") and read_record(origin.study).depths is not None
+    has_depth = settings.get("remove_depth") and origin.record.depths is not None
     removed = {"covariates": [*origin.covariates, *[DEPTH] * bool(has_depth)]}
     matrix = CORRELATIONS[origin.correlation] if settings.get("scale", True) else "covariance"
     yield f"Modules were sought among {searched}, by {matrix}{_after(removed)}."
-    if (labels := read_record(origin.study).cohort_labels) is not None:
+    if (labels := origin.record.cohort_labels) is not None:
         yield (
             f"The samples were of {labels.nunique():,} cohorts. Genes were standardised within "
             "each, and the cohorts' correlations were averaged with weights by size, up to that of "

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gradspca._options import Options
 from gradspca._types import Mask
+from gradspca.data._study_record import StudyRecord, read_record
 from gradspca.results._storage import decode_labels, encode_labels
 
 # A join or a file drops `attrs`. Nothing in the data would show that a robust correlation went with
@@ -44,6 +46,11 @@ class Origin:
     fitted: Mask | None = None
     positions: dict[str, list[int]] = field(default_factory=dict)
     marker: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+
+    @cached_property
+    def record(self) -> StudyRecord:
+        """The `study`, read once, since it has an entry for every cell."""
+        return read_record(self.study)
 
 
 def with_origin(

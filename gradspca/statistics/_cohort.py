@@ -23,7 +23,7 @@ from gradspca.data._matrix import dense_block
 from gradspca.data._reader import unit_length
 from gradspca.data._samples import group_rows, sample_labels, sheet_of
 from gradspca.data._scale import require_logarithms
-from gradspca.data._study_record import StudyRecord, join_columns, read_record
+from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._table import Table
 from gradspca.modules._module_set import ModuleSet
 from gradspca.results._origin import Origin
@@ -64,8 +64,14 @@ class Cohort:
         table, covariates = self.table.of_samples(rows), self.covariates.iloc[rows]
         study, searched = self.study.of_rows(rows), self.searched.of_rows(rows)
         cohorts = None if self.cohorts is None else self.cohorts.iloc[rows]
-        parts = {"study": study, "searched": searched, "covariates": covariates, "cohorts": cohorts}
-        return replace(self, table=table, **parts)  # type: ignore[arg-type]
+        return replace(
+            self,
+            table=table,
+            study=study,
+            searched=searched,
+            covariates=covariates,
+            cohorts=cohorts,
+        )
 
     def removed(self) -> pd.DataFrame:
         """The covariates, and the depth of cells unless the search was told to leave it."""
@@ -124,7 +130,7 @@ def read_cohort(
 
 def _cohorts(table: Table, origin: Origin, searched: StudyRecord) -> pd.Series | None:
     """From the column that divided the searched table, or else as the search recorded them."""
-    headings = read_record(origin.study).cohorts.columns
+    headings = origin.record.cohorts.columns
     if headings.isin(sheet_of(table, table.samples).columns).any():
         return sample_labels(table, table.samples, headings[0], "cohorts")
     return searched.cohort_labels
@@ -132,10 +138,9 @@ def _cohorts(table: Table, origin: Origin, searched: StudyRecord) -> pd.Series |
 
 def _searched(table: Table, modules: ModuleSet, columns: Indices) -> StudyRecord:
     """What the search recorded of single samples holds only if their scores show them to be it."""
-    record = read_record(modules.origin.study).of_samples(table.samples)
-    if not (record.covariates.size or record.blocks.size or record.cohorts.size) or not len(
-        columns
-    ):
+    record = modules.origin.record.of_samples(table.samples)
+    is_by_sample = record.covariates.size or record.blocks.size or record.cohorts.size
+    if not is_by_sample or not len(columns):
         return record
     removed = join_columns(table.samples, record.covariates, depth_columns(record))
     scores = _rough_scores(table, modules, columns, removed, record.cohort_labels)
@@ -199,7 +204,7 @@ def seen_samples(origin: Origin, samples: pd.Index, scores: Floats) -> Mask:
 
     Each cohort of the search is looked for on its own, under its samples' own names.
     """
-    marker, labels = origin.marker, read_record(origin.study).cohort_labels
+    marker, labels = origin.marker, origin.record.cohort_labels
     is_seen = _seen_by(marker, samples, scores)
     if labels is not None and len(labels) == len(marker) and not is_seen.all():
         for name, rows in group_rows(labels).items():

@@ -131,12 +131,12 @@ def _shared(
         return []
     modules, before = [trimmed[row] for row in rows], [len(found[row].genes) for row in rows]
     tables = measure_in_cohorts(modules, before, adjusted, pooled.inputs.genes, fewest)
-    cores = solve_cores(modules, pooled.partial, options)
     are_whole = np.array([len(x.genes) for x in modules]) > constants.WHOLE_SHARE * np.array(before)
-    candidates = list(map(Candidate, modules, cores, tables))
-    rows = [row for row, candidate in enumerate(candidates) if candidate.n_cohorts >= fewest]
+    rows = [row for row, table in enumerate(tables) if table["holds"].sum() >= fewest]
     is_new = _are_new([modules[row] for row in rows], are_whole[rows], len(pooled.partial))
-    return [candidates[row] for row in compress(rows, is_new)]
+    rows = list(compress(rows, is_new))
+    cores = solve_cores([modules[row] for row in rows], pooled.partial, options)
+    return [Candidate(modules[x], core, tables[x]) for x, core in zip(rows, cores, strict=True)]
 
 
 def _of_single_cohorts(

@@ -110,12 +110,13 @@ def _measure(cohort: AdjustedCohort, has: sp.csc_array) -> tuple[pd.DataFrame, F
     pairs = np.where(sizes >= _FEWEST_PRESENT, sizes * (sizes - 1.0), np.nan)
     correlations = ((weights * found.products).sum(axis=1) - sizes) / pairs
     sets = Sets(np.nan_to_num(correlations), sizes, np.zeros(len(sizes)), np.ones(1), sizes)
+    evidence = sets.evidence()  # For each sample.
     # A factor that most genes follow makes the samples count as fewer.
     n_effective = n_effective.clip(constants.FEWEST_EFFECTIVE * found.n_free, found.n_free)
-    is_tight = sets.evidence() * n_effective > constants.HOLDING_EVIDENCE
+    is_tight = evidence * n_effective > constants.HOLDING_EVIDENCE
     holds = is_tight & (shares >= LEAST_SHARE) & (heights > constants.LEAST_HEIGHT)
     table = pd.DataFrame({"present": sizes, "correlation": correlations, "share_held": shares})
-    return table.assign(holds=holds, evidence=sets.evidence() * found.n_free), kme
+    return table.assign(holds=holds, evidence=evidence * found.n_free), kme
 
 
 def _against_others(kme: Floats, weights: Floats, members: Indices) -> tuple[Indices, Mask]:
