@@ -9,8 +9,6 @@ import gradspca
 
 from module_studies import study
 
-_DONOR = ["clinical_diagnosis", "gender", "age_at_death", "Brain_pH", "post-mortem_interval"]
-
 
 def cohorts_of(name: str) -> dict[str, pd.DataFrame]:
     """Samples by genes on a log scale, with the genes that all cohorts have."""
@@ -19,20 +17,13 @@ def cohorts_of(name: str) -> dict[str, pd.DataFrame]:
     return {cohort: values[genes.columns] for cohort, values in parts.items()}
 
 
-def brain_counts() -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Samples by genes, and their sheet. A donor is known only by their traits."""
+def _brain() -> dict[str, pd.DataFrame]:
     files = sorted(_folder("BRAIN").rglob("*-counts.csv"))
     parts = [pd.read_csv(file, index_col=0) for file in files if file.stat().st_size]
     counts = pd.concat([x[~x.index.duplicated()] for x in parts], axis=1, join="inner").T
     counts = counts[~counts.index.duplicated()]
     sheet = pd.read_csv(next(_folder("BRAIN").rglob("*-Sample-Metadata.csv")), index_col=0)
-    sheet = sheet[~sheet.index.duplicated()].loc[counts.index, ["brain_region", *_DONOR]]
-    return counts, sheet.assign(donor=sheet.groupby(_DONOR, dropna=False).ngroup())
-
-
-def _brain() -> dict[str, pd.DataFrame]:
-    counts, sheet = brain_counts()
-    regions = counts.groupby(sheet["brain_region"])
+    regions = counts.groupby(sheet[~sheet.index.duplicated()].loc[counts.index, "brain_region"])
     return {str(x): gradspca.prepare_counts(own, verbose=False) for x, own in regions}
 
 

@@ -90,8 +90,9 @@ def with_constants(covariates: pd.DataFrame, labels: pd.Series | None) -> pd.Dat
     for name, column in covariates.items():
         lacks = column.groupby(labels.array, observed=True).transform("count").to_numpy() == 0
         fills = lacks.any() and not lacks.all()
-        columns.append((column.mask(lacks, column.dropna().iloc[0]) if fills else column, name))
-    return join_columns(covariates.index, *(column.to_frame(name) for column, name in columns))
+        filled = column.mask(lacks, column.dropna().iloc[0]) if fills else column
+        columns.append(filled.to_frame(name))
+    return join_columns(covariates.index, *columns)
 
 
 def by_cohort(covariates: pd.DataFrame, labels: pd.Series | None) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def anonymous_cohorts(
     blocks: Collection[Any],
 ) -> tuple[Modules | None, pd.DataFrame | None]:
     """Modules and their effects, with numbers for the cohorts if those may be donors."""
-    names = cohort_stand_ins(study, blocks)
+    names = _cohort_stand_ins(study, blocks)
     if effects is not None and "cohort" in effects:
         effects = effects.assign(cohort=[names.get(name, name) for name in effects["cohort"]])
     if names and result is not None and result.cohort_table is not None:
@@ -73,7 +73,7 @@ def anonymous_cohorts(
     return result, effects
 
 
-def cohort_stand_ins(study: StudyRecord, blocks: Collection[Any] = ()) -> dict[str, str]:
+def _cohort_stand_ins(study: StudyRecord, blocks: Collection[Any]) -> dict[str, str]:
     """What to call each cohort, if they are headed as donors or are the blocks of cells."""
     if (labels := study.cohort_labels) is None:
         return {}

@@ -163,17 +163,13 @@ def _table(counts: pd.DataFrame, correlations: Floats, p: Floats, names: list[An
     labels = np.array([*names, None], object)
     ends = (correlations.argmax(axis=0), correlations.argmin(axis=0))
     tighter, looser = (labels[np.where(np.isnan(correlations[0]), -1, end)] for end in ends)
-    columns: dict[str, Any] = dict(zip(group_columns(names), correlations, strict=True))
+    headings = ["first", "second"] if len(names) == 2 else [f"in_{name}" for name in names]
+    columns: dict[str, Any] = dict(zip(headings, correlations, strict=True))
     if len(names) == 2:
         columns |= {"effect": correlations[1] - correlations[0], "tighter_in": tighter}
     else:
         columns |= {"effect": np.ptp(correlations, 0), "tighter_in": tighter, "looser_in": looser}
     return with_q(counts.assign(**columns, p=p))
-
-
-def group_columns(names: list[Any]) -> list[str]:
-    """Those that hold each group's mean correlation."""
-    return ["first", "second"] if len(names) == 2 else [f"in_{name}" for name in names]
 
 
 def _is_circular(cohort: Cohort, groups: Indices, names: list[Any]) -> bool:
