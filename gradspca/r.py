@@ -12,15 +12,22 @@ __all__ = ["to_anndata", "to_summarized_experiment"]
 
 
 def to_anndata(obj: Any) -> "AnnData":
-    """Copy an rpy2 SummarizedExperiment, SingleCellExperiment, ExpressionSet or matrix.
+    """Convert an R object from rpy2 to an AnnData, with samples in rows.
 
-    `X` is the assay `logcounts`, or else the first, and `uns["X_name"]` names it. The other assays
-    are layers. `colData`, `rowData`, `reducedDims` and `metadata` become `obs`, `var`, `obsm` and
-    `uns`. An integer or logical assay with NA becomes float64. Genomic ranges and alternative
-    experiments are not copied, and a warning names any annotation that has no counterpart.
+    It accepts a SummarizedExperiment, SingleCellExperiment, ExpressionSet, DGEList, EList, Seurat
+    object or matrix, and copies the data. To open a saved R file without R, use `gradspca.read`.
 
-    A DGEList gives its `counts` and `samples`, an EList its `E` and `targets`, and a Seurat object
-    its `meta.data` and its default assay, with `data` as `X` and `counts` as a layer.
+    - For an experiment, `X` is the assay `logcounts`, or else the first assay, and `uns["X_name"]`
+      records its name. The other assays become layers. `colData`, `rowData`, `reducedDims` and
+      `metadata` become `obs`, `var`, `obsm` and `uns`.
+    - For a DGEList, `counts` becomes `X` and `samples` becomes `obs`.
+    - For an EList, `E` becomes `X` and `targets` becomes `obs`.
+    - For a Seurat object, the default assay's `data` becomes `X` and its `counts` a layer.
+      `meta.data` becomes `obs`.
+
+    An integer or logical assay that contains NA is converted to float64. Genomic ranges and
+    alternative experiments are not copied. A warning names any annotation that an AnnData cannot
+    store.
 
     Examples:
         >>> from rpy2.robjects import r
@@ -36,11 +43,11 @@ def to_anndata(obj: Any) -> "AnnData":
 
 
 def to_summarized_experiment(adata: "AnnData") -> Any:
-    """Copy an AnnData into R: the inverse of `to_anndata`.
+    """Convert an AnnData to an R SummarizedExperiment, as an rpy2 object.
 
-    The result is a SingleCellExperiment if `obsm` holds anything, or if the AnnData came from one.
-    `X` is the assay that `uns["X_name"]` names, or else "X". `varm`, `obsp`, `varp` and `raw` are
-    not copied.
+    This is the inverse of `to_anndata`. The result is a SingleCellExperiment if `obsm` is not
+    empty, or if the AnnData was made from a SingleCellExperiment. `X` becomes the assay named in
+    `uns["X_name"]`, or else an assay named "X". `varm`, `obsp`, `varp` and `raw` are not copied.
 
     Examples:
         >>> experiment = gradspca.r.to_summarized_experiment(gradspca.datasets.myoblasts())

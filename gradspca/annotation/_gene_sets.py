@@ -31,17 +31,27 @@ _FEW_SETS = 10
 def read_gene_sets(
     path: str | os.PathLike[str], *, descriptions: bool | None = None, encoding: str = "utf-8"
 ) -> dict[str, list[str]]:
-    r"""Read a GMT or GMX file or a table of terms and genes, gzipped if its name ends in .gz.
+    r"""Read gene sets, such as pathways or cell-type markers, from a file.
 
-    A line of GMT holds a set's name, a description and the genes, separated by tabs. GMX has the
-    same in a column. Enrichr's weights, as in "TP53,1.0", are dropped. A table has a row for each
-    gene of each set, in two columns, or among more under headings such as "term" and "gene".
+    `enrich` and `annotate` accept the path of such a file directly. Use this function to inspect or
+    filter the sets first, or if the file needs one of the arguments below. Three formats are read,
+    and a file whose name ends in .gz is decompressed:
+
+    - GMT has one set per line: its name, a description and its genes, separated by tabs. Enrichr's
+      weights, as in "TP53,1.0", are dropped.
+    - GMX has the same entries, with one set per column.
+    - A long table has one row for each gene of each set. It has either just these two columns, or
+      headings such as "term" and "gene" that identify them.
 
     Args:
-        path: The file. It is GMX if it is named so, or if its second line is all descriptions.
-        descriptions: Whether a description follows each name. By default one does, and a file
-            that seems to have genes there is refused.
-        encoding: Such as "cp1252" or "utf-16", for what a spreadsheet has saved.
+        path: The file to read. It is read as GMX if its extension is .gmx, or if its second line
+            contains only descriptions.
+        descriptions: Whether each set's name is followed by a description. By default one is
+            expected, and a file that seems to have genes in that position is refused.
+        encoding: The encoding of the file. Spreadsheet programs often save "cp1252" or "utf-16".
+
+    Returns:
+        A dictionary from the name of each set to the list of its genes.
 
     Examples:
         >>> from pathlib import Path

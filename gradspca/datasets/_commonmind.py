@@ -34,19 +34,25 @@ SIMULATED_PREFIX = "SIMULATED_"
 
 
 def read_commonmind(folder: str | os.PathLike[str], *, verbose: bool = True) -> "AnnData":
-    """Read the CommonMind study's cases and controls, or the stand-in for them.
+    """Read the schizophrenia cases and controls from your copy of the CommonMind study.
 
-    Samples are matched by id. Those with another diagnosis or none are left out.
+    The study is controlled-access. The layout of its files was inferred from the scripts of Qiu,
+    Lei and Roeder, and this function has not been tried on the real files. Without access, you can
+    write simulated files with `simulate_commonmind`.
+
+    Expression and covariates are matched by sample id. Samples with another diagnosis, or with
+    none, are left out.
 
     Args:
-        folder: Holds the expression and covariate files under their own names, and perhaps the two
-            files of WGCNA modules.
-        verbose: Say on standard error which samples were kept.
+        folder: The folder that contains the expression file and the covariate file, under their
+            original names. The two files of WGCNA modules are read too if they are there.
+        verbose: Whether to print how many samples were kept and left out, on standard error.
 
     Returns:
-        Expression residuals in `X` and the covariates in `obs`, with `Dx` as "Control" or "SCZ".
-        The module files give `symbol`, `module_Control` and `module_SCZ` in `var`.
-        `uns["simulated"]` tells the stand-in, and `uns["report"]` what was kept.
+        An AnnData with the expression residuals in `X` and the covariates in `obs`. The diagnosis,
+        `obs["Dx"]`, is "Control" or "SCZ". If the module files are present, `var` has the columns
+        `symbol`, `module_Control` and `module_SCZ`. `uns["simulated"]` is true for simulated files,
+        and `uns["report"]` says how many samples were kept.
 
     Examples:
         >>> truth = gradspca.datasets.simulate_commonmind("stand_in", n_genes=500)

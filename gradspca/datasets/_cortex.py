@@ -17,18 +17,21 @@ _URL = f"https://ftp.ebi.ac.uk/pub/databases/microarray/data/atlas/experiments/E
 
 
 def cortex(*, url: str | None = None, cache: str | os.PathLike[str] | None = None) -> "AnnData":
-    """Raw RNA-seq counts of post-mortem cortex in schizophrenia, bipolar disorder and controls.
+    """Load a bulk RNA-seq example: raw counts from 82 samples of post-mortem human cortex.
 
-    This is an open study of 82 samples, and not CommonMind. It is read from the folder `cortex`
-    under `GRADSPCA_DATA` if it is there, and otherwise downloaded once.
+    The samples are from people with schizophrenia, people with bipolar disorder, and controls. This
+    is the open study GSE78936, not CommonMind. It is downloaded on first use and then cached. If
+    the environment variable `GRADSPCA_DATA` names a folder whose subfolder `cortex` has the file,
+    that copy is read instead.
 
     Args:
-        url: A mirror of the file, instead of Expression Atlas.
-        cache: The folder that keeps the download; by default the user's cache.
+        url: Another address from which to download the file, instead of Expression Atlas.
+        cache: The folder in which to keep the download. The default is your user cache folder.
 
     Returns:
-        Counts by Ensembl id, with `disease` and `organism_part` in `obs`. `var` has a `symbol` if
-        `cortex/genes.tsv.gz` stands under `GRADSPCA_DATA`. `uns["credit"]` gives the source.
+        An AnnData of counts, with genes named by Ensembl id. `obs` has the columns `disease` and
+        `organism_part`. `var` has a column `symbol` if the file `cortex/genes.tsv.gz` exists under
+        `GRADSPCA_DATA`. `uns["credit"]` gives the source.
 
     Examples:
         >>> gradspca.datasets.cortex().shape

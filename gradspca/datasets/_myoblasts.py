@@ -30,11 +30,16 @@ def myoblast_table() -> Table:
 
 
 def myoblasts() -> "AnnData":
-    """Single-cell RNA-seq of human skeletal myoblasts as they differentiate.
+    """Load a small single-cell RNA-seq example: differentiating human skeletal myoblasts.
 
-    `X` holds log2(FPKM + 1), to two decimals, for 271 cells and the 2,500 most variable
-    protein-coding genes, named by symbol. `obs` has `hours` since the switch to differentiation
-    medium, and `medium`. `uns["credit"]` gives the source and the licence.
+    The data comes with the package and is already on a log scale, so it can go straight to
+    `discover_modules` or `fit`.
+
+    Returns:
+        An AnnData of 271 cells and the 2,500 most variable protein-coding genes, named by symbol.
+        `X` contains log2(FPKM + 1), rounded to two decimals. `obs` has the `hours` since the switch
+        to differentiation medium, and the `medium`. `uns["credit"]` gives the source and the
+        licence.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

@@ -41,21 +41,26 @@ def simulate_commonmind(
     n_genes: int = 16_423,
     random_state: int | np.random.Generator | None = 0,
 ) -> pd.DataFrame:
-    """Write a stand-in for the CommonMind files, which `read_commonmind` reads.
+    """Write simulated data in the layout of the CommonMind files, for `read_commonmind` to read.
 
-    It has 279 controls, 258 cases and 12 others. Genes follow one of 35 correlated factors, or
-    none. Six of these modules are strong, and two of those in one group only. Nothing in it was
-    learned from the study, so no result on it says anything about schizophrenia.
+    Use it to try an analysis without access to the study. The data has 279 controls, 258 cases and
+    12 other samples. Each gene belongs to one of 35 correlated modules, or to none. Six modules are
+    strong, and two of these six are present in one group only. Nothing in the simulation was
+    learned from the real study, so results on it say nothing about schizophrenia.
 
     Args:
-        folder: Where to write. It is made if need be, and no file is ever replaced.
+        folder: The folder to write to. It is created if necessary, and existing files are never
+            overwritten.
         n_genes: The number of genes, at least 500.
-        random_state: The seed.
+        random_state: The random seed.
 
     Returns:
-        The truth, by gene: its `module` (P1 to P35, or "none"), whether that is `strong`, whether
-        it is `present_in` "both" groups or in "Control" or "SCZ" alone, and the share of the gene's
-        variance that it `explains`.
+        The true modules, as a table with one row per gene.
+
+        - `module` is the gene's module, P1 to P35, or "none".
+        - `strong` says whether that is one of the six strong modules.
+        - `present_in` is the group that has the module: "Control", "SCZ" or "both".
+        - `explains` is the fraction of the gene's variance that its module explains.
 
     Examples:
         >>> truth = gradspca.datasets.simulate_commonmind("stand_in", n_genes=500)

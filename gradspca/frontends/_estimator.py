@@ -28,19 +28,22 @@ class _Parameters(Options):
 
 
 class FantopePCA(Transformer, _Parameters):
-    """Certified sparse PCA, as a transformer. The options are those of `gradspca.fit`.
+    """Sparse PCA as a scikit-learn transformer, for use in pipelines and grid searches.
 
-    `n_components=None` stands for five, or for the number of features if that is smaller.
+    It runs `gradspca.fit` and takes the same arguments. The default `n_components=None` means five
+    components, or the number of features (genes) if there are fewer than five.
 
     Attributes:
-        components_: Components by features, with exact zeros.
-        explained_variance_ratio_: The share of the variance that each component adds.
-        mean_: What is subtracted from each feature.
-        scale_: What each feature is divided by, or None.
-        lam_: The penalty, as given or as found.
+        components_: The loadings, as a components-by-features array. Features that a component does
+            not use are exactly 0.
+        explained_variance_ratio_: The fraction of the total variance that each component explains
+            beyond the components before it.
+        mean_: The value that is subtracted from each feature.
+        scale_: The value that each feature is divided by, or None if features are not scaled.
+        lam_: The penalty that was used, whether you gave it or it was searched for.
         n_components_: The number of components.
-        n_iter_: The solver's steps, counting a closed form as one.
-        result_: The whole `Fit`, with its certificate.
+        n_iter_: The number of solver iterations. A solution that was computed directly counts as 1.
+        result_: The complete `Fit`, with its certificate.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -49,7 +52,7 @@ class FantopePCA(Transformer, _Parameters):
     """
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Fit samples by features."""
+        """Fit the components to `X`, which has samples in rows. `y` is ignored."""
         # The fit refuses NaN itself, and names the option that lets it in.
         values = self._validated(X, ensure_min_samples=2, ensure_all_finite="allow-nan")
         options = self.get_params()
@@ -64,13 +67,13 @@ class FantopePCA(Transformer, _Parameters):
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Scores of samples with the fitted features, in the same order."""
+        """Compute the scores of samples. `X` must have the fitted features, in the same order."""
         check_is_fitted(self)
         values = self._validated(X, reset=False)
         return self.result_.transform(X if is_anndata(X) else values).to_numpy()
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """SPC1, SPC2 and so on."""
+        """Return the names of the components: SPC1, SPC2 and so on."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features, generate_names=False)
         return np.array(self.result_.loadings.columns, object)

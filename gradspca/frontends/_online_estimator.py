@@ -27,29 +27,38 @@ from gradspca.results._storage import decode_labels, encode_labels
 
 
 class OnlineFantopePCA(Transformer, StreamOptions):
-    """Sparse principal components of samples that arrive in batches of any size.
+    """Sparse PCA for samples that arrive in batches, as a scikit-learn transformer.
 
-    Centring and scaling follow the stream, and memory does not grow with it.
+    Use it when the samples are not all available at once. Call `partial_fit` with each batch, of
+    any size, and read the components whenever you need them. The genes' means and standard
+    deviations are updated with every batch. Memory use depends on the number of genes, and does not
+    grow with the number of samples.
 
     Args:
         n_components: The number of components.
-        lam: The penalty. By default "auto" searches as `gradspca.fit` does, and the others take
-            sqrt(log p / n) times the mean variance.
-        solver: "auto" keeps running moments and solves when the components are read, so it gives
-            the certified batch fit of all samples so far. "subgradient" takes one step for each
-            batch. "mirror" solves a regularised problem when the components are read.
-        scale: Fit correlations if true, and covariances if false.
-        n_selected: For "auto", the number of genes wanted instead of `lam`.
-        stochastic: For "subgradient", step by each batch's own covariance, not the running one.
-        step: For "subgradient", batch t has the step size `step / sqrt(t)`.
-        mu: For "subgradient", the penalty for leaving the Fantope.
-        norm: For "mirror", the regulariser: "frobenius", or "r" for the entry-wise r-norm.
-        beta: For "mirror", the regulariser has the weight `beta / sqrt(t)` after t batches.
-        check_input: Whether to refuse a first batch of raw counts, or a transposed one.
-        tol: The gap for "auto", and the residual for "mirror".
-        max_iter: The most steps in one reading.
-        max_memory_gb: The memory that the gene-by-gene matrices may take.
-        random_state: Seeds the starting vectors.
+        lam: The sparsity penalty. By default the solver "auto" searches for one as `gradspca.fit`
+            does. The other solvers use sqrt(log(p) / n) times the genes' mean variance, for p genes
+            and n samples so far.
+        solver: "auto" keeps a running covariance matrix and solves the problem when you read the
+            components. It gives the same certified result as a fit of all samples so far.
+            "subgradient" takes one gradient step per batch. "mirror" solves a regularised problem
+            when you read the components.
+        scale: Whether to scale the genes to unit variance, and so use correlations instead of
+            covariances.
+        n_selected: For "auto", the approximate number of genes to select. Give it instead of `lam`.
+        stochastic: For "subgradient", whether each step uses only the covariance of the current
+            batch, instead of the running covariance.
+        step: For "subgradient", the initial step size. Batch t uses `step / sqrt(t)`.
+        mu: For "subgradient", the penalty for violating the constraints, as in `gradspca.fit`.
+        norm: For "mirror", the norm that is used as the regulariser: "frobenius", or "r" for the
+            entry-wise r-norm.
+        beta: For "mirror", the initial weight of the regulariser. After t batches the weight is
+            `beta / sqrt(t)`.
+        check_input: Whether to refuse a first batch that looks like raw counts or looks transposed.
+        tol: The convergence tolerance. It limits the gap for "auto", and the residual for "mirror".
+        max_iter: The maximum number of iterations each time the components are computed.
+        max_memory_gb: The most memory, in GB, that the gene-by-gene matrices may use.
+        random_state: The seed for the solver's starting vectors.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -63,9 +72,10 @@ class OnlineFantopePCA(Transformer, StreamOptions):
     _snapshot: Fit | None = None
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
-        """Take one batch of samples by genes, or one sample. A bad batch changes nothing.
+        """Add a batch with samples in rows, or a single sample.
 
-        After the first batch, genes are matched by name if both sides have names.
+        Genes are matched to those of the first batch by name, if both batches have names. A batch
+        that is refused leaves the model unchanged.
         """
         table = as_table(as_rows(X))
         if self.__sklearn_is_fitted__():
@@ -78,7 +88,10 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         return self
 
     def fit(self, X: Any, y: object = None, *, batch_size: int = 10) -> Self:
-        """Start afresh and take all of `X`. The batch size matters only to the gradient solvers."""
+        """Discard any earlier batches and fit all of `X`.
+
+        `batch_size` is the number of samples per batch. It has no effect with the solver "auto".
+        """
         table, size = as_table(X, lazily=True), check_whole("batch_size", batch_size, 1)
         require_finite(table, np.arange(len(table.genes)))
         stream = Stream.empty(self._options(), len(table.genes))
@@ -88,7 +101,10 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Scores, centred and scaled by the moments so far. Only the selected genes are needed."""
+        """Compute the scores of samples, using the means and standard deviations so far.
+
+        If the genes have names, only the selected genes need to be present.
+        """
         return self._read().transform(X).to_numpy()
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
@@ -97,32 +113,35 @@ class OnlineFantopePCA(Transformer, StreamOptions):
 
     @property
     def components_(self) -> Floats:
-        """Components by genes. Until enough genes have varied, these are coordinate axes."""
+        """The loadings, as a components-by-genes array.
+
+        While fewer genes have varied than there are components, each component is a single gene.
+        """
         return self._read().loadings.to_numpy().T.copy()
 
     @property
     def loadings_(self) -> pd.DataFrame:
-        """The same as genes by components, with names."""
+        """The loadings, as a genes-by-components table with names."""
         return self._read().loadings.copy()
 
     @property
     def explained_variance_ratio_(self) -> Floats:
-        """The share of the variance that each component adds; NaN in the stochastic form."""
+        """The fraction of the variance that each component adds, or NaN with `stochastic=True`."""
         return self._read().explained_variance_ratio.copy()
 
     @property
     def factor_(self) -> Floats:
-        """`factor_ @ factor_.T` is the present X, in the Fantope."""
+        """The current solution in compact form. `factor_ @ factor_.T` is the X of `gradspca.fit`."""
         return self._read().factor.copy()
 
     @property
     def lam_(self) -> float:
-        """The penalty of the present components."""
+        """The penalty that was used for the current components."""
         return self._read().lam
 
     @property
     def result_(self) -> Fit | None:
-        """For "auto", the whole fit with its certificate, without scores. Otherwise None."""
+        """The current `Fit`, with its certificate but no scores. None unless `solver="auto"`."""
         return None if np.isnan(self._read().dual_bound) else self._read()
 
     @property
@@ -132,7 +151,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
 
     @property
     def scale_(self) -> Floats | None:
-        """What each gene is divided by, or None."""
+        """The value that each gene is divided by, or None if genes are not scaled."""
         return self._current().scale
 
     @property
@@ -146,7 +165,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
         return len(self._current().running.means)
 
     def save(self, path: PathLike) -> None:
-        """Write a checkpoint, from which `load` goes on as if nothing had happened."""
+        """Save the model to a file, so that you can `load` it later and add more batches."""
         state = self._current().state
         options = {name: np.asarray(value).item() for name, value in self.get_params().items()}
         write_archive(
@@ -155,7 +174,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read a checkpoint."""
+        """Restore a model that `save` wrote, exactly as it was."""
         with read_archive(path, CHECKPOINT) as (header, state):
             model = cls(**header["options"])
             model._stream = Stream(model._options(), state)

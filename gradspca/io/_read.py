@@ -50,31 +50,50 @@ def read(
     backed: bool = False,
     max_memory_gb: float | None = Options.max_memory_gb,
 ) -> anndata.AnnData:
-    r"""Read an expression matrix as an AnnData, with samples in rows.
+    r"""Read an expression matrix from a file into an AnnData, with samples in rows.
 
-    The name's ending tells the format: .h5ad or .zarr; .rds, .Rdata or .rda, without R; .xlsx, .xls
-    or .ods; and 10x's .h5, .mtx or folder. Any other file is a text table, such as a CSV, GCT, BED
-    or GEO series matrix, and may be compressed. A table's layout is worked out from its first
-    rows, and where that is ambiguous the error names the option that settles it.
+    This is the usual first step. Pass the result to `prepare_counts` if it contains raw counts, or
+    straight to `discover_modules` if the values are already on a log scale. The file's extension
+    decides how it is read:
+
+    - .h5ad and .zarr are AnnData files.
+    - .rds, .Rdata and .rda are R files. R does not have to be installed.
+    - .xlsx, .xls and .ods are spreadsheets.
+    - .h5, .mtx and folders are 10x Genomics output.
+    - Any other file is read as a text table, such as a CSV, GCT, BED or GEO series matrix. It may
+      be compressed.
+
+    The layout of a table is detected from its first rows, so the path is usually all you need. If
+    the layout is ambiguous, the error message names the argument to set.
 
     Args:
-        path: The file, or a 10x folder.
-        genes_in_rows: Whether a table, or a plain R matrix, has a row for each gene. By default
-            it has, unless a table's names or the heading above them show that its rows are samples.
-        name: Which object to read, of several in an R file. For 10x, the type of feature, such as
-            "Antibody Capture", or the genome in an .h5 of Cell Ranger 2.
-        sheet: The name of a workbook's sheet, or its position from 0, if several hold numbers.
-        sep: The separator: a tab, semicolon, comma, space or any other one character.
-        decimal: The decimal mark.
-        thousands: The mark between thousands, if there is one.
-        encoding: That of the text.
-        skip_rows: The number of lines above the header. Titles and comments need no skipping.
-        header: Whether the first row names the columns.
-        row_names: Whether the first column names the rows.
-        annotation: Columns that describe the rows. They go to `var` (or `obs`), as do columns of
-            text and those with headings such as gene_length, without being named.
-        backed: Leave the values of a .h5ad or .zarr on disk, for a fit to read in blocks.
-        max_memory_gb: The memory that the values of a table or of 10x may take.
+        path: The file to read, or a 10x folder.
+        genes_in_rows: Whether a table or a plain R matrix has one row per gene. By default genes
+            are taken to be rows, unless a table's row and column names, or the heading of its first
+            column, show that the rows are samples.
+        name: The object to read from an R file that contains several. For 10x data, it is the
+            feature type, such as "Antibody Capture", or the genome in an .h5 file from Cell Ranger
+            2.
+        sheet: The sheet to read from a spreadsheet, by name or by position from 0. It is needed
+            only if several sheets contain numbers.
+        sep: The column separator: a tab, semicolon, comma, space or any other single character.
+        decimal: The decimal mark, such as "," for 1,5.
+        thousands: The thousands separator, if the numbers have one.
+        encoding: The encoding of a text file, such as "cp1252".
+        skip_rows: The number of lines to skip above the header. Titles and comment lines are
+            skipped automatically.
+        header: Whether the first row contains the column names.
+        row_names: Whether the first column contains the row names.
+        annotation: The names of columns that describe the genes and are not samples. They are moved
+            to `var`, or to `obs` if the rows are samples. Text columns, and columns with well-known
+            headings such as gene_length, are moved there automatically.
+        backed: Whether to leave the values of an .h5ad or .zarr file on disk. The analysis then
+            reads them in blocks, which helps with data that is too large for memory.
+        max_memory_gb: The most memory, in GB, that the values of a table or of 10x data may use.
+
+    Returns:
+        An AnnData with the samples-by-genes matrix in `X`, any sample annotation in `obs`, and any
+        gene annotation in `var`.
 
     Examples:
         >>> from pathlib import Path

@@ -42,55 +42,76 @@ def fit(
     progress: bool | None = Options.progress,
     random_state: Seed = Options.random_state,
 ) -> Fit:
-    """Find sparse principal components, and prove how near they are to the optimum.
+    """Run a sparse PCA: find principal components that each use only a few genes.
 
-    With S the correlation or covariance matrix of the genes and d = `n_components`, solves::
+    Use it to summarise the largest sources of variation with short gene lists. To find all
+    co-expression modules, as WGCNA does, use `discover_modules` instead.
+
+    The method is Fantope projection and selection. With S the correlation or covariance matrix of
+    the genes and d = `n_components`, it solves::
 
         maximise <S, X> - lam * sum |X_ij|  over symmetric X with 0 <= X <= I and trace X = d
 
-    until the relative gap between the value at X and a bound on the optimum is at most `tol`. The
-    gap certifies this convex problem, not the best component on a given number of genes.
+    The first term is the variance explained, and the second is a lasso penalty that sets most
+    loadings to zero. The set of allowed matrices X is called the Fantope.
+
+    The result comes with a certificate: a proven upper bound on the best possible value. The solver
+    stops when the relative gap between its solution and that bound is at most `tol`. A small gap
+    shows that this convex problem was solved. It does not show that a component is the best
+    possible one for its number of genes.
 
     Args:
-        data: Samples by genes: an array, DataFrame, sparse matrix, tensor or AnnData, which
-            may be backed by a file or hold a Zarr or Dask array. Or an rpy2 experiment or matrix,
-            with genes in rows, whose assays count as layers.
+        data: Expression on a log scale, with samples in rows: an array, DataFrame, sparse matrix,
+            tensor or AnnData. An AnnData may be backed by a file, or contain a Zarr or Dask array.
+            An R experiment or matrix from rpy2 has genes in rows, and its assays count as layers.
         n_components: The number of components.
-        lam: The penalty. Larger values select fewer genes; for correlations it lies in 0 to 1.
-        n_selected: Instead of `lam`, the number of genes wanted over all components. With
-            neither, the aim is 50 a component and at most half of the genes.
-        scale: Fit correlations if true, and covariances with divisor n - 1 if false.
-        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation).
-            That chooses the loadings. Scores are linear in the genes either way.
-        missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
-            samples have. The gap then certifies the problem for the S of the completed matrix.
-        check_input: Whether to refuse values that look like counts or other amounts without a
-            logarithm, and a table whose names show it to be transposed.
-        layer: The AnnData layer to fit instead of `X`.
-        mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
-            Genes that are left out keep their rows, with zero loadings.
-        solver: "ppg", which "auto" stands for, or the slower "subgradient", "adam" or "admm".
-            "adam" needs torch.
-        mu: A finite penalty for leaving the Fantope, in the units of S. Without it "ppg" projects
-            exactly, and "subgradient" and "adam" take one from the data.
-        step: The first step size, for the solvers that have one. By default from the data.
-        nonnegative: Add the constraint X_ij >= 0, so that no loading is negative and only genes
-            that rise together share a component. It needs the default solver.
-        deflate: Find the components one at a time. The certificate then sums those problems.
-        tighten: Refit the loadings on their selected genes without a penalty. The certificate
-            stays that of the problem before this step.
-        tol: The largest gap to accept, down to 1e-10.
-        max_iter: The most steps at one lam: 20,000 for "ppg" and 2,000 for the others.
-        max_seconds: Return by about then, with the best feasible answer so far and a true bound.
-            Reading the data and screening it are never cut short.
-        max_memory_gb: The memory that the whole fit may add to that of the data.
-        device: "cpu", or with the extra "gpu" also "cuda" or "cuda:1". By default the CPU, or a
-            tensor's own device.
-        progress: Whether to show a bar. By default, long interactive fits show one.
-        random_state: Seeds the starting vectors.
+        lam: The sparsity penalty. Larger values select fewer genes. For correlations it lies
+            between 0 and 1.
+        n_selected: The approximate number of genes to select, over all components. Give it instead
+            of `lam`, and a suitable penalty is searched for. If you give neither, the target is 50
+            genes per component, but no more than half of all genes.
+        scale: If true, genes are scaled to unit variance, so S is the correlation matrix. If false,
+            S is the covariance matrix, with divisor n - 1.
+        correlation: "pearson", or "spearman" or "bicor" (WGCNA's biweight midcorrelation), which
+            are robust to outlying samples. It is used to find the loadings. Scores are always
+            weighted sums of the expression values, not of their ranks.
+        missing: "refuse" raises an error if any value is NaN. "impute" fills in missing values by
+            regression, and leaves out genes that are missing in over half of the samples. The
+            certificate then refers to the imputed data.
+        check_input: Whether to refuse values that do not look log-transformed, such as counts or
+            TPM, and a table whose row and column names show that it is transposed.
+        layer: The AnnData layer to use instead of `X`.
+        mask: The genes to use, as one Boolean per gene or the name of such a column in an AnnData's
+            `var`. The other genes stay in the result, with zero loadings.
+        solver: The algorithm. The default, "auto", means "ppg". The alternatives "subgradient",
+            "adam" and "admm" are slower, and "adam" needs torch.
+        mu: Replaces the constraints on X by a penalty of this size for violating them, in the units
+            of S. By default "ppg" enforces the constraints exactly, while "subgradient" and "adam"
+            choose a value from the data.
+        step: The initial step size, for the solvers that have one. By default it is chosen from the
+            data.
+        nonnegative: Whether to forbid negative loadings, by adding the constraint X_ij >= 0. Only
+            positively correlated genes then share a component, as in a signed network. It needs the
+            default solver.
+        deflate: Whether to find the components one at a time instead of together. The certificate
+            then refers to the sum of those one-component problems.
+        tighten: Whether to refit the loadings on their selected genes without the penalty. The
+            certificate still refers to the problem before this step.
+        tol: The largest relative gap to accept. It can be as small as 1e-10.
+        max_iter: The maximum number of iterations at one penalty. The default is 20,000 for "ppg"
+            and 2,000 for the other solvers.
+        max_seconds: An approximate time limit. When it is reached, the best solution so far is
+            returned, with a bound that is still valid. Reading the data and the first screen of the
+            gene pairs always run to the end.
+        max_memory_gb: The most memory, in GB, that the fit may use in addition to the data.
+        device: Where to compute: "cpu", or a GPU such as "cuda" or "cuda:1", which needs the extra
+            `gradspca[gpu]`. The default is the CPU, or a tensor's own device.
+        progress: Whether to show a progress bar. By default one appears for long fits in an
+            interactive session.
+        random_state: The seed for the solver's starting vectors.
 
     Returns:
-        The components, their scores and the certificate.
+        A `Fit`, with the genes' loadings, the samples' scores and the certificate.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -124,9 +145,14 @@ def fit_covariance(
     progress: bool | None = Options.progress,
     random_state: Seed = Options.random_state,
 ) -> Fit:
-    """As `fit`, for a symmetric covariance or correlation matrix `S`, which is taken as it is.
+    """Run a sparse PCA on a covariance or correlation matrix that you have already computed.
 
-    The result has no scores, and its `transform` neither centres nor scales.
+    `S` must be a symmetric genes-by-genes matrix, and is used without any scaling. The other
+    arguments are the same as for `fit`.
+
+    Returns:
+        A `Fit`. It has no scores, since there are no samples, and its `transform` method neither
+        centres nor scales new data.
 
     Examples:
         >>> import numpy as np

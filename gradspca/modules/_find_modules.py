@@ -21,22 +21,32 @@ _MOST_LINKED = 20_000  # Genes; their distances then take 5 GB.
 
 
 def find_modules(fit: Fit, *, n_modules: int | None = None) -> pd.DataFrame:
-    """Group a fit's selected genes. Several components that describe one module give one.
+    """Group the genes that a sparse PCA selected into modules.
+
+    Use it after `fit`, where several components can describe the same group of genes; such
+    components give one module. To find modules directly from expression data, use
+    `discover_modules` instead.
 
     Args:
         fit: The result of `fit`.
-        n_modules: With a number, the paper's clustering: complete linkage on `max(P) - P`, where P
-            projects on the loadings. By default the number comes from the data, and is at most
-            that of the components. If the fit has scores, modules are merged where these show that
-            their own would correlate at about 0.95 or more in size.
+        n_modules: The number of modules. By default it is chosen from the data, and is at most the
+            number of components. If the fit has scores, modules whose scores would have an absolute
+            correlation of about 0.95 or more are also merged. If you give a number, genes are
+            clustered as by Qiu, Lei and Roeder: by complete linkage on the distance `max(P) - P`,
+            where P is the projection matrix of the loadings.
 
     Returns:
-        A row for each selected gene, in module order. `module` is M1, M2, ... by falling size.
-        `weight` is the gene's signed loading on its module, and `hub_rank` is 1 for the largest in
-        size. `attrs` holds the fit's `layer`, and its genes as the `background` for `enrich`.
-        Its `source` has the fit's settings, and the record of its study.
-        A join, a merge or a file loses those, and the functions that need them then ask for them.
-        A robust `correlation` is named in a further column, `found_with`.
+        A table with one row per selected gene, sorted by module.
+
+        - `module` is the gene's module. M1 is the largest, M2 the next, and so on.
+        - `weight` is the gene's signed loading on its module.
+        - `hub_rank` is the gene's rank in its module, with 1 for the largest absolute weight.
+        - `found_with` names the correlation, and is present only if that was not Pearson's.
+
+        The table's `attrs` store the fit's `layer`, the fitted genes as the `background` for
+        `enrich`, and the fit's settings and preparation record as `source`. Joining the table to
+        another or writing it to a file loses `attrs`. Functions that need this information then ask
+        you for it.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

@@ -13,7 +13,10 @@ from gradspca.tuning._tune import Tuning
 
 
 def plot_path(path: FitPath) -> Figure:
-    """The number of genes, and the variance explained, against the penalty.
+    """Plot the number of selected genes and the variance explained against the penalty.
+
+    Args:
+        path: The result of `fit_path`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -29,7 +32,12 @@ def plot_path(path: FitPath) -> Figure:
 
 
 def plot_cross_validation(result: CrossValidation) -> Figure:
-    """Held-out variance with its standard error, and the two choices of the penalty.
+    """Plot the variance explained in held-out samples against the penalty.
+
+    Error bars show one standard error, and vertical lines mark `lam_best` and `lam_1se`.
+
+    Args:
+        result: The result of `cross_validate`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -51,7 +59,12 @@ def plot_cross_validation(result: CrossValidation) -> Figure:
 
 
 def plot_tuning(result: Tuning) -> Figure:
-    """The score of `tune` against the penalty, as a line for each number of components.
+    """Plot the score from `tune` against the penalty, with one line per number of components.
+
+    Error bars show one standard error, and a circle marks the best setting.
+
+    Args:
+        result: The result of `tune`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -47,48 +47,71 @@ def prepare_counts(
     check_input: bool = True,
     verbose: bool = True,
 ) -> Any:
-    """Keep the expressed genes, normalise, take logarithms, and regress out covariates.
+    """Turn raw counts into normalised log expression, ready for `discover_modules` or `fit`.
 
-    Library sizes and TMM factors come from all genes, before the filter. The tallies of HTSeq and
-    STAR, such as `__no_feature`, are left out of everything.
+    It drops weakly expressed genes, normalises for library size, takes logarithms, and regresses
+    out any covariates that you name. For bulk RNA-seq the default result is TMM-normalised log2
+    counts per million (CPM), as from edgeR.
+
+    Library sizes and TMM factors are computed from all genes, before filtering. The summary rows
+    that HTSeq and STAR add, such as `__no_feature`, count neither as genes nor towards the library
+    sizes.
 
     Args:
-        counts: Samples by genes: an array, DataFrame, sparse matrix or AnnData. Or an rpy2
-            experiment or DGEList, which gives a SummarizedExperiment.
-        recipe: "bulk" takes log2 counts per million, as `edgeR::cpm` does. "umi" is for cells: it
-            takes the natural log1p of scaled counts, and a sparse matrix stays sparse.
-            By default "umi" for 40 or more samples whose counts are few and often 0.
-        normalisation: "tmm" for the factors of `edgeR::calcNormFactors`, or "total" for each
-            sample's total. By default the factors, offsets or lengths that the container has, and
-            otherwise TMM for "bulk" and totals for "umi".
-        size_factors: What to divide the samples by instead, on any scale: the name of a column in
-            `obs`, or a value for each sample. A Series is matched by name.
-        covariates: What to regress out, in the forms that `discover_modules` takes. Each gene
-            keeps its mean, and later tests adjust for them. For cells, give them to that function.
-        protect: What must stay while the covariates go, such as the disease, in the same forms.
-            The values are then those of `limma::removeBatchEffect` with that `design`.
-        blocks: Each sample's donor, for later tests. By default, a column that is headed so.
-        samples: A sample sheet, or its path. Its columns go with the result, so that any later
-            call can name them.
-        min_cpm: For "bulk", a gene is kept if its counts per million exceed this (1)...
-        min_share: ...in at least this share of the samples (0.5). Unless this is given, so is a
-            gene with about 10 reads in 3 samples and 5% of all. 0 keeps every gene. For "umi",
-            the least share of the cells that must have a count of it (0.02).
-        prior_count: For "bulk", what is added to a count, on average, before the logarithm (2).
-        min_cells: For "umi", the least number of cells that must have a count of a gene (20).
-        target_sum: For "umi", what a cell's library size is scaled to. By default 10,000 for
-            totals. Size factors are by default scaled to a mean of 1, as in scuttle.
-        layer: The AnnData layer that holds the counts. By default `X` if it is whole numbers, and
-            otherwise "counts" if there is one.
-        check_input: Whether to refuse what looks like logarithms, or like a transposed table.
-        verbose: Whether to say on standard error what was done.
+        counts: The raw counts, with samples in rows, as an array, DataFrame, sparse matrix or
+            AnnData. An R experiment or DGEList from rpy2 is accepted too.
+        recipe: "bulk" computes log2 CPM, as `edgeR::cpm` does. "umi" is for single cells: it
+            computes the natural log of 1 + the scaled counts, and keeps a sparse matrix sparse. By
+            default "umi" is chosen if there are at least 40 samples and the counts are low and
+            often zero.
+        normalisation: "tmm" uses the TMM factors of `edgeR::calcNormFactors`, and "total" uses each
+            sample's total count. By default, any normalisation factors, offsets or transcript
+            lengths stored with the counts (by edgeR, DESeq2 or tximport) are used. If there are
+            none, the default is TMM for "bulk" and totals for "umi".
+        size_factors: Your own size factors, to use instead of `normalisation`. Give the name of a
+            column in `obs`, or one number per sample; a Series is matched by sample name. They may
+            be on any scale.
+        covariates: Unwanted effects to regress out, such as batch. Give column names of the sample
+            sheet, a formula such as "~ batch + age", or the values, as for `discover_modules`. Each
+            gene keeps its mean, and later tests adjust for these covariates. For single cells, pass
+            the covariates to `discover_modules` instead.
+        protect: Variables whose effects must be kept when the covariates are removed, such as the
+            diagnosis. Give them in the same way as `covariates`. The result then equals that of
+            `limma::removeBatchEffect` with these variables as its `design`.
+        blocks: The donor of each sample, if some donors gave several samples. It is recorded for
+            later tests. By default a column of the sample sheet is used if it has repeated labels
+            and a heading such as "donor", "patient" or "subject".
+        samples: A sample sheet, or its path. Its columns are stored with the result, so that later
+            functions can refer to them by name.
+        min_cpm: For "bulk", a gene counts as expressed in a sample if its CPM is above this value.
+            The default is 1.
+        min_share: The fraction of samples in which a gene must be expressed to be kept. For "bulk"
+            the default is 0.5, and 0 keeps every gene. If you leave it unset, a gene of a small
+            group is kept too: one with about 10 reads in at least 3 samples and at least 5% of the
+            samples. For "umi", it is the fraction of cells in which a gene must be detected, and
+            the default is 0.02.
+        prior_count: For "bulk", the average count that is added before taking logarithms, as in
+            edgeR. The default is 2.
+        min_cells: For "umi", the number of cells in which a gene must be detected, as well as
+            meeting `min_share`. The default is 20.
+        target_sum: For "umi", the library size to which every cell is scaled. The default is 10,000
+            when normalising by totals. Size factors are by default scaled to a mean of 1 instead,
+            as in scuttle.
+        layer: The AnnData layer that contains the counts. By default `X` is used, unless its values
+            are not whole numbers and there is a layer named "counts".
+        check_input: Whether to refuse values that look log-transformed already, and a table that
+            looks transposed.
+        verbose: Whether to print a summary of what was done, on standard error.
 
     Returns:
-        A new container of the kind that was given, which "bulk" makes dense. An AnnData has the
-        kept genes' counts in `layers["counts"]`. The report, with the dropped genes, the settings
-        and the effective `library_sizes`, is under "prepare_counts" in its `uns` or in a
-        DataFrame's `attrs`, beside the record that later calls read. For an array,
-        `expressed_genes` tells which genes were kept.
+        The log expression of the kept genes, in a new object of the same type as `counts`. An R
+        object gives a SummarizedExperiment, and the "bulk" recipe always gives dense values. An
+        AnnData also has the raw counts of the kept genes in `layers["counts"]`.
+
+        A report is stored under "prepare_counts" in an AnnData's `uns` or a DataFrame's `attrs`. It
+        lists the `dropped` genes, the settings and the effective `library_sizes`. Next to it,
+        "gradspca_study" records the preparation for later functions. A plain array has no gene
+        names, so use `expressed_genes` to see which columns were kept.
 
     Examples:
         >>> import pandas as pd
@@ -130,7 +153,13 @@ def expressed_genes(
     layer: str | None = None,
     check_input: bool = True,
 ) -> NDArray[np.bool_]:
-    """For each gene, whether `prepare_counts` keeps it, given the same arguments.
+    """Find out which genes pass the expression filter of `prepare_counts`.
+
+    Use it to filter counts without transforming them, or to see which columns of a plain array
+    `prepare_counts` keeps. The arguments are the same as for `prepare_counts`.
+
+    Returns:
+        A Boolean array with one value per gene, which is true for the genes that are kept.
 
     Examples:
         >>> import pandas as pd

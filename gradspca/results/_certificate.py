@@ -7,15 +7,18 @@ from gradspca.solvers._stopping import StoppingRule
 
 @dataclass(frozen=True, kw_only=True)
 class Certificate:
-    """Two values between which the optimum lies. The constructor is not public.
+    """A lower and an upper bound on the optimum, which show how well a fit converged.
+
+    Get it from `Fit.certificate`; do not construct one yourself. It is about the optimisation only,
+    and is not a measure of statistical significance.
 
     Attributes:
-        objective: The value at the solution, so at most the optimum.
-        dual_bound: At least the optimum.
-        n_components: The number of components in the problem.
-        lam: Its penalty.
-        tol: The gap that was asked for.
-        certifies: The problem, in words.
+        objective: The value that the solution reaches, which is a lower bound on the optimum.
+        dual_bound: A proven upper bound on the optimum.
+        n_components: The number of components that were fitted.
+        lam: The sparsity penalty.
+        tol: The largest gap that counts as converged.
+        certifies: A description of the optimisation problem that the bounds refer to.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -33,7 +36,10 @@ class Certificate:
 
     @property
     def gap(self) -> float:
-        """`(dual_bound - objective) / max(|dual_bound|, 0.01 * n_components * lam)`."""
+        """The most by which the solution can fall short of the optimum, as a fraction.
+
+        It is `(dual_bound - objective) / max(|dual_bound|, 0.01 * n_components * lam)`.
+        """
         return self._rule.relative_gap(self.objective, self.dual_bound)
 
     @property

@@ -30,41 +30,51 @@ _WIDTH = 80
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Fit(RecordedOptions):
-    """Sparse components, with a certificate of how near they are to the optimum.
+    """The result of a sparse PCA: loadings, scores and a certificate of convergence.
 
-    Made by `fit`, `fit_covariance` and `load`. The constructor is not public.
+    `fit`, `fit_covariance` and `load` return it; do not construct one yourself. Print it for a
+    summary. Most analyses need only `loadings`, `scores`, `selected` and `top_genes`. See `fit` for
+    the optimisation problem and its solution matrix X.
 
     Attributes:
-        loadings: Genes by components, with unit columns and exact zeros.
-        scores: Samples by components; None for a fit of a covariance.
-        factor: Genes by rank. `factor @ factor.T` is the solution X.
-        explained_variance_ratio: The share of the variance that each component adds to the span
-            of those before it.
-        fitted: For each gene, whether it entered the fit, being neither masked, constant nor
-            mostly missing.
-        center: What `transform` subtracts from each gene; None for a fit of a covariance.
-        scale: What `transform` divides each gene by; None if genes are not scaled.
-        lam: The penalty, as given or as found.
-        objective: The value at X, so at most the optimum.
-        dual_bound: At least the optimum.
-        tol: The gap that was asked for.
-        n_iter: Steps of the solver at this lam; 0 for a closed form.
-        history: One row for each round of the solver. Its `estimated_bound` is not a proof, and
-            `infeasibility` is the iterate's distance from the Fantope.
-        solver: The algorithm.
-        nonnegative: Whether X was kept non-negative in every entry, and so the loadings too.
-        deflate: Whether components were found in turn. Then `objective` and `dual_bound` are sums
-            over those problems, and `factor` is a basis of the loadings.
-        tighten: Whether the loadings were refitted, after the problem that is certified.
-        layer: The AnnData layer that was fitted, if any.
-        correlation: "pearson", "spearman" or "bicor".
-        knots: None, unless the fit was saved with a `center` and `scale` of ranks or biweights.
-        check_input: Whether values without a logarithm are refused, also by `transform`.
-        study: The record of how the samples were prepared, as JSON text.
-        missing: Whether missing values are refused or imputed.
-        n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
-        copies: The components whose few genes are nearly copies of one another, joined by ", ".
-        cautions: The warnings that `fit` gave, one on each line.
+        loadings: A genes-by-components table. Each column has length 1, and is exactly 0 for the
+            genes that the component does not use.
+        scores: A samples-by-components table, or None after `fit_covariance`.
+        factor: The solution in compact form, with one row per gene: `factor @ factor.T` is X.
+        explained_variance_ratio: The fraction of the total variance that each component explains
+            beyond the components before it.
+        fitted: For each gene, whether it was used in the fit. Genes that were masked, constant or
+            mostly missing were not.
+        center: The value that `transform` subtracts from each gene, or None after `fit_covariance`.
+        scale: The value that `transform` divides each gene by, or None if genes were not scaled.
+        lam: The penalty that was used, whether you gave it or it was searched for.
+        objective: The value that the solution reaches, which is a lower bound on the optimum.
+        dual_bound: A proven upper bound on the optimum.
+        tol: The largest gap that counts as converged.
+        n_iter: The number of solver iterations at this penalty. It is 0 if the solution could be
+            computed directly.
+        history: A table of the solver's progress, with one row per round of iterations. Its
+            `estimated_bound` is only an estimate, unlike `dual_bound`. Its `infeasibility` is how
+            far X was from meeting the constraints.
+        solver: The name of the algorithm.
+        nonnegative: Whether negative entries in X, and so negative loadings, were forbidden.
+        deflate: Whether the components were found one at a time. If so, `objective` and
+            `dual_bound` are sums over the components, and `factor` is a basis of the loadings.
+        tighten: Whether the loadings were refitted without the penalty. The certificate refers to
+            the problem before that step.
+        layer: The AnnData layer that was used, if any.
+        correlation: The correlation that was used: "pearson", "spearman" or "bicor".
+        knots: Normally None. In a robust fit saved by version 0.2.0, `center` and `scale` refer to
+            ranks or biweights, and `knots` describes that transformation.
+        check_input: Whether values that do not look log-transformed are refused. This also applies
+            to `transform`.
+        study: A record of how the samples were prepared, as JSON text, for later functions to read.
+        missing: How missing values are treated: "refuse" or "impute".
+        n_imputed: The number of values that were imputed. Scores do not use imputed values: a
+            sample's score is computed from its observed genes, and scaled up to compensate.
+        copies: The names of any components that consist of a few near-identical genes, such as
+            probes of one gene, separated by ", ".
+        cautions: The warnings that `fit` gave, one per line.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -116,7 +126,7 @@ class Fit(RecordedOptions):
 
     @property
     def certificate(self) -> Certificate:
-        """The two sides of the problem, as one value."""
+        """The lower and upper bounds on the optimum, as a `Certificate`."""
         return Certificate(
             objective=self.objective,
             dual_bound=self.dual_bound,
@@ -128,7 +138,10 @@ class Fit(RecordedOptions):
 
     @property
     def gap(self) -> float:
-        """`(dual_bound - objective) / max(|dual_bound|, 0.01 * n_components * lam)`."""
+        """The most by which the solution can fall short of the optimum, as a fraction.
+
+        It is `(dual_bound - objective) / max(|dual_bound|, 0.01 * n_components * lam)`.
+        """
         return self.certificate.gap
 
     @property
@@ -138,7 +151,7 @@ class Fit(RecordedOptions):
 
     @property
     def certifies(self) -> str:
-        """The problem that the gap belongs to, in words."""
+        """A description of the optimisation problem that the gap refers to."""
         if np.isnan(self.dual_bound):
             return "nothing"
         problem = "the convex problem for all components together"
@@ -152,7 +165,11 @@ class Fit(RecordedOptions):
 
     @property
     def piled(self) -> str:
-        """The components that lie mostly on the same genes as another, joined by ", ", or ""."""
+        """The names of any components that mostly use the same genes as another one.
+
+        The names are separated by ", ", and the text is empty if there are none. Such components
+        describe one module more than once; `discover_modules` gives distinct modules.
+        """
         sizes = np.abs(self.loadings.to_numpy()[self.support])
         sizes = sizes * (np.count_nonzero(sizes, axis=0) <= _DENSE * self.fitted.sum())
         shares = self.explained_variance_ratio.clip(0)
@@ -161,16 +178,28 @@ class Fit(RecordedOptions):
         return ", ".join(map(str, self.loadings.columns[(pairs | pairs.T).any(axis=0)]))
 
     def top_genes(self, n: int | None = 10) -> dict[str, pd.Series]:
-        """Each component's `n` largest loadings in size, or all its non-zero ones for None."""
+        """List the `n` genes with the largest absolute loadings in each component.
+
+        The result maps each component's name to a Series of loadings by gene. With `n=None`, it has
+        all the genes with a non-zero loading.
+        """
         return {str(name): largest_in_size(column, n) for name, column in self.loadings.items()}
 
     def transform(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
-        """Scores of new samples, centred and scaled as the fitted ones were.
+        """Compute the component scores of new samples.
 
-        Genes are matched by name if both sides have names, and only the selected ones are needed.
-        A Series or a vector is one sample. An AnnData is read from the layer that was fitted,
-        unless `layer` says otherwise. Cells with another `target_sum` are brought to the fitted
-        one, and values that cannot be, such as scaled ones, are refused.
+        The new samples are centred and scaled with the values from the original fit. Single cells
+        that were normalised to a different `target_sum` are converted to the original one. Values
+        that cannot be converted, such as z-scores where the fit had none, are refused.
+
+        Args:
+            data: The new samples, in any form that `fit` accepts. A Series or a vector is one
+                sample. If both data sets have gene names, genes are matched by name and only the
+                selected genes need to be present.
+            layer: The AnnData layer to use. The default is the layer that was fitted.
+
+        Returns:
+            A samples-by-components table of scores.
         """
         table = new_table(self, data, layer)
         genes, known = np.flatnonzero(self.support), self.loadings.index
@@ -183,7 +212,7 @@ class Fit(RecordedOptions):
         return with_study(pd.DataFrame(sums, table.samples, self.loadings.columns), new.study)
 
     def summary(self) -> str:
-        """The certificate and each component's size, variance and top genes, as text."""
+        """Describe the fit as text: its convergence, and each component's size and top genes."""
         samples = "" if self.scores is None else f" in {len(self.scores):,} samples"
         is_converted = self.correlation != "pearson" or self.n_imputed
         is_variant = self.nonnegative or self.deflate or self.tighten or is_converted

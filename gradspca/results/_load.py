@@ -11,7 +11,14 @@ from gradspca.results._storage import from_archive_parts
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read the `Fit` or the `Modules` that their `save` wrote.
+    """Open modules or a sparse PCA fit that were saved to a file.
+
+    Args:
+        path: A file from `Modules.save` or `Fit.save`, from R's `save_modules` or `save_fit`, or
+            from the command line.
+
+    Returns:
+        The `Modules` or the `Fit` that the file contains.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

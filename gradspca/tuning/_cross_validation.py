@@ -28,15 +28,16 @@ from gradspca.tuning._resample import (
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CrossValidation:
-    """Held-out variance by penalty. Made by `cross_validate`.
+    """The result of `cross_validate`: the variance explained in held-out samples, by penalty.
 
     Attributes:
-        table: For each `lam`, the mean `score` over folds, its `standard_error`, and the mean
-            number of `genes`.
-        fold_scores: Penalties by folds.
-        folds: The fold, from 1, in which each sample was held out.
+        table: A table with one row per penalty `lam`. `score` is the held-out variance, averaged
+            over the folds, and `standard_error` is its standard error. `genes` is the mean number
+            of selected genes.
+        fold_scores: The score in each fold, as a penalties-by-folds table.
+        folds: The fold in which each sample was held out, numbered from 1.
         lam_best: The penalty with the highest score.
-        lam_1se: The largest penalty whose score is within one standard error of that.
+        lam_1se: The largest penalty whose score is within one standard error of the highest.
     """
 
     table: pd.DataFrame
@@ -61,20 +62,29 @@ def cross_validate(
     n_jobs: int | None = None,
     **options: Any,
 ) -> CrossValidation:
-    """Score each penalty by <S_test, X>, with centring and scaling learned in the training folds.
+    """Choose the penalty of a sparse PCA by cross-validation.
 
-    That score tends to favour the densest fit, and often `lam_1se` too. `tune` does not.
+    Each penalty is scored by the variance that its solution X explains in held-out samples,
+    <S_test, X>. The held-out samples are centred and scaled with the training samples' values.
+
+    This score tends to favour the fit with the most genes, and often `lam_1se` does too. `tune`
+    does not have this bias, so it is usually the better choice.
 
     Args:
-        data: Samples by genes, as for `fit`.
+        data: Expression on a log scale, with samples in rows, as for `fit`.
         n_components: The number of components.
-        lams: The penalties; by default the grid of `fit_path`.
-        n_lams: The most values in that grid.
+        lams: The penalties to try. The default is the grid that `fit_path` uses.
+        n_lams: The maximum number of penalties in the default grid.
         n_folds: The number of folds.
-        blocks: Samples with one label, such as a donor's, share a fold. A label for each sample,
-            or the name of a column in an AnnData's `obs`.
-        n_jobs: The number of processes, as in joblib. It does not change the result.
-        **options: Those of `fit`, apart from `lam`. `random_state` also seeds the folds.
+        blocks: Groups of related samples, such as those of one donor, which are kept in the same
+            fold. Give one label per sample, or the name of a column in an AnnData's `obs`.
+        n_jobs: The number of parallel processes, or -1 for one per core. It does not change the
+            result.
+        **options: Any other arguments of `fit`, except `lam`. `random_state` also seeds the
+            assignment of samples to folds.
+
+    Returns:
+        A `CrossValidation`, which `plot_cross_validation` draws.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -23,7 +23,7 @@ _FEWEST_PAIRS = 10  # For each component, above the largest lam of a grid.
 
 
 class FitPath(Sequence[Fit]):
-    """A sequence of `Fit`, one for each penalty. Made by `fit_path`."""
+    """The result of `fit_path`: one `Fit` per penalty, which you can index like a list."""
 
     def __init__(self, fits: Sequence[Fit]) -> None:
         self._fits = list(fits)
@@ -40,7 +40,11 @@ class FitPath(Sequence[Fit]):
 
     @property
     def table(self) -> pd.DataFrame:
-        """Each fit's `lam`, number of `genes`, share of the `variance`, and `gap`."""
+        """A summary with one row per fit.
+
+        `lam` is the penalty, `genes` the number of selected genes, `variance` the fraction of the
+        variance that all components explain, and `gap` the convergence gap.
+        """
         rows = [(f.lam, len(f.selected), f.explained_variance_ratio.sum(), f.gap) for f in self]
         return pd.DataFrame(rows, columns=["lam", "genes", "variance", "gap"])
 
@@ -56,15 +60,22 @@ def fit_path(
     n_lams: int = 10,
     **options: Any,
 ) -> FitPath:
-    """Certified fits at several penalties, from one screening scan and with warm starts.
+    """Run a sparse PCA at several penalties, to see how the selected genes change.
+
+    This saves work compared with calling `fit` repeatedly: the gene pairs are screened only once,
+    and each fit starts from the previous solution. Every fit has its own certificate.
 
     Args:
-        data: Samples by genes, as for `fit`.
+        data: Expression on a log scale, with samples in rows, as for `fit`.
         n_components: The number of components.
-        lams: The penalties, in the order wanted. By default they fall from one that leaves a few
-            genes to one that selects about `n_selected`, which is 100 a component unless given.
-        n_lams: The most values in that default grid.
-        **options: Those of `fit`, apart from `lam`.
+        lams: The penalties, in the order in which you want the fits. The default grid runs from a
+            high penalty that selects a few genes down to one that selects about `n_selected` genes.
+            Here `n_selected` defaults to 100 per component.
+        n_lams: The maximum number of penalties in the default grid.
+        **options: Any other arguments of `fit`, except `lam`.
+
+    Returns:
+        A `FitPath` with one `Fit` per penalty, which `plot_path` draws.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

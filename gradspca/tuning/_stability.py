@@ -31,23 +31,28 @@ def stability(
     n_jobs: int | None = None,
     **options: Any,
 ) -> pd.Series:
-    """The share of subsamples, drawn without replacement, in which each gene is selected.
+    """Measure how often a sparse PCA selects each gene in random subsamples.
 
-    All have one penalty: `lam`, or the one that `fit` finds on all samples.
+    Genes that are selected nearly every time do not depend on a few particular samples. The
+    subsamples are drawn without replacement. All are fitted at the same penalty: `lam` if you give
+    it, and otherwise the one that `fit` chooses on all samples. For the stability of whole modules,
+    use `module_stability`.
 
     Args:
-        data: Samples by genes, as for `fit`.
+        data: Expression on a log scale, with samples in rows, as for `fit`.
         n_components: The number of components.
-        n_subsamples: The number of fits.
-        share: The share of the samples, or of the blocks, in each. A small one raises chance
-            correlations, so that the same penalty selects more genes.
-        blocks: Samples with one label, such as a donor's, are drawn together. A label for each
-            sample, or the name of a column in an AnnData's `obs`.
-        n_jobs: The number of processes, as in joblib. It does not change the result.
-        **options: Those of `fit`. `random_state` also seeds the subsamples.
+        n_subsamples: The number of subsamples to fit.
+        share: The fraction of the samples, or of the blocks, in each subsample. Small subsamples
+            have larger chance correlations, so the same penalty selects more genes.
+        blocks: Groups of related samples, such as those of one donor, which are drawn or left out
+            together. Give one label per sample, or the name of a column in an AnnData's `obs`.
+        n_jobs: The number of parallel processes, or -1 for one per core. It does not change the
+            result.
+        **options: Any other arguments of `fit`. `random_state` also seeds the subsamples.
 
     Returns:
-        A Series named "frequency", over all genes, with the penalty in `attrs["lam"]`.
+        A Series named "frequency" that gives, for every gene, the fraction of subsamples in which
+        it was selected. The penalty is in `attrs["lam"]`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

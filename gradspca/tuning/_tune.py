@@ -37,14 +37,16 @@ _NEAR_CHANCE, _QUICK_GENES = 3, 500
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Tuning:
-    """Agreement between halves of the samples, by number of components and penalty. Made by `tune`.
+    """The result of `tune`: how well two halves of the samples agree at each setting.
 
     Attributes:
-        table: For each `n_components` and `lam` that was tried, means over the splits: the `score`
-            with its `standard_error`, the `overlap` of the components, the `agreement` of the genes
-            beyond chance, and the number of `genes`.
-        n_components_best: The number with the highest score.
-        lam_best: The penalty that goes with it.
+        table: A table with one row for each combination of `n_components` and `lam` that was tried,
+            averaged over the splits. `score` is the criterion that is maximised, and
+            `standard_error` is its standard error. `overlap` is roughly the number of components
+            that both halves found. `agreement` is Cohen's kappa between the two halves' gene
+            selections: 0 is chance and 1 is identical. `genes` is the number of selected genes.
+        n_components_best: The number of components at the highest score.
+        lam_best: The penalty at the highest score.
     """
 
     table: pd.DataFrame
@@ -70,23 +72,31 @@ def tune(
     n_jobs: int | None = None,
     **options: Any,
 ) -> Tuning:
-    """Choose `n_components` and `lam` for `fit`, by fitting two halves of the samples.
+    """Choose `n_components` and `lam` for `fit`, by how reproducible the components are.
 
-    A component that both halves find with the same genes adds about 1 to the score, and one that
-    they do not takes 1 away. So, unlike held-out variance, it falls again on every side.
+    The samples are split at random into two halves, and each half is fitted separately. A component
+    that both halves find with the same genes adds about 1 to the score, and a component that is not
+    reproduced subtracts 1. Unlike the score of `cross_validate`, this one therefore drops if there
+    are too many or too few components or genes. `discover_modules` needs no such tuning.
 
     Args:
-        data: Samples by genes, as for `fit`.
-        n_components: The numbers to try.
-        lams: The penalties to try with each. By default they fall from one that leaves a few genes.
-            Where fits become slow, only the neighbours of the best choice so far are tried.
-        max_genes: The default penalties fall no further once a fit has so many genes.
+        data: Expression on a log scale, with samples in rows, as for `fit`.
+        n_components: The numbers of components to try.
+        lams: The penalties to try with each number of components. By default the search starts at a
+            high penalty that selects a few genes, and lowers it step by step. Once the fits become
+            slow, it tries only the settings next to the best one so far.
+        max_genes: The default search stops lowering the penalty once a fit selects more than this
+            many genes.
         n_splits: The number of random splits.
-        blocks: Samples with one label, such as a donor's, stay in one half. A label for each
-            sample, or the name of a column in an AnnData's `obs`.
-        n_jobs: The number of processes, as in joblib. It does not change the result.
-        **options: Those of `fit`, apart from `lam` and `n_selected`. `tol` is 0.01 unless given,
-            and `random_state` also seeds the splits.
+        blocks: Groups of related samples, such as those of one donor, which are kept in the same
+            half. Give one label per sample, or the name of a column in an AnnData's `obs`.
+        n_jobs: The number of parallel processes, or -1 for one per core. It does not change the
+            result.
+        **options: Any other arguments of `fit`, except `lam` and `n_selected`. Here `tol` defaults
+            to 0.01, and `random_state` also seeds the splits.
+
+    Returns:
+        A `Tuning`, which `plot_tuning` draws. Pass its `n_components_best` and `lam_best` to `fit`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -40,36 +40,48 @@ def compare_groups(
     n_jobs: int | None = None,
     **options: Any,
 ) -> GroupComparison:
-    """Fit each of two groups, and test whether their genes differ by more than chance.
+    """Test whether a sparse PCA selects different genes in two groups, such as cases and controls.
 
-    Shuffled labels give "specific" genes too, so every shuffle refits both groups. Each group is
-    first centred and scaled on its own, so that a difference in means does not pass for one in
-    correlation. The statistic counts the genes that only one group selects, weighted by how much
-    more correlated they are there. Counts alone can miss a module that one group has lost, since
-    chance also moves whole modules in and out of a fit. If the groups were sequenced to different
-    depths, the deeper one's counts are first thinned to match.
+    Use it to look for co-expression that only one group has. If you already have modules, use
+    `compare_modules` to compare their co-expression, or `model_traits` to compare their levels.
 
-    A robust `correlation` maps each group on its own too. With `missing="impute"`, the genes are
-    those that both groups have enough values of, and each shuffle imputes again.
+    Each group is fitted separately. Some genes are selected in only one group by chance, so the
+    group labels are permuted and both groups are refitted for every permutation. The test statistic
+    is the number of group-specific genes, weighted by how much more correlated they are in the
+    group that selects them. An unweighted count could miss a module that one group has lost,
+    because whole modules also enter and leave a fit by chance.
 
-    `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
-    an AnnData's `obs`.
+    Each group is first centred and scaled separately, so that differential expression is not
+    mistaken for a difference in correlation. If the groups were sequenced to different depths, the
+    deeper group's counts are downsampled to match. A robust `correlation` is also computed within
+    each group. With `missing="impute"`, only genes with enough observed values in both groups are
+    used, and the imputation is repeated for every permutation.
 
     Args:
-        data: Samples by genes, as for `fit`.
-        groups: What to compare.
-        n_components: The number of components in each group.
-        lam: The penalty for both groups. Of several, the one with the largest overlap is used, as
-            in the paper, which makes the test cautious. By default it is searched for on a shuffled
-            group, so that the true labels play no part in it.
-        levels: The two groups to compare, in order, if there are more.
-        strata: Labels are shuffled within these, such as brain regions or batches.
-        blocks: Samples with one label, such as a donor's, move together, or if they are of both
-            groups, swap. By default as for `model_traits`.
-        n_permutations: The number of shuffles. The p-value is at least 1 / (1 + this).
-        n_jobs: The number of processes, as in joblib. It does not change the result.
-        **options: Those of `fit`. `random_state` also seeds the shuffles. Unless `tol` is given,
-            the fits behind the statistic, with true and shuffled labels alike, stop at 0.02.
+        data: Expression on a log scale, with samples in rows, as for `fit`.
+        groups: The group of each sample. Give one label per sample, or the name of a column in an
+            AnnData's `obs`. `strata` and `blocks` are given in the same way.
+        n_components: The number of components to fit in each group.
+        lam: The sparsity penalty for both groups. By default it is chosen on one group of a
+            permutation, so that the true labels do not influence it. If you give several, the one
+            at which the groups' genes overlap most is used, as by Qiu, Lei and Roeder. That makes
+            the test conservative.
+        levels: The two groups to compare, in order. It is needed if there are more than two.
+        strata: A factor such as brain region or batch. Labels are permuted only within its levels.
+        blocks: Groups of related samples, such as those of one donor, which are permuted as a unit.
+            A donor with samples in both groups has its labels swapped. By default donors are
+            detected as in `model_traits`.
+        n_permutations: The number of permutations. The smallest possible p-value is 1 / (1 +
+            `n_permutations`).
+        n_jobs: The number of parallel processes, or -1 for one per core. It does not change the
+            result.
+        **options: Any other arguments of `fit`. `random_state` also seeds the permutations. Unless
+            you give `tol`, the fits for the test statistic use a tolerance of 0.02, with the true
+            and the permuted labels alike.
+
+    Returns:
+        A `GroupComparison`, with the p-value and the shared and group-specific genes.
+        `plot_permutation` draws it.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

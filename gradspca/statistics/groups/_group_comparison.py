@@ -23,25 +23,29 @@ from gradspca.statistics.groups._group_pairs import (
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GroupComparison:
-    """Two groups' genes, beside what shuffled labels give. Made by `compare_groups`.
+    """The result of `compare_groups`: each group's genes, and the permutation test.
 
-    A null range is the central 95% of the shuffles. A correlation is a mean of absolute values.
+    The correlation of a set of genes means their mean absolute pairwise correlation. The columns
+    `null_low`, `null_median` and `null_high` are the 2.5%, 50% and 97.5% quantiles over the
+    permutations, so they show what to expect by chance.
 
     Attributes:
-        fits: Each group's `Fit`, by its label.
-        modules: Each group's table from `find_modules`.
-        overlap: For each `lam` given, the counts of genes and their `jaccard` index.
-        counts: For the shared genes, each group's own, and all specific ones: the number
-            `observed`, and `null_low`, `null_median` and `null_high`.
-        null: Those counts in each shuffle.
-        statistic: The number of specific genes, each weighted by how much more correlated its set
-            is in the group that selects it.
-        null_statistics: The same in each shuffle.
-        p_value: Of that statistic; NaN without shuffles.
-        correlations: Each module's correlation in both groups. It tends to be higher in the group
-            that it was `found_in`, by chance alone.
-        set_correlations: The same for the shared and specific genes, with the null range of the
-            `difference`, which shows how much selection alone explains.
+        fits: A dictionary with the `Fit` of each group.
+        modules: A dictionary with each group's table from `find_modules`.
+        overlap: A table with one row per penalty `lam`. It gives the numbers of shared and
+            group-specific genes, and the `jaccard` index of the two groups' gene lists.
+        counts: The numbers of genes that are shared, specific to each group, and specific to
+            either. `observed` is the number with the true labels, and the null columns follow.
+        null: The same four numbers, with one row per permutation.
+        statistic: The number of group-specific genes. Each is weighted by how much more correlated
+            its group's specific genes are in that group than in the other.
+        null_statistics: The statistic in each permutation.
+        p_value: The permutation p-value of the statistic, or NaN if there were no permutations.
+        correlations: The correlation of each module's genes in each of the two groups. Even by
+            chance, it tends to be higher in the group that the module was `found_in`.
+        set_correlations: The same correlations for the shared genes and for each group's specific
+            genes. `difference` is the second group's minus the first group's, and the null columns
+            show how large a difference gene selection alone produces.
     """
 
     fits: dict[Any, Fit]
@@ -67,7 +71,10 @@ class GroupComparison:
 
     @property
     def specific(self) -> dict[Any, pd.Index]:
-        """For each group, the genes that it alone selects. Read these beside `counts`."""
+        """For each group, the genes that only that group selects.
+
+        Some genes are specific by chance, and `counts` shows how many to expect.
+        """
         return dict(zip(self.fits, self._named_sets()[1:], strict=True))
 
     def _named_sets(self) -> list[pd.Index]:
