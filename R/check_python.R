@@ -1,10 +1,14 @@
 #' Check that Python is ready
 #'
-#' Starts Python, and reports what it lacks and how to get it. Unless
-#' `RETICULATE_PYTHON` or a virtual environment names a Python, reticulate
-#' fetches one with everything that is needed.
+#' gradspca does its computations in Python, through reticulate. Run this
+#' function after installing the package, or if an analysis fails to start. It
+#' starts Python, and reports anything that is missing and how to install it.
 #'
-#' @return Invisibly, whether [fit()] can run.
+#' You can choose a Python with the environment variable `RETICULATE_PYTHON`, or
+#' with a virtual environment. Otherwise reticulate downloads one, with all the
+#' packages that are needed.
+#'
+#' @return `TRUE` if Python is ready and `FALSE` if not, invisibly.
 #'
 #' @examplesIf is_ready()
 #' check_python()
@@ -28,17 +32,19 @@ check_python <- function() {
   )
 }
 
-#' Ask whether an analysis can run here
+#' Test silently whether an analysis can run
 #'
-#' The examples, tests and vignettes of this package are skipped where this is
-#' false. It says nothing; [check_python()] tells what is missing.
+#' Use this in scripts, to skip an analysis on a machine that cannot run it. The
+#' examples, tests and vignettes of this package do so. It prints nothing; to
+#' see what is missing, use [check_python()].
 #'
-#' Under `R CMD check`, which must download nothing, only a Python that
-#' `RETICULATE_PYTHON` names counts.
+#' `R CMD check` must not download anything, so under it the answer is `FALSE`
+#' unless `RETICULATE_PYTHON` names a Python.
 #'
-#' @param packages R packages that must be installed too.
+#' @param packages The names of R packages that must be installed too.
 #'
-#' @return Whether those are installed, and Python has all that gradspca uses.
+#' @return `TRUE` if those R packages are installed and Python has all the
+#'   packages that gradspca uses, and `FALSE` otherwise.
 #'
 #' @examples
 #' is_ready("SummarizedExperiment")

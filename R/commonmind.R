@@ -1,33 +1,42 @@
-#' The CommonMind study's files, and a simulated stand-in
+#' Read or simulate the files of the CommonMind study
 #'
-#' `read_commonmind()` reads the cases and controls of the CommonMind study of
-#' schizophrenia. Samples are matched by id, and those with another diagnosis or
-#' none are left out. The study is controlled-access. The layout of its files is
-#' inferred from the scripts of Qiu, Lei and Roeder, and no file was seen.
+#' `read_commonmind()` reads the schizophrenia cases and controls from your copy
+#' of the CommonMind study. Expression and covariates are matched by sample id.
+#' Samples with another diagnosis, or with none, are left out. The study is
+#' controlled-access. The layout of its files was inferred from the scripts of
+#' Qiu, Lei and Roeder, and this function has not been tried on the real files.
 #'
-#' `simulate_commonmind()` writes a stand-in in that layout, with 279 controls,
-#' 258 cases and 12 others. Its genes follow one of 35 correlated factors, or
-#' none. Six of these modules are strong, and two of those in one group only.
-#' Nothing in it was learned from the study, so no result on it says anything
-#' about schizophrenia.
+#' `simulate_commonmind()` writes simulated files in the same layout, so that
+#' you can try an analysis without access to the study. They have 279 controls,
+#' 258 cases and 12 other samples. Each gene belongs to one of 35 correlated
+#' modules, or to none. Six modules are strong, and two of these six are present
+#' in one group only. Nothing in the simulation was learned from the real study,
+#' so results on it say nothing about schizophrenia.
 #'
-#' @param folder The folder with the expression and covariate files under their
-#'   own names, and perhaps the two files of WGCNA modules. The simulator makes
-#'   it if need be, and never replaces a file.
+#' @param folder The folder that contains the expression file and the covariate
+#'   file, under their original names. The two files of WGCNA modules are read
+#'   too if they are there. `simulate_commonmind()` creates the folder if
+#'   necessary, and never overwrites a file.
 #' @param ... Must be empty.
-#' @param verbose Say which samples were kept.
-#' @param n_genes The number of genes, at least 500.
-#' @param random_state The seed. R's own seed is not used.
+#' @param verbose Whether to print how many samples were kept and left out.
+#' @param n_genes The number of genes to simulate, at least 500.
+#' @param random_state The random seed. `set.seed()` has no effect on the
+#'   simulation.
 #'
-#' @return `read_commonmind()` gives a SummarizedExperiment with the assay
-#'   `residuals`, and the covariates in its `colData`, where `Dx` is `Control`
-#'   or `SCZ`. The module files give `symbol`, `module_Control` and `module_SCZ`
-#'   in its `rowData`. Its metadata has `simulated`, which tells the stand-in,
-#'   and the `report` of what was kept.
+#' @return `read_commonmind()` returns a SummarizedExperiment with the assay
+#'   `residuals`.
+#' * `colData` has the covariates. The diagnosis, `Dx`, is `Control` or `SCZ`.
+#' * `rowData` has the columns `symbol`, `module_Control` and `module_SCZ`, if
+#'   the module files are present.
+#' * In the metadata, `simulated` is `TRUE` for simulated files, and `report`
+#'   says how many samples were kept.
 #'
-#'   `simulate_commonmind()` gives the truth, as a data frame with a row for
-#'   each `gene`: its `module`, whether that is `strong`, the groups that it is
-#'   `present_in`, and the share of the gene's variance that it `explains`.
+#' `simulate_commonmind()` returns the true modules, as a data frame with one
+#' row per `gene`.
+#' * `module` is the gene's module, P1 to P35, or `"none"`.
+#' * `strong` says whether that is one of the six strong modules.
+#' * `present_in` is the group that has the module, or `"both"`.
+#' * `explains` is the fraction of the gene's variance that its module explains.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' folder <- tempfile()

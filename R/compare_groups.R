@@ -1,43 +1,64 @@
-#' Compare the genes that two groups select
+#' Test whether a sparse PCA selects different genes in two groups
 #'
-#' Fits each group, and tests whether their genes differ by more than chance.
-#' Shuffled labels give "specific" genes too, so every shuffle refits both
-#' groups. Each group is first centred and scaled on its own. The statistic
-#' counts the genes that only one group selects, weighted by how much more
-#' correlated they are there. If the groups were sequenced to different depths,
-#' the deeper one's counts are first thinned to match.
+#' Looks for co-expression that only one of two groups has, such as cases or
+#' controls. If you already have modules, use [compare_modules()] to compare
+#' their co-expression, or [model_traits()] to compare their levels.
 #'
-#' A robust `correlation` maps each group on its own too. With
-#' `missing = "impute"`, the genes are those that both groups have enough values
-#' of, and each shuffle imputes again.
+#' Each group is fitted separately with [fit()]. Some genes are selected in only
+#' one group by chance, so the group labels are permuted and both groups are
+#' refitted for every permutation. The test statistic is the number of
+#' group-specific genes, weighted by how much more correlated they are in the
+#' group that selects them.
+#'
+#' Each group is first centred and scaled separately, so that differential
+#' expression is not mistaken for a difference in correlation. If the groups
+#' were sequenced to different depths, the deeper group's counts are downsampled
+#' to match. A robust `correlation` is also computed within each group. With
+#' `missing = "impute"`, only genes with enough observed values in both groups
+#' are used, and the imputation is repeated for every permutation.
 #'
 #' @inheritParams cross_validate
-#' @param groups What to compare: the name of a column in `colData`, or a label
-#'   for each sample.
-#' @param ... Options of [fit()]. `random_state` also seeds the shuffles.
-#'   Unless `tol` is given, the fits behind the statistic, with true and
-#'   shuffled labels alike, stop at 0.02.
-#' @param lambda The penalty for both groups. Of several, the one with the
-#'   largest overlap is used, as in the paper. By default it is searched for on
-#'   a shuffled group.
-#' @param levels The two groups to compare, in order, if there are more.
-#' @param strata Labels are shuffled within these, such as regions or batches.
-#' @param blocks Samples with one label, such as a donor's, move together, or if
-#'   they are of both groups, swap. By default as for [model_traits()].
-#' @param n_permutations The number of shuffles.
+#' @param groups The group of each sample. Give the name of a column in
+#'   `colData`, or one label per sample. `strata` and `blocks` are given in the
+#'   same way.
+#' @param ... Any other arguments of [fit()]. `random_state` also seeds the
+#'   permutations. Unless you give `tol`, the fits for the test statistic use a
+#'   tolerance of 0.02, with the true and the permuted labels alike.
+#' @param lambda The sparsity penalty for both groups. By default it is chosen
+#'   on one group of a permutation, so that the true labels do not influence it.
+#'   If you give several, the one at which the groups' genes overlap most is
+#'   used, as by Qiu, Lei and Roeder. That makes the test conservative.
+#' @param levels The two groups to compare, in order. It is needed if there are
+#'   more than two.
+#' @param strata A factor such as brain region or batch. Labels are permuted
+#'   only within its levels.
+#' @param blocks Groups of related samples, such as those of one donor, which
+#'   are permuted as a unit. A donor with samples in both groups has its labels
+#'   swapped. By default donors are detected as in [model_traits()].
+#' @param n_permutations The number of permutations. The smallest possible
+#'   p-value is `1 / (1 + n_permutations)`.
 #'
-#' @return A list of class `gradspca_comparison`. A null range is the central
-#'   95% of the shuffles, and a correlation is a mean of absolute values.
-#' * `fits` and `modules`, by group, at the penalty `lambda`.
-#' * `overlap`: for each penalty, the counts of genes and their `jaccard` index.
-#' * `shared` genes, and each group's `specific` ones.
-#' * `counts`: their `observed` numbers, with null ranges, and `null`, the
-#'   numbers in each shuffle.
-#' * `statistic`, the `null_statistics` of the shuffles, and the `p_value`.
-#' * `correlations`: each module's correlation in both groups. It tends to be
-#'   higher in the group that it was `found_in`, by chance alone.
-#' * `set_correlations`: the same for the shared and specific genes, with the
-#'   null range of the `difference`.
+#' @return A list of class `gradspca_comparison`, which [plot_permutation()]
+#'   draws.
+#' * `p_value` is the permutation p-value of the `statistic`, and
+#'   `null_statistics` is the statistic in each permutation.
+#' * `shared` lists the genes that both groups select. `specific` lists, for
+#'   each group, the genes that only that group selects.
+#' * `counts` gives the `observed` numbers of shared and specific genes. Its
+#'   columns `null_low`, `null_median` and `null_high` are the 2.5%, 50% and
+#'   97.5% quantiles over the permutations, so they show what to expect by
+#'   chance. `null` has the numbers in each permutation.
+#' * `fits` and `modules` are each group's results from [fit()] and
+#'   [find_modules()], at the penalty `lambda`.
+#' * `overlap` has one row per penalty, with the numbers of shared and specific
+#'   genes and the `jaccard` index of the two gene lists.
+#' * `correlations` gives the mean absolute correlation of each module's genes
+#'   in each group. Even by chance, it tends to be higher in the group that the
+#'   module was `found_in`.
+#' * `set_correlations` gives the same correlations for the shared and the
+#'   specific genes. `difference` is the second group's minus the first group's,
+#'   and the null columns show how large a difference gene selection alone
+#'   produces.
 #'
 #' @examplesIf is_ready()
 #' # Of 40 genes, the first 8 follow one factor, but only in the controls.

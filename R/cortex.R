@@ -1,18 +1,21 @@
-#' An open RNA-seq study of post-mortem cortex
+#' Example data: bulk RNA-seq of post-mortem human cortex
 #'
-#' Raw counts of 82 samples in schizophrenia, bipolar disorder and controls.
-#' This is not the CommonMind study. It is read from the folder `cortex` under
-#' the environment variable `GRADSPCA_DATA` if it is there, and otherwise
-#' downloaded once.
+#' Loads the raw counts of 82 samples from people with schizophrenia, people
+#' with bipolar disorder, and controls. This is an open study, not CommonMind.
+#' It is downloaded on first use and then cached. If the environment variable
+#' `GRADSPCA_DATA` names a folder whose subfolder `cortex` has the file, that
+#' copy is read instead.
 #'
 #' @param ... Must be empty.
-#' @param url A mirror of the file, instead of Expression Atlas.
-#' @param cache The folder that keeps the download. By default the user's cache,
-#'   which the Python package shares.
+#' @param url Another address from which to download the file, instead of
+#'   Expression Atlas.
+#' @param cache The folder in which to keep the download. The default is your
+#'   user cache folder, which the Python package uses too.
 #'
-#' @return A RangedSummarizedExperiment of `counts` by Ensembl id, with
-#'   `disease` and `organism_part` in its `colData`. Its `rowData` has a
-#'   `symbol` if `cortex/genes.tsv.gz` stands under `GRADSPCA_DATA`.
+#' @return A RangedSummarizedExperiment with the assay `counts`, and genes named
+#'   by Ensembl id. Its `colData` has the columns `disease` and `organism_part`.
+#'   Its `rowData` has a column `symbol` if the file `cortex/genes.tsv.gz`
+#'   exists under `GRADSPCA_DATA`.
 #'
 #' @source Hu et al. (2016), GEO GSE78936, as processed by EMBL-EBI Expression
 #'   Atlas (E-GEOD-78936), under CC BY 4.0.

@@ -1,23 +1,31 @@
-#' Choose the penalty by held-out variance
+#' Choose the penalty by cross-validation
 #'
-#' Scores each penalty by the variance that its solution captures in held-out
-#' samples, with centring and scaling learned in the training folds. That score
-#' tends to favour the densest fit, and often `lambda_1se` too. [tune()] does
-#' not.
+#' Scores each penalty of [fit()] by the variance that its solution explains in
+#' held-out samples. The held-out samples are centred and scaled with the
+#' training samples' values.
+#'
+#' This score tends to favour the fit with the most genes, and often
+#' `lambda_1se` does too. [tune()] does not have this bias, so it is usually the
+#' better choice.
 #'
 #' @inheritParams fit_path
-#' @param n_folds The number of folds. `random_state` seeds them.
-#' @param blocks Samples with one label, such as a donor's, stay together. The
-#'   name of a column in `colData`, or a label for each sample.
-#' @param n_jobs The number of processes, or -1 for one on each core. It does
-#'   not change the result.
+#' @param n_folds The number of folds. `random_state` seeds the assignment of
+#'   samples to folds.
+#' @param blocks Groups of related samples, such as those of one donor, which
+#'   are never split up. Give the name of a column in `colData`, or one label
+#'   per sample.
+#' @param n_jobs The number of parallel processes, or -1 for one per core. It
+#'   does not change the result.
 #'
-#' @return A list of class `gradspca_cv`:
-#' * `table`: for each `lambda`, the mean `score`, its `standard_error` and the
-#'   mean number of `genes`.
-#' * `fold_scores`, penalties by folds, and `folds`, each sample's fold.
-#' * `lambda_best`, with the highest score, and `lambda_1se`, the largest
-#'   penalty within one standard error of it.
+#' @return A list of class `gradspca_cv`, which [plot_cross_validation()] draws.
+#' * `lambda_best` is the penalty with the highest score.
+#' * `lambda_1se` is the largest penalty whose score is within one standard
+#'   error of the highest.
+#' * `table` has one row per penalty `lambda`. `score` is the held-out variance,
+#'   averaged over the folds, and `standard_error` is its standard error.
+#'   `genes` is the mean number of selected genes.
+#' * `fold_scores` is a penalties-by-folds matrix of the scores.
+#' * `folds` is the fold in which each sample was held out.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' scores <- cross_validate(myoblasts(), 1, lambdas = c(0.7, 0.6), n_folds = 3)

@@ -1,16 +1,22 @@
-#' Fits along a grid of penalties
+#' Sparse PCA at several penalties
 #'
-#' Certified fits from one screening scan, with warm starts.
+#' Runs [fit()] at several penalties, to show how the selected genes change.
+#' This saves work compared with calling [fit()] repeatedly: the gene pairs are
+#' screened only once, and each fit starts from the previous solution. Every fit
+#' has its own certificate.
 #'
 #' @inheritParams fit
-#' @param ... Options of [fit()], apart from `lambda`.
-#' @param lambdas The penalties. By default they fall from one that leaves a few
-#'   genes to one that selects about `nselected`, which is 100 a component
-#'   unless given.
-#' @param n_lambdas The most values in that default grid.
+#' @param ... Any other arguments of [fit()], except `lambda`.
+#' @param lambdas The penalties to try. The default grid runs from a high
+#'   penalty that selects a few genes down to one that selects about `nselected`
+#'   genes. Here `nselected` defaults to 100 per component.
+#' @param n_lambdas The maximum number of penalties in the default grid.
 #'
-#' @return A list of class `gradspca_path`: the `fits`, and a `table` of each
-#'   one's `lambda`, number of `genes`, share of the `variance` and `gap`.
+#' @return A list of class `gradspca_path`, which [plot_path()] draws.
+#' * `fits` is a list with one result of [fit()] per penalty.
+#' * `table` has one row per fit. It gives the penalty `lambda`, the number of
+#'   selected `genes`, the fraction of the `variance` that all components
+#'   explain, and the convergence `gap`.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' path <- fit_path(myoblasts(), 2, lambdas = c(0.7, 0.6))

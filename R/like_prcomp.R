@@ -1,29 +1,37 @@
-#' What users of prcomp() call
+#' Biplots, scree plots and loadings, as for prcomp()
 #'
-#' `biplot()`, `screeplot()` and `loadings()` take the result of [fit()] or of
-#' [discover_modules()], whose weights serve as loadings.
+#' `biplot()`, `screeplot()` and `loadings()` work on the result of [fit()] or
+#' [discover_modules()]. For modules, the genes' weights are used as the
+#' loadings.
 #'
-#' A result is not of class `prcomp`, since packages such as factoextra would
-#' take its few components for all of the variance. [summary()] has the shares.
+#' The results do not have the class `prcomp`. If they did, packages such as
+#' factoextra would assume that the few components explain all of the variance.
+#' [summary()] gives the correct fractions.
 #'
 #' @param x The result of [fit()] or [discover_modules()].
-#' @param choices Two components or modules, by position or name.
+#' @param choices The two components or modules to plot, by position or name.
 #' @param scale,pc.biplot As in [stats::biplot.prcomp()].
-#' @param n The most genes to draw for each of the two, the strongest first.
-#' @param xlabs A label for each sample. By default its name, or a dot if there
-#'   are over 30.
-#' @param ylabs A label for each gene of the data. Genes whose arrows point the
-#'   same way, as most do in a sparse component, are listed together.
-#' @param xlab,ylab,main Titles.
-#' @param name A field. Those of both `prcomp()` and `princomp()` are known:
-#'   `rotation` or `loadings`, and `x` or `scores`.
+#' @param n The maximum number of genes to draw for each axis. The genes with
+#'   the largest absolute loadings are drawn.
+#' @param xlabs A label for each sample. The default is the sample's name, or a
+#'   dot if there are over 30 samples.
+#' @param ylabs A label for each gene of the data. The labels of arrows that
+#'   point the same way, as most do in a sparse component, are printed as one
+#'   list.
+#' @param xlab,ylab,main The axis titles and the main title.
+#' @param name The element to extract with `$`. The names of both `prcomp()` and
+#'   `princomp()` work: `rotation` or `loadings` for the loadings, and `x` or
+#'   `scores` for the scores.
 #' @param ... Passed to [stats::biplot()] or [stats::screeplot()].
 #'
-#' @return `biplot()` and `screeplot()` draw with base graphics. The first
-#'   returns, invisibly, the coordinates of the `samples` and of the `genes`.
-#'   The second shows the variance of each component's scores, or the variance
-#'   that each module explains, where a gene has 1. `loadings()` gives a matrix
-#'   of genes by components or modules.
+#' @return
+#' * `biplot()` draws with base graphics, and invisibly returns the coordinates
+#'   of the `samples` and of the `genes`.
+#' * `screeplot()` draws with base graphics. It shows the variance of each
+#'   component's scores, or the variance that each module explains, in units of
+#'   one standardised gene's variance.
+#' * `loadings()` returns a matrix with genes in rows, and components or modules
+#'   in columns.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' result <- fit(myoblasts(), ncomponents = 3)

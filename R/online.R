@@ -1,37 +1,53 @@
-#' Sparse PCA on a stream of samples
+#' Sparse PCA for samples that arrive in batches
 #'
-#' `OnlineFantopePCA()` starts a stream. `partial_fit()`, or `update()`, returns
-#' it with one more batch, of any size. `current_fit()` gives the components so
-#' far. Centring and scaling follow the stream, and memory does not grow with
-#' it. The object is a plain list, so `saveRDS()` makes a checkpoint.
+#' Use these functions when the samples are not all available at once.
+#' `OnlineFantopePCA()` creates an empty model. `partial_fit()`, or `update()`,
+#' adds a batch of any size and returns the updated model. `current_fit()`
+#' computes the components from the samples so far.
+#'
+#' The genes' means and standard deviations are updated with every batch. Memory
+#' use depends on the number of genes, and does not grow with the number of
+#' samples. The model is a plain list, so you can save it with `saveRDS()` and
+#' continue later.
 #'
 #' @inheritParams fit
-#' @param lambda The penalty. By default `"auto"` searches as [fit()] does, and
-#'   the others take `sqrt(log(p) / n)` times the mean variance.
-#' @param solver `"auto"` keeps running moments and solves in `current_fit()`,
-#'   so it gives the certified batch fit of all samples so far. `"subgradient"`
-#'   takes one step for each batch. `"mirror"` solves a regularised problem in
+#' @param lambda The sparsity penalty. By default the solver `"auto"` searches
+#'   for one as [fit()] does. The other solvers use `sqrt(log(p) / n)` times the
+#'   genes' mean variance, for `p` genes and `n` samples so far.
+#' @param solver `"auto"` keeps a running covariance matrix and solves the
+#'   problem in `current_fit()`. It gives the same certified result as a fit of
+#'   all samples so far. `"subgradient"` takes one gradient step per batch.
+#'   `"mirror"` solves a regularised problem in `current_fit()`.
+#' @param nselected For `"auto"`, the approximate number of genes to select.
+#'   Give it instead of `lambda`.
+#' @param stochastic For `"subgradient"`, whether each step uses only the
+#'   covariance of the current batch, instead of the running covariance.
+#' @param step For `"subgradient"`, the initial step size. Batch `t` uses
+#'   `step / sqrt(t)`.
+#' @param mu For `"subgradient"`, the penalty for violating the constraints, as
+#'   in [fit()].
+#' @param norm For `"mirror"`, the norm that is used as the regulariser:
+#'   `"frobenius"`, or `"r"` for the entry-wise r-norm.
+#' @param beta For `"mirror"`, the initial weight of the regulariser. After `t`
+#'   batches the weight is `beta / sqrt(t)`.
+#' @param tol The convergence tolerance. It limits the gap for `"auto"`, and the
+#'   residual for `"mirror"`.
+#' @param max_iter The maximum number of iterations in one call of
 #'   `current_fit()`.
-#' @param nselected For `"auto"`, the number of genes wanted instead of
-#'   `lambda`.
-#' @param stochastic For `"subgradient"`, step by each batch's own covariance,
-#'   not the running one.
-#' @param step,mu For `"subgradient"`, batch `t` has the step size
-#'   `step / sqrt(t)`, and `mu` is the penalty for leaving the Fantope.
-#' @param norm,beta For `"mirror"`, the regulariser (`"frobenius"`, or `"r"` for
-#'   the entry-wise r-norm) has the weight `beta / sqrt(t)` after `t` batches.
-#' @param tol The gap for `"auto"`, and the residual for `"mirror"`.
-#' @param max_iter The most steps in one `current_fit()`.
-#' @param max_memory_gb The memory that the gene-by-gene matrices may take.
-#' @param object A stream.
-#' @param batch A SummarizedExperiment, a matrix with genes in rows, or a vector
-#'   for one sample. Genes are matched to the first batch by name if both have
-#'   names.
-#' @param assay.type The assay. By default that of the first batch, where it is
-#'   `logcounts` if there is one, and otherwise the first.
+#' @param max_memory_gb The most memory, in GB, that the gene-by-gene matrices
+#'   may use.
+#' @param object A model from `OnlineFantopePCA()` or `partial_fit()`.
+#' @param batch The samples to add: a SummarizedExperiment, a matrix with genes
+#'   in rows, or a vector for one sample. Genes are matched to those of the
+#'   first batch by name, if both batches have names.
+#' @param assay.type The assay to use. For the first batch, the default is
+#'   `logcounts` if there is one, and otherwise the first assay. Later batches
+#'   use the same assay as the batch before.
 #'
-#' @return A stream, of class `gradspca_online`. `current_fit()` returns what
-#'   [fit()] does, without scores; only `"auto"` has a certificate.
+#' @return `OnlineFantopePCA()`, `partial_fit()` and `update()` return a model
+#'   of class `gradspca_online`. `current_fit()` returns a result like that of
+#'   [fit()], but without scores. It has a certificate only with the solver
+#'   `"auto"`.
 #'
 #' @examplesIf is_ready()
 #' # Of 40 genes, the first 8 follow one factor.

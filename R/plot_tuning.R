@@ -1,7 +1,9 @@
-#' Figures across penalties
+#' Plot sparse PCA results against the penalty
 #'
-#' The number of genes and the variance along a path, and the held-out variance
-#' with its standard error.
+#' `plot_path()` shows the number of selected genes and the variance explained
+#' at each penalty. `plot_cross_validation()` shows the variance explained in
+#' held-out samples, with its standard error, and marks `lambda_best` and
+#' `lambda_1se`.
 #'
 #' @param path The result of [fit_path()].
 #' @param result The result of [cross_validate()].

@@ -1,20 +1,27 @@
-#' Scores of new samples
+#' Component scores of new samples
 #'
-#' Centres and scales new samples as the fitted ones were, and multiplies them
-#' by the loadings. Cells with another `target_sum` are brought to the fitted
-#' one, and values that cannot be, such as counts or scaled ones, are refused.
-#' After `missing = "impute"`, a score leaves out a missing value, and scales up
-#' the sample's other genes. Complete values on the fitted scale need no Python.
+#' Projects new samples onto the components of a sparse PCA. The samples are
+#' centred and scaled with the values from the original fit, and multiplied by
+#' the loadings.
+#'
+#' Single cells that were normalised to a different `target_sum` are converted
+#' to the original one. Values that cannot be converted, such as raw counts, or
+#' z-scores where the fit had none, are refused.
+#'
+#' If the fit used `missing = "impute"`, a sample with missing values is scored
+#' from its observed genes, and the score is scaled up to compensate. Python is
+#' not needed if the new data is complete and on the original scale.
 #'
 #' @param object The result of [fit()].
-#' @param newdata Anything that [fit()] takes, or a vector for one sample. Genes
-#'   are matched by name if both sides have names, and then only the selected
-#'   ones are needed. Without `newdata`, the fitted scores are returned.
+#' @param newdata The new samples, in any form that [fit()] accepts, or a vector
+#'   for one sample. If both data sets have gene names, genes are matched by
+#'   name and only the selected genes need to be present. Without `newdata`, the
+#'   scores of the original samples are returned.
 #' @param ... Must be empty.
-#' @param assay.type The assay of `newdata`. By default, the one that was
-#'   fitted.
+#' @param assay.type The assay of `newdata` to use. The default is the assay
+#'   that the original analysis used.
 #'
-#' @return A matrix of samples by components.
+#' @return A samples-by-components matrix of scores.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()

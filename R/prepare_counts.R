@@ -1,59 +1,80 @@
-#' Prepare raw counts for a fit
+#' Filter, normalise and log-transform raw counts
 #'
-#' Keeps the expressed genes, normalises, takes logarithms, and regresses out
-#' covariates. Library sizes and TMM factors come from all genes, before the
-#' filter. The tallies of HTSeq and STAR, such as `__no_feature`, are left out
-#' of everything.
+#' Turns raw counts into log expression, ready for [discover_modules()] or
+#' [fit()]. It drops weakly expressed genes, normalises for library size, takes
+#' logarithms, and regresses out any covariates that you name. For bulk RNA-seq
+#' the default result is TMM-normalised log2 counts per million (CPM), as from
+#' edgeR.
 #'
-#' @param counts A SummarizedExperiment (such as a DESeqDataSet or a
-#'   SingleCellExperiment), DGEList, Seurat object or ExpressionSet, or a dense
-#'   or sparse matrix with genes in rows.
-#' @param ... Must be empty.
-#' @param recipe `"bulk"` takes log2 counts per million, as `edgeR::cpm()` does.
-#'   `"umi"` is for cells: it takes the natural `log1p()` of scaled counts, and
-#'   a sparse matrix stays sparse. By default `"umi"` for 40 or more samples
-#'   whose counts are few and often 0.
-#' @param normalisation `"tmm"` for the factors of `edgeR::calcNormFactors()`,
-#'   or `"total"` for each sample's total. By default the factors, offsets or
-#'   lengths that the container has, and otherwise TMM for `"bulk"` and totals
-#'   for `"umi"`.
-#' @param size_factors What to divide the samples by instead, on any scale: the
-#'   name of a column in `colData`, or a value for each sample. Names are
-#'   matched.
-#' @param covariates What to regress out, in the forms that [discover_modules()]
-#'   takes. Each gene keeps its mean, and later tests adjust for them. For
-#'   cells, give them to that function.
-#' @param protect What must stay while the covariates go, such as the disease:
-#'   in the same forms, or a design matrix. The values are then those of
-#'   `limma::removeBatchEffect()` with that `design`.
-#' @param blocks Each sample's donor, for later tests. By default, a column that
-#'   is headed so.
-#' @param samples A sample sheet, or its path. Its columns go with the result,
-#'   so that any later call can name them.
-#' @param min_cpm,min_share For `"bulk"`, a gene is kept if its counts per
-#'   million exceed `min_cpm` (1) in at least `min_share` (0.5) of the samples.
-#'   Unless that is given, so is a gene with about 10 reads in 3 samples and 5%
-#'   of all.
-#' @param prior_count For `"bulk"`, what is added to a count, on average, before
-#'   the logarithm (2).
-#' @param min_cells For `"umi"`, a gene is kept if at least so many cells (20),
-#'   and `min_share` (0.02) of all, have a count of it.
-#' @param target_sum For `"umi"`, what a cell's library size is scaled to. By
-#'   default 10,000 for totals. Size factors are by default scaled to a mean of
-#'   1, as in scuttle.
-#' @param assay.type The assay that holds the counts. By default `counts` if
-#'   there is one, and otherwise the first.
-#' @param check_input Whether to refuse what looks like logarithms, or like a
-#'   transposed matrix.
-#' @param verbose Whether to say what was done.
+#' Library sizes and TMM factors are computed from all genes, before filtering.
+#' The summary rows that HTSeq and STAR add, such as `__no_feature`, count
+#' neither as genes nor towards the library sizes.
 #'
-#' @return The kept genes. An experiment gains the assay `logcounts`, and the
-#'   report in `metadata(x)$prepare_counts` (`preproc(x)` for an ExpressionSet).
-#'   A Seurat object gives such a SummarizedExperiment. A matrix or a DGEList
-#'   gives a matrix, with the report in its attribute `prepare_counts`. The
-#'   report lists the `dropped` genes, the settings and the effective
-#'   `library_sizes`. Beside it, `gradspca_study` is the record that later calls
-#'   read. It survives subsetting, of a matrix if that has names.
+#' @param counts The raw counts: a SummarizedExperiment (such as a DESeqDataSet
+#'   or a SingleCellExperiment), DGEList, Seurat object or ExpressionSet, or a
+#'   dense or sparse matrix with genes in rows.
+#' @param ... Must be empty. The arguments after it must be named in full.
+#' @param recipe `"bulk"` computes log2 CPM, as `edgeR::cpm()` does. `"umi"` is
+#'   for single cells: it computes `log1p()` of the scaled counts, and keeps a
+#'   sparse matrix sparse. By default `"umi"` is chosen if there are at least 40
+#'   samples and the counts are low and often zero.
+#' @param normalisation `"tmm"` uses the TMM factors of
+#'   `edgeR::calcNormFactors()`, and `"total"` uses each sample's total count.
+#'   By default, any normalisation factors, offsets or transcript lengths stored
+#'   with the counts (by edgeR, DESeq2 or tximport) are used. If there are none,
+#'   the default is TMM for `"bulk"` and totals for `"umi"`.
+#' @param size_factors Your own size factors, to use instead of `normalisation`.
+#'   Give the name of a column in `colData`, or one number per sample; a named
+#'   vector is matched by sample name. They may be on any scale.
+#' @param covariates Unwanted effects to regress out, such as batch. Give column
+#'   names of the sample sheet, a formula such as `~ batch + age`, or the
+#'   values, as for [discover_modules()]. Each gene keeps its mean, and later
+#'   tests adjust for these covariates. For single cells, pass the covariates to
+#'   [discover_modules()] instead.
+#' @param protect Variables whose effects must be kept when the covariates are
+#'   removed, such as the diagnosis. Give them in the same way as `covariates`,
+#'   or as a design matrix. The result then equals that of
+#'   `limma::removeBatchEffect()` with these variables as its `design`.
+#' @param blocks The donor of each sample, if some donors gave several samples.
+#'   It is recorded for later tests. By default a column of the sample sheet is
+#'   used if it has repeated labels and a name such as `donor`, `patient` or
+#'   `subject`.
+#' @param samples A sample sheet, or its path. Its columns are stored with the
+#'   result, so that later functions can refer to them by name.
+#' @param min_cpm For `"bulk"`, a gene counts as expressed in a sample if its
+#'   CPM is above this value. The default is 1.
+#' @param min_share The fraction of samples in which a gene must be expressed to
+#'   be kept. For `"bulk"` the default is 0.5, and 0 keeps every gene. If you
+#'   leave it unset, a gene of a small group is kept too: one with about 10
+#'   reads in at least 3 samples and at least 5% of the samples. For `"umi"`, it
+#'   is the fraction of cells in which a gene must be detected, and the default
+#'   is 0.02.
+#' @param prior_count For `"bulk"`, the average count that is added before
+#'   taking logarithms, as in edgeR. The default is 2.
+#' @param min_cells For `"umi"`, the number of cells in which a gene must be
+#'   detected, as well as meeting `min_share`. The default is 20.
+#' @param target_sum For `"umi"`, the library size to which every cell is
+#'   scaled. The default is 10,000 when normalising by totals. Size factors are
+#'   by default scaled to a mean of 1 instead, as in scuttle.
+#' @param assay.type The assay that contains the counts. The default is `counts`
+#'   if there is one, and otherwise the first assay.
+#' @param check_input Whether to refuse values that look log-transformed
+#'   already, and a matrix that looks transposed.
+#' @param verbose Whether to print a summary of what was done.
+#'
+#' @return The log expression of the kept genes, with a report of what was done.
+#' * A SummarizedExperiment is returned with the new assay `logcounts`, and the
+#'   report in `metadata(x)$prepare_counts`. A Seurat object is converted to
+#'   such a SummarizedExperiment.
+#' * An ExpressionSet is returned with the new assay `logcounts`, and the report
+#'   in `preproc(x)$prepare_counts`.
+#' * A matrix or a DGEList gives a matrix, with the report in its attribute
+#'   `prepare_counts`.
+#'
+#' The report lists the `dropped` genes, the settings and the effective
+#' `library_sizes`. Next to it, `gradspca_study` records the preparation for
+#' later functions. This record is kept when you subset the result, provided
+#' that a matrix has row and column names.
 #'
 #' @examplesIf is_ready()
 #' counts <- matrix(rpois(600, rep(c(0.1, 50, 200), 200)), 30)

@@ -1,6 +1,7 @@
-#' Print a fit
+#' Print a sparse PCA
 #'
-#' Shows the certificate, and each component's size, variance and top genes.
+#' Shows whether the fit converged, and each component's number of genes,
+#' variance explained and top genes.
 #'
 #' @param x The result of [fit()].
 #' @param ... Ignored.

@@ -1,13 +1,14 @@
-#' Save a fit for R and Python
+#' Save and load a sparse PCA
 #'
-#' The file has the versioned format of Python's `Fit.save` and
-#' `gradspca.load`, and of the command line's `fit.zip`. It is written whole or
-#' not at all. Within R, [saveRDS()] works too.
+#' `save_fit()` writes a file that both R and Python can open. It has the same
+#' versioned format as Python's `Fit.save` and `gradspca.load`, and as the
+#' `fit.zip` from the command line. If writing fails, no partial file is left
+#' behind. If you only work in R, [saveRDS()] works too.
 #'
 #' @param fit The result of [fit()].
-#' @param path The file.
+#' @param path The file to write or read.
 #'
-#' @return `save_fit()` returns `path`, invisibly, and `load_fit()` the fit.
+#' @return `save_fit()` returns `path`, invisibly. `load_fit()` returns the fit.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' path <- tempfile(fileext = ".zip")

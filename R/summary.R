@@ -1,12 +1,20 @@
-#' Tables of a fit
+#' A sparse PCA as a table
+#'
+#' `summary()` lists the components, and `as.data.frame()` lists their genes.
 #'
 #' @param object,x The result of [fit()].
 #' @param row.names,optional,... Ignored.
 #'
-#' @return `summary()` gives a data frame with a row for each component: its
-#'   number of `genes`, `sdev`, share of the `variance` and the `cumulative`
-#'   share, and its `top_genes`. `as.data.frame()` gives a row for each non-zero
-#'   `loading`, by `component` and falling size, with its `gene`.
+#' @return `summary()` returns a data frame with one row per component.
+#' * `genes` is the number of genes with a non-zero loading.
+#' * `sdev` is the standard deviation of the scores.
+#' * `variance` is the fraction of the total variance that the component adds,
+#'   and `cumulative` is the running total.
+#' * `top_genes` names the genes with the largest absolute loadings.
+#'
+#' `as.data.frame()` returns one row per non-zero loading, with the columns
+#' `gene`, `component` and `loading`. It is sorted by component, and then by
+#' decreasing absolute loading.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' result <- fit(myoblasts(), ncomponents = 3)

@@ -1,28 +1,39 @@
 #' Choose the penalty and the number of components
 #'
-#' Fits two halves of the samples. A component that both find with the same
-#' genes adds about 1 to the score, and one that they do not takes 1 away. So,
-#' unlike held-out variance, the score falls again on every side.
+#' Chooses `ncomponents` and `lambda` for [fit()], by how reproducible the
+#' components are. [discover_modules()] needs no such tuning.
+#'
+#' The samples are split at random into two halves, and each half is fitted
+#' separately. A component that both halves find with the same genes adds about
+#' 1 to the score, and a component that is not reproduced subtracts 1. Unlike
+#' the score of [cross_validate()], this one therefore drops if there are too
+#' many or too few components or genes.
 #'
 #' @inheritParams cross_validate
-#' @param ncomponents The numbers to try.
-#' @param ... Options of [fit()], apart from `lambda` and `nselected`. `tol` is
-#'   0.01 unless given, and `random_state` also seeds the splits.
-#' @param lambdas The penalties to try with each. By default they fall from one
-#'   that leaves a few genes. Where fits become slow, only the neighbours of the
-#'   best choice so far are tried.
-#' @param max_genes The default penalties fall no further once a fit has so many
-#'   genes.
+#' @param ncomponents The numbers of components to try.
+#' @param ... Any other arguments of [fit()], except `lambda` and `nselected`.
+#'   Here `tol` defaults to 0.01, and `random_state` also seeds the splits.
+#' @param lambdas The penalties to try with each number of components. By
+#'   default the search starts at a high penalty that selects a few genes, and
+#'   lowers it step by step. Once the fits become slow, it tries only the
+#'   settings next to the best one so far.
+#' @param max_genes The default search stops lowering the penalty once a fit
+#'   selects more than this many genes.
 #' @param n_splits The number of random splits.
 #' @param result The result of `tune()`.
 #'
-#' @return `plot_tuning()` gives a ggplot, and `tune()` a list of class
-#'   `gradspca_tuning`:
-#' * `table`: for each `ncomponents` and `lambda` that was tried, means over the
-#'   splits: the `score` with its `standard_error`, the `overlap` of the
-#'   components, the `agreement` of the genes beyond chance, and the number of
-#'   `genes`.
-#' * `ncomponents_best` and `lambda_best`, with the highest score.
+#' @return `tune()` returns a list of class `gradspca_tuning`.
+#' * `ncomponents_best` and `lambda_best` are the setting with the highest
+#'   score. Pass them to [fit()].
+#' * `table` has one row for each combination of `ncomponents` and `lambda` that
+#'   was tried, averaged over the splits. `score` is the criterion that is
+#'   maximised, and `standard_error` is its standard error. `overlap` is roughly
+#'   the number of components that both halves found. `agreement` is Cohen's
+#'   kappa between the two halves' gene selections: 0 is chance and 1 is
+#'   identical. `genes` is the number of selected genes.
+#'
+#' `plot_tuning()` returns a ggplot of the score against the penalty, with one
+#' line per number of components.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:300, ]

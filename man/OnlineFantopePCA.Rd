@@ -5,7 +5,7 @@
 \alias{partial_fit}
 \alias{update.gradspca_online}
 \alias{current_fit}
-\title{Sparse PCA on a stream of samples}
+\title{Sparse PCA for samples that arrive in batches}
 \usage{
 OnlineFantopePCA(
   ncomponents = 5,
@@ -37,58 +37,79 @@ current_fit(object)
 
 \item{...}{Must be empty, so that a misspelt argument is an error.}
 
-\item{lambda}{The penalty. By default \code{"auto"} searches as \code{\link[=fit]{fit()}} does, and
-the others take \code{sqrt(log(p) / n)} times the mean variance.}
+\item{lambda}{The sparsity penalty. By default the solver \code{"auto"} searches
+for one as \code{\link[=fit]{fit()}} does. The other solvers use \code{sqrt(log(p) / n)} times the
+genes' mean variance, for \code{p} genes and \code{n} samples so far.}
 
-\item{solver}{\code{"auto"} keeps running moments and solves in \code{current_fit()},
-so it gives the certified batch fit of all samples so far. \code{"subgradient"}
-takes one step for each batch. \code{"mirror"} solves a regularised problem in
+\item{solver}{\code{"auto"} keeps a running covariance matrix and solves the
+problem in \code{current_fit()}. It gives the same certified result as a fit of
+all samples so far. \code{"subgradient"} takes one gradient step per batch.
+\code{"mirror"} solves a regularised problem in \code{current_fit()}.}
+
+\item{scale}{If \code{TRUE}, genes are scaled to unit variance, so correlations
+are analysed. If \code{FALSE}, covariances are analysed.}
+
+\item{nselected}{For \code{"auto"}, the approximate number of genes to select.
+Give it instead of \code{lambda}.}
+
+\item{stochastic}{For \code{"subgradient"}, whether each step uses only the
+covariance of the current batch, instead of the running covariance.}
+
+\item{step}{For \code{"subgradient"}, the initial step size. Batch \code{t} uses
+\code{step / sqrt(t)}.}
+
+\item{mu}{For \code{"subgradient"}, the penalty for violating the constraints, as
+in \code{\link[=fit]{fit()}}.}
+
+\item{norm}{For \code{"mirror"}, the norm that is used as the regulariser:
+\code{"frobenius"}, or \code{"r"} for the entry-wise r-norm.}
+
+\item{beta}{For \code{"mirror"}, the initial weight of the regulariser. After \code{t}
+batches the weight is \code{beta / sqrt(t)}.}
+
+\item{check_input}{Whether to refuse values that do not look log-transformed,
+such as counts or TPM, and a matrix whose row and column names show that it
+is transposed.}
+
+\item{tol}{The convergence tolerance. It limits the gap for \code{"auto"}, and the
+residual for \code{"mirror"}.}
+
+\item{max_iter}{The maximum number of iterations in one call of
 \code{current_fit()}.}
 
-\item{scale}{Fit correlations if \code{TRUE}, and covariances if \code{FALSE}.}
+\item{max_memory_gb}{The most memory, in GB, that the gene-by-gene matrices
+may use.}
 
-\item{nselected}{For \code{"auto"}, the number of genes wanted instead of
-\code{lambda}.}
+\item{random_state}{The seed for the solver's starting vectors. \code{set.seed()}
+has no effect on them.}
 
-\item{stochastic}{For \code{"subgradient"}, step by each batch's own covariance,
-not the running one.}
+\item{object}{A model from \code{OnlineFantopePCA()} or \code{partial_fit()}.}
 
-\item{step, mu}{For \code{"subgradient"}, batch \code{t} has the step size
-\code{step / sqrt(t)}, and \code{mu} is the penalty for leaving the Fantope.}
+\item{batch}{The samples to add: a SummarizedExperiment, a matrix with genes
+in rows, or a vector for one sample. Genes are matched to those of the
+first batch by name, if both batches have names.}
 
-\item{norm, beta}{For \code{"mirror"}, the regulariser (\code{"frobenius"}, or \code{"r"} for
-the entry-wise r-norm) has the weight \code{beta / sqrt(t)} after \code{t} batches.}
-
-\item{check_input}{Whether to refuse values that look like counts or other
-amounts without a logarithm, and a matrix whose names show it to be
-transposed.}
-
-\item{tol}{The gap for \code{"auto"}, and the residual for \code{"mirror"}.}
-
-\item{max_iter}{The most steps in one \code{current_fit()}.}
-
-\item{max_memory_gb}{The memory that the gene-by-gene matrices may take.}
-
-\item{random_state}{Seeds the starting vectors. R's own seed is not used.}
-
-\item{object}{A stream.}
-
-\item{batch}{A SummarizedExperiment, a matrix with genes in rows, or a vector
-for one sample. Genes are matched to the first batch by name if both have
-names.}
-
-\item{assay.type}{The assay. By default that of the first batch, where it is
-\code{logcounts} if there is one, and otherwise the first.}
+\item{assay.type}{The assay to use. For the first batch, the default is
+\code{logcounts} if there is one, and otherwise the first assay. Later batches
+use the same assay as the batch before.}
 }
 \value{
-A stream, of class \code{gradspca_online}. \code{current_fit()} returns what
-\code{\link[=fit]{fit()}} does, without scores; only \code{"auto"} has a certificate.
+\code{OnlineFantopePCA()}, \code{partial_fit()} and \code{update()} return a model
+of class \code{gradspca_online}. \code{current_fit()} returns a result like that of
+\code{\link[=fit]{fit()}}, but without scores. It has a certificate only with the solver
+\code{"auto"}.
 }
 \description{
-\code{OnlineFantopePCA()} starts a stream. \code{partial_fit()}, or \code{update()}, returns
-it with one more batch, of any size. \code{current_fit()} gives the components so
-far. Centring and scaling follow the stream, and memory does not grow with
-it. The object is a plain list, so \code{saveRDS()} makes a checkpoint.
+Use these functions when the samples are not all available at once.
+\code{OnlineFantopePCA()} creates an empty model. \code{partial_fit()}, or \code{update()},
+adds a batch of any size and returns the updated model. \code{current_fit()}
+computes the components from the samples so far.
+}
+\details{
+The genes' means and standard deviations are updated with every batch. Memory
+use depends on the number of genes, and does not grow with the number of
+samples. The model is a plain list, so you can save it with \code{saveRDS()} and
+continue later.
 }
 \examples{
 \dontshow{if (is_ready()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

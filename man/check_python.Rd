@@ -7,12 +7,17 @@
 check_python()
 }
 \value{
-Invisibly, whether \code{\link[=fit]{fit()}} can run.
+\code{TRUE} if Python is ready and \code{FALSE} if not, invisibly.
 }
 \description{
-Starts Python, and reports what it lacks and how to get it. Unless
-\code{RETICULATE_PYTHON} or a virtual environment names a Python, reticulate
-fetches one with everything that is needed.
+gradspca does its computations in Python, through reticulate. Run this
+function after installing the package, or if an analysis fails to start. It
+starts Python, and reports anything that is missing and how to install it.
+}
+\details{
+You can choose a Python with the environment variable \code{RETICULATE_PYTHON}, or
+with a virtual environment. Otherwise reticulate downloads one, with all the
+packages that are needed.
 }
 \examples{
 \dontshow{if (is_ready()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/compare_groups.R
 \name{compare_groups}
 \alias{compare_groups}
-\title{Compare the genes that two groups select}
+\title{Test whether a sparse PCA selects different genes in two groups}
 \usage{
 compare_groups(
   x,
@@ -18,63 +18,84 @@ compare_groups(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
-\item{groups}{What to compare: the name of a column in \code{colData}, or a label
-for each sample.}
+\item{groups}{The group of each sample. Give the name of a column in
+\code{colData}, or one label per sample. \code{strata} and \code{blocks} are given in the
+same way.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the shuffles.
-Unless \code{tol} is given, the fits behind the statistic, with true and
-shuffled labels alike, stop at 0.02.}
+\item{...}{Any other arguments of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the
+permutations. Unless you give \code{tol}, the fits for the test statistic use a
+tolerance of 0.02, with the true and the permuted labels alike.}
 
-\item{lambda}{The penalty for both groups. Of several, the one with the
-largest overlap is used, as in the paper. By default it is searched for on
-a shuffled group.}
+\item{lambda}{The sparsity penalty for both groups. By default it is chosen
+on one group of a permutation, so that the true labels do not influence it.
+If you give several, the one at which the groups' genes overlap most is
+used, as by Qiu, Lei and Roeder. That makes the test conservative.}
 
-\item{levels}{The two groups to compare, in order, if there are more.}
+\item{levels}{The two groups to compare, in order. It is needed if there are
+more than two.}
 
-\item{strata}{Labels are shuffled within these, such as regions or batches.}
+\item{strata}{A factor such as brain region or batch. Labels are permuted
+only within its levels.}
 
-\item{blocks}{Samples with one label, such as a donor's, move together, or if
-they are of both groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are permuted as a unit. A donor with samples in both groups has its labels
+swapped. By default donors are detected as in \code{\link[=model_traits]{model_traits()}}.}
 
-\item{n_permutations}{The number of shuffles.}
+\item{n_permutations}{The number of permutations. The smallest possible
+p-value is \code{1 / (1 + n_permutations)}.}
 
-\item{n_jobs}{The number of processes, or -1 for one on each core. It does
-not change the result.}
+\item{n_jobs}{The number of parallel processes, or -1 for one per core. It
+does not change the result.}
 }
 \value{
-A list of class \code{gradspca_comparison}. A null range is the central
-95\% of the shuffles, and a correlation is a mean of absolute values.
+A list of class \code{gradspca_comparison}, which \code{\link[=plot_permutation]{plot_permutation()}}
+draws.
 \itemize{
-\item \code{fits} and \code{modules}, by group, at the penalty \code{lambda}.
-\item \code{overlap}: for each penalty, the counts of genes and their \code{jaccard} index.
-\item \code{shared} genes, and each group's \code{specific} ones.
-\item \code{counts}: their \code{observed} numbers, with null ranges, and \code{null}, the
-numbers in each shuffle.
-\item \code{statistic}, the \code{null_statistics} of the shuffles, and the \code{p_value}.
-\item \code{correlations}: each module's correlation in both groups. It tends to be
-higher in the group that it was \code{found_in}, by chance alone.
-\item \code{set_correlations}: the same for the shared and specific genes, with the
-null range of the \code{difference}.
+\item \code{p_value} is the permutation p-value of the \code{statistic}, and
+\code{null_statistics} is the statistic in each permutation.
+\item \code{shared} lists the genes that both groups select. \code{specific} lists, for
+each group, the genes that only that group selects.
+\item \code{counts} gives the \code{observed} numbers of shared and specific genes. Its
+columns \code{null_low}, \code{null_median} and \code{null_high} are the 2.5\%, 50\% and
+97.5\% quantiles over the permutations, so they show what to expect by
+chance. \code{null} has the numbers in each permutation.
+\item \code{fits} and \code{modules} are each group's results from \code{\link[=fit]{fit()}} and
+\code{\link[=find_modules]{find_modules()}}, at the penalty \code{lambda}.
+\item \code{overlap} has one row per penalty, with the numbers of shared and specific
+genes and the \code{jaccard} index of the two gene lists.
+\item \code{correlations} gives the mean absolute correlation of each module's genes
+in each group. Even by chance, it tends to be higher in the group that the
+module was \code{found_in}.
+\item \code{set_correlations} gives the same correlations for the shared and the
+specific genes. \code{difference} is the second group's minus the first group's,
+and the null columns show how large a difference gene selection alone
+produces.
 }
 }
 \description{
-Fits each group, and tests whether their genes differ by more than chance.
-Shuffled labels give "specific" genes too, so every shuffle refits both
-groups. Each group is first centred and scaled on its own. The statistic
-counts the genes that only one group selects, weighted by how much more
-correlated they are there. If the groups were sequenced to different depths,
-the deeper one's counts are first thinned to match.
+Looks for co-expression that only one of two groups has, such as cases or
+controls. If you already have modules, use \code{\link[=compare_modules]{compare_modules()}} to compare
+their co-expression, or \code{\link[=model_traits]{model_traits()}} to compare their levels.
 }
 \details{
-A robust \code{correlation} maps each group on its own too. With
-\code{missing = "impute"}, the genes are those that both groups have enough values
-of, and each shuffle imputes again.
+Each group is fitted separately with \code{\link[=fit]{fit()}}. Some genes are selected in only
+one group by chance, so the group labels are permuted and both groups are
+refitted for every permutation. The test statistic is the number of
+group-specific genes, weighted by how much more correlated they are in the
+group that selects them.
+
+Each group is first centred and scaled separately, so that differential
+expression is not mistaken for a difference in correlation. If the groups
+were sequenced to different depths, the deeper group's counts are downsampled
+to match. A robust \code{correlation} is also computed within each group. With
+\code{missing = "impute"}, only genes with enough observed values in both groups
+are used, and the imputation is repeated for every permutation.
 }
 \examples{
 \dontshow{if (is_ready()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

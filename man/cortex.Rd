@@ -2,7 +2,7 @@
 % Please edit documentation in R/cortex.R
 \name{cortex}
 \alias{cortex}
-\title{An open RNA-seq study of post-mortem cortex}
+\title{Example data: bulk RNA-seq of post-mortem human cortex}
 \source{
 Hu et al. (2016), GEO GSE78936, as processed by EMBL-EBI Expression
 Atlas (E-GEOD-78936), under CC BY 4.0.
@@ -13,21 +13,24 @@ cortex(..., url = NULL, cache = NULL)
 \arguments{
 \item{...}{Must be empty.}
 
-\item{url}{A mirror of the file, instead of Expression Atlas.}
+\item{url}{Another address from which to download the file, instead of
+Expression Atlas.}
 
-\item{cache}{The folder that keeps the download. By default the user's cache,
-which the Python package shares.}
+\item{cache}{The folder in which to keep the download. The default is your
+user cache folder, which the Python package uses too.}
 }
 \value{
-A RangedSummarizedExperiment of \code{counts} by Ensembl id, with
-\code{disease} and \code{organism_part} in its \code{colData}. Its \code{rowData} has a
-\code{symbol} if \code{cortex/genes.tsv.gz} stands under \code{GRADSPCA_DATA}.
+A RangedSummarizedExperiment with the assay \code{counts}, and genes named
+by Ensembl id. Its \code{colData} has the columns \code{disease} and \code{organism_part}.
+Its \code{rowData} has a column \code{symbol} if the file \code{cortex/genes.tsv.gz}
+exists under \code{GRADSPCA_DATA}.
 }
 \description{
-Raw counts of 82 samples in schizophrenia, bipolar disorder and controls.
-This is not the CommonMind study. It is read from the folder \code{cortex} under
-the environment variable \code{GRADSPCA_DATA} if it is there, and otherwise
-downloaded once.
+Loads the raw counts of 82 samples from people with schizophrenia, people
+with bipolar disorder, and controls. This is an open study, not CommonMind.
+It is downloaded on first use and then cached. If the environment variable
+\code{GRADSPCA_DATA} names a folder whose subfolder \code{cortex} has the file, that
+copy is read instead.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/cross_validate.R
 \name{cross_validate}
 \alias{cross_validate}
-\title{Choose the penalty by held-out variance}
+\title{Choose the penalty by cross-validation}
 \usage{
 cross_validate(
   x,
@@ -16,43 +16,52 @@ cross_validate(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}, apart from \code{lambda}.}
+\item{...}{Any other arguments of \code{\link[=fit]{fit()}}, except \code{lambda}.}
 
-\item{lambdas}{The penalties. By default they fall from one that leaves a few
-genes to one that selects about \code{nselected}, which is 100 a component
-unless given.}
+\item{lambdas}{The penalties to try. The default grid runs from a high
+penalty that selects a few genes down to one that selects about \code{nselected}
+genes. Here \code{nselected} defaults to 100 per component.}
 
-\item{n_lambdas}{The most values in that default grid.}
+\item{n_lambdas}{The maximum number of penalties in the default grid.}
 
-\item{n_folds}{The number of folds. \code{random_state} seeds them.}
+\item{n_folds}{The number of folds. \code{random_state} seeds the assignment of
+samples to folds.}
 
-\item{blocks}{Samples with one label, such as a donor's, stay together. The
-name of a column in \code{colData}, or a label for each sample.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are never split up. Give the name of a column in \code{colData}, or one label
+per sample.}
 
-\item{n_jobs}{The number of processes, or -1 for one on each core. It does
-not change the result.}
+\item{n_jobs}{The number of parallel processes, or -1 for one per core. It
+does not change the result.}
 }
 \value{
-A list of class \code{gradspca_cv}:
+A list of class \code{gradspca_cv}, which \code{\link[=plot_cross_validation]{plot_cross_validation()}} draws.
 \itemize{
-\item \code{table}: for each \code{lambda}, the mean \code{score}, its \code{standard_error} and the
-mean number of \code{genes}.
-\item \code{fold_scores}, penalties by folds, and \code{folds}, each sample's fold.
-\item \code{lambda_best}, with the highest score, and \code{lambda_1se}, the largest
-penalty within one standard error of it.
+\item \code{lambda_best} is the penalty with the highest score.
+\item \code{lambda_1se} is the largest penalty whose score is within one standard
+error of the highest.
+\item \code{table} has one row per penalty \code{lambda}. \code{score} is the held-out variance,
+averaged over the folds, and \code{standard_error} is its standard error.
+\code{genes} is the mean number of selected genes.
+\item \code{fold_scores} is a penalties-by-folds matrix of the scores.
+\item \code{folds} is the fold in which each sample was held out.
 }
 }
 \description{
-Scores each penalty by the variance that its solution captures in held-out
-samples, with centring and scaling learned in the training folds. That score
-tends to favour the densest fit, and often \code{lambda_1se} too. \code{\link[=tune]{tune()}} does
-not.
+Scores each penalty of \code{\link[=fit]{fit()}} by the variance that its solution explains in
+held-out samples. The held-out samples are centred and scaled with the
+training samples' values.
+}
+\details{
+This score tends to favour the fit with the most genes, and often
+\code{lambda_1se} does too. \code{\link[=tune]{tune()}} does not have this bias, so it is usually the
+better choice.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

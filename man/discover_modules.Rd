@@ -61,21 +61,23 @@ By default, a column that is headed as donors.}
 otherwise makes a module of most genes. Cells are known by their record, or
 by their values.}
 
-\item{check_input}{Whether to refuse values that look like counts or other
-amounts without a logarithm, and a matrix whose names show it to be
-transposed.}
+\item{check_input}{Whether to refuse values that do not look log-transformed,
+such as counts or TPM, and a matrix whose row and column names show that it
+is transposed.}
 
-\item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
-biweight midcorrelation), which one faulty sample cannot sway. That
-chooses the weights. Scores are linear in the genes either way.}
+\item{correlation}{\code{"pearson"}, or \code{"spearman"} or \code{"bicor"} (WGCNA's
+biweight midcorrelation), which are robust to outlying samples. It is used
+to find the genes' weights. Scores are always weighted sums of the
+expression values, not of their ranks. A robust correlation loads all
+samples into memory.}
 
-\item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
-the genes that at least half of the samples have. The gap is then that of
-the completed matrix. Both this and a robust \code{correlation} hold all samples
-in memory.}
+\item{missing}{\code{"refuse"} raises an error if any value is \code{NA} or \code{NaN}.
+\code{"impute"} fills in missing values by regression, and leaves out genes that
+are missing in over half of the samples. Imputation loads all samples into
+memory, and any certificate then refers to the imputed data.}
 
-\item{assay.type}{The assay's name or position. By default \code{logcounts} if
-there is one, and otherwise the first.}
+\item{assay.type}{The assay to use, by name or position. The default is
+\code{logcounts} if there is one, and otherwise the first assay.}
 
 \item{subset_row}{The genes to search, by name, position or logical. The
 others keep their rows, and are in no module.}
@@ -85,10 +87,11 @@ others keep their rows, and are in no module.}
 \item{max_memory_gb}{The memory that the genes' correlations may take, or the
 samples of a delayed matrix.}
 
-\item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
+\item{device}{Where to compute: \code{"cpu"}, or \code{"cuda"} for a GPU, which needs
+the Python package torch.}
 
-\item{progress}{Whether to show a bar. By default, long interactive fits show
-one.}
+\item{progress}{Whether to show a progress bar. By default one appears for
+long runs in an interactive session.}
 
 \item{random_state}{Only recorded, since the search draws nothing at random.}
 }

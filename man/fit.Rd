@@ -2,7 +2,7 @@
 % Please edit documentation in R/fit.R
 \name{fit}
 \alias{fit}
-\title{Sparse principal components, with a certificate}
+\title{Sparse principal component analysis}
 \usage{
 fit(
   x,
@@ -32,112 +32,157 @@ fit(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
 \item{...}{Must be empty, so that a misspelt argument is an error.}
 
-\item{lambda}{The penalty. Larger values select fewer genes; for correlations
-it lies between 0 and 1.}
+\item{lambda}{The sparsity penalty. Larger values select fewer genes. For
+correlations it lies between 0 and 1.}
 
-\item{nselected}{Instead of \code{lambda}, the number of genes wanted over all
-components. With neither, the aim is 50 a component and at most half of the
-genes.}
+\item{nselected}{The approximate number of genes to select, over all
+components. Give it instead of \code{lambda}, and a suitable penalty is searched
+for. If you give neither, the target is 50 genes per component, but no more
+than half of all genes.}
 
-\item{scale}{Fit correlations if \code{TRUE}, and covariances if \code{FALSE}.}
+\item{scale}{If \code{TRUE}, genes are scaled to unit variance, so correlations
+are analysed. If \code{FALSE}, covariances are analysed.}
 
-\item{correlation}{\code{"pearson"}, or the robust \code{"spearman"} or \code{"bicor"} (the
-biweight midcorrelation), which one faulty sample cannot sway. That
-chooses the weights. Scores are linear in the genes either way.}
+\item{correlation}{\code{"pearson"}, or \code{"spearman"} or \code{"bicor"} (WGCNA's
+biweight midcorrelation), which are robust to outlying samples. It is used
+to find the genes' weights. Scores are always weighted sums of the
+expression values, not of their ranks. A robust correlation loads all
+samples into memory.}
 
-\item{missing}{\code{"refuse"} NA and NaN, or \code{"impute"} them by regression, in
-the genes that at least half of the samples have. The gap is then that of
-the completed matrix. Both this and a robust \code{correlation} hold all samples
-in memory.}
+\item{missing}{\code{"refuse"} raises an error if any value is \code{NA} or \code{NaN}.
+\code{"impute"} fills in missing values by regression, and leaves out genes that
+are missing in over half of the samples. Imputation loads all samples into
+memory, and any certificate then refers to the imputed data.}
 
-\item{check_input}{Whether to refuse values that look like counts or other
-amounts without a logarithm, and a matrix whose names show it to be
-transposed.}
+\item{check_input}{Whether to refuse values that do not look log-transformed,
+such as counts or TPM, and a matrix whose row and column names show that it
+is transposed.}
 
-\item{assay.type}{The assay's name or position. By default \code{logcounts} if
-there is one, and otherwise the first.}
+\item{assay.type}{The assay to use, by name or position. The default is
+\code{logcounts} if there is one, and otherwise the first assay.}
 
-\item{subset_row}{The genes to fit, by name, position or logical. The others
-keep their rows, with zero loadings.}
+\item{subset_row}{The genes to use, as names, positions or a logical vector.
+The other genes stay in the result, with zero loadings.}
 
-\item{solver}{\code{"ppg"}, which \code{"auto"} stands for, or the slower
-\code{"subgradient"}, \code{"adam"} (which needs torch) or \code{"admm"}.}
+\item{solver}{The algorithm. The default, \code{"auto"}, means \code{"ppg"}. The
+alternatives \code{"subgradient"}, \code{"adam"} and \code{"admm"} are slower, and
+\code{"adam"} needs the Python package torch.}
 
-\item{mu}{A finite penalty for leaving the Fantope, in the units of \code{S}.
-Without it \code{"ppg"} projects exactly, and \code{"subgradient"} and \code{"adam"} take
-one from the data.}
+\item{mu}{Replaces the constraints on \code{X} by a penalty of this size for
+violating them, in the units of \code{S}. By default \code{"ppg"} enforces the
+constraints exactly, while \code{"subgradient"} and \code{"adam"} choose a value from
+the data.}
 
-\item{step}{The first step size, for the solvers that have one.}
+\item{step}{The initial step size, for the solvers that have one. By default
+it is chosen from the data.}
 
-\item{nonnegative}{Add the constraint \code{X >= 0} in every entry, so that no
-loading is negative and only genes that rise together share a component. It
-needs the default solver.}
+\item{nonnegative}{Whether to forbid negative loadings, by adding the
+constraint \code{X >= 0} for every entry. Only positively correlated genes then
+share a component, as in a signed network. It needs the default solver.}
 
-\item{deflate}{Find the components one at a time. The certificate then sums
-those problems.}
+\item{deflate}{Whether to find the components one at a time instead of
+together. The certificate then refers to the sum of those one-component
+problems.}
 
-\item{tighten}{Refit the loadings on their selected genes without a penalty.
-The certificate stays that of the problem before this step.}
+\item{tighten}{Whether to refit the loadings on their selected genes without
+the penalty. The certificate still refers to the problem before this step.}
 
-\item{tol}{The largest gap to accept.}
+\item{tol}{The largest relative gap to accept.}
 
-\item{max_iter}{The most steps at one \code{lambda}: 20,000 for \code{"ppg"} and
-2,000 for the others.}
+\item{max_iter}{The maximum number of iterations at one \code{lambda}. The default
+is 20,000 for \code{"ppg"} and 2,000 for the other solvers.}
 
-\item{max_seconds}{Return by about then, with the best feasible answer so far
-and a true bound. Reading the data and screening it are never cut short.}
+\item{max_seconds}{An approximate time limit. When it is reached, the best
+solution so far is returned, with a bound that is still valid. Reading the
+data and the first screen of the gene pairs always run to the end.}
 
-\item{max_memory_gb}{The memory that the whole fit may add to that of the
-data.}
+\item{max_memory_gb}{The most memory, in GB, that the fit may use in addition
+to the data.}
 
-\item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
+\item{device}{Where to compute: \code{"cpu"}, or \code{"cuda"} for a GPU, which needs
+the Python package torch.}
 
-\item{progress}{Whether to show a bar. By default, long interactive fits show
-one.}
+\item{progress}{Whether to show a progress bar. By default one appears for
+long runs in an interactive session.}
 
-\item{random_state}{Seeds the starting vectors. R's own seed is not used.}
+\item{random_state}{The seed for the solver's starting vectors. \code{set.seed()}
+has no effect on them.}
 }
 \value{
-A plain list of class \code{gradspca_fit}:
+A list of class \code{gradspca_fit}. Print it for a summary. The main
+results are:
 \itemize{
-\item \code{rotation}, \code{x}, \code{sdev}, \code{center} and \code{scale}, as in \code{\link[stats:prcomp]{stats::prcomp()}}.
-\item \code{selected}: the names of the genes with a non-zero loading, or their
-positions if rows have no names. \code{support} marks them among all genes,
-and \code{fitted} marks the genes that entered the fit.
-\item \code{explained_variance_ratio}: the share of the variance that each component
-adds to the span of those before it.
-\item \code{lambda}, \code{objective}, \code{dual_bound}, \code{gap}, \code{tol}, \code{converged}, \code{n_iter}
-and \code{history}: the certificate, and the way to it. \code{certifies} names its
-problem; \code{solver}, \code{nonnegative}, \code{deflate} and \code{tighten} are as given.
-\item \code{factor}: \code{tcrossprod(factor)} is the solution \code{X}.
-\item \code{nearly_tied}: whether a direction that was left out has nearly the weight
-of a component.
-\item \code{piled}: the components that lie mostly on the same genes as another,
-joined by commas, or \code{""}. \code{\link[=discover_modules]{discover_modules()}} gives distinct modules.
-\item \code{copies}: likewise, those whose few genes are nearly copies of one another.
-\item \code{cautions}: the warnings that the fit gave, one on each line.
-\item \code{correlation}, \code{missing} and \code{check_input}, as given, and the number
-\code{n_imputed}.
-\item \code{study}: the record of how the samples were prepared, as JSON text.
-\item \code{remarks}: text for \code{print()}.
-\item \code{assay.type}: the assay that was fitted, if any.
+\item \code{rotation}, \code{x}, \code{sdev}, \code{center} and \code{scale} are as in \code{\link[stats:prcomp]{stats::prcomp()}}.
+So \code{rotation} has the genes' loadings, and \code{x} has the samples' scores.
+\item \code{selected} names the genes with a non-zero loading, or gives their
+positions if the rows have no names. \code{support} marks the same genes in a
+logical vector.
+\item \code{fitted} marks the genes that were used in the fit. Genes that were left
+out by \code{subset_row}, constant or mostly missing were not.
+\item \code{explained_variance_ratio} is the fraction of the total variance that each
+component explains beyond the components before it.
+\item \code{lambda} is the penalty that was used.
+}
+
+The optimisation is described by:
+\itemize{
+\item \code{objective}, the value that the solution reaches, and \code{dual_bound}, the
+proven upper bound on the optimum.
+\item \code{gap}, their relative difference, and \code{converged}, which says whether it is
+within \code{tol}. \code{certifies} describes the problem that the gap refers to.
+\item \code{n_iter}, the number of iterations, and \code{history}, a table of the solver's
+progress.
+\item \code{factor}, the solution in compact form: \code{tcrossprod(factor)} is \code{X}.
+}
+
+Possible problems are flagged by:
+\itemize{
+\item \code{nearly_tied}, which is \code{TRUE} if one component is poorly determined,
+because a direction that was left out has nearly the same weight.
+\item \code{piled}, the names of any components that mostly use the same genes as
+another one, separated by commas. It is \code{""} if there are none.
+\code{\link[=discover_modules]{discover_modules()}} gives distinct modules.
+\item \code{copies}, the names of any components that consist of a few near-identical
+genes, such as probes of one gene.
+\item \code{cautions}, the warnings that the fit gave, one per line.
+}
+
+The remaining elements record how the fit was made:
+\itemize{
+\item \code{solver}, \code{nonnegative}, \code{deflate}, \code{tighten}, \code{tol}, \code{correlation},
+\code{missing} and \code{check_input} are the settings.
+\item \code{assay.type} is the assay that was used, if any.
+\item \code{n_imputed} is the number of values that were imputed.
+\item \code{study} records how the samples were prepared, as JSON text.
+\item \code{remarks} is text that \code{print()} uses.
 }
 }
 \description{
-Solves Fantope projection and selection for the correlation or covariance
-matrix \code{S} of the genes: maximise \code{sum(S * X) - lambda * sum(abs(X))} over
-symmetric \code{X} whose eigenvalues lie between 0 and 1 and sum to
-\code{ncomponents}. It stops when the relative gap between the value at \code{X} and a
-bound on the optimum is at most \code{tol}. The gap certifies this convex problem,
-not the best component on a given number of genes.
+Finds principal components that each use only a few genes. Use it to
+summarise the largest sources of variation with short gene lists. To find all
+co-expression modules, as WGCNA does, use \code{\link[=discover_modules]{discover_modules()}} instead.
+}
+\details{
+The method is Fantope projection and selection. With \code{S} the correlation or
+covariance matrix of the genes, it maximises
+\code{sum(S * X) - lambda * sum(abs(X))}. The first term is the variance
+explained, and the second is a lasso penalty that sets most loadings to zero.
+\code{X} must be symmetric, with eigenvalues that lie between 0 and 1 and sum to
+\code{ncomponents}. The set of such matrices is called the Fantope.
+
+The result comes with a certificate: a proven upper bound on the best
+possible value. The solver stops when the relative gap between its solution
+and that bound is at most \code{tol}. A small gap shows that this convex problem
+was solved. It does not show that a component is the best possible one for
+its number of genes.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

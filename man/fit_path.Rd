@@ -2,31 +2,39 @@
 % Please edit documentation in R/fit_path.R
 \name{fit_path}
 \alias{fit_path}
-\title{Fits along a grid of penalties}
+\title{Sparse PCA at several penalties}
 \usage{
 fit_path(x, ncomponents = 5, ..., lambdas = NULL, n_lambdas = 10)
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}, apart from \code{lambda}.}
+\item{...}{Any other arguments of \code{\link[=fit]{fit()}}, except \code{lambda}.}
 
-\item{lambdas}{The penalties. By default they fall from one that leaves a few
-genes to one that selects about \code{nselected}, which is 100 a component
-unless given.}
+\item{lambdas}{The penalties to try. The default grid runs from a high
+penalty that selects a few genes down to one that selects about \code{nselected}
+genes. Here \code{nselected} defaults to 100 per component.}
 
-\item{n_lambdas}{The most values in that default grid.}
+\item{n_lambdas}{The maximum number of penalties in the default grid.}
 }
 \value{
-A list of class \code{gradspca_path}: the \code{fits}, and a \code{table} of each
-one's \code{lambda}, number of \code{genes}, share of the \code{variance} and \code{gap}.
+A list of class \code{gradspca_path}, which \code{\link[=plot_path]{plot_path()}} draws.
+\itemize{
+\item \code{fits} is a list with one result of \code{\link[=fit]{fit()}} per penalty.
+\item \code{table} has one row per fit. It gives the penalty \code{lambda}, the number of
+selected \code{genes}, the fraction of the \code{variance} that all components
+explain, and the convergence \code{gap}.
+}
 }
 \description{
-Certified fits from one screening scan, with warm starts.
+Runs \code{\link[=fit]{fit()}} at several penalties, to show how the selected genes change.
+This saves work compared with calling \code{\link[=fit]{fit()}} repeatedly: the gene pairs are
+screened only once, and each fit starts from the previous solution. Every fit
+has its own certificate.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,23 +2,25 @@
 % Please edit documentation in R/check_python.R
 \name{is_ready}
 \alias{is_ready}
-\title{Ask whether an analysis can run here}
+\title{Test silently whether an analysis can run}
 \usage{
 is_ready(packages = character())
 }
 \arguments{
-\item{packages}{R packages that must be installed too.}
+\item{packages}{The names of R packages that must be installed too.}
 }
 \value{
-Whether those are installed, and Python has all that gradspca uses.
+\code{TRUE} if those R packages are installed and Python has all the
+packages that gradspca uses, and \code{FALSE} otherwise.
 }
 \description{
-The examples, tests and vignettes of this package are skipped where this is
-false. It says nothing; \code{\link[=check_python]{check_python()}} tells what is missing.
+Use this in scripts, to skip an analysis on a machine that cannot run it. The
+examples, tests and vignettes of this package do so. It prints nothing; to
+see what is missing, use \code{\link[=check_python]{check_python()}}.
 }
 \details{
-Under \verb{R CMD check}, which must download nothing, only a Python that
-\code{RETICULATE_PYTHON} names counts.
+\verb{R CMD check} must not download anything, so under it the answer is \code{FALSE}
+unless \code{RETICULATE_PYTHON} names a Python.
 }
 \examples{
 is_ready("SummarizedExperiment")

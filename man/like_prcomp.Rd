@@ -8,7 +8,7 @@
 \alias{screeplot.gradspca_modules}
 \alias{$.gradspca_fit}
 \alias{$.gradspca_modules}
-\title{What users of prcomp() call}
+\title{Biplots, scree plots and loadings, as for prcomp()}
 \usage{
 \method{biplot}{gradspca_fit}(
   x,
@@ -47,39 +47,48 @@
 \arguments{
 \item{x}{The result of \code{\link[=fit]{fit()}} or \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{choices}{Two components or modules, by position or name.}
+\item{choices}{The two components or modules to plot, by position or name.}
 
 \item{scale, pc.biplot}{As in \code{\link[stats:biplot.princomp]{stats::biplot.prcomp()}}.}
 
 \item{...}{Passed to \code{\link[stats:biplot]{stats::biplot()}} or \code{\link[stats:screeplot]{stats::screeplot()}}.}
 
-\item{n}{The most genes to draw for each of the two, the strongest first.}
+\item{n}{The maximum number of genes to draw for each axis. The genes with
+the largest absolute loadings are drawn.}
 
-\item{xlabs}{A label for each sample. By default its name, or a dot if there
-are over 30.}
+\item{xlabs}{A label for each sample. The default is the sample's name, or a
+dot if there are over 30 samples.}
 
-\item{ylabs}{A label for each gene of the data. Genes whose arrows point the
-same way, as most do in a sparse component, are listed together.}
+\item{ylabs}{A label for each gene of the data. The labels of arrows that
+point the same way, as most do in a sparse component, are printed as one
+list.}
 
-\item{xlab, ylab, main}{Titles.}
+\item{xlab, ylab, main}{The axis titles and the main title.}
 
-\item{name}{A field. Those of both \code{prcomp()} and \code{princomp()} are known:
-\code{rotation} or \code{loadings}, and \code{x} or \code{scores}.}
+\item{name}{The element to extract with \code{$}. The names of both \code{prcomp()} and
+\code{princomp()} work: \code{rotation} or \code{loadings} for the loadings, and \code{x} or
+\code{scores} for the scores.}
 }
 \value{
-\code{biplot()} and \code{screeplot()} draw with base graphics. The first
-returns, invisibly, the coordinates of the \code{samples} and of the \code{genes}.
-The second shows the variance of each component's scores, or the variance
-that each module explains, where a gene has 1. \code{loadings()} gives a matrix
-of genes by components or modules.
+\itemize{
+\item \code{biplot()} draws with base graphics, and invisibly returns the coordinates
+of the \code{samples} and of the \code{genes}.
+\item \code{screeplot()} draws with base graphics. It shows the variance of each
+component's scores, or the variance that each module explains, in units of
+one standardised gene's variance.
+\item \code{loadings()} returns a matrix with genes in rows, and components or modules
+in columns.
+}
 }
 \description{
-\code{biplot()}, \code{screeplot()} and \code{loadings()} take the result of \code{\link[=fit]{fit()}} or of
-\code{\link[=discover_modules]{discover_modules()}}, whose weights serve as loadings.
+\code{biplot()}, \code{screeplot()} and \code{loadings()} work on the result of \code{\link[=fit]{fit()}} or
+\code{\link[=discover_modules]{discover_modules()}}. For modules, the genes' weights are used as the
+loadings.
 }
 \details{
-A result is not of class \code{prcomp}, since packages such as factoextra would
-take its few components for all of the variance. \code{\link[=summary]{summary()}} has the shares.
+The results do not have the class \code{prcomp}. If they did, packages such as
+factoextra would assume that the few components explain all of the variance.
+\code{\link[=summary]{summary()}} gives the correct fractions.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -32,26 +32,29 @@ those of a default search.}
 \item{n_subsamples}{The number of searches. Each takes about as long as the
 first did.}
 
-\item{share}{The share of the samples, or of the blocks, in each.}
+\item{share}{The fraction of the samples, or of the blocks, in each
+subsample.}
 
-\item{blocks}{Samples with one label, such as a donor's, stay together. The
-name of a column in \code{colData}, or a label for each sample.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are never split up. Give the name of a column in \code{colData}, or one label
+per sample.}
 
 \item{covariates}{The values of those that the search removed, if its record
 lacks them.}
 
 \item{assay.type}{The assay. By default, the one that they were found in.}
 
-\item{n_jobs}{The number of processes, or -1 for one on each core. It does
-not change the result.}
+\item{n_jobs}{The number of parallel processes, or -1 for one per core. It
+does not change the result.}
 
-\item{max_memory_gb}{The memory that the whole fit may add to that of the
-data.}
+\item{max_memory_gb}{The most memory, in GB, that the fit may use in addition
+to the data.}
 
-\item{device}{\code{"cpu"}, or \code{"cuda"} for a GPU through torch.}
+\item{device}{Where to compute: \code{"cpu"}, or \code{"cuda"} for a GPU, which needs
+the Python package torch.}
 
-\item{progress}{Whether to show a bar. By default, long interactive fits show
-one.}
+\item{progress}{Whether to show a progress bar. By default one appears for
+long runs in an interactive session.}
 
 \item{random_state}{Seeds the subsamples. R's own seed is not used.}
 }

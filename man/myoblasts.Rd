@@ -2,7 +2,7 @@
 % Please edit documentation in R/myoblasts.R
 \name{myoblasts}
 \alias{myoblasts}
-\title{Single-cell RNA-seq of differentiating myoblasts}
+\title{Example data: single-cell RNA-seq of differentiating myoblasts}
 \source{
 Trapnell et al. (2014), Nature Biotechnology 32, 381-386. Derived
 from the Bioconductor package HSMMSingleCell by Cole Trapnell, under the
@@ -12,12 +12,15 @@ Artistic-2.0 licence.
 myoblasts()
 }
 \value{
-A SummarizedExperiment with the assay \code{logcounts}, gene symbols as
-row names, and the columns \code{hours} and \code{medium} in its \code{colData}.
+A SummarizedExperiment with the assay \code{logcounts}, and gene symbols
+as row names. Its \code{colData} has the \code{hours} since the switch to
+differentiation medium, and the \code{medium}.
 }
 \description{
-The embedded example: log2(FPKM + 1), to two decimals, for the 2,500 most
-variable protein-coding genes in 271 human skeletal myoblasts.
+Loads 271 human skeletal myoblasts, with their 2,500 most variable
+protein-coding genes. The values are log2(FPKM + 1), rounded to two decimals,
+so they can go straight to \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=fit]{fit()}}. The data comes
+with the package.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -17,9 +17,9 @@ plot_heatmap(
 plot_module_scores(scores, groups, select = NULL)
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, a data
 frame with the columns \code{gene} and \code{module}, WGCNA's result or its labels

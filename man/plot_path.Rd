@@ -3,7 +3,7 @@
 \name{plot_path}
 \alias{plot_path}
 \alias{plot_cross_validation}
-\title{Figures across penalties}
+\title{Plot sparse PCA results against the penalty}
 \usage{
 plot_path(path)
 
@@ -18,8 +18,10 @@ plot_cross_validation(result)
 A ggplot.
 }
 \description{
-The number of genes and the variance along a path, and the held-out variance
-with its standard error.
+\code{plot_path()} shows the number of selected genes and the variance explained
+at each penalty. \code{plot_cross_validation()} shows the variance explained in
+held-out samples, with its standard error, and marks \code{lambda_best} and
+\code{lambda_1se}.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

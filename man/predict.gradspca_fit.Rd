@@ -2,31 +2,39 @@
 % Please edit documentation in R/predict.R
 \name{predict.gradspca_fit}
 \alias{predict.gradspca_fit}
-\title{Scores of new samples}
+\title{Component scores of new samples}
 \usage{
 \method{predict}{gradspca_fit}(object, newdata, ..., assay.type = NULL)
 }
 \arguments{
 \item{object}{The result of \code{\link[=fit]{fit()}}.}
 
-\item{newdata}{Anything that \code{\link[=fit]{fit()}} takes, or a vector for one sample. Genes
-are matched by name if both sides have names, and then only the selected
-ones are needed. Without \code{newdata}, the fitted scores are returned.}
+\item{newdata}{The new samples, in any form that \code{\link[=fit]{fit()}} accepts, or a vector
+for one sample. If both data sets have gene names, genes are matched by
+name and only the selected genes need to be present. Without \code{newdata}, the
+scores of the original samples are returned.}
 
 \item{...}{Must be empty.}
 
-\item{assay.type}{The assay of \code{newdata}. By default, the one that was
-fitted.}
+\item{assay.type}{The assay of \code{newdata} to use. The default is the assay
+that the original analysis used.}
 }
 \value{
-A matrix of samples by components.
+A samples-by-components matrix of scores.
 }
 \description{
-Centres and scales new samples as the fitted ones were, and multiplies them
-by the loadings. Cells with another \code{target_sum} are brought to the fitted
-one, and values that cannot be, such as counts or scaled ones, are refused.
-After \code{missing = "impute"}, a score leaves out a missing value, and scales up
-the sample's other genes. Complete values on the fitted scale need no Python.
+Projects new samples onto the components of a sparse PCA. The samples are
+centred and scaled with the values from the original fit, and multiplied by
+the loadings.
+}
+\details{
+Single cells that were normalised to a different \code{target_sum} are converted
+to the original one. Values that cannot be converted, such as raw counts, or
+z-scores where the fit had none, are refused.
+
+If the fit used \code{missing = "impute"}, a sample with missing values is scored
+from its observed genes, and the score is scaled up to compensate. Python is
+not needed if the new data is complete and on the original scale.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -28,8 +28,8 @@ default they are the columns of those names in \code{colData}, or for the same
 samples those of the search. Their effects are not fitted again, and
 \code{list()} leaves them in.}
 
-\item{assay.type}{The assay of \code{newdata}. By default, the one that was
-fitted.}
+\item{assay.type}{The assay of \code{newdata} to use. The default is the assay
+that the original analysis used.}
 
 \item{new_cohort}{Whether to standardise the genes within the new data, and
 fit its \code{covariates} there, which may be any. That removes another

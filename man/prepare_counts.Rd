@@ -2,7 +2,7 @@
 % Please edit documentation in R/prepare_counts.R
 \name{prepare_counts}
 \alias{prepare_counts}
-\title{Prepare raw counts for a fit}
+\title{Filter, normalise and log-transform raw counts}
 \usage{
 prepare_counts(
   counts,
@@ -25,77 +25,102 @@ prepare_counts(
 )
 }
 \arguments{
-\item{counts}{A SummarizedExperiment (such as a DESeqDataSet or a
-SingleCellExperiment), DGEList, Seurat object or ExpressionSet, or a dense
-or sparse matrix with genes in rows.}
+\item{counts}{The raw counts: a SummarizedExperiment (such as a DESeqDataSet
+or a SingleCellExperiment), DGEList, Seurat object or ExpressionSet, or a
+dense or sparse matrix with genes in rows.}
 
-\item{...}{Must be empty.}
+\item{...}{Must be empty. The arguments after it must be named in full.}
 
-\item{recipe}{\code{"bulk"} takes log2 counts per million, as \code{edgeR::cpm()} does.
-\code{"umi"} is for cells: it takes the natural \code{log1p()} of scaled counts, and
-a sparse matrix stays sparse. By default \code{"umi"} for 40 or more samples
-whose counts are few and often 0.}
+\item{recipe}{\code{"bulk"} computes log2 CPM, as \code{edgeR::cpm()} does. \code{"umi"} is
+for single cells: it computes \code{log1p()} of the scaled counts, and keeps a
+sparse matrix sparse. By default \code{"umi"} is chosen if there are at least 40
+samples and the counts are low and often zero.}
 
-\item{normalisation}{\code{"tmm"} for the factors of \code{edgeR::calcNormFactors()},
-or \code{"total"} for each sample's total. By default the factors, offsets or
-lengths that the container has, and otherwise TMM for \code{"bulk"} and totals
-for \code{"umi"}.}
+\item{normalisation}{\code{"tmm"} uses the TMM factors of
+\code{edgeR::calcNormFactors()}, and \code{"total"} uses each sample's total count.
+By default, any normalisation factors, offsets or transcript lengths stored
+with the counts (by edgeR, DESeq2 or tximport) are used. If there are none,
+the default is TMM for \code{"bulk"} and totals for \code{"umi"}.}
 
-\item{size_factors}{What to divide the samples by instead, on any scale: the
-name of a column in \code{colData}, or a value for each sample. Names are
-matched.}
+\item{size_factors}{Your own size factors, to use instead of \code{normalisation}.
+Give the name of a column in \code{colData}, or one number per sample; a named
+vector is matched by sample name. They may be on any scale.}
 
-\item{covariates}{What to regress out, in the forms that \code{\link[=discover_modules]{discover_modules()}}
-takes. Each gene keeps its mean, and later tests adjust for them. For
-cells, give them to that function.}
+\item{covariates}{Unwanted effects to regress out, such as batch. Give column
+names of the sample sheet, a formula such as \code{~ batch + age}, or the
+values, as for \code{\link[=discover_modules]{discover_modules()}}. Each gene keeps its mean, and later
+tests adjust for these covariates. For single cells, pass the covariates to
+\code{\link[=discover_modules]{discover_modules()}} instead.}
 
-\item{protect}{What must stay while the covariates go, such as the disease:
-in the same forms, or a design matrix. The values are then those of
-\code{limma::removeBatchEffect()} with that \code{design}.}
+\item{protect}{Variables whose effects must be kept when the covariates are
+removed, such as the diagnosis. Give them in the same way as \code{covariates},
+or as a design matrix. The result then equals that of
+\code{limma::removeBatchEffect()} with these variables as its \code{design}.}
 
-\item{blocks}{Each sample's donor, for later tests. By default, a column that
-is headed so.}
+\item{blocks}{The donor of each sample, if some donors gave several samples.
+It is recorded for later tests. By default a column of the sample sheet is
+used if it has repeated labels and a name such as \code{donor}, \code{patient} or
+\code{subject}.}
 
-\item{samples}{A sample sheet, or its path. Its columns go with the result,
-so that any later call can name them.}
+\item{samples}{A sample sheet, or its path. Its columns are stored with the
+result, so that later functions can refer to them by name.}
 
-\item{min_cpm, min_share}{For \code{"bulk"}, a gene is kept if its counts per
-million exceed \code{min_cpm} (1) in at least \code{min_share} (0.5) of the samples.
-Unless that is given, so is a gene with about 10 reads in 3 samples and 5\%
-of all.}
+\item{min_cpm}{For \code{"bulk"}, a gene counts as expressed in a sample if its
+CPM is above this value. The default is 1.}
 
-\item{prior_count}{For \code{"bulk"}, what is added to a count, on average, before
-the logarithm (2).}
+\item{min_share}{The fraction of samples in which a gene must be expressed to
+be kept. For \code{"bulk"} the default is 0.5, and 0 keeps every gene. If you
+leave it unset, a gene of a small group is kept too: one with about 10
+reads in at least 3 samples and at least 5\% of the samples. For \code{"umi"}, it
+is the fraction of cells in which a gene must be detected, and the default
+is 0.02.}
 
-\item{min_cells}{For \code{"umi"}, a gene is kept if at least so many cells (20),
-and \code{min_share} (0.02) of all, have a count of it.}
+\item{prior_count}{For \code{"bulk"}, the average count that is added before
+taking logarithms, as in edgeR. The default is 2.}
 
-\item{target_sum}{For \code{"umi"}, what a cell's library size is scaled to. By
-default 10,000 for totals. Size factors are by default scaled to a mean of
-1, as in scuttle.}
+\item{min_cells}{For \code{"umi"}, the number of cells in which a gene must be
+detected, as well as meeting \code{min_share}. The default is 20.}
 
-\item{assay.type}{The assay that holds the counts. By default \code{counts} if
-there is one, and otherwise the first.}
+\item{target_sum}{For \code{"umi"}, the library size to which every cell is
+scaled. The default is 10,000 when normalising by totals. Size factors are
+by default scaled to a mean of 1 instead, as in scuttle.}
 
-\item{check_input}{Whether to refuse what looks like logarithms, or like a
-transposed matrix.}
+\item{assay.type}{The assay that contains the counts. The default is \code{counts}
+if there is one, and otherwise the first assay.}
 
-\item{verbose}{Whether to say what was done.}
+\item{check_input}{Whether to refuse values that look log-transformed
+already, and a matrix that looks transposed.}
+
+\item{verbose}{Whether to print a summary of what was done.}
 }
 \value{
-The kept genes. An experiment gains the assay \code{logcounts}, and the
-report in \code{metadata(x)$prepare_counts} (\code{preproc(x)} for an ExpressionSet).
-A Seurat object gives such a SummarizedExperiment. A matrix or a DGEList
-gives a matrix, with the report in its attribute \code{prepare_counts}. The
-report lists the \code{dropped} genes, the settings and the effective
-\code{library_sizes}. Beside it, \code{gradspca_study} is the record that later calls
-read. It survives subsetting, of a matrix if that has names.
+The log expression of the kept genes, with a report of what was done.
+\itemize{
+\item A SummarizedExperiment is returned with the new assay \code{logcounts}, and the
+report in \code{metadata(x)$prepare_counts}. A Seurat object is converted to
+such a SummarizedExperiment.
+\item An ExpressionSet is returned with the new assay \code{logcounts}, and the report
+in \code{preproc(x)$prepare_counts}.
+\item A matrix or a DGEList gives a matrix, with the report in its attribute
+\code{prepare_counts}.
+}
+
+The report lists the \code{dropped} genes, the settings and the effective
+\code{library_sizes}. Next to it, \code{gradspca_study} records the preparation for
+later functions. This record is kept when you subset the result, provided
+that a matrix has row and column names.
 }
 \description{
-Keeps the expressed genes, normalises, takes logarithms, and regresses out
-covariates. Library sizes and TMM factors come from all genes, before the
-filter. The tallies of HTSeq and STAR, such as \verb{__no_feature}, are left out
-of everything.
+Turns raw counts into log expression, ready for \code{\link[=discover_modules]{discover_modules()}} or
+\code{\link[=fit]{fit()}}. It drops weakly expressed genes, normalises for library size, takes
+logarithms, and regresses out any covariates that you name. For bulk RNA-seq
+the default result is TMM-normalised log2 counts per million (CPM), as from
+edgeR.
+}
+\details{
+Library sizes and TMM factors are computed from all genes, before filtering.
+The summary rows that HTSeq and STAR add, such as \verb{__no_feature}, count
+neither as genes nor towards the library sizes.
 }
 \examples{
 \dontshow{if (is_ready()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

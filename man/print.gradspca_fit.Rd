@@ -2,7 +2,7 @@
 % Please edit documentation in R/print.R
 \name{print.gradspca_fit}
 \alias{print.gradspca_fit}
-\title{Print a fit}
+\title{Print a sparse PCA}
 \usage{
 \method{print}{gradspca_fit}(x, ...)
 }
@@ -15,7 +15,8 @@
 \code{x}, invisibly.
 }
 \description{
-Shows the certificate, and each component's size, variance and top genes.
+Shows whether the fit converged, and each component's number of genes,
+variance explained and top genes.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,48 +3,61 @@
 \name{read_commonmind}
 \alias{read_commonmind}
 \alias{simulate_commonmind}
-\title{The CommonMind study's files, and a simulated stand-in}
+\title{Read or simulate the files of the CommonMind study}
 \usage{
 read_commonmind(folder, ..., verbose = TRUE)
 
 simulate_commonmind(folder, ..., n_genes = 16423, random_state = 0)
 }
 \arguments{
-\item{folder}{The folder with the expression and covariate files under their
-own names, and perhaps the two files of WGCNA modules. The simulator makes
-it if need be, and never replaces a file.}
+\item{folder}{The folder that contains the expression file and the covariate
+file, under their original names. The two files of WGCNA modules are read
+too if they are there. \code{simulate_commonmind()} creates the folder if
+necessary, and never overwrites a file.}
 
 \item{...}{Must be empty.}
 
-\item{verbose}{Say which samples were kept.}
+\item{verbose}{Whether to print how many samples were kept and left out.}
 
-\item{n_genes}{The number of genes, at least 500.}
+\item{n_genes}{The number of genes to simulate, at least 500.}
 
-\item{random_state}{The seed. R's own seed is not used.}
+\item{random_state}{The random seed. \code{set.seed()} has no effect on the
+simulation.}
 }
 \value{
-\code{read_commonmind()} gives a SummarizedExperiment with the assay
-\code{residuals}, and the covariates in its \code{colData}, where \code{Dx} is \code{Control}
-or \code{SCZ}. The module files give \code{symbol}, \code{module_Control} and \code{module_SCZ}
-in its \code{rowData}. Its metadata has \code{simulated}, which tells the stand-in,
-and the \code{report} of what was kept.
+\code{read_commonmind()} returns a SummarizedExperiment with the assay
+\code{residuals}.
+\itemize{
+\item \code{colData} has the covariates. The diagnosis, \code{Dx}, is \code{Control} or \code{SCZ}.
+\item \code{rowData} has the columns \code{symbol}, \code{module_Control} and \code{module_SCZ}, if
+the module files are present.
+\item In the metadata, \code{simulated} is \code{TRUE} for simulated files, and \code{report}
+says how many samples were kept.
+}
 
-\code{simulate_commonmind()} gives the truth, as a data frame with a row for
-each \code{gene}: its \code{module}, whether that is \code{strong}, the groups that it is
-\code{present_in}, and the share of the gene's variance that it \code{explains}.
+\code{simulate_commonmind()} returns the true modules, as a data frame with one
+row per \code{gene}.
+\itemize{
+\item \code{module} is the gene's module, P1 to P35, or \code{"none"}.
+\item \code{strong} says whether that is one of the six strong modules.
+\item \code{present_in} is the group that has the module, or \code{"both"}.
+\item \code{explains} is the fraction of the gene's variance that its module explains.
+}
 }
 \description{
-\code{read_commonmind()} reads the cases and controls of the CommonMind study of
-schizophrenia. Samples are matched by id, and those with another diagnosis or
-none are left out. The study is controlled-access. The layout of its files is
-inferred from the scripts of Qiu, Lei and Roeder, and no file was seen.
+\code{read_commonmind()} reads the schizophrenia cases and controls from your copy
+of the CommonMind study. Expression and covariates are matched by sample id.
+Samples with another diagnosis, or with none, are left out. The study is
+controlled-access. The layout of its files was inferred from the scripts of
+Qiu, Lei and Roeder, and this function has not been tried on the real files.
 }
 \details{
-\code{simulate_commonmind()} writes a stand-in in that layout, with 279 controls,
-258 cases and 12 others. Its genes follow one of 35 correlated factors, or
-none. Six of these modules are strong, and two of those in one group only.
-Nothing in it was learned from the study, so no result on it says anything
-about schizophrenia.
+\code{simulate_commonmind()} writes simulated files in the same layout, so that
+you can try an analysis without access to the study. They have 279 controls,
+258 cases and 12 other samples. Each gene belongs to one of 35 correlated
+modules, or to none. Six modules are strong, and two of these six are present
+in one group only. Nothing in the simulation was learned from the real study,
+so results on it say nothing about schizophrenia.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,7 +3,7 @@
 \name{save_fit}
 \alias{save_fit}
 \alias{load_fit}
-\title{Save a fit for R and Python}
+\title{Save and load a sparse PCA}
 \usage{
 save_fit(fit, path)
 
@@ -12,15 +12,16 @@ load_fit(path)
 \arguments{
 \item{fit}{The result of \code{\link[=fit]{fit()}}.}
 
-\item{path}{The file.}
+\item{path}{The file to write or read.}
 }
 \value{
-\code{save_fit()} returns \code{path}, invisibly, and \code{load_fit()} the fit.
+\code{save_fit()} returns \code{path}, invisibly. \code{load_fit()} returns the fit.
 }
 \description{
-The file has the versioned format of Python's \code{Fit.save} and
-\code{gradspca.load}, and of the command line's \code{fit.zip}. It is written whole or
-not at all. Within R, \code{\link[=saveRDS]{saveRDS()}} works too.
+\code{save_fit()} writes a file that both R and Python can open. It has the same
+versioned format as Python's \code{Fit.save} and \code{gradspca.load}, and as the
+\code{fit.zip} from the command line. If writing fails, no partial file is left
+behind. If you only work in R, \code{\link[=saveRDS]{saveRDS()}} works too.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

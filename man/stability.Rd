@@ -2,7 +2,7 @@
 % Please edit documentation in R/stability.R
 \name{stability}
 \alias{stability}
-\title{How often each gene is selected}
+\title{How often a sparse PCA selects each gene}
 \usage{
 stability(
   x,
@@ -15,31 +15,42 @@ stability(
 )
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the subsamples.}
+\item{...}{Any other arguments of \code{\link[=fit]{fit()}}. \code{random_state} also seeds the
+subsamples.}
 
-\item{n_subsamples}{The number of fits.}
+\item{n_subsamples}{The number of subsamples to analyse.}
 
-\item{share}{The share of the samples, or of the blocks, in each.}
+\item{share}{The fraction of the samples, or of the blocks, in each
+subsample.}
 
-\item{blocks}{Samples with one label, such as a donor's, stay together. The
-name of a column in \code{colData}, or a label for each sample.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are never split up. Give the name of a column in \code{colData}, or one label
+per sample.}
 
-\item{n_jobs}{The number of processes, or -1 for one on each core. It does
-not change the result.}
+\item{n_jobs}{The number of parallel processes, or -1 for one per core. It
+does not change the result.}
 }
 \value{
-A data frame of every \code{gene} and its selection \code{frequency}, with the
-penalty in the attribute \code{lambda}.
+A data frame with one row per \code{gene}. \code{frequency} is the fraction of
+subsamples in which the gene was selected. The penalty is in the attribute
+\code{lambda}.
 }
 \description{
-Refits subsamples, drawn without replacement, at one penalty: \code{lambda}, or
-the one that \code{\link[=fit]{fit()}} finds on all samples.
+Repeats \code{\link[=fit]{fit()}} on random subsamples, and counts how often each gene is
+selected. Genes that are selected nearly every time do not depend on a few
+particular samples. For the stability of whole modules, use
+\code{\link[=module_stability]{module_stability()}}.
+}
+\details{
+The subsamples are drawn without replacement. All are fitted at the same
+penalty: \code{lambda} if you give it, and otherwise the one that \code{\link[=fit]{fit()}} chooses
+on all samples.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

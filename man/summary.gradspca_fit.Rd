@@ -3,7 +3,7 @@
 \name{summary.gradspca_fit}
 \alias{summary.gradspca_fit}
 \alias{as.data.frame.gradspca_fit}
-\title{Tables of a fit}
+\title{A sparse PCA as a table}
 \usage{
 \method{summary}{gradspca_fit}(object, ...)
 
@@ -15,13 +15,21 @@
 \item{row.names, optional, ...}{Ignored.}
 }
 \value{
-\code{summary()} gives a data frame with a row for each component: its
-number of \code{genes}, \code{sdev}, share of the \code{variance} and the \code{cumulative}
-share, and its \code{top_genes}. \code{as.data.frame()} gives a row for each non-zero
-\code{loading}, by \code{component} and falling size, with its \code{gene}.
+\code{summary()} returns a data frame with one row per component.
+\itemize{
+\item \code{genes} is the number of genes with a non-zero loading.
+\item \code{sdev} is the standard deviation of the scores.
+\item \code{variance} is the fraction of the total variance that the component adds,
+and \code{cumulative} is the running total.
+\item \code{top_genes} names the genes with the largest absolute loadings.
+}
+
+\code{as.data.frame()} returns one row per non-zero loading, with the columns
+\code{gene}, \code{component} and \code{loading}. It is sorted by component, and then by
+decreasing absolute loading.
 }
 \description{
-Tables of a fit
+\code{summary()} lists the components, and \code{as.data.frame()} lists their genes.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

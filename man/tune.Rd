@@ -19,47 +19,60 @@ tune(
 plot_tuning(result)
 }
 \arguments{
-\item{x}{A SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
-object, or a dense, sparse or delayed matrix with genes in rows. A delayed
-one, such as an HDF5 assay, is read in blocks.}
+\item{x}{Expression on a log scale: a SummarizedExperiment, ExpressionSet,
+DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
+genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
-\item{ncomponents}{The numbers to try.}
+\item{ncomponents}{The numbers of components to try.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}, apart from \code{lambda} and \code{nselected}. \code{tol} is
-0.01 unless given, and \code{random_state} also seeds the splits.}
+\item{...}{Any other arguments of \code{\link[=fit]{fit()}}, except \code{lambda} and \code{nselected}.
+Here \code{tol} defaults to 0.01, and \code{random_state} also seeds the splits.}
 
-\item{lambdas}{The penalties to try with each. By default they fall from one
-that leaves a few genes. Where fits become slow, only the neighbours of the
-best choice so far are tried.}
+\item{lambdas}{The penalties to try with each number of components. By
+default the search starts at a high penalty that selects a few genes, and
+lowers it step by step. Once the fits become slow, it tries only the
+settings next to the best one so far.}
 
-\item{max_genes}{The default penalties fall no further once a fit has so many
-genes.}
+\item{max_genes}{The default search stops lowering the penalty once a fit
+selects more than this many genes.}
 
 \item{n_splits}{The number of random splits.}
 
-\item{blocks}{Samples with one label, such as a donor's, stay together. The
-name of a column in \code{colData}, or a label for each sample.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are never split up. Give the name of a column in \code{colData}, or one label
+per sample.}
 
-\item{n_jobs}{The number of processes, or -1 for one on each core. It does
-not change the result.}
+\item{n_jobs}{The number of parallel processes, or -1 for one per core. It
+does not change the result.}
 
 \item{result}{The result of \code{tune()}.}
 }
 \value{
-\code{plot_tuning()} gives a ggplot, and \code{tune()} a list of class
-\code{gradspca_tuning}:
+\code{tune()} returns a list of class \code{gradspca_tuning}.
 \itemize{
-\item \code{table}: for each \code{ncomponents} and \code{lambda} that was tried, means over the
-splits: the \code{score} with its \code{standard_error}, the \code{overlap} of the
-components, the \code{agreement} of the genes beyond chance, and the number of
-\code{genes}.
-\item \code{ncomponents_best} and \code{lambda_best}, with the highest score.
+\item \code{ncomponents_best} and \code{lambda_best} are the setting with the highest
+score. Pass them to \code{\link[=fit]{fit()}}.
+\item \code{table} has one row for each combination of \code{ncomponents} and \code{lambda} that
+was tried, averaged over the splits. \code{score} is the criterion that is
+maximised, and \code{standard_error} is its standard error. \code{overlap} is roughly
+the number of components that both halves found. \code{agreement} is Cohen's
+kappa between the two halves' gene selections: 0 is chance and 1 is
+identical. \code{genes} is the number of selected genes.
 }
+
+\code{plot_tuning()} returns a ggplot of the score against the penalty, with one
+line per number of components.
 }
 \description{
-Fits two halves of the samples. A component that both find with the same
-genes adds about 1 to the score, and one that they do not takes 1 away. So,
-unlike held-out variance, the score falls again on every side.
+Chooses \code{ncomponents} and \code{lambda} for \code{\link[=fit]{fit()}}, by how reproducible the
+components are. \code{\link[=discover_modules]{discover_modules()}} needs no such tuning.
+}
+\details{
+The samples are split at random into two halves, and each half is fitted
+separately. A component that both halves find with the same genes adds about
+1 to the score, and a component that is not reproduced subtracts 1. Unlike
+the score of \code{\link[=cross_validate]{cross_validate()}}, this one therefore drops if there are too
+many or too few components or genes.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

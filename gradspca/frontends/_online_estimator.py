@@ -131,7 +131,7 @@ class OnlineFantopePCA(Transformer, StreamOptions):
 
     @property
     def factor_(self) -> Floats:
-        """The current solution in compact form. `factor_ @ factor_.T` is the X of `gradspca.fit`."""
+        """The current solution in compact form. `factor_ @ factor_.T` is the matrix X."""
         return self._read().factor.copy()
 
     @property
