@@ -1,10 +1,30 @@
 # Writes R's help pages and its first vignette as Markdown, for the site.
+# docs/reference/r.md sorts the pages into groups, and each group gets a table.
 # Usage: Rscript scripts/write_r_pages.R FOLDER
 
 pages <- normalizePath(commandArgs(TRUE))
 filter <- normalizePath("docs/site/help_page.lua")
 topics <- tools::Rd_db("gradspca")
 names(topics) <- tools::file_path_sans_ext(names(topics))
+
+index <- readLines("docs/reference/r.md")
+is_entry <- grepl("^r/[^ ]+$", index)
+listed <- sub("^r/", "", index[is_entry])
+refuse_any <- function(names, problem) {
+  if (length(names) > 0) stop(sprintf(problem, toString(names)), call. = FALSE)
+}
+refuse_any(
+  setdiff(names(topics), listed),
+  "Help pages in no group: %s. Add a line r/NAME to docs/reference/r.md."
+)
+refuse_any(setdiff(listed, names(topics)), paste(
+  "docs/reference/r.md lists pages that the installed package lacks: %s.",
+  "Remove their lines, or install the package again."
+))
+refuse_any(
+  listed[duplicated(listed)],
+  "docs/reference/r.md lists pages twice: %s. Keep each in one group."
+)
 
 tagged <- function(topic, tag) {
   parts <- topic[vapply(topic, attr, "", "Rd_tag") == tag]
@@ -31,15 +51,21 @@ for (name in names(topics)) {
   )
 }
 
-calls <- lapply(aliases, function(names) toString(paste0("`", names, "`")))
+# A method is shown as users call it: print(), not print.gradspca_fit().
+calls <- vapply(aliases, function(names) {
+  functions <- intersect(names, ls(asNamespace("gradspca")))
+  called <- setdiff(sub("[.]gradspca_.*", "", functions), "$")
+  toString(paste0("`", called, "()`"))
+}, "")
 titles <- vapply(topics, tagged, "", "\\title")
-writeLines(
-  c(
-    "| Functions | Page |", "|---|---|",
-    sprintf("| %s | [%s](r/%s.md) |", calls, titles, names(topics))
-  ),
-  paste0(folder, ".txt")
+rows <- sprintf("| %s | [%s](r/%s.md) |", calls[listed], titles[listed], listed)
+is_start <- index == "```{toctree}"
+tables <- tapply(rows, cumsum(is_start)[is_entry], paste, collapse = "\n")
+index[is_start] <- paste(
+  "| Functions | Help page |\n|---|---|", tables, "", index[is_start],
+  sep = "\n"
 )
+writeLines(index, paste0(folder, ".md"))
 
 vignette <- normalizePath("vignettes/gradspca.Rmd")
 dir.create(file.path(pages, "vignettes"))
