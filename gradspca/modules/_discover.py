@@ -8,6 +8,7 @@
         4. Keep the peaks that noise could not give, and follow them in subsamples.  _null.py
     5. Regress each gene on all peaks. It is a member where its coefficient is large. _members.py
     6. Solve for each module's core: one non-negative component, certified.      _assemble.py
+    7. Correlate the genes that were left out with the scores.                   _left_out.py
 
 Several cohorts are standardised on their own and searched as one: see `_cohorts.py`.
 All the numbers are in `_constants.py`.
@@ -28,6 +29,7 @@ from gradspca.modules.search._adjusted import adjust_data
 from gradspca.modules.search._assemble import assemble, scorer_of, solve_cores
 from gradspca.modules.search._cohorts import search_cohorts
 from gradspca.modules.search._find import capped, find
+from gradspca.modules.search._left_out import with_masked_genes
 from gradspca.results._modules import Modules
 
 
@@ -136,4 +138,5 @@ def _search(
     found, stopped = find(adjusted.genes, options, on_progress)
     found, stopped = found[: given.n_modules], capped(given.n_modules, len(found)) or stopped
     cores = solve_cores(found, adjusted.genes.partial, options)
-    return assemble(adjusted.genes, found, cores, scorer_of(adjusted, options), stopped, options)
+    modules = assemble(adjusted.genes, found, cores, scorer_of(adjusted, options), stopped, options)
+    return with_masked_genes(modules, adjusted, options)

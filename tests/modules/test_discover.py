@@ -150,7 +150,7 @@ def test_masked_constant_and_wholly_explained_genes_keep_their_rows(frame):
         )
     assert module_sets(found) == planted_sets([12, 8, 5]) - planted_sets([12])
     assert np.flatnonzero(~found.fitted).tolist() == [*range(12), 50, 51]
-    assert found.kme[~found.fitted].isna().all(axis=None)
+    assert np.flatnonzero(found.kme.isna().any(axis=1)).tolist() == [50, 51]
     assert not found.weights[~found.fitted].any(axis=None)
 
 

@@ -61,6 +61,7 @@ class AdjustedData:
         record: What is known of the samples, and was removed from them.
         terms: The covariates' columns, which have this `design`.
         to_basis: What turns those columns into the basis of the residuals.
+        values: Those of all genes as they came, also of the `masked` ones.
     """
 
     genes: Correlated
@@ -68,6 +69,8 @@ class AdjustedData:
     terms: pd.DataFrame
     design: Floats
     to_basis: Floats
+    values: Matrix
+    masked: Indices
 
 
 def adjust_data(
@@ -87,7 +90,8 @@ def adjust_data(
     found = correlate(table, basis, units_of(record.blocks), options, on_progress)
     is_common = found.inputs.detections(found.inputs.genes) >= fewest_detections(len(basis))
     found = replace(found, searched=found.searched & is_common)
-    return AdjustedData(found, record, terms, design, to_basis)
+    masked = np.flatnonzero(~options.mask)
+    return AdjustedData(found, record, terms, design, to_basis, table.values, masked)
 
 
 def correlate(

@@ -21,6 +21,8 @@ from gradspca._types import Floats, Mask
 from gradspca.data._cohort_record import joint_record
 from gradspca.data._cohorts import Cohorts, in_cohort, read_cohorts
 from gradspca.data._covariates import terms_of
+from gradspca.data._genes import masked_genes
+from gradspca.data._table import as_table
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._adjusted import Correlated, adjust_data, units_of
 from gradspca.modules.search._assemble import (
@@ -32,6 +34,7 @@ from gradspca.modules.search._assemble import (
     solve_cores,
 )
 from gradspca.modules.search._find import capped, find
+from gradspca.modules.search._left_out import with_unpooled_genes
 from gradspca.modules.search._members import Module, rows_of_weights
 from gradspca.modules.search._pooled import AdjustedCohort, adjust_cohorts, pool
 from gradspca.modules.search._shared import measure_in_cohorts, with_shared_members
@@ -67,6 +70,8 @@ def search_cohorts(
         data, given.cohorts, options.layer, given.samples, max_memory_gb=options.max_memory_gb
     )
     fewest = _min_cohorts(given.min_cohorts, cohorts)
+    if given.cohorts is not None:
+        options = replace(options, mask=_mask_by_name(data, options, cohorts))
     genes, adjusted = adjust_cohorts(cohorts, given, options, on_progress)
     parts, order = list(adjusted.values()), np.concatenate(list(cohorts.rows.values()))
     record = joint_record(cohorts, [part.record for part in parts], given.blocks)
@@ -87,6 +92,7 @@ def search_cohorts(
     found, cores = [x.module for x in kept], [x.core for x in kept]
     score = _scorer(pooled, adjusted, options)
     modules = assemble(pooled, found, cores, score, stopped, replace(options, layer=layer))
+    modules = with_unpooled_genes(modules, pooled, parts, options)
     rows = [
         x.cohorts.assign(module=name) for x, name in zip(kept, modules.table.index, strict=True)
     ]
@@ -101,6 +107,17 @@ def search_cohorts(
         study=record.to_text(),
         certifies=modules.certifies + _CERTIFIES,
     )
+
+
+def _mask_by_name(data: Any, options: Options, cohorts: Cohorts) -> Any:
+    """Positions no longer fit once a cohort has lost the genes that it has no value for."""
+    mask = options.mask
+    if not isinstance(mask, np.ndarray | list):
+        return mask
+    if all(len(table.genes) == len(mask) for table in cohorts.tables.values()):
+        return mask
+    table = as_table(data, options.layer, lazily=True)
+    return pd.Series(np.isin(np.arange(len(table.genes)), masked_genes(table, mask)), table.genes)
 
 
 def _min_cohorts(given: int | None, cohorts: Cohorts) -> int:

@@ -63,13 +63,13 @@ def adjust_cohorts(
 ) -> tuple[pd.Index, dict[str, AdjustedCohort]]:
     """The genes of all, and each cohort. All are checked before the first is measured."""
     require_large_cohorts({name: len(rows) for name, rows in cohorts.rows.items()})
+    masks = _masks(cohorts, options.mask)
     for name, table in cohorts.tables.items():
         with in_cohort(name):
             if options.check_input:
-                check_input(table, np.arange(len(table.genes)))
+                check_input(table, masked_genes(table, masks[name]))
     matched = match_cohorts({name: table.genes for name, table in cohorts.tables.items()})
-    covariates, masks = cohorts.covariates(given.covariates), _masks(cohorts, options.mask)
-    designs = {}
+    covariates, designs = cohorts.covariates(given.covariates), {}
     for name, table in cohorts.tables.items():
         with in_cohort(name):
             own = replace(given, covariates=covariates[name], samples=None, blocks=[])
