@@ -3,6 +3,7 @@ from . import r as r
 from . import tl as tl
 from ._messages import ConvergenceWarning as ConvergenceWarning
 from ._messages import GradspcaWarning as GradspcaWarning
+from .annotation._annotate import annotate as annotate
 from .annotation._enrichment import enrich as enrich
 from .annotation._gene_sets import read_gene_sets as read_gene_sets
 from .frontends._estimator import FantopePCA as FantopePCA
@@ -22,6 +23,7 @@ from .plot._fit_figures import plot_loadings as plot_loadings
 from .plot._fit_figures import plot_module_scores as plot_module_scores
 from .plot._fit_figures import plot_scores as plot_scores
 from .plot._heatmap import plot_heatmap as plot_heatmap
+from .plot._module_tree import plot_module_tree as plot_module_tree
 from .plot._overview import plot_modules as plot_modules
 from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation

@@ -8,12 +8,13 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._arguments import check_whole
-from gradspca._messages import counted, warn
+from gradspca._messages import counted, term, warn
 from gradspca.annotation._gene_sets import as_gene_sets
 from gradspca.data._genes import as_gene_series, mismatch
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._fit import Fit
 from gradspca.results._modules import Modules
+from gradspca.results._names import labels_of, with_labels
 
 # Of the background or of the sets' genes, whichever are fewer. Below it, matches are chance.
 _LEAST_SHARED = 0.02
@@ -40,6 +41,7 @@ def enrich(
             one set count. A table of modules that has been through a join or a file no longer
             knows them.
         rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
+            It is not needed after `annotate`, whose symbols are used if the sets have symbols.
         min_size: Test only sets with at least this many genes in the background...
         max_size: ...and at most this many.
 
@@ -57,8 +59,8 @@ def enrich(
         [['M2', 'mitosis', 4]]
     """
     sets = as_gene_sets(gene_sets)
-    offered = None if background is None else _gene_list(background, "background")
-    queries, offered = _queries(genes_or_modules, offered)
+    offered = None if background is None else gene_list(background, "background")
+    queries, offered, modules = _queries(genes_or_modules, offered)
     least = check_whole("min_size", min_size, 1)
     most = np.inf if max_size is None else check_whole("max_size", max_size, least)
     if not queries:
@@ -67,16 +69,19 @@ def enrich(
         every = pd.Index(
             [*(offered or []), *(gene for genes in queries.values() for gene in genes)]
         )
-        rename = as_gene_series(rename, every.unique(), "rename").dropna().to_dict()
-    named = {module: _renamed(genes, rename) for module, genes in queries.items()}
+        rename = as_gene_series(rename, every.unique(), "rename").dropna().rename(str).to_dict()
     annotated = set[str]().union(*sets.values())
+    if rename is None and modules is not None:
+        rename = _symbols_if_closer(modules.origin.symbols, annotated)
+    named = {module: _renamed(genes, rename) for module, genes in queries.items()}
     tested = set[str]().union(*named.values())
     possible = set() if offered is None else _renamed(offered, rename)
-    _require_match(tested, annotated, possible)
-    universe = annotated if offered is None else _universe(possible, annotated)
+    _require_tested(tested, annotated, possible)
+    require_match(possible, annotated, "rename")
+    universe = annotated if offered is None else possible & annotated
     _check_background(tested & annotated, universe, offered is None)
-    sets = {term: genes & universe for term, genes in sets.items()}
-    sets = {term: genes for term, genes in sets.items() if least <= len(genes) <= most}
+    sets = {name: genes & universe for name, genes in sets.items()}
+    sets = {name: genes for name, genes in sets.items() if least <= len(genes) <= most}
     if not sets:
         raise ValueError(
             f"No set has from min_size = {least} to max_size = {most} genes in the background. "
@@ -85,22 +90,24 @@ def enrich(
     tests = [_test(name, genes & universe, sets, len(universe)) for name, genes in named.items()]
     source = "the given genes" if background is not None else "the fitted genes"
     words = "all genes in the sets" if offered is None else f"{source} that are in a set"
-    return pd.concat(tests, ignore_index=True).assign(background=words)
+    table = pd.concat(tests, ignore_index=True).assign(background=words)
+    return with_labels(table, labels_of(modules))
 
 
 def _queries(
     given: Any, background: list[Any] | None
-) -> tuple[dict[Any, list[Any]], list[Any] | None]:
-    """The lists to test, and the background: by default the genes of their fit, if it is known."""
+) -> tuple[dict[Any, list[Any]], list[Any] | None, ModuleSet | None]:
+    """The lists to test, the background, which by default is what was fitted, and any modules."""
     if isinstance(given, Fit):
         components = {name: genes.index.tolist() for name, genes in given.top_genes(None).items()}
-        return components, _gene_list(given, "background") if background is None else background
+        fitted = gene_list(given, "background")
+        return components, fitted if background is None else background, None
     # A Series of labels is named by gene, and one of genes is not.
     is_labels = (
         isinstance(given, pd.Series) and given.index.dtype.kind == "O" and not given.is_unique
     )
     if not (is_labels or isinstance(given, pd.DataFrame | Modules | Mapping | ModuleSet)):
-        return {"genes": _gene_list(given, "genes_or_modules")}, background
+        return {"genes": gene_list(given, "genes_or_modules")}, background, None
     modules = as_module_set(given)
     if background is None and modules.has_lost_origin:
         raise ValueError(
@@ -109,10 +116,11 @@ def _queries(
         )
     groups = modules.members.groupby("module", observed=True).groups
     lists = {name: list(genes) for name, genes in groups.items()}
-    return lists, modules.origin.background if background is None else background
+    return lists, modules.origin.background if background is None else background, modules
 
 
-def _gene_list(genes: Any, argument: str) -> list[Any]:
+def gene_list(genes: Any, argument: str) -> list[Any]:
+    """The genes that were fitted, or those given."""
     if isinstance(genes, Fit):
         return genes.loadings.index[genes.fitted].tolist()
     if isinstance(genes, Modules):
@@ -122,35 +130,40 @@ def _gene_list(genes: Any, argument: str) -> list[Any]:
     return list(genes)
 
 
-def _renamed(genes: list[Any], rename: dict[Any, Any] | None) -> set[str]:
-    return {str(rename.get(gene, gene) if rename else gene) for gene in genes}
+def _symbols_if_closer(symbols: dict[str, str], annotated: set[str]) -> dict[str, str] | None:
+    """Annotated modules are matched by id or by symbol, whichever the sets have more of."""
+    by_symbol, by_id = (len(annotated.intersection(x)) for x in (symbols.values(), symbols))
+    return symbols if by_symbol > by_id else None
 
 
-def _require_match(genes: set[str], annotated: set[str], background: set[str]) -> None:
+def _renamed(genes: list[Any], rename: dict[str, Any] | None) -> set[str]:
+    return {str(rename.get(gene, gene) if rename else gene) for gene in map(str, genes)}
+
+
+def require_match(measured: set[str], annotated: set[str], remedy: str) -> None:
+    """Refuse sets that share genes with the data only by chance. `remedy` translates ids."""
+    shared = measured & annotated
+    is_tiny = len(shared) < _LEAST_SHARED * min(len(measured), len(annotated))
+    if measured and (is_tiny or mismatch(measured, annotated)):
+        _refuse_ids(measured, annotated, "background gene", remedy)
+
+
+def _require_tested(genes: set[str], annotated: set[str], background: set[str]) -> None:
     if not genes:
         raise ValueError("There are no genes to test. Pass at least one.")
     # A background that holds the genes is the better witness of their kind.
     if not genes & annotated or (not genes <= background and mismatch(genes, annotated)):
-        _refuse_ids(genes, annotated, "gene")
+        _refuse_ids(genes, annotated, "gene", "rename")
 
 
-def _universe(background: set[str], annotated: set[str]) -> set[str]:
-    """The genes of the background that are in a set, unless they are there only by chance."""
-    shared = background & annotated
-    is_tiny = len(shared) < _LEAST_SHARED * min(len(background), len(annotated))
-    if background and (is_tiny or mismatch(background, annotated)):
-        _refuse_ids(background, annotated, "background gene")
-    return shared
-
-
-def _refuse_ids(genes: set[str], annotated: set[str], noun: str) -> None:
+def _refuse_ids(genes: set[str], annotated: set[str], noun: str, remedy: str) -> None:
     shared = len(genes & annotated)
     raise ValueError(
         f"{f'Only {shared:,}' if shared else 'None'} of the {counted(len(genes), noun)} "
         f"{'are' if shared > 1 else 'is'} in any set. The genes look like "
         f"{_examples(genes - annotated)}, and the sets' like {_examples(annotated)}. "
         f"{mismatch(genes, annotated)}Use sets with the same kind of id and species, or translate "
-        "the ids with rename."
+        f"the ids with {term(remedy)}."
     )
 
 

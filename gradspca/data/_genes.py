@@ -11,7 +11,7 @@ import pandas as pd
 from gradspca._messages import caller, counted, term
 from gradspca._types import Indices, Mask
 from gradspca.data._table import Table, describe, has_names
-from gradspca.io._headings import stem
+from gradspca.io._headings import GENE_SYMBOLS, is_a, stem
 
 # Symbols have short numbers, and the accessions of databases have long ones or nothing else.
 _ACCESSION = re.compile(r"\d{5}|^\d+$|_at$")
@@ -26,6 +26,17 @@ def gene_column(gene_table: pd.DataFrame, name: str, argument: str) -> pd.Series
             "Name one of those, or leave it out."
         )
     return gene_table[name]
+
+
+def symbol_column(gene_table: pd.DataFrame) -> pd.Series | None:
+    """The column that is headed as symbols, or else as the genes' names, if it looks like them."""
+    headings = [name for name in gene_table if is_a(GENE_SYMBOLS, str(name))]
+    for heading in sorted(headings, key=lambda name: "symbol" not in str(name).lower()):
+        words = [str(word) for word in gene_table[heading].dropna() if word != ""]
+        symbols = {word for word in words if " " not in word and not form_of(word)}
+        if len(symbols) > _LEAST_ALIKE * len(words):
+            return gene_table[heading]
+    return None
 
 
 def masked_genes(table: Table, mask: Any) -> Indices:

@@ -41,10 +41,17 @@ def read_cells(path: Path, encoding: str) -> Lines:
 
 
 def write_gmt(
-    path: str | os.PathLike[str], sets: Mapping[str, Iterable[Any]], description: str
+    path: str | os.PathLike[str],
+    sets: Mapping[str, Iterable[Any]],
+    description: str,
+    labels: Mapping[str, str],
 ) -> None:
-    """A line for each set in UTF-8, gzipped if the name ends in .gz."""
-    lines = [[name, description, *map(str, genes)] for name, genes in sets.items()]
+    """A line for each set in UTF-8, gzipped if the name ends in .gz.
+
+    A label follows the description, since alone it could be taken for a gene or a formula.
+    """
+    texts = {name: " ".join(f"{description}: {x}".split()) for name, x in dict(labels).items() if x}
+    lines = [[name, texts.get(name, description), *map(str, x)] for name, x in sets.items()]
     for gene in (field for fields in lines for field in fields):
         if re.search(r"[\t\r\n]", gene):
             raise ValueError(

@@ -49,6 +49,7 @@ IDS = re.compile(
     rf"|{_SOURCE}{_THING}?|idref|probe(set)?|trackingid|pid|gid"
 )
 SYMBOLS = re.compile(rf"{_SOURCE}?{_THING}?(short)?(symbol|name)s?|{_THING}s?")
+GENE_SYMBOLS = re.compile(rf"{_SOURCE}?((gene|feature)(short)?names?|(gene|feature)?symbols?)")
 CHROMOSOME = re.compile(rf"{_THING}?(chr|chrom|chromosome|seqnames?)(scaffold)?(name)?")
 START = re.compile(rf"({_THING}|chrom|chr|cds)?start(pos|position)?")
 END = re.compile(rf"({_THING}|chrom|chr|cds)?(end|stop)(pos|position)?")

@@ -40,10 +40,10 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
         scores, columns = weighted_means(table, given), given.columns_in(table.genes)
         kme = np.full(len(members), np.nan)
         for code, (_, score) in enumerate(scores.reset_index(drop=True).items()):
-            own = (given.labels.codes == code) & (columns >= 0)
+            own = (given.member_modules.codes == code) & (columns >= 0)
             with np.errstate(invalid="ignore", divide="ignore"):
                 kme[own] = pd.DataFrame(dense_block(table.values, columns[own])).corrwith(score)
-        ranks = pd.Series(kme).groupby(given.labels.codes).rank("first", False, "bottom")
+        ranks = pd.Series(kme).groupby(given.member_modules.codes).rank("first", False, "bottom")
         members = members.assign(kme=kme, hub_rank=ranks.to_numpy(int))
         members = members.sort_values(["module", "hub_rank"])
     return members[members["hub_rank"] <= count]

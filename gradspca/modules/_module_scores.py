@@ -20,6 +20,7 @@ from gradspca.data._scale import require_logarithms
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table, as_rows
 from gradspca.modules._module_set import ModuleSet, as_module_set, count_present
+from gradspca.results._names import labels_of, with_score_labels
 from gradspca.results._new_samples import AS_FITTED
 from gradspca.results._scores import Scoring, with_study
 
@@ -69,9 +70,11 @@ def module_scores(
         options = {"covariates": covariates, "new_cohort": new_cohort, "cohorts": cohorts}
         return given.result.transform(data, layer=layer or AS_FITTED, **options)
     if cohorts is None and not isinstance(data, Mapping):
-        return weighted_means(data.in_memory(), given, covariates)
-    parts = read_cohorts(data, cohorts, layer, default_layer=given.origin.layer)
-    return _weighted_means_by_cohort(parts, given, covariates)
+        scores = weighted_means(data.in_memory(), given, covariates)
+    else:
+        parts = read_cohorts(data, cohorts, layer, default_layer=given.origin.layer)
+        scores = _weighted_means_by_cohort(parts, given, covariates)
+    return with_score_labels(scores, labels_of(given))
 
 
 def _weighted_means_by_cohort(
@@ -90,7 +93,11 @@ def weighted_means(table: Table, modules: ModuleSet, covariates: Any = None) -> 
     if len(table.samples) < 2:
         raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
     frame = read_covariates(sheet_of(table, table.samples), covariates).frame
-    columns, labels, basis = modules.columns_in(table.genes), modules.labels, basis_of(frame)
+    columns, labels, basis = (
+        modules.columns_in(table.genes),
+        modules.member_modules,
+        basis_of(frame),
+    )
     genes = np.unique(columns[columns >= 0])
     require_finite(table, genes, allows_missing=True)
     if modules.origin.settings.get("check_input") is not False:

@@ -42,7 +42,7 @@ class ModuleSet:
     result: Modules | None = None
 
     @property
-    def labels(self) -> pd.Categorical:
+    def member_modules(self) -> pd.Categorical:
         """Each member's module."""
         return pd.Categorical(self.members["module"])
 
@@ -74,7 +74,9 @@ class ModuleSet:
         require_same_ids(names.unique(), offered, "the data")
         columns, is_present = np.full(len(names), -1), names.isin(offered)
         # A gene may be in several modules, but a name twice in one must stand for two genes.
-        is_twice = pd.MultiIndex.from_arrays([names.to_flat_index(), self.labels]).duplicated()
+        is_twice = pd.MultiIndex.from_arrays(
+            [names.to_flat_index(), self.member_modules]
+        ).duplicated()
         columns[is_present] = find_genes(
             names[is_present], offered, "the data", is_twice[is_present]
         )
@@ -145,7 +147,7 @@ def member_columns(modules: Any, offered: pd.Index) -> Indices:
 
 def count_present(modules: ModuleSet, is_present: Mask) -> pd.DataFrame:
     """A row for each module, with its genes `present` and `absent`, of which it warns."""
-    labels, genes = modules.labels, modules.members.index
+    labels, genes = modules.member_modules, modules.members.index
     names = pd.Index(labels.categories, name="module")
     kinds = {"present": is_present, "absent": ~is_present}
     counts = pd.DataFrame(

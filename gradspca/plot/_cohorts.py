@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
 from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain, shortened
+from gradspca.plot._style import BLUE, GREY, ORANGE, module_titles, panels, plain, shortened
 from gradspca.plot._trait_heatmap import contrast_names
 from gradspca.results._modules import Modules
+from gradspca.results._names import labels_of, named_genes, titles
 from gradspca.statistics.traits._cohort_effects import COMBINED
 
 _MOST_WRITTEN = 12  # Cohorts, in whose cells there is room for numbers.
@@ -44,11 +45,13 @@ def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
             f"that divides the samples as {term('cohorts')}."
         )
     require_some(modules)
-    grid = modules.by_cohort.iloc[chosen(select, modules.table.index)]
+    grid = modules.by_cohort.iloc[chosen(select, modules.table.index, labels=labels_of(modules))]
     holds = modules.cohort_table.pivot(index="module", columns="cohort", values="holds")
     holds, is_written = holds.loc[grid.index, grid.columns], grid.shape[1] <= _MOST_WRITTEN
     headings = [plain(shortened(name, _LONGEST_NAME)) for name in grid.columns]
     width = (0.6 if is_written else 0.16) * grid.shape[1] + 4.2
+    named, genes = module_titles(grid.index, labels_of(modules)), named_genes(modules)
+    width += 0.06 * max(map(len, named))
     figure, (axes,) = panels(size=(width, _ROW * len(grid) + 1.3 + 0.05 * max(map(len, headings))))
     highest = float(np.ceil(10 * np.nanmax(grid.to_numpy(float))) / 10)
     image = axes.pcolormesh(grid.to_numpy(), cmap="Blues", vmin=0, vmax=highest, ec="white", lw=0.5)
@@ -57,10 +60,10 @@ def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
         text = f"{number} {'' if holds.iat[row, column] else '×'}".strip()  # noqa: RUF001
         colour = "white" if value > 0.6 * highest else "black"
         axes.text(column + 0.5, row + 0.5, text, c=colour, size=8, ha="center", va="center")
-    hubs = (", ".join(map(str, modules.genes[name][:_HUBS])) for name in grid.index)
+    hubs = (", ".join(genes[name][:_HUBS]) for name in grid.index)
     rows = [
-        f"{plain(shortened(genes, _LONGEST_HUBS))}  {name}"
-        for name, genes in zip(grid.index, hubs, strict=True)
+        f"{plain(shortened(own, _LONGEST_HUBS))}  {title}"
+        for title, own in zip(named, hubs, strict=True)
     ]
     axes.set_yticks(np.arange(len(grid)) + 0.5, rows)
     angle = (
@@ -95,7 +98,7 @@ def plot_forest(effects: pd.DataFrame, *, select: Any = None, trait: str | None 
     """
     rows = forest_rows(effects, select, trait)
     parts = [own for _, own in rows.groupby("panel", sort=False)]
-    height = 1.2 + _ROW * max(map(len, parts))
+    height = 1.35 + _ROW * max(map(len, parts))
     figure, all_axes = panels(len(parts), (3.9, height), 3)
     share = (
         f" ({effects.attrs['confidence']:.0%} interval)" if "confidence" in effects.attrs else ""
@@ -127,12 +130,14 @@ def forest_rows(effects: pd.DataFrame, select: Any, trait: str | None) -> pd.Dat
     if combined.empty:
         raise ValueError("There is nothing to draw, as the table has no combined estimate.")
     combined = combined.head(_MOST_PANELS if select is None else len(combined))
-    titles = [
-        f"{x.module}, {textwrap.shorten(str(x.contrast), 44, placeholder='…')}\nq = {x.q:.2g}"
+    named = dict(zip(rows["module"], titles(rows["module"], labels_of(effects)), strict=True))
+    headings = [
+        f"{shortened(named[x.module], 50)}\n"
+        f"{textwrap.shorten(str(x.contrast), 44, placeholder='…')}\nq = {x.q:.2g}"
         + ("" if pd.isna(x.i2) else f"; I² = {x.i2:.0%}, heterogeneity p = {x.p_heterogeneity:.2g}")
         for x in combined.itertuples()
     ]
-    about = combined[["module", "contrast"]].assign(panel=range(len(titles)), title=titles)
+    about = combined[["module", "contrast"]].assign(panel=range(len(headings)), title=headings)
     rows = about.merge(rows).assign(is_combined=lambda x: x["cohort"] == COMBINED)
     return rows.sort_values(["panel", "is_combined"], kind="stable", ignore_index=True)
 

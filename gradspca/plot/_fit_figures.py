@@ -12,10 +12,12 @@ from matplotlib.ticker import MaxNLocator
 from gradspca._arguments import check_result, check_whole
 from gradspca._types import Floats
 from gradspca.data._samples import group_rows, sample_labels
-from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, positions_of, require_some
-from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panels, percent, plain
+from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, require_some
+from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panel_titles, panels, percent, plain
 from gradspca.results._fit import Fit, largest_in_size
 from gradspca.results._modules import Modules
+from gradspca.results._names import labels_of, symbols_or_ids
+from gradspca.results._selection import positions_of
 
 _MARKERS = "os^Dv"
 _MOST_DOTS = 200_000  # In a figure; more take long to draw and only hide the boxes.
@@ -34,12 +36,12 @@ def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Fig
     """
     loadings, titles = _columns(fit)
     is_fit, n = isinstance(fit, Fit), check_whole("n", n, 1)
-    places = chosen(select, loadings.columns, None if is_fit else MOST_PANELS)
+    places = chosen(select, loadings.columns, None if is_fit else MOST_PANELS, labels_of(fit))
     columns = [loadings.iloc[:, place] for place in places]
     tops = [largest_in_size(column, n) for column in columns]
-    shown = max(map(len, tops))
+    shown, more_lines = max(map(len, tops)), max(titles[x].count("\n") for x in places)
     width = 1.7 + 0.07 * max(len(str(gene)) for top in tops for gene in top.index)
-    figure, all_axes = panels(len(tops), (width, 1.1 + 0.19 * shown))
+    figure, all_axes = panels(len(tops), (width, 1.1 + 0.19 * (shown + more_lines)))
     for axes, place, column, top in zip(all_axes, places, columns, tops, strict=True):
         axes.barh(range(len(top)), top, color=[BLUE if value > 0 else ORANGE for value in top])
         axes.set_yticks(range(len(top)), map(plain, top.index), fontsize=8)
@@ -72,7 +74,7 @@ def plot_scores(
     if len(names) == 1:
         scores, titles = np.c_[np.arange(len(scores)) + 1, scores], ["Sample", *titles]
         names = names.insert(0, "Sample")
-    pair = positions_of(components, names, "components")
+    pair = positions_of(components, names, "components", labels_of(fit))
     if len(pair) != 2:
         raise ValueError(f"components must be two of 1 to {len(names)}, not {components}.")
     figure, (axes,) = panels(size=(5.5, 4))
@@ -80,7 +82,8 @@ def plot_scores(
         None if groups is None else sample_labels(None, fit.scores.index, groups, "groups", False)
     )
     _scatter(figure, axes, scores[:, pair], labels)
-    axes.set(xlabel=titles[pair[0]], ylabel=titles[pair[1]])
+    across, up = (titles[place].replace("\n", " ") for place in pair)
+    axes.set(xlabel=across, ylabel=up)
     return figure
 
 
@@ -124,10 +127,13 @@ def _columns(result: Fit | Modules) -> tuple[pd.DataFrame, list[str]]:
     if isinstance(result, Modules):
         require_some(result)
         columns, shares = result.weights, result.table["variance_explained"].to_numpy()
+        if result.symbols is not None:
+            columns = columns.set_axis(symbols_or_ids(columns.index, result.symbols))
     else:
         check_result(result, Fit, "gradspca.fit or discover_modules")
         columns, shares = result.loadings, result.explained_variance_ratio
-    return columns, [f"{name} ({percent(x)})" for name, x in zip(columns, shares, strict=True)]
+    titles = panel_titles(columns, labels_of(result))
+    return columns, [f"{title} ({percent(x)})" for title, x in zip(titles, shares, strict=True)]
 
 
 def _scatter(figure: Figure, axes: Axes, points: Floats, labels: pd.Series | None) -> None:
@@ -179,15 +185,17 @@ def plot_module_scores(
         >>> gradspca.plot_module_scores(modules, cells.obs["hours"]).savefig("scores.png")
     """
     require_some(scores)
-    most = None
+    most, labels = None, labels_of(scores)
     if isinstance(scores, Modules):
         scores, most = scores.scores, MOST_PANELS
     check_result(scores, pd.DataFrame, "discover_modules or module_scores")
     if scores.columns.empty:
         raise ValueError("There are no modules to draw, as scores has no columns.")
-    shown = scores.iloc[:, chosen(select, scores.columns, most)]
+    shown = scores.iloc[:, chosen(select, scores.columns, most, labels)]
     parts = group_rows(sample_labels(None, scores.index, groups, "groups"))
-    figure, all_axes = panels(shown.shape[1], (1.2 + 0.45 * len(parts), 3.4))
+    figure, all_axes = panels(
+        shown.shape[1], (1.2 + 0.45 * max(len(parts), 2 * any(labels.values())), 3.4)
+    )
     rng = np.random.default_rng(0)
     jitter, dotted = rng.uniform(-0.2, 0.2, len(scores)), list(parts.values())
     if shown.size > _MOST_DOTS:
@@ -201,7 +209,7 @@ def plot_module_scores(
             colour = COLOURS[place % len(COLOURS)]
             axes.scatter(place + 1 + jitter[rows], values[rows], 9, colour, alpha=0.7, linewidths=0)
         axes.set_xticks(np.arange(len(parts)) + 1, map(plain, parts), rotation=35, ha="right")
-        axes.set_title(plain(name))
+        axes.set_title(panel_titles([name], labels)[0], size=10)
     all_axes[0].set_ylabel("Score")
     note_the_rest(figure, select, shown.shape[1], scores.shape[1])
     return figure

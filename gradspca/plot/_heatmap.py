@@ -11,14 +11,15 @@ from gradspca._types import Indices
 from gradspca.data._samples import group_rows, sample_labels
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import panels, plain, with_room
+from gradspca.plot._style import module_titles, panel_titles, panels, plain, with_room
+from gradspca.results._names import gene_names, labels_of
 from gradspca.results._summaries import CORRELATIONS
 from gradspca.statistics._standardised_members import member_correlations
 
 _MOST_LABELS = 40
 _MOST_GENES, _FEWEST_EACH = 600, 5  # The members of modules can be most of a genome.
 _SIDE, _MARGIN, _PER_MODULE = 4.6, 1.6, 0.13  # Inches.
-_POINT = 1 / 72  # Of an inch.
+_POINT, _LETTER = 1 / 72, 0.06  # Of an inch.
 
 
 def plot_heatmap(
@@ -58,11 +59,12 @@ def plot_heatmap(
         parts = group_rows(sample_labels(table, table.samples, groups, "groups"))
     matrices = member_correlations(table, given, columns, list(parts.values()), covariates)
     side = max(_SIDE, _MARGIN + _PER_MODULE * names.nunique())
-    figure, all_axes = panels(len(parts), (side + (len(parts) == 1), side), across=3)
+    beside = (len(parts) == 1) + _LETTER * max(map(len, module_titles(names, labels_of(given))))
+    figure, all_axes = panels(len(parts), (side + beside, side), across=3)
     for axes, (name, part), matrix in zip(all_axes, parts.items(), matrices, strict=True):
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
         axes.set_title(f"{plain(name)} ({len(part):,} samples)" if groups is not None else "")
-        _mark_modules(axes, names, side)
+        _mark_modules(axes, names, labels_of(given), side)
     label = CORRELATIONS[given.origin.correlation].capitalize()
     figure.colorbar(image, ax=all_axes, label=label, shrink=0.7 * _SIDE / side)
     if note:
@@ -76,8 +78,8 @@ def _strongest(
 ) -> tuple[Indices, pd.Series, str]:
     """The columns to draw, their modules by gene, and what was left out."""
     members = modules.members[["module", "hub_rank"]].assign(column=modules.columns_in(offered))
-    every = modules.labels.categories
-    names = every[chosen(select, every)]
+    members["name"], every = gene_names(modules.members), modules.member_modules.categories
+    names = every[chosen(select, every, labels=labels_of(modules))]
     members["place"] = names.get_indexer(pd.Index(members["module"].to_numpy()))
     members = members[members["place"] >= 0].sort_values(["place", "hub_rank"])
     drawn, notes = members[members["column"] >= 0], []
@@ -87,10 +89,11 @@ def _strongest(
         drawn, notes = drawn[is_shown], [f"Up to {each} genes of each module, the strongest."]
     if absent := members.index[members["column"] < 0].nunique():
         notes.append(f"The data lacks {absent:,} of the {members.index.nunique():,} genes.")
-    return drawn["column"].to_numpy(), drawn["module"].astype(object), "\n".join(notes)
+    by_gene = drawn.set_index("name")["module"].astype(object)
+    return drawn["column"].to_numpy(), by_gene, "\n".join(notes)
 
 
-def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
+def _mark_modules(axes: Axes, modules: pd.Series, labels: dict[str, str], side: float) -> None:
     sizes = modules.groupby(modules.to_numpy(), sort=False).size()
     ends, is_usual = sizes.cumsum().to_numpy(), side == _SIDE
     for end in ends[:-1]:
@@ -103,9 +106,12 @@ def _mark_modules(axes: Axes, modules: pd.Series, side: float) -> None:
     middles, names = middles[shown], sizes.index[shown]
     axes.set_xticks(middles, map(plain, names), fontsize=size, rotation=90)
     if len(modules) <= _MOST_LABELS:
+        if any(labels.values()):
+            axes.set_xticklabels(panel_titles(names, labels))
         axes.set_yticks(range(len(modules)), map(plain, modules.index), fontsize=7)
     else:
-        hubs = zip(names, modules.index[(ends - sizes.to_numpy())[shown]], strict=True)
-        axes.set_yticks(middles, [plain(f"{name} ({hub})") for name, hub in hubs], fontsize=size)
+        hubs = map(plain, modules.index[(ends - sizes.to_numpy())[shown]])
+        rows = zip(module_titles(names, labels), hubs, strict=True)
+        axes.set_yticks(middles, [f"{title} ({hub})" for title, hub in rows], fontsize=size)
     axes.spines[:].set_visible(True)
     axes.tick_params(length=0)

@@ -14,8 +14,9 @@ from gradspca._messages import counted
 from gradspca._types import Floats, Indices
 from gradspca.data._samples import sample_labels
 from gradspca.plot._choice import chosen
-from gradspca.plot._style import BLUE, GREY, ORANGE, plain, shortened, with_room
+from gradspca.plot._style import BLUE, GREY, ORANGE, module_titles, plain, shortened, with_room
 from gradspca.results._modules import Modules
+from gradspca.results._names import labels_of, named_genes
 
 _HUBS, _LONGEST_NAME, _LONGEST_GROUP = 3, 18, 28
 _MOST_COLUMNS = 200
@@ -27,7 +28,7 @@ _ROW, _FEWEST_ROWS = 0.17, 4
 
 
 def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) -> Figure:
-    """An overview, with a row for each module: its hubs, size, strength and scores.
+    """An overview, with a row for each module: its hubs, label, size, strength and scores.
 
     A star marks a module that rests on one to three samples. In the heat map, samples are sorted
     by group, then by the module that they score highest on, then by that score. Above 200 samples,
@@ -36,7 +37,7 @@ def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) ->
     Args:
         modules: The result of `discover_modules`.
         groups: A label for each sample. Numbers with over 12 values sort the samples instead.
-        select: The modules to draw, by name or counted from 1. By default all.
+        select: The modules to draw, by name, label or position counted from 1. By default all.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -46,14 +47,16 @@ def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) ->
     check_result(modules, Modules, "discover_modules")
     if not len(modules):
         return _reason(modules)
-    places = chosen(select, modules.table.index)
+    places = chosen(select, modules.table.index, labels=labels_of(modules))
     table, scores = modules.table.iloc[places], modules.scores.iloc[:, places]
     labels = None if groups is None else sample_labels(None, scores.index, groups, "groups", False)
-    names = [_row_name(modules, name) for name in table.index]
+    names, is_labelled = _row_names(modules, table), any(modules.labels.iloc[places])
+    titles = module_titles(table.index, labels_of(modules))
     rows = _ROW * max(len(table), _FEWEST_ROWS)
     longest = 0 if labels is None else max(len(str(name)) for name in labels.unique())
     below = 0 if labels is None else max(0.7, 0.05 * min(longest, _LONGEST_GROUP))
-    size = (sum(_WIDTHS) + 1.0 + 0.065 * max(map(len, names)), rows + 1.3 + below)
+    beside = max(map(len, names)) + is_labelled * max(map(len, titles))
+    size = (sum(_WIDTHS) + 1.0 + 0.065 * beside, rows + 1.3 + below)
     figure, (sizes, strengths, samples) = plt.subplots(
         1, 3, figsize=size, width_ratios=_WIDTHS, layout="constrained"
     )
@@ -70,7 +73,7 @@ def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) ->
             axes.axhspan(row - 0.5, row + 0.5, color="#F0F0F0", linewidth=0, zorder=0)
     sizes.set_yticks(range(len(table)), names)
     samples.yaxis.tick_right()
-    samples.set_yticks(range(len(table)), map(plain, table.index), fontsize=7)
+    samples.set_yticks(range(len(table)), titles, fontsize=8)
     bar: dict[str, Any] = {
         "shrink": min(1.6 / rows, 1),
         "anchor": (0, 1),
@@ -102,9 +105,11 @@ def _title(modules: Modules, shown: pd.DataFrame) -> str:
     return f"{title} (* rests on one to three samples)" if shown["few_samples"].any() else title
 
 
-def _row_name(modules: Modules, name: str) -> str:
-    hubs = [shortened(gene, _LONGEST_NAME) for gene in modules.genes[name][:_HUBS]]
-    return plain(f"{', '.join(hubs)}   {name}{'*' if modules.table['few_samples'][name] else ''}")
+def _row_names(modules: Modules, table: pd.DataFrame) -> list[str]:
+    genes = named_genes(modules)
+    hubs = (", ".join(shortened(x, _LONGEST_NAME) for x in genes[y][:_HUBS]) for y in table.index)
+    rows = zip(hubs, table.index, table["few_samples"], strict=True)
+    return [plain(f"{own}   {name}{'*' * is_flagged}") for own, name, is_flagged in rows]
 
 
 def _draw_sizes(axes: Axes, sizes: Indices) -> None:

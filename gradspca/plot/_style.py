@@ -1,5 +1,7 @@
 """What all figures share."""
 
+import textwrap
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,10 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gradspca._types import Floats, Indices
+from gradspca.results._names import titles
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#999999"
+_LONGEST_LABEL, _PANEL_LINE = 40, 22
 
 
 def panels(
@@ -42,6 +46,17 @@ def plain(text: object) -> str:
 def shortened(text: object, most: int) -> str:
     """With at most so many characters."""
     return str(text) if len(str(text)) <= most else f"{str(text)[: most - 1]}…"
+
+
+def module_titles(names: Iterable[Any], labels: Mapping[str, str]) -> list[str]:
+    """Such as "M4 Oligodendrocytes", cut to a length that leaves room for the figure."""
+    short = {name: shortened(label, _LONGEST_LABEL) for name, label in labels.items()}
+    return [plain(title) for title in titles(names, short)]
+
+
+def panel_titles(names: Iterable[Any], labels: Mapping[str, str]) -> list[str]:
+    """The same in lines that fit above a narrow panel."""
+    return [textwrap.fill(title, _PANEL_LINE) for title in module_titles(names, labels)]
 
 
 def with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:

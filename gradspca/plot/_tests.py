@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from gradspca._arguments import check_result, check_whole
 from gradspca.plot._choice import MOST_PANELS, chosen
-from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain
+from gradspca.plot._style import BLUE, GREY, ORANGE, module_titles, panels, plain
+from gradspca.results._names import labels_of
 from gradspca.statistics._significance import LEVEL
 from gradspca.statistics.groups._group_comparison import GroupComparison
 
@@ -68,9 +69,11 @@ def plot_enrichment(
         >>> gradspca.plot_enrichment(terms).savefig("terms.png")
     """
     check_result(enrichment, pd.DataFrame, "enrich")
+    labels = labels_of(enrichment)
     if select is not None and len(enrichment):
         names = pd.Index(enrichment["module"].unique())
-        enrichment = enrichment[enrichment["module"].isin(names[chosen(select, names)])]
+        wanted = names[chosen(select, names, labels=labels)]
+        enrichment = enrichment[enrichment["module"].isin(wanted)]
     found = enrichment[enrichment["overlap"] > 0].groupby("module", sort=False, observed=True)
     is_shared = found.ngroups > MOST_PANELS
     if n is None:
@@ -82,8 +85,8 @@ def plot_enrichment(
     if is_shared:
         figure, all_axes = panels(size=(8.5, 0.7 + 0.17 * len(top)))
         top = pd.concat(modules.values())
-        rows = zip(top["term"], top["module"], strict=True)
-        _draw_terms(all_axes[0], top, [f"{_shortened(x)}   {plain(name)}" for x, name in rows])
+        rows = zip(top["term"], module_titles(top["module"], labels), strict=True)
+        _draw_terms(all_axes[0], top, [f"{_shortened(x)}   {name}" for x, name in rows])
         all_axes[0].set_ylim(len(top) - 0.4, -0.6)
     else:
         heights = [len(terms) for terms in modules.values()]
@@ -91,7 +94,7 @@ def plot_enrichment(
         figure, all_axes = panels(len(modules), size, 1, sharex=True, height_ratios=heights)
         for axes, (name, terms) in zip(all_axes, modules.items(), strict=True):
             _draw_terms(axes, terms, [_shortened(term) for term in terms["term"]])
-            axes.set_title(plain(name), loc="left", size=10)
+            axes.set_title(module_titles([name], labels)[0], loc="left", size=10)
     all_axes[-1].set_xlabel(f"-log10 q, against {top['background_size'].iloc[0]:,} genes")
     return figure
 

@@ -8,17 +8,18 @@ import pandas as pd
 
 from gradspca._arguments import check_result
 from gradspca._messages import listed, term
+from gradspca.annotation._annotate import annotated_if_possible
 from gradspca.annotation._enrichment import enrich
 from gradspca.data._cohorts import described, gathered
 from gradspca.data._columns import is_number
-from gradspca.data._genes import as_gene_series, gene_column
 from gradspca.data._samples import given_columns, sample_labels, sheet_of
 from gradspca.data._study_record import read_record
-from gradspca.data._table import STUDY, Table
+from gradspca.data._table import STUDY
 from gradspca.modules._module_scores import module_scores
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.reporting._identifiers import anonymous_cohorts, anonymous_groups, anonymous_levels
 from gradspca.results._modules import Modules
+from gradspca.results._names import NO_EVIDENCE, as_words, gene_names, labels_of, with_labels
 from gradspca.results._origin import Origin
 from gradspca.statistics._module_stability import ModuleStability
 from gradspca.statistics.traits._cohort_effects import combined_rows
@@ -39,6 +40,8 @@ class Contents:
     Attributes:
         result: The modules, if they came from `discover_modules`.
         members: A row for each gene of each module, with its `gene` id and the `name` to show.
+        labels: By module, or nothing if there are none.
+        evidence: By module, as much of what `annotate` says of its label as is known.
         origin: How the modules were found.
         preparation: The settings of `prepare_counts`, or nothing.
         effects: The tests of the `traits`, with those of each cohort if there are several.
@@ -48,7 +51,8 @@ class Contents:
     result: Modules | None
     names: list[str]
     members: pd.DataFrame
-    rename: dict[Any, Any]
+    labels: dict[str, str]
+    evidence: pd.DataFrame
     origin: Origin
     identifiers: bool
     preparation: Mapping[str, Any]
@@ -67,16 +71,18 @@ def collect_contents(
     data: Any,
     layer: str | None,
     rename: Any,
+    annotate: bool,
     identifiers: bool,
     **given: Any,
 ) -> Contents:
     """From the arguments of `report`."""
     modules = as_module_set(modules)
-    result, members = modules.result, modules.members
-    names = list(map(str, modules.labels.categories))
-    members = members if modules.is_weighted else members.drop(columns="weight")
     scores, data = _scores(modules, data, layer), None if data is None else described(data)
-    renamed = _renaming(rename, data, modules)
+    modules = annotated_if_possible(modules, data, rename, annotate)
+    result, members = modules.result, modules.members
+    labels = labels_of(modules) if any(labels_of(modules).values()) else {}
+    names = list(map(str, modules.member_modules.categories))
+    members = members if modules.is_weighted else members.drop(columns="weight")
     study = read_record(
         modules.origin.study or ("" if scores is None else scores.attrs.get(STUDY, ""))
     )
@@ -89,28 +95,29 @@ def collect_contents(
         traits = gathered(traits, "traits", study.of_samples(sheet.index).cohort_labels, sheet)
         columns = given_columns(sheet, traits, "traits")
         traits = model_traits(scores, traits, data=data, **design)
-        labels = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
-        if groups is None and labels:
-            groups = sample_labels(None, sheet.index, columns[labels[0]], "groups", complete=False)
+        grouped = [x for x in columns if x in traits.attrs["traits"] and not is_number(columns[x])]
+        if groups is None and grouped:
+            groups = sample_labels(None, sheet.index, columns[grouped[0]], "groups", complete=False)
     elif unused := [name for name, value in design.items() if value is not None]:
         raise ValueError(f"{term(unused[0])} needs {term('traits')} that are yet to be tested.")
     if pathways is not None and "p" not in getattr(pathways, "columns", []):
         # Gene lists do not know what else was measured, and the data does.
         background = data.genes if data and modules.origin.background is None else None
-        pathways = enrich(modules, pathways, background=background, rename=renamed or None)
-    traits = None if traits is None else _checked(traits, "traits", names)
+        pathways = enrich(modules, pathways, background=background)
+    traits = None if traits is None else _checked(traits, "traits", names, labels)
     if not identifiers:
         blocks = [*study.blocks, *([] if traits is None else [traits.attrs.get("blocks")])]
         groups = None if groups is None else anonymous_groups(groups, [x for x in blocks if x])
         traits = None if traits is None else anonymous_levels(traits, blocks)
         result, traits = anonymous_cohorts(result, traits, study, blocks)
-    stability, shown = _with_stability(given["stability"], members, renamed)
+    stability, shown = _with_stability(given["stability"], members, names)
     notes = data.container.notes if data else {}
     return Contents(
         result=result,
         names=names,
-        members=shown,
-        rename=renamed,
+        members=with_labels(shown, labels),
+        labels=labels,
+        evidence=_evidence(modules),
         origin=modules.origin,
         identifiers=identifiers,
         preparation=study.preparation or notes.get("prepare_counts", {}),
@@ -118,22 +125,19 @@ def collect_contents(
         groups=groups,
         traits=None if traits is None else combined_rows(traits),
         effects=traits,
-        pathways=None if pathways is None else _checked(pathways, "pathways", names),
-        preservation=_several(given["preservation"], "preservation", names),
-        comparison=_several(given["comparison"], "comparison", names),
+        pathways=None if pathways is None else _checked(pathways, "pathways", names, labels),
+        preservation=_several(given["preservation"], "preservation", names, labels),
+        comparison=_several(given["comparison"], "comparison", names, labels),
         stability=stability,
     )
 
 
-def _renaming(rename: Any, data: Table | None, modules: ModuleSet) -> dict[Any, Any]:
-    if rename is None or modules.members.empty:
-        return {}
-    if isinstance(rename, str):
-        columns = data.container.gene_table if data else pd.DataFrame()
-        rename = gene_column(columns, rename, "rename")
-    genes = modules.members.index.append(pd.Index(modules.origin.background or [])).unique()
-    names = as_gene_series(rename, genes, "rename").dropna()
-    return {gene: name for gene, name in names.items() if name != ""}
+def _evidence(modules: ModuleSet) -> pd.DataFrame:
+    table = modules.members if modules.result is None else modules.result.table.reset_index()
+    table = table.drop_duplicates("module").astype({"module": str}).set_index("module")
+    columns = table.reindex(columns=list(NO_EVIDENCE))
+    words = {name: as_words(columns[name]) for name, x in NO_EVIDENCE.items() if x == ""}
+    return columns.assign(**words, label_overlap=columns["label_overlap"].fillna(0).astype(int))
 
 
 def _scores(modules: ModuleSet, data: Any, layer: str | None) -> pd.DataFrame | None:
@@ -152,7 +156,7 @@ def _samples(scores: pd.DataFrame | None, argument: str) -> pd.Index:
 
 
 def _with_stability(
-    stability: Any, members: pd.DataFrame, renamed: dict[Any, Any]
+    stability: Any, members: pd.DataFrame, names: list[str]
 ) -> tuple[pd.DataFrame | None, pd.DataFrame]:
     """The stability of the modules, and the members with theirs, by falling weight."""
     genes = members.index.to_flat_index()
@@ -160,7 +164,7 @@ def _with_stability(
         {
             "module": members["module"].astype(str).to_numpy(),
             "gene": [str(gene) for gene in genes],
-            "name": [str(renamed.get(gene, gene)) for gene in genes],
+            "name": gene_names(members),
             **{name: members[name].to_numpy() for name in ("weight", "kme") if name in members},
         }
     )
@@ -178,16 +182,18 @@ def _with_stability(
         )
     if "weight" in shown:
         shown = shown.sort_values("weight", key=lambda x: -x.abs(), kind="stable")
-    return table, shown.sort_values("module", key=lambda x: x.str.zfill(9), kind="stable")
+    return table, shown.sort_values("module", key=lambda x: x.map(names.index), kind="stable")
 
 
-def _several(given: Any, argument: str, names: list[str]) -> dict[str, pd.DataFrame]:
+def _several(
+    given: Any, argument: str, names: list[str], labels: dict[str, str]
+) -> dict[str, pd.DataFrame]:
     given = dict(enumerate(given, 1)) if isinstance(given, list) else given
     tables = given if isinstance(given, Mapping) else {} if given is None else {"": given}
-    return {str(label): _checked(table, argument, names) for label, table in tables.items()}
+    return {str(name): _checked(table, argument, names, labels) for name, table in tables.items()}
 
 
-def _checked(table: Any, argument: str, names: list[str]) -> pd.DataFrame:
+def _checked(table: Any, argument: str, names: list[str], labels: dict[str, str]) -> pd.DataFrame:
     maker, columns = _MAKERS[argument]
     if isinstance(table, pd.DataFrame) and table.index.name == "module":
         table = table.reset_index(drop="module" in table)
@@ -205,4 +211,5 @@ def _checked(table: Any, argument: str, names: list[str]) -> pd.DataFrame:
             f"{argument} is about other modules, such as {listed(unknown)}. Pass the result of "
             f"{maker} for these."
         )
-    return named
+    # The modules may have been labelled anew since the test.
+    return with_labels(named.drop(columns="label", errors="ignore"), labels)

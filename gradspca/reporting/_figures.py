@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from io import StringIO
 from typing import Any
 
@@ -19,7 +18,6 @@ from gradspca.plot._overview import is_gradient, plot_modules
 from gradspca.plot._style import COLOURS
 from gradspca.plot._trait_heatmap import plot_traits
 from gradspca.reporting._contents import Contents
-from gradspca.results._modules import Modules
 
 _MOST_GROUPS = 30
 _MOST_DOTS = 300  # In the plot of one module. Its boxes are of all samples.
@@ -29,15 +27,14 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 def overview_figure(contents: Contents) -> str | None:
     """As SVG, for the result of `discover_modules`."""
-    return (
-        _svg(lambda: plot_modules(_named(contents), contents.groups)) if contents.result else None
-    )
+    result = contents.result
+    return _svg(lambda: plot_modules(result, contents.groups)) if result else None
 
 
 def cohort_figure(contents: Contents) -> str | None:
     """As SVG, for modules of several cohorts."""
-    has_cohorts = contents.result and contents.result.cohorts
-    return _svg(lambda: plot_cohorts(_named(contents))) if has_cohorts else None
+    result = contents.result
+    return _svg(lambda: plot_cohorts(result)) if result and result.cohorts else None
 
 
 def forest_figure(contents: Contents) -> str | None:
@@ -91,11 +88,6 @@ def score_plot(scores: pd.Series, groups: dict[str, Indices]) -> dict[str, Any]:
             }
         )
     return {"rows": rows, "low": low, "high": low + width}
-
-
-def _named(contents: Contents) -> Modules:
-    assert contents.result is not None
-    return replace(contents.result, weights=contents.result.weights.rename(index=contents.rename))
 
 
 def _svg(draw: Callable[[], Figure]) -> str:

@@ -3,15 +3,18 @@
 import platform
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 import gradspca
 from gradspca._messages import counted, term
+from gradspca.annotation._annotate import BUILTIN
 from gradspca.data._infer_study import DEPTH
 from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
+from gradspca.results._names import MANUAL
 from gradspca.results._summaries import CORRELATIONS
 
 _REFERENCES = {
@@ -35,7 +38,8 @@ _VERDICT = (
 
 def methods_of(contents: Contents) -> tuple[str, list[str]]:
     """The paragraph, and the works that it cites."""
-    text = " ".join([*_preparation(contents.preparation), *_search(contents), *_tests(contents)])
+    steps = [_preparation(contents.preparation), *(x(contents) for x in (_search, _labels, _tests))]
+    text = " ".join(chain(*steps))
     libraries = {"NumPy": "numpy", "SciPy": "scipy", "pandas": "pandas"}
     versions = ", ".join(f"{name} {version(package)}" for name, package in libraries.items())
     text += (
@@ -92,9 +96,25 @@ def _search(contents: Contents) -> Iterator[str]:
     )
     if result:
         yield (
-            f"The search gave {counted(len(result), 'module')}, and ended because "
-            f"{result.stopped}. The largest gap of a core was {result.table['gap'].max():.1g}."
+            f"The search gave {counted(result.n_found or len(result), 'module')}, and ended "
+            f"because {result.stopped}."
+            + " Only those that were selected afterwards are shown." * bool(result.n_found)
+            + f" The largest gap of a core was {result.table['gap'].max():.1g}."
         )
+
+
+def _labels(contents: Contents) -> Iterator[str]:
+    labelled = [name for name, label in contents.labels.items() if label]
+    sources = set(contents.evidence.loc[labelled, "label_source"])
+    used = ["the analyst's own gene sets"] * bool(sources - {"", BUILTIN, MANUAL})
+    used += ["gradspca's vocabulary of cell types and programmes"] * (BUILTIN in sources)
+    if used:
+        yield (
+            f"Modules were labelled by their overlap with {', or else with '.join(used)}, against "
+            "the genes that were searched (annotate). The labels played no part in finding them."
+        )
+    if MANUAL in sources:
+        yield "Some labels were set by hand."
 
 
 def _fit(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -21,6 +21,7 @@ from gradspca.reporting import _figures, _tables
 from gradspca.reporting._contents import Contents, collect_contents
 from gradspca.reporting._identifiers import without_identifiers
 from gradspca.reporting._methods import methods_of
+from gradspca.results._names import with_labels
 from gradspca.results._summaries import note_on_copies
 from gradspca.statistics._significance import LEVEL
 
@@ -41,6 +42,7 @@ def report(
     comparison: Any = None,
     stability: Any = None,
     rename: Any = None,
+    annotate: bool = True,
     layer: str | None = None,
     title: str = "Gene modules",
     warnings: Iterable[str] = (),
@@ -48,30 +50,31 @@ def report(
 ) -> Path:
     """Write one HTML file that needs no network, and return its path.
 
-    It has an overview, each module's genes and scores, a search for genes, whichever results are
-    given, the warnings that came with all of those, and a paragraph of methods. It names no sample,
-    donor or file unless asked to.
+    The report has an overview of the modules with their labels, each module's genes and scores, a
+    search for genes and labels, the results of any tests, all warnings, and a paragraph of methods.
+    It does not name any sample, donor or file unless you set `identifiers`.
 
     Args:
-        modules: Any that `module_scores` takes.
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
         path: The file to write, such as "report.html".
-        data: What the modules were found in. It has the columns that other arguments name, and
-            gives other modules than those of `discover_modules` their scores.
-        groups: What to show the scores by: a label for each sample, or a column of `obs`. By
-            default the first of the untested `traits` that has groups.
-        traits: The result of `model_traits` or `associate_traits`. Or the traits themselves, in
-            any form that those take.
-        reference: For the traits themselves, the level of the controls.
-        blocks: For the traits themselves, the donors, as for `model_traits`.
-        pathways: The result of `enrich`. Or its gene sets, in any form that it takes.
-        preservation: The result of that function, or a mapping from names of cohorts to several.
+        data: The data that the modules were found in. Its sample table has the columns that
+            `groups` and `traits` name. Gene lists are scored in it.
+        groups: The groups to plot the scores by: a label for each sample, or a column of `obs`.
+            By default, the first categorical one of the `traits` that the report tests.
+        traits: Traits to test, in any form that `model_traits` takes, or the result of
+            `model_traits` or `associate_traits`.
+        reference: The level of the controls, if the report is to test the traits.
+        blocks: The donors, as for `model_traits`, if the report is to test the traits.
+        pathways: Gene sets to test, in any form that `enrich` takes, or the result of `enrich`.
+        preservation: The result of `preservation`, or a mapping from cohorts' names to several.
         comparison: The result of `compare_modules`, or a mapping from names to several.
         stability: The result of `module_stability`.
-        rename: Names to show beside the genes' ids, such as symbols: a Series or mapping by id, or
-            a column of `var`. Gene sets are matched by these names.
+        rename: Your own gene symbols: a Series or mapping by id, or a column of `var`. By default,
+            a column that is headed as symbols, or else the built-in symbols of `annotate`.
+        annotate: Whether to label the modules and add symbols, unless `annotate` has done so.
         layer: The AnnData layer to read scores from, if a table of modules has lost that.
         title: The heading.
-        warnings: Any further ones to show.
+        warnings: Any further warnings to show.
         identifiers: Whether to name samples and donors, in the plots and the warnings, and to
             offer each sample's scores as a table.
 
@@ -86,6 +89,7 @@ def report(
     }
     target = check_save_path(path)
     check_flag("identifiers", identifiers)
+    check_flag("annotate", annotate)
     # Nothing is written unless all that is given can be shown.
     with collect_warnings() as collected:
         contents = collect_contents(**given)
@@ -114,6 +118,7 @@ def _page_of(contents: Contents, title: str, warnings: list[str]) -> str:
         summary=_summary(contents),
         warnings=_shown(_each_once([*_warnings(contents), *warnings]), contents),
         identifiers=contents.identifiers,
+        is_labelled=bool(contents.labels),
         overview=_tables.overview(contents),
         overview_figure=_figures.overview_figure(contents),
         cohorts=_tables.cohort_table(contents),
@@ -142,7 +147,9 @@ def _summary(contents: Contents) -> str:
     samples = "" if contents.scores is None else f", in {len(contents.scores):,} samples"
     if contents.result is not None and contents.result.cohorts:
         samples += f" of {len(contents.result.cohorts):,} cohorts"
-    return f"{counted(len(contents.names), 'module')} with {genes}{samples}."
+    count = sum(map(bool, contents.labels.values()))
+    labelled = f" {count:,} {'has' if count == 1 else 'have'} a label." if count else ""
+    return f"{counted(len(contents.names), 'module')} with {genes}{samples}.{labelled}"
 
 
 def _warnings(contents: Contents) -> Iterator[str]:
@@ -196,6 +203,8 @@ def _modules(contents: Contents) -> Iterator[dict[str, Any]]:
         assert members is not None
         yield {
             "name": name,
+            "label": contents.labels.get(name, ""),
+            "evidence": _tables.label_evidence(contents, name, len(members)),
             "size": counted(len(members), "gene"),
             "hubs": _tables.hubs(members["name"]),
             "few_samples": result is not None and result.table["few_samples"][name],
@@ -208,6 +217,8 @@ def _modules(contents: Contents) -> Iterator[dict[str, Any]]:
 
 def _downloads(contents: Contents) -> Iterator[tuple[str, str]]:
     tables: dict[str, pd.DataFrame | None] = {"genes": contents.members, "traits": contents.effects}
+    if contents.labels:
+        tables["labels"] = with_labels(contents.evidence.reset_index(), contents.labels)
     tables["cohorts"] = None if contents.result is None else contents.result.cohort_table
     if (
         contents.identifiers

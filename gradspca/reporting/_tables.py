@@ -8,9 +8,12 @@ import pandas as pd
 from gradspca.plot._style import percent
 from gradspca.plot._trait_heatmap import contrast_names
 from gradspca.reporting._contents import Contents
+from gradspca.results._names import MANUAL, with_labels
 from gradspca.statistics._significance import LEVEL
 
 _HUBS, _MOST_TERMS, _MOST_CONTRASTS = 5, 10, 2
+_MODULE = {"module": "Module", "label": "Label"}
+_MOST_MARKERS = 12
 
 
 def _p(value: float) -> str:
@@ -52,6 +55,7 @@ def overview(contents: Contents) -> dict[str, Any]:
     genes = contents.members.groupby("module")["name"]
     table = pd.DataFrame({"module": contents.names}, contents.names)
     table["size"], table["hubs"] = genes.size(), genes.agg(hubs)
+    table = with_labels(table, contents.labels)
     if contents.result is not None:
         own = contents.result.table
         table = table.join(
@@ -60,7 +64,7 @@ def overview(contents: Contents) -> dict[str, Any]:
         table["variance"] = own["variance_explained"]
     if contents.stability is not None:
         table["recovered"] = contents.stability.set_index("module")["recovered"]
-    headings = {"module": "Module", "size": "Genes", "hubs": "Leading genes"}
+    headings = {**_MODULE, "size": "Genes", "hubs": "Leading genes"}
     headings |= {"n_cohorts": "Holds in cohorts", "family": "Family", "stability": "Stability"}
     headings |= {"variance": "Share of variance", "recovered": "Found again in subsamples"}
     for label, tests in contents.preservation.items():
@@ -73,7 +77,10 @@ def overview(contents: Contents) -> dict[str, Any]:
         is_signed = traits.reindex(columns=["highest"])["highest"].isna()
         signs = traits["r"].map(lambda r: "↑ " if r > 0 else "↓ ").where(is_signed, "")
         words = [f"{sign}{name}" for sign, name in zip(signs, contrast_names(traits), strict=True)]
-        table["traits"], headings["traits"] = _first(traits, words, _MOST_CONTRASTS), "Goes with"
+        table["traits"], headings["traits"] = (
+            _first(traits, words, _MOST_CONTRASTS),
+            "Associated with",
+        )
     if (pathways := contents.pathways) is not None:
         table["term"], headings["term"] = _first(pathways, pathways["term"], 1), "Top pathway"
     return as_text(table, **headings)
@@ -82,6 +89,24 @@ def overview(contents: Contents) -> dict[str, Any]:
 def hubs(genes: pd.Series) -> str:
     """The first few."""
     return ", ".join(genes.iloc[:_HUBS])
+
+
+def label_evidence(contents: Contents, name: str, size: int) -> str:
+    """Why a module has its label, in a sentence or two."""
+    label, about = contents.labels.get(name), contents.evidence.T[name].to_dict()
+    if label and about["label_overlap"]:
+        genes = str(about["label_genes"]).split(", ")
+        listed = ", ".join(genes[:_MOST_MARKERS]) + ", …" * (len(genes) > _MOST_MARKERS)
+        return (
+            f"Labelled because {about['label_overlap']:,.0f} of its {size:,} genes are in that set "
+            f"(q = {_p(about['label_q'])}): {listed}."
+            + f" The next best label is {about['runner_up']}."
+            * bool(about["runner_up"])
+        )
+    if label:
+        return "This label was set by hand." * (about["label_source"] == MANUAL)
+    is_doubtful = about["runner_up"] and about["label_source"] != MANUAL
+    return f"The closest label, {about['runner_up']}, is too doubtful to give." * bool(is_doubtful)
 
 
 def gene_table(members: pd.DataFrame) -> dict[str, Any]:
@@ -104,7 +129,7 @@ def trait_table(traits: pd.DataFrame, with_module: bool) -> dict[str, Any]:
         traits = traits.drop(columns=["n", "r", "p", "p_heterogeneity"], errors="ignore")
     return as_text(
         traits.assign(contrast=contrast_names(traits)),
-        **({"module": "Module"} if with_module else {}),
+        **(_MODULE if with_module else {}),
         contrast="Trait",
         n="Samples",
         estimate="Estimate",
@@ -137,7 +162,7 @@ def preservation_table(tests: pd.DataFrame) -> dict[str, Any]:
     """All modules in one cohort."""
     return as_text(
         tests.assign(verdict=_verdicts(tests)),
-        module="Module",
+        **_MODULE,
         verdict="Preserved",
         present="Genes present",
         absent="Absent",
@@ -163,7 +188,7 @@ def comparison_table(tests: pd.DataFrame) -> dict[str, Any]:
         for number, (column, level) in enumerate(groups.items())
     }
     difference = "Difference" if len(groups) == 2 else "Largest difference"
-    return as_text(tests, module="Module", **headings, effect=difference, p="p", q="q")
+    return as_text(tests, **_MODULE, **headings, effect=difference, p="p", q="q")
 
 
 def _verdicts(tests: pd.DataFrame) -> list[str]:

@@ -7,7 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
+from gradspca.results._names import NO_EVIDENCE, symbols_or_ids
 
 RELATED = 0.7  # A correlation of scores, at which each explains half of the other's variance.
 _HUBS = 5
@@ -19,10 +20,13 @@ def strongest_first(weights: Floats) -> Indices:
     return genes[np.argsort(-weights[genes], kind="stable")]
 
 
-def hub_text(weights: pd.DataFrame) -> list[str]:
+def hub_text(weights: pd.DataFrame, symbols: pd.Series | None) -> list[str]:
     """Each module's first few genes."""
     hubs = (strongest_first(column)[:_HUBS] for column in weights.to_numpy().T)
-    return [", ".join(map(str, weights.index[genes])) for genes in hubs]
+    return [
+        ", ".join(symbols_or_ids(weights.index[x], None if symbols is None else symbols.iloc[x]))
+        for x in hubs
+    ]
 
 
 def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
@@ -31,8 +35,9 @@ def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
     return sp.csr_array((np.ones(len(genes), int), genes, ends), (len(sets), n_genes))
 
 
-def about_members(weights: pd.DataFrame, kme: pd.DataFrame) -> dict[str, Any]:
-    """`size`, `hubs`, `coherence` and `variance_explained`."""
+def about_members(weights: pd.DataFrame, kme: pd.DataFrame, fitted: Mask) -> dict[str, Any]:
+    """`size`, `coherence` and `variance_explained`, which is that of the `fitted` genes."""
+    weights, kme = weights[fitted], kme[fitted]
     values, correlations = weights.to_numpy().T, kme.fillna(0).to_numpy().T
     members = [strongest_first(row) for row in values]
     gram = values @ correlations.T
@@ -41,7 +46,6 @@ def about_members(weights: pd.DataFrame, kme: pd.DataFrame) -> dict[str, Any]:
     added = np.linalg.inv(np.linalg.cholesky(gram)) @ correlations
     return {
         "size": [len(genes) for genes in members],
-        "hubs": hub_text(weights),
         "coherence": [
             np.mean(x[genes] ** 2) for x, genes in zip(correlations, members, strict=True)
         ],
@@ -81,11 +85,13 @@ def merged_fields(modules: Any) -> dict[str, Any]:
     first = np.unique(numbers, return_index=True)[1]
     about = table.iloc[first].set_axis(shares.columns)
     about = about.assign(
-        **about_members(weights, kme),
+        **about_members(weights, kme, modules.fitted),
         stability=table["stability"] @ shares**2 / (shares**2).sum(),
         few_samples=table["few_samples"].groupby(numbers).all().to_numpy(),
         mirror=relations(scores)["mirror"],
     )
+    if "label" in table:
+        about = about.assign(**_family_labels(table.assign(label=modules.labels)))
     cores = modules.cores.iloc[:, first].set_axis(shares.columns, axis=1)
     fields = {"weights": weights, "kme": kme, "scores": scores, "cores": cores, "table": about}
     if modules.cohort_table is None:
@@ -93,6 +99,17 @@ def merged_fields(modules: Any) -> dict[str, Any]:
     by_cohort = _families_in_cohorts(modules.cohort_table, table, about["size"])
     about["n_cohorts"] = by_cohort.groupby("module")["holds"].sum()
     return fields | {"cohort_table": by_cohort}
+
+
+def _family_labels(table: pd.DataFrame) -> dict[str, list[Any]]:
+    """The label of modules with most of a family's genes, with the evidence of the first."""
+    blank = {name: x for name, x in ({"label": ""} | NO_EVIDENCE).items() if name in table}
+    rows = []
+    for _, family in table.groupby("family", sort=False):
+        sizes = family.groupby("label")["size"].transform("sum")
+        leading = family[(family["label"] != "") & (2 * sizes > family["size"].sum())]
+        rows.append(leading.iloc[0].to_dict() if len(leading) else blank)
+    return {name: [row[name] for row in rows] for name in blank}
 
 
 def _families_in_cohorts(rows: pd.DataFrame, table: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:

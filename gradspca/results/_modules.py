@@ -19,7 +19,8 @@ from gradspca.data._study_record import StudyRecord, read_record
 from gradspca.io._gmt import write_gmt
 from gradspca.results._archive import MODULES, write_archive
 from gradspca.results._coverage import coverage_of, score_parts, worst_of
-from gradspca.results._module_table import merged_fields, strongest_first
+from gradspca.results._module_table import hub_text, merged_fields, strongest_first
+from gradspca.results._names import as_words, labels_of, named_genes, with_score_labels
 from gradspca.results._new_samples import (
     AS_FITTED,
     adjusted_scores,
@@ -31,6 +32,7 @@ from gradspca.results._origin import settings_of_search, with_origin
 from gradspca.results._own_scores import own_scores
 from gradspca.results._record import array, table
 from gradspca.results._scores import Scoring, with_study
+from gradspca.results._selection import positions_of, relabelled_table, selected_fields
 from gradspca.results._storage import archive_parts
 from gradspca.results._summaries import COPIES_CORRELATE, MOST_COPIES, summarise
 
@@ -63,53 +65,69 @@ COHORT_TYPES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modules:
-    """The gene modules of a data set: M1, M2 and so on, with the most significant first.
+    """The gene modules of a data set, named M1, M2 and so on, with the most significant first.
 
-    Made by `discover_modules` and `load`. The constructor is not public. Genes and scores are
-    taken after any covariates are removed.
+    `discover_modules` and `load` make this object; its constructor is not public. Print it for an
+    overview. `genes` lists each module's genes, `scores` has its level in each sample, and `table`
+    describes it. Correlations and scores are computed after any covariates are removed.
+
+    The `table` has a row for each module, with these columns:
+
+    - `size` and `hubs`: the number of genes, and the first five.
+    - `label`, and the evidence for it: added by `annotate`.
+    - `stability`: from 0 to 1. It predicts the module's overlap (Jaccard index) with its best match
+      if the search is repeated on 80% of the samples.
+    - `family`: shared by modules whose scores correlate at 0.7 or more on average.
+    - `mirror`: the module that is most anticorrelated with it, if below -0.7, or else "".
+    - `strength`: the mean correlation of its leading genes, after the largest sources of variation
+      are scaled down. `null_strength` is what the same number of genes could reach in noise.
+    - `variance_explained`: the share of the searched genes' variance that the score explains
+      beyond the modules before it. `coherence` is the share that it explains of its own genes.
+    - `few_samples`: true if three samples or fewer carry over half of the score's variance, and
+      that is more than chance would give.
+    - `n_cohorts`: after a search of several cohorts, the number in which the module holds.
+    - `lam`, `objective`, `dual_bound` and `gap`: the sparse PCA problem of the module's core. The
+      gap bounds how far the core is from the optimum.
 
     Attributes:
         weights: Genes by modules. Positive for a module's genes, and 0 for all others.
-        kme: Genes by modules: each gene's correlation with each score. NaN if it is not `fitted`.
-            After a robust correlation, it is that of the ranks or biweights.
-        scores: Samples by modules: the standardised genes times `weights`, with variance 1. NaN
-            where a sample lacks nearly all of a module's genes.
-        cores: Genes by modules: the unit loadings of each core, which its gap is about.
-        table: A row for each module. `size` and `hubs` are its number of genes and the first few.
-            `stability` foretells its mean Jaccard index with its best match in a search of 80% of
-            the samples. `family` groups modules whose scores correlate at 0.7 on average, and
-            `mirror` names the one that it falls with most, below -0.7, or is "". `strength` is the
-            mean correlation of its leading genes once large programmes are shrunk, and
-            `null_strength` what so many genes of noise could reach. `variance_explained` is the
-            share of all standardised genes' variance that the score adds to those before it, and
-            `coherence` the share of its own genes' that it explains. `lam`, `objective`,
-            `dual_bound` and `gap` belong to the core's problem. `few_samples` is true if at most
-            three samples hold over half of the score's variance, beyond chance. After a search of
-            several cohorts, `n_cohorts` counts those that it holds in.
-        fitted: For each gene, whether it is neither masked, constant nor all covariates.
+        kme: Genes by modules: each gene's correlation with each score, which WGCNA calls module
+            membership. Genes that a mask left out of the search have one too. It is NaN where it
+            is undefined, as for a constant gene. With a robust correlation, it is of that kind.
+        scores: Samples by modules, like WGCNA's eigengenes: the standardised genes times `weights`,
+            with variance 1. NaN where a sample lacks nearly all of a module's genes.
+        table: A row for each module, as described above.
+        symbols: Each gene's symbol, by the id that the data gave it, or "" where the id is already
+            a symbol or is unknown. None unless `annotate` has found some.
+        cores: Genes by modules: the loadings of the sparse component at the heart of each module.
+        fitted: For each gene, whether it was searched. Genes are not searched if they are masked,
+            constant, or fully explained by the covariates.
         center: What `transform` subtracts from each gene. NaN for several cohorts, since each is
             standardised on its own.
-        scale: What it divides each gene by, or NaN likewise.
-        terms: The covariates that were removed: a row for each number, and for each level of any
-            other, with its mean. For cells they include the powers of "log depth". For several
-            cohorts, a further column names the `cohort`.
-        effects: Genes by `terms`, in the units of the data. No columns for several cohorts.
-        stopped: Why there are no more modules, or none.
-        certifies: The problem that each gap belongs to, in words.
-        tol: The gap that was asked for.
+        scale: What `transform` divides each gene by. NaN for several cohorts.
+        terms: The covariates that were removed, with their means: a row for each numeric one, and
+            for each level of a categorical one. For cells they include the powers of "log depth".
+            For several cohorts, a further column names the `cohort`.
+        effects: Genes by `terms`, in the units of the data. It has no columns for several cohorts.
+        stopped: Why the search found no more modules.
+        n_found: How many modules there were before `select` or `drop` left some out, or None.
+        certifies: The problem that each gap refers to, in words.
+        tol: The largest gap that was to be accepted.
         layer: The AnnData layer that was read, if any.
         correlation: "pearson", "spearman" or "bicor".
-        knots: None, unless they were saved with a `center` and `scale` of ranks or biweights.
-        check_input: Whether values without a logarithm are refused, also by `transform`.
-        remove_depth: Whether the depth of any cells was to be removed.
-        study: The record of the samples' scale, depths, covariates and blocks, as JSON text.
+        knots: None, unless the modules were saved with a `center` and `scale` of ranks or
+            biweights.
+        check_input: Whether values that are not on a log scale are refused, also by `transform`.
+        remove_depth: Whether the sequencing depth of single cells was to be removed.
+        study: The samples' scale, depths, covariates and donors, as JSON text. The tests read it.
         missing: Whether missing values are refused or imputed.
-        n_imputed: How many were. A score leaves them out, and scales up the sample's other genes.
-        random_state: As it was given, or None in a result that did not record it.
+        n_imputed: How many values were imputed. A score leaves them out, and scales up the
+            sample's other genes.
+        random_state: The value that was given, or None if the result did not record it.
         cautions: The warnings that the search gave, one on each line.
-        cohort_table: None for one cohort. For several, a row for each `module` and `cohort`: its
-            `n_samples`, the genes `present`, their mean `correlation`, the `share_held` as in
-            `preservation`, and whether the module `holds` there.
+        cohort_table: None for one cohort. For several, a row for each `module` and `cohort`, with
+            `n_samples`, the number of genes `present`, their mean `correlation`, the `share_held`
+            as in `preservation`, and whether the module `holds` in that cohort.
         min_cohorts: In how many cohorts a module had to hold, or None for one cohort.
 
     Examples:
@@ -147,18 +165,25 @@ class Modules:
     study: str = ""
     cohort_table: pd.DataFrame | None = None
     min_cohorts: int | None = None
+    symbols: pd.Series | None = array("genes", default=None)
+    n_found: int | None = None
 
     _DERIVED = ("converged", "copies")
 
     def __post_init__(self) -> None:
+        if self.symbols is not None:
+            symbols = pd.Series(as_words(self.symbols), self.weights.index, object, "symbol")
+            object.__setattr__(self, "symbols", symbols)
+        about = self.table.assign(hubs=hub_text(self.weights, self.symbols))
         # A record keeps neither the name of the rows nor the types of an empty table.
-        object.__setattr__(self, "table", _typed(self.table, TABLE_TYPES).rename_axis("module"))
+        object.__setattr__(self, "table", _typed(about, TABLE_TYPES).rename_axis("module"))
         object.__setattr__(self, "terms", _typed(self.terms, TERM_TYPES))
         if self.cohort_table is not None:
             object.__setattr__(self, "cohort_table", _typed(self.cohort_table, COHORT_TYPES))
         # The table may be another result's too, which must keep its own record.
         study = self.study or StudyRecord(removed=self.covariates)
-        object.__setattr__(self, "scores", with_study(self.scores.copy(deep=False), study))
+        scores = with_study(self.scores.copy(deep=False), study)
+        object.__setattr__(self, "scores", with_score_labels(scores, labels_of(self.table)))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -177,8 +202,18 @@ class Modules:
         }
 
     @property
+    def labels(self) -> pd.Series:
+        """Each module's label, or "" if it has none. `annotate` and `relabel` give them."""
+        known = labels_of(self.table)
+        labels = [known.get(name, "") for name in self.table.index]
+        return pd.Series(labels, self.table.index, object, "label")
+
+    @property
     def members(self) -> pd.DataFrame:
-        """A row for each gene of each module, with `module`, `weight`, `hub_rank` and `kme`."""
+        """A row for each gene of each module, with `module`, `weight`, `hub_rank` and `kme`.
+
+        After `annotate`, it also has the gene's `symbol` and the module's `label`.
+        """
         weights, names = self.weights.to_numpy(), self.weights.columns
         parts = [strongest_first(column) for column in weights.T]
         rows = np.concatenate([np.arange(0), *parts])
@@ -189,17 +224,21 @@ class Modules:
             "hub_rank": np.arange(len(rows)) - np.searchsorted(columns, columns) + 1,
             "kme": self.kme.to_numpy()[rows, columns],
         }
+        if self.symbols is not None:
+            members["symbol"] = self.symbols.to_numpy()[rows]
+        if "label" in self.table:
+            members["label"] = self.labels.to_numpy()[columns]
         numbered, settings = pd.DataFrame(members, rows), settings_of_search(vars(self))
         return with_origin(numbered, self, self.weights.index, "discover_modules", settings)
 
     @property
     def covariates(self) -> list[str]:
-        """The names of those that were given, and removed."""
+        """The names of the covariates that you gave, and that were removed."""
         return [str(x) for x in self.terms["covariate"].unique() if x not in DEPTH_TERMS]
 
     @cached_property
     def cohorts(self) -> list[str]:
-        """Their names, or nothing after a search of one table."""
+        """The names of the cohorts, or an empty list after a search of one table."""
         labels = None if self.min_cohorts is None else read_record(self.study).cohort_labels
         return [] if labels is None else labels.cat.categories.tolist()
 
@@ -255,7 +294,9 @@ class Modules:
         """
         is_divided = isinstance(data, Mapping) or cohorts is not None
         if check_flag("new_cohort", new_cohort) or is_divided or self.cohorts:
-            return own_scores(self, new_cohorts(self, data, layer, cohorts), is_divided, covariates)
+            parts_of_data = new_cohorts(self, data, layer, cohorts)
+            own = own_scores(self, parts_of_data, is_divided, covariates)
+            return with_score_labels(own, labels_of(self.table))
         given = new_table(self, data, layer)
         genes, columns, table = coverage = coverage_of(self, given.genes)
         coverage.warn_of_absent(self)
@@ -270,13 +311,13 @@ class Modules:
         scores, study = adjusted_scores(self, given, new.study, covariates, score)
         result = with_study(pd.DataFrame(scores, given.samples, self.weights.columns), study)
         result.attrs["coverage"] = table["share"].to_dict()
-        return result
+        return with_score_labels(result, labels_of(self.table))
 
     def coverage(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
-        """For each module, its genes `present` in the data and `absent`, and the former's `share`.
+        """Count how many of each module's genes are `present` in other data, and `absent`.
 
-        That is their part of the score's variance in the samples that the modules were found in.
-        Of several cohorts, the one with the least share counts.
+        `share` is the part of the score's variance, in the original samples, that the present
+        genes carry. For several cohorts, the row is that of the cohort with the smallest share.
         """
         if not isinstance(data, Mapping):
             return coverage_of(self, new_table(self, data, layer).genes).table
@@ -284,25 +325,78 @@ class Modules:
         return worst_of([coverage_of(self, table.genes).table for table in tables])
 
     def merged(self) -> "Modules":
-        """One module for each family, named F1, F2 and so on, with all its modules' genes.
+        """Merge the modules of each family into one, named F1, F2 and so on.
 
-        Its score is the sum of theirs, each times the root of its size. Its core, strength and
-        null are those of its first module, and its stability is their mean by size. So are its
-        figures in each cohort, where it holds if modules with half of its genes do.
+        A merged module has all the genes of its parts. Its score is the sum of their scores, each
+        weighted by the square root of its size. Its core, strength and null strength are those of
+        the first part. Its stability, and its figures in each cohort, are the parts' means weighted
+        by size. It holds in a cohort if parts with half of its genes do. It keeps a label if the
+        parts with that label have most of its genes; `annotate` labels it afresh.
         """
         return replace(self, **merged_fields(self)) if len(self) else self
 
+    def select(self, modules: Any) -> "Modules":
+        """Keep only these modules, in the order given. They keep their names, genes and scores.
+
+        Choose modules before you test traits. If you keep those with the smallest p-values and
+        test again, the q-values are too small.
+
+        Args:
+            modules: Names such as "M3", labels such as "Microglia", positions counted from 1, or
+                a true or false value for each module.
+
+        Examples:
+            >>> modules = gradspca.discover_modules(gradspca.datasets.myoblasts())
+            >>> list(modules.select(["M3", "M1"]).genes)
+            ['M3', 'M1']
+            >>> stable = modules.select(modules.table["stability"] > 0.8)
+        """
+        return replace(self, **selected_fields(self, self._positions(modules)))
+
+    def drop(self, modules: Any) -> "Modules":
+        """Leave out these modules, which are given as for `select`."""
+        dropped = self._positions(modules)
+        kept = [position for position in range(len(self)) if position not in dropped]
+        return replace(self, **selected_fields(self, kept)) if dropped else self
+
+    def relabel(self, labels: Mapping[Any, str | None] | pd.Series) -> "Modules":
+        """Give modules your own labels, which a later `annotate` keeps.
+
+        Args:
+            labels: The new label for each module that you name, as for `select`. None or ""
+                removes a label.
+
+        Examples:
+            >>> modules = gradspca.discover_modules(gradspca.datasets.myoblasts(), n_modules=2)
+            >>> modules.relabel({"M1": "Early myogenesis"}).labels.tolist()
+            ['Early myogenesis', '']
+        """
+        return replace(self, table=relabelled_table(self, labels))
+
+    def _positions(self, modules: Any) -> list[int]:
+        return positions_of(modules, self.table.index, "modules", labels_of(self.table))
+
     def summary(self, n: int | None = 30) -> str:
-        """The first `n` modules or all for None, why there are no more, and what needs care."""
+        """The text that printing shows, for the first `n` modules, or for all with None."""
         return summarise(self, n)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, which `gradspca.load` reads."""
         write_archive(path, MODULES, *archive_parts(self))
 
-    def to_gmt(self, path: str | os.PathLike[str]) -> None:
-        """Write the genes as a GMT file, gzipped if its name ends in .gz."""
-        write_gmt(path, self.genes, "gradspca module")
+    def to_gmt(self, path: str | os.PathLike[str], *, symbols: bool = True) -> None:
+        """Write the modules' genes as a GMT file, which tools such as GSEA read.
+
+        Args:
+            path: The file. It is gzipped if its name ends in .gz. Each line has a module's name,
+                its label as the description, and its genes.
+            symbols: Whether to write the genes' symbols, where `annotate` has found them, rather
+                than the ids of the data. Genes with the same symbol are written once.
+        """
+        genes: dict[str, Any] = self.genes
+        if check_flag("symbols", symbols) and self.symbols is not None:
+            genes = {name: dict.fromkeys(own) for name, own in named_genes(self).items()}
+        write_gmt(path, genes, "gradspca module", labels_of(self.table))
 
     def __repr__(self) -> str:
         return self.summary()

@@ -31,6 +31,7 @@ class Origin:
         genes: All genes of the data, of which some were `fitted`.
         positions: Where each module's members stand among those, by rank. Names may repeat.
         marker: One score of each sample, by which the samples can be known again.
+        symbols: Those that are known, by the text of the gene's id.
     """
 
     method: str = ""
@@ -46,6 +47,7 @@ class Origin:
     fitted: Mask | None = None
     positions: dict[str, list[int]] = field(default_factory=dict)
     marker: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    symbols: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def record(self) -> StudyRecord:
@@ -87,6 +89,13 @@ def with_origin(
     }
     background = genes[result.fitted].tolist()
     members.attrs = {"background": background, "layer": result.layer, "source": source}
+    return with_symbols_noted(members, getattr(result, "symbols", None))
+
+
+def with_symbols_noted(members: pd.DataFrame, symbols: pd.Series | None) -> pd.DataFrame:
+    """The same table, which remembers the symbols of the background too."""
+    if symbols is not None:
+        members.attrs["symbols"] = json.dumps({str(x): y for x, y in symbols.items() if y})
     return members
 
 
@@ -101,6 +110,7 @@ def origin_of(members: pd.DataFrame) -> Origin:
             "positions": trace["positions"],
             "marker": pd.Series(trace["marker"], trace["samples"], float),
         }
+    known["symbols"] = json.loads(attrs.get("symbols", "{}"))
     return Origin(layer=attrs.get("layer"), background=attrs.get("background"), **known)
 
 

@@ -43,6 +43,8 @@ def record_of(result: Any) -> Record:
         value = getattr(result, name)
         if isinstance(value, pd.DataFrame):
             value = value.to_numpy() if name in arrays else value.to_dict("list")
+        elif isinstance(value, pd.Series):
+            value = np.array(value.tolist(), str)
         record[name] = value.item() if isinstance(value, np.generic) else value
     return record
 

@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, listed
@@ -34,22 +35,43 @@ def summarise(modules: Any, n: int | None) -> str:
     lines = [
         f"{counted(len(table), 'module')} with {n_members:,} of {searched}",
         "",
-        f"{'':5}{'genes':>6}{'  cohorts' * ('n_cohorts' in table)}  stability  strength (null)  "
-        "variance  family  hubs",
+        *_aligned(_columns(shown, modules.labels)),
     ]
-    for name, row in shown.iterrows():
-        count = f"{row['n_cohorts']:9,}" if "n_cohorts" in row else ""
-        lines.append(
-            f"{name + '*' * row['few_samples']:5}{row['size']:6,}{count}  {row['stability']:9.2f}  "
-            f"{row['strength']:8.2f} ({row['null_strength']:.2f})  "
-            f"{100 * row['variance_explained']:7.2f}%  {row['family']!s:6}  {row['hubs']}"
-        )
     if len(shown) < len(table):
         lines.append(f"... and {len(table) - len(shown)} more, in the table")
-    notes = [f"The list ends because {modules.stopped}.", _gaps(modules), *_few_samples(modules)]
+    ending = f"The list ends because {modules.stopped}."
+    if modules.n_found:
+        ending = f"These were selected from {modules.n_found:,} modules."
+    notes = [ending, _gaps(modules), *_few_samples(modules)]
     if modules.copies:
         notes.append(note_on_copies(modules.copies))
     return "\n".join([*lines, "", *(textwrap.fill(note, _WIDTH) for note in notes)])
+
+
+def _columns(table: pd.DataFrame, labels: pd.Series) -> list[tuple[str, str, list[str]]]:
+    """Each with its heading and alignment. Labels take the room of strength and variance."""
+    rows, is_labelled = list(table.itertuples()), labels.any()
+    columns = [("", "<", [f"{x.Index}{'*' * bool(x.few_samples)}".ljust(4) for x in rows])]
+    if is_labelled:
+        columns += [("label", "<", [" ".join(x.split()) for x in labels[table.index]])]
+    columns += [("genes", ">", [f"{size:,}" for size in table["size"]])]
+    if "n_cohorts" in table:
+        columns += [("cohorts", ">", [f"{count:,}" for count in table["n_cohorts"]])]
+    columns += [("stability", ">", [f"{x.stability:.2f}" for x in rows])]
+    if not is_labelled:
+        columns += [
+            ("strength (null)", ">", [f"{x.strength:.2f} ({x.null_strength:.2f})" for x in rows]),
+            ("variance", ">", [f"{x.variance_explained:.2%}" for x in rows]),
+        ]
+    return columns + [(name, "<", list(map(str, table[name]))) for name in ("family", "hubs")]
+
+
+def _aligned(columns: list[tuple[str, str, list[str]]]) -> list[str]:
+    padded = [
+        [f"{cell:{side}{max(map(len, [heading, *cells]))}}" for cell in [heading, *cells]]
+        for heading, side, cells in columns
+    ]
+    return ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
 
 
 def _gaps(modules: Any) -> str:

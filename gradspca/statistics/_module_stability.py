@@ -24,6 +24,7 @@ from gradspca.modules._discover import discover_modules
 from gradspca.modules._find_modules import find_modules
 from gradspca.modules._module_set import as_module_set
 from gradspca.results._module_table import incidence
+from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort
 from gradspca.tuning._resample import Study, check_jobs, resample
 from gradspca.tuning._stability import subsamples
@@ -185,7 +186,7 @@ def _grouped(study: Study, rows: Indices, n_modules: int | None) -> tuple[list[I
 
 
 def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
-    labels, n_genes = cohort.modules.labels, len(cohort.table.genes) + 1
+    labels, n_genes = cohort.modules.member_modules, len(cohort.table.genes) + 1
     # A gene of a user's list that the data lacks stands in a last column, which no match has.
     columns = cohort.columns % n_genes
     is_present = cohort.columns >= 0
@@ -203,4 +204,7 @@ def _matched(cohort: Cohort, found: list[list[Indices]]) -> ModuleStability:
     table = {"size": sizes, "jaccard": best.mean(), "recovered": (best >= _RECOVERED).mean()}
     frequency: Floats = np.mean(stays, axis=0) if stays else np.zeros(0)
     members = pd.DataFrame({"module": labels, "frequency": frequency}, cohort.modules.members.index)
-    return ModuleStability(table=pd.DataFrame(table), members=members)
+    if "symbol" in cohort.modules.members:
+        members["symbol"] = cohort.modules.members["symbol"].to_numpy()
+    labelled = with_labels(pd.DataFrame(table), labels_of(cohort.modules))
+    return ModuleStability(table=labelled, members=members)

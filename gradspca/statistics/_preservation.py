@@ -11,6 +11,7 @@ from gradspca._messages import collect_warnings, counted, listed, silenced, warn
 from gradspca._types import Floats, Indices
 from gradspca.linalg._threads import bands, threaded_bands
 from gradspca.modules._module_set import as_module_set
+from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._random_sets import pools_of
 from gradspca.statistics._significance import LEVEL, p_values, warn_of_too_few, with_q
@@ -83,7 +84,7 @@ def preservation(
         if len(cohort.columns):
             cohort, table = _test(cohort, count, rng)
     table.attrs = cohort.facts() | {"n_draws": count, "warnings": warnings}
-    return table
+    return with_labels(table, labels_of(cohort.modules))
 
 
 def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort, pd.DataFrame]:

@@ -1,5 +1,6 @@
 """From what R's `to_python` sends to the types of the core."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,7 +18,6 @@ from gradspca.frontends.r._encode import FIT_FIELDS_IN_R
 from gradspca.io._r_values import decode_column
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._fit import Fit, component_names
-from gradspca.results._module_table import hub_text
 from gradspca.results._modules import Modules
 from gradspca.results._origin import Origin, settings_of_fit, settings_of_search
 from gradspca.results._record import Record, axes_of, from_record
@@ -95,18 +95,24 @@ def _modules(fields: Record, **labels: Any) -> Modules:
     record, table = _record(Modules, fields), fields["table"]
     record["table"] = table.set_axis(list(from_r_terms(dict(table))), axis=1)
     record["certifies"] = re.sub(rf"\b{term('lam')}\b", "lam", record["certifies"])
-    modules = from_record(Modules, record, labels | {"modules": list(table.index)})
-    # R has counted genes without names from 1.
-    modules.table["hubs"] = hub_text(modules.weights)
-    return modules
+    return from_record(Modules, record, labels | {"modules": list(table.index)})
 
 
 def _module_set(
-    members: pd.DataFrame, genes: Any, rows: Any, source: Any, background: Any, conversion: Any
+    members: pd.DataFrame,
+    genes: Any,
+    rows: Any,
+    source: Any,
+    background: Any,
+    conversion: Any,
+    symbols: Any,
 ) -> ModuleSet:
     """Where names repeat, the members stood at `rows`, from 1, among the `genes` of their data."""
     origin = Origin(
-        background=background, **(conversion or {}), **(_source(**source) if source else {})
+        background=background,
+        symbols=json.loads(symbols or "{}"),
+        **(conversion or {}),
+        **(_source(**source) if source else {}),
     )
     if rows is not None:
         places = pd.Series(rows - 1, members["hub_rank"]).groupby(members["module"].to_numpy())

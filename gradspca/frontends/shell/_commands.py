@@ -7,12 +7,13 @@ from warnings import WarningMessage
 
 import gradspca
 from gradspca._messages import listed, warn
+from gradspca.annotation._annotate import BUILTIN, annotated_if_possible
 from gradspca.data._cohorts import described
-from gradspca.data._genes import gene_column
 from gradspca.frontends.shell._input import columns_named, describe_covariates, read_input
 from gradspca.frontends.shell._output import Outcome, Writer, without_paths
 from gradspca.frontends.shell._parser import DISCOVERING, FITTING, options_of
 from gradspca.io._write import write_table
+from gradspca.modules._module_set import as_module_set
 from gradspca.results._modules import Modules
 from gradspca.results._record import single_values
 
@@ -45,7 +46,7 @@ def run_fit(given: dict[str, Any]) -> Outcome:
 
 def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     """Find every module. The report shows the warnings that are `caught` until it is written."""
-    gene_sets = _read_report_inputs(given)
+    gene_sets, label_sets = _read_report_inputs(given), _read_label_sets(given)
     # The search removes the covariates itself, so that its null and `transform` know of them.
     # But it cannot protect a design.
     regress = "protect" in given
@@ -56,6 +57,8 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
     result = gradspca.discover_modules(data, covariates=covariates, blocks=blocks, **options)
     if "merge" in given:
         result = result.merged()
+    naming = (given.get("rename"), "no_annotate" not in given, label_sets)
+    result = annotated_if_possible(as_module_set(result), described(data), *naming).result or result
     writers: dict[str, Writer] = {
         "modules.tsv": partial(write_table, result.table, "module"),
         "members.tsv": partial(write_table, result.members, "gene"),
@@ -105,6 +108,16 @@ def _read_report_inputs(given: dict[str, Any]) -> Any:
     return gradspca.read_gene_sets(given["gene_sets"]) if "gene_sets" in given else None
 
 
+def _read_label_sets(given: dict[str, Any]) -> list[Any] | None:
+    if "label_sets" not in given:
+        return None
+    if "no_annotate" in given:
+        raise ValueError("--label-sets and --no-annotate contradict each other. Give one.")
+    return [
+        BUILTIN if str(x) == BUILTIN else gradspca.read_gene_sets(x) for x in given["label_sets"]
+    ]
+
+
 def _report_writers(
     result: Modules,
     data: Any,
@@ -115,8 +128,6 @@ def _report_writers(
 ) -> dict[str, Writer]:
     """The report comes last, so that it has the other files' warnings."""
     tables = dict[str, Any]()
-    rename = given.get("rename")
-    rename = rename and gene_column(described(data).container.gene_table, rename, "rename")
     if "traits" in given:
         tables["traits"] = gradspca.model_traits(
             result.scores,
@@ -126,7 +137,7 @@ def _report_writers(
             blocks=blocks,
         )
     if gene_sets is not None:
-        tables["pathways"] = gradspca.enrich(result, gene_sets, rename=rename)
+        tables["pathways"] = gradspca.enrich(result, gene_sets)
 
     def write_report(path: Path) -> None:
         is_named = "identifiers" in given
@@ -135,7 +146,7 @@ def _report_writers(
             path,
             data=data,
             groups=next(iter(columns_named(given.get("traits", []))), None),
-            rename=rename,
+            annotate=False,
             title="Gene modules"
             + f" of {listed([x.absolute().name for x in given['input']])}" * is_named,
             warnings=[without_paths(str(item.message), given) for item in caught],

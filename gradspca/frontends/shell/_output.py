@@ -75,7 +75,8 @@ def without_paths(text: str, given: dict[str, Any]) -> str:
 
 
 def _sources(given: dict[str, Any]) -> list[Path]:
-    return [*given["input"], *(given[x] for x in ("sample_sheet", "gene_sets") if x in given)]
+    single = [given[x] for x in ("sample_sheet", "gene_sets") if x in given]
+    return [*given["input"], *single, *filter(Path.is_file, given.get("label_sets", []))]
 
 
 def _withhold_identifiers(summary: dict[str, Any], data: Any, given: dict[str, Any]) -> None:

@@ -59,10 +59,16 @@ REPORTING: Flags = {
     "--blocks": {"metavar": "COLUMN", "help": "a sample column of donors (default: one headed so)"},
     "--no-blocks": {"action": "store_true", "help": "the samples are independent"},
     "--gene-sets": {"type": Path, "metavar": "FILE", "help": "a GMT file of pathways to test"},
-    "--rename": {
-        "metavar": "COLUMN",
-        "help": "a gene column of symbols, to show and to match sets",
+}
+NAMING: Flags = {
+    "--no-annotate": {"action": "store_true", "help": "add no labels, and no built-in symbols"},
+    "--label-sets": {
+        "type": Path,
+        "nargs": "+",
+        "metavar": "FILE",
+        "help": "your own gene sets to take labels from; the word builtin adds the built-in ones",
     },
+    "--rename": {"metavar": "COLUMN", "help": "a gene column of symbols (default: one headed so)"},
 }
 
 
@@ -112,6 +118,7 @@ COMMANDS = {
             "searching": DISCOVERING | _MERGING,
             "covariates": COVARIATES,
             "raw counts": PREPARING,
+            "labels and symbols": NAMING,
             "report": REPORTING,
         },
         "report.html modules.tsv members.tsv module_scores.tsv kme.tsv modules.gmt modules.zip "

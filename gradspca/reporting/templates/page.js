@@ -1,8 +1,10 @@
 "use strict";
 const MOST_OPENED = 6;
+const SHORTEST_LABEL = 3; // Fewer letters are in most labels.
 const search = document.getElementById("search");
 const modules = [...document.querySelectorAll("#modules details")].map((element) => ({
   element,
+  label: element.querySelector("summary strong")?.textContent.toLowerCase() ?? "",
   genes: [...element.querySelectorAll(".genes tbody tr")].map((row) => ({
     row,
     names: [...row.querySelectorAll("td:not(.n)")].map((cell) => cell.textContent.toLowerCase()),
@@ -19,22 +21,27 @@ function showMatches() {
   const unmatched = new Map(words.map((word) => [word.toLowerCase(), word]));
   const wanted = [...unmatched.keys()];
   const counts = [];
-  for (const { element, genes } of modules) {
+  const labelled = [];
+  for (const { element, label, genes } of modules) {
+    const name = element.querySelector("b").textContent;
+    const isLabelled = typed.length >= SHORTEST_LABEL && label.includes(typed.toLowerCase());
     let count = 0;
     for (const { row, names } of genes) {
       const matched = wanted.filter((word) => names.some((name) => fits(name, word)));
       matched.forEach((word) => unmatched.delete(word));
-      row.hidden = words.length > 0 && matched.length === 0;
+      row.hidden = !isLabelled && words.length > 0 && matched.length === 0;
       count += matched.length > 0;
     }
-    element.hidden = words.length > 0 && count === 0;
+    element.hidden = !isLabelled && words.length > 0 && count === 0;
     element.open = count > 0 && counts.length < MOST_OPENED;
-    if (count > 0) counts.push(`${count} in ${element.querySelector("b").textContent}`);
+    if (count > 0) counts.push(`${count} in ${name}`);
+    if (isLabelled) labelled.push(name);
   }
   document.getElementById("found").textContent = [
     counts.length > 0 ? `Matching genes: ${counts.join(", ")}.` : "",
-    unmatched.size > 0 ? `In no module: ${[...unmatched.values()].join(", ")}.` : "",
-  ].join(" ").trim();
+    labelled.length > 0 ? `Matching labels: ${labelled.join(", ")}.` : "",
+    unmatched.size > 0 && labelled.length === 0 ? `In no module: ${[...unmatched.values()].join(", ")}.` : "",
+  ].filter(Boolean).join(" ");
 }
 
 function openModule(anchor) {

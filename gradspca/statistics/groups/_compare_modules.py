@@ -15,6 +15,7 @@ from gradspca.data._covariates import orthonormal_basis
 from gradspca.data._samples import chosen_groups, sample_labels
 from gradspca.linalg._threads import bands, each, threaded_bands
 from gradspca.modules._module_set import as_module_set
+from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._independence import require_independent_groups
 from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
@@ -119,7 +120,7 @@ def compare_modules(
         "n_permutations": count,
         "warnings": warnings,
     }
-    return table
+    return with_labels(table, labels_of(cohort.modules))
 
 
 def _test(

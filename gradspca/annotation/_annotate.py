@@ -1,0 +1,249 @@
+"""Labels for modules, and symbols for their genes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import term, warn
+from gradspca.annotation._enrichment import gene_list, require_match
+from gradspca.annotation._gene_sets import as_gene_sets
+from gradspca.annotation._labels import best_labels, recognises
+from gradspca.annotation._symbols import known_symbols
+from gradspca.data._genes import as_gene_series, gene_column, symbol_column
+from gradspca.data._table import Table
+from gradspca.modules._module_set import ModuleSet, as_module_set
+from gradspca.results._modules import Modules
+from gradspca.results._names import (
+    MANUAL,
+    NO_EVIDENCE,
+    as_words,
+    gene_names,
+    labels_of,
+    symbols_or_ids,
+)
+from gradspca.results._origin import with_symbols_noted
+
+BUILTIN = "builtin"
+_COLUMNS = ["label", *NO_EVIDENCE]
+
+
+@overload
+def annotate(
+    modules: Modules, gene_sets: Any = None, *, symbols: Any = None, background: Any = None
+) -> Modules: ...
+@overload
+def annotate(
+    modules: Any, gene_sets: Any = None, *, symbols: Any = None, background: Any = None
+) -> Any: ...
+def annotate(
+    modules: Any, gene_sets: Any = None, *, symbols: Any = None, background: Any = None
+) -> Any:
+    """Label each module with the cell type or process that it stands for, and add gene symbols.
+
+    With no other argument, this works offline for human and mouse genes, given as symbols or
+    Ensembl ids. It compares each module with a built-in vocabulary of common cell types and
+    programmes. A module gets a label only if the overlap is significant and includes its leading
+    genes, so many modules stay unlabelled. A label is a suggestion: read the genes behind it.
+
+    The labels and symbols then appear in printing, tables, figures, GMT files, the report and
+    saved files. The modules themselves do not change, and labels set with `relabel` are kept.
+
+    Args:
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
+        gene_sets: Your own sets to use instead of the built-in ones, for any species. A set's name
+            becomes the label. Give a GMT file, a table of terms and genes, a mapping from names to
+            genes, or a list of several of these. Add "builtin" to the list to use the built-in
+            vocabulary for the modules that none of your sets fits.
+        symbols: Your own symbols, such as those of probes or of another species: a Series or a
+            mapping from the data's gene ids to symbols.
+        background: All genes that were measured. It is needed only for plain gene lists, or for a
+            table of modules that has been through a file, since these do not record it.
+
+    Returns:
+        A copy of the modules with `symbols`, and with these further columns in its `table`:
+        the `label`, or "" for none; `label_overlap`, the number of the module's genes in that
+        set; `label_q`, the p-value of the overlap, adjusted for the number of sets; `label_genes`,
+        the overlapping genes; `label_source`, which is "builtin", "manual" or the place of your
+        set in `gene_sets`; and `runner_up`, the next best label. For other modules than those of
+        `discover_modules`, a table with a row for each gene of each module, its `symbol`, and the
+        same columns. All functions take that table as modules.
+
+    Examples:
+        >>> modules = gradspca.discover_modules(gradspca.datasets.myoblasts())
+        >>> named = gradspca.annotate(modules)
+        >>> "muscle" in named.labels["M1"].lower()
+        True
+        >>> mine = {"Mitosis": ["CDK1", "CCNB1", "CENPF", "PRC1", "NUSAP1", "PBK", "BIRC5"]}
+        >>> gradspca.annotate(modules, [mine, "builtin"]).labels["M2"]
+        'Mitosis'
+    """
+    given = as_module_set(modules)
+    genes = None if background is None else gene_list(background, "background")
+    named = _with_symbols(given, symbols, genes, True, "symbols")
+    labelled = _with_best_labels(named, gene_sets, genes)
+    if labelled is None:
+        examples = list(gene_names(named.members.iloc[:3]))
+        warn(
+            f"No module is labelled, because the genes, such as {examples}, are not known as human "
+            f"or mouse genes. If they are probes or other ids, pass their {term('symbols')}. For "
+            f"another species, pass your own {term('gene_sets')}."
+        )
+        labelled = _with_columns(named, pd.DataFrame({"label": ""} | NO_EVIDENCE, _names(named)))
+    if labelled.result is not None:
+        return labelled.result
+    table = labelled.members.drop(columns=[] if given.is_weighted else ["weight", "hub_rank"])
+    if not given.has_lost_origin:
+        table.attrs["background"] = given.origin.background or genes
+    return table
+
+
+def _with_symbols(
+    modules: ModuleSet, symbols: Any, background: list[Any] | None, builtin: bool, argument: str
+) -> ModuleSet:
+    """The user's come first, then those that the modules have, then the built-in ones."""
+    result, members = modules.result, modules.members
+    genes = pd.Index([*(background or modules.origin.background or []), *members.index]).unique()
+    genes = genes if result is None else result.weights.index
+    found = np.array(known_symbols(genes) if builtin else [""] * len(genes), object)
+    if result is None:
+        known = modules.origin.symbols | _symbols_in(members)
+        earlier = [known.get(str(gene), "") for gene in genes]
+    else:
+        earlier = [] if result.symbols is None else result.symbols.tolist()
+    for own in filter(None, [earlier, _given_symbols(symbols, genes, argument)]):
+        found = np.where(np.array(own, object) == "", found, own)
+    # A column that only repeats the ids would say nothing.
+    found[found == symbols_or_ids(genes, None)] = ""
+    if not found.any():
+        return modules
+    series = pd.Series(found, genes, object)
+    if result is not None:
+        return as_module_set(replace(result, symbols=series))
+    members = members.assign(symbol=series.reindex(members.index).to_numpy())
+    by_text = {str(gene): symbol for gene, symbol in series.items() if symbol}
+    origin = replace(modules.origin, symbols=by_text)
+    return replace(modules, members=with_symbols_noted(members, series), origin=origin)
+
+
+def _with_best_labels(
+    modules: ModuleSet, gene_sets: Any, background: list[Any] | None = None
+) -> ModuleSet | None:
+    """None if there are no sets for these genes."""
+    ids = background or modules.origin.background
+    if ids is None:
+        raise ValueError(
+            "A label must be tested against all the genes that were measured, and these modules "
+            f"do not record them. Pass them as {term('background')}."
+        )
+    members, symbols = modules.members, modules.origin.symbols
+    names = {str(gene): symbols.get(str(gene), str(gene)) for gene in [*ids, *members.index]}
+    measured = list(dict.fromkeys(names.values()))
+    own_sets, uses_builtin = _sources(gene_sets, names)
+    uses_builtin = uses_builtin and recognises(measured)
+    if not (own_sets or uses_builtin or members.empty):
+        return None
+    ranked = members.assign(name=[names[str(gene)] for gene in members.index])
+    groups = ranked.sort_values("hub_rank", kind="stable").groupby("module", observed=True)
+    weights = {str(name): own.set_index("name")["weight"] for name, own in groups}
+    return _with_columns(modules, best_labels(weights, measured, own_sets, uses_builtin))
+
+
+def annotated_if_possible(
+    modules: ModuleSet, data: Table | None, symbols: Any, is_wanted: bool, gene_sets: Any = None
+) -> ModuleSet:
+    """For the report and the shell. `symbols` may name a column that describes the data's genes."""
+    columns = pd.DataFrame() if data is None else data.container.gene_table
+    if isinstance(symbols, str):
+        symbols = gene_column(columns, symbols, "rename")
+    is_wanted = is_wanted and not _is_annotated(modules)
+    if modules.members.empty or not (is_wanted or symbols is not None):
+        return modules
+    if symbols is None and (found := symbol_column(columns)) is not None:
+        found = found[~found.index.duplicated()]
+        symbols = found if found.index.isin(modules.members.index).any() else None
+    # Gene lists do not know what else was measured, and the data does.
+    genes = modules.origin.background or (None if data is None else data.genes.tolist())
+    named = _with_symbols(modules, symbols, genes, is_wanted, "rename")
+    if not is_wanted or genes is None:
+        return named
+    return _with_best_labels(named, gene_sets, genes) or named
+
+
+def _is_annotated(modules: ModuleSet) -> bool:
+    """Whether any label came from gene sets, or with a table of modules."""
+    if modules.result is None:
+        return bool(labels_of(modules))
+    return bool({*modules.result.table.get("label_source", [])} - {"", MANUAL})
+
+
+def _names(modules: ModuleSet) -> pd.Index:
+    return modules.member_modules.categories.map(str)
+
+
+def _symbols_in(members: pd.DataFrame) -> dict[str, str]:
+    pairs = zip(members.index, as_words(members.get("symbol", [])), strict=False)
+    return {str(gene): symbol for gene, symbol in pairs if symbol}
+
+
+def _given_symbols(symbols: Any, genes: pd.Index, argument: str) -> list[str]:
+    if symbols is None:
+        return []
+    # Ids may repeat, each time with a symbol of its own.
+    if not (isinstance(symbols, pd.Series) and symbols.index.equals(genes)):
+        if isinstance(symbols, pd.Series | Mapping):
+            # A file turns Entrez ids from text into numbers, or the other way.
+            symbols, genes = pd.Series(symbols).rename(str), genes.to_flat_index().map(str)
+        symbols = as_gene_series(symbols, genes, term(argument))
+    return [symbol.strip() for symbol in as_words(symbols)]
+
+
+def _sources(gene_sets: Any, names: dict[str, str]) -> tuple[dict[str, dict[str, set[str]]], bool]:
+    """The user's sets by their source, under the genes' names, and whether to add the built-in."""
+    given = gene_sets if isinstance(gene_sets, list | tuple) else [gene_sets]
+    if not given:
+        raise ValueError(f"{term('gene_sets')} is empty. Give at least one, or leave it out.")
+    is_builtin = [x is None or (isinstance(x, str) and x == BUILTIN) for x in given]
+    own = {
+        "gene_sets" + f" {number}" * (len(given) > 1): _in_names(as_gene_sets(sets), names)
+        for number, sets in enumerate(given, 1)
+        if not is_builtin[number - 1]
+    }
+    return own, any(is_builtin)
+
+
+def _in_names(sets: dict[Any, set[str]], names: dict[str, str]) -> dict[str, set[str]]:
+    """Sets may list the data's ids, its symbols, or other ids of the same genes."""
+    measured, listed = set(names.values()), pd.Index(sorted(set[str]().union(*sets.values())))
+    translated = {
+        gene: names.get(gene, gene if gene in measured else symbol or gene)
+        for gene, symbol in zip(listed, known_symbols(listed), strict=True)
+    }
+    require_match(measured, set(translated.values()), "symbols")
+    return {str(name): {translated[gene] for gene in genes} for name, genes in sets.items()}
+
+
+def _with_columns(modules: ModuleSet, found: pd.DataFrame) -> ModuleSet:
+    """With these labels, apart from where the user has set one."""
+    found = found.reindex(_names(modules))[_COLUMNS]
+    for name, label in _set_by_hand(modules).items():
+        evidence = NO_EVIDENCE | {"label_source": MANUAL, "runner_up": found.at[name, "label"]}
+        for column, value in ({"label": label} | evidence).items():
+            found.at[name, column] = value
+    if modules.result is not None:
+        table = modules.result.table.assign(**{x: found[x].to_numpy() for x in _COLUMNS})
+        return as_module_set(replace(modules.result, table=table))
+    rows = found.iloc[modules.member_modules.codes]
+    members = modules.members.assign(**{x: rows[x].to_numpy() for x in _COLUMNS})
+    return replace(modules, members=members)
+
+
+def _set_by_hand(modules: ModuleSet) -> dict[str, str]:
+    table = modules.members if modules.result is None else modules.result.table.reset_index()
+    labels = labels_of(table)
+    if "label_source" not in table:
+        return {name: label for name, label in labels.items() if label}
+    sources = dict(zip(map(str, table["module"]), as_words(table["label_source"]), strict=True))
+    return {x: y for x, y in labels.items() if sources[x] == MANUAL or (y and not sources[x])}
