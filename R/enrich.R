@@ -13,7 +13,7 @@
 #'   fit or modules. By default those that were `fitted`, or all that WGCNA has
 #'   labelled. Only genes in a set count.
 #' @param rename A vector of the sets' ids, such as symbols, named by the ids of
-#'   the data.
+#'   the data. It is not needed after [annotate()].
 #' @param min_size,max_size Test only sets with this many genes in the
 #'   background.
 #' @param path A GMT file, a GMX file with a set in each column, or a table of
@@ -47,8 +47,7 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
                    rename = NULL, min_size = 1, max_size = NULL) {
   genes_or_modules <- gene_queries(genes_or_modules)
   gene_sets <- as_gene_sets(gene_sets)
-  background <- if (is_result(background)) numbered(background) else
-    as_text(unname(background))
+  background <- as_background(background)
   rename <- as_text(rename)
   call_python("enrich", own_arguments())
 }
@@ -57,6 +56,10 @@ enrich <- function(genes_or_modules, gene_sets, ..., background = NULL,
 #' @export
 read_gene_sets <- function(path, descriptions = NULL, encoding = "utf-8") {
   call_python("read_gene_sets", own_arguments())
+}
+
+as_background <- function(genes) {
+  if (is_result(genes)) numbered(genes) else as_text(unname(genes))
 }
 
 as_gene_sets <- function(sets) {

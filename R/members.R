@@ -135,7 +135,9 @@ as_module_set <- function(modules) {
   if (is_modules(modules)) {
     return(numbered(modules))
   }
-  columns <- c("module", "weight", "hub_rank", "kme", "found_with")
+  columns <- c("module", "weight", "hub_rank", "kme", "found_with",
+               "symbol", "label", "label_overlap", "label_q", "label_genes",
+               "label_source", "runner_up")
   members <- list2DF(as.list(modules)[intersect(columns, names(modules))])
   members$module <- factor(members$module)
   genes <- attr(modules, "unclear")$genes
@@ -143,6 +145,7 @@ as_module_set <- function(modules) {
     members = with_row_names(members, as.character(modules$gene)),
     background = as_text(attr(modules, "background")),
     conversion = attr(modules, "conversion"), source = attr(modules, "source"),
+    symbols = attr(modules, "symbols"),
     genes = as_vector(genes), rows = as_vector(recorded_rows(modules, genes))
   )
 }

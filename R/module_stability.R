@@ -36,12 +36,13 @@ module_stability <- function(x, modules, ..., n_subsamples = 20, share = 0.8,
   modules <- checked_modules(modules)
   result <- call_on_modules("module_stability", own_arguments())
   members <- as_members(modules)
+  genes <- data.frame(
+    gene = members$gene, module = members$module,
+    frequency = result$members$frequency
+  )
+  genes$symbol <- members[["symbol"]]
   structure(class = "gradspca_module_stability", list(
-    table = by_module(result$table),
-    members = data.frame(
-      gene = members$gene, module = members$module,
-      frequency = result$members$frequency
-    )
+    table = by_module(result$table), members = genes
   ))
 }
 

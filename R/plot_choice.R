@@ -9,14 +9,19 @@ require_some <- function(modules) {
 }
 
 # The positions of those selected, or by default of the first `most`.
-chosen <- function(select, names, most = Inf) {
+chosen <- function(select, names, most = Inf, labels = character()) {
   if (is.null(select)) {
     return(seq_len(min(length(names), most)))
   }
-  places <- if (is.numeric(select)) {
+  places <- if (is.logical(select) && length(select) == length(names)) {
+    which(select)
+  } else if (is.numeric(select)) {
     match(select, seq_along(names))
   } else {
-    match(as.character(select), names)
+    unlist(lapply(as.character(select), function(one) {
+      labelled <- which(nzchar(one) & labels[names] %in% one)
+      if (one %in% names || !length(labelled)) match(one, names) else labelled
+    }))
   }
   if (length(places) == 0 || anyNA(places)) {
     abort(

@@ -30,12 +30,13 @@ plot_cohorts <- function(modules, select = NULL) {
     )
   }
   require_some(modules)
-  genes <- modules$genes[chosen(select, names(modules$genes))]
+  labels <- module_labels(modules)
+  genes <- named_genes(modules)
+  genes <- genes[chosen(select, names(genes), labels = labels)]
   hubs <- vapply(genes, function(own) toString(utils::head(own, 3), 40), "")
   cells <- cells[cells$module %in% names(genes), ]
-  cells$module <- factor(
-    cells$module, rev(names(genes)), rev(paste0(hubs, "  ", names(genes)))
-  )
+  titles <- paste0(hubs, "  ", module_titles(names(genes), labels))
+  cells$module <- factor(cells$module, rev(names(genes)), rev(titles))
   cells$cohort <- in_order(cells$cohort)
   is_written <- nlevels(cells$cohort) <= 12 & !is.na(cells$correlation)
   cells$text <- trimws(paste(

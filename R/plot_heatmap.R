@@ -86,7 +86,8 @@ drawn_genes <- function(members, modules, values, select, most = 600,
                         fewest_each = 5) {
   members$row <- member_places(members, modules, values)
   every <- levels(factor(members$module))
-  place <- match(members$module, every[chosen(select, every)])
+  wanted <- chosen(select, every, labels = module_labels(members))
+  place <- match(members$module, every[wanted])
   # merge() sorts the genes by name, and each module's hub is to come first.
   ranks <- if (is_ours(members)) members$hub_rank else seq_along(place)
   members <- members[order(place, ranks, na.last = NA), ]
@@ -138,19 +139,22 @@ module_marks <- function(members, most_labels = 40, closest = 0.025) {
   is_crowded <- length(ends) > most_panels
   if (is_crowded) closest <- closest / 2
   shown <- with_room(middles, runs$lengths, closest * nrow(members))
-  hubs <- paste0(runs$values, " (", members$gene[ends - runs$lengths + 1], ")")
+  genes <- symbols_or_ids(members$gene, members[["symbol"]])
+  titles <- module_titles(runs$values, module_labels(members))
+  hubs <- paste0(titles, " (", genes[ends - runs$lengths + 1], ")")
   is_few <- nrow(members) <= most_labels
   width <- if (is_crowded) 0.05 else 0.2
   list(
     ggplot2::geom_hline(yintercept = ends + 0.5, linewidth = width),
     ggplot2::geom_vline(xintercept = ends + 0.5, linewidth = width),
     ggplot2::scale_x_continuous(
-      breaks = middles[shown], labels = runs$values[shown],
+      breaks = middles[shown],
+      labels = (if (is_few) titles else runs$values)[shown],
       guide = ggplot2::guide_axis(angle = 90)
     ),
     ggplot2::scale_y_reverse(
       breaks = if (is_few) seq_len(nrow(members)) else middles[shown],
-      labels = if (is_few) members$gene else hubs[shown]
+      labels = if (is_few) genes else hubs[shown]
     ),
     if (is_crowded) ggplot2::theme(axis.text = ggplot2::element_text(size = 6))
   )

@@ -3,15 +3,18 @@
 plot_module_scores <- function(scores, groups, select = NULL) {
   require_some(scores)
   most <- if (is_modules(scores)) most_panels else Inf
+  known <- if (is_modules(scores)) module_labels(scores) else character()
   if (is_modules(scores)) scores <- scores$scores
   labels <- factor(sample_labels(samples_of(scores), groups, "groups"))
   if (ncol(scores) == 0) {
     abort("There are no modules to draw, as scores has no columns.")
   }
-  shown <- scores[, chosen(select, colnames(scores), most), drop = FALSE]
+  places <- chosen(select, colnames(scores), most, known)
+  shown <- scores[, places, drop = FALSE]
+  titles <- panel_titles(colnames(shown), known)
   points <- data.frame(
     group = labels, score = as.vector(dense_matrix(shown)),
-    module = in_order(rep(colnames(shown), each = nrow(shown)))
+    module = in_order(rep(titles, each = nrow(shown)))
   )
   figure(points, .data$group, .data$score) +
     ggplot2::geom_boxplot(outlier.shape = NA, na.rm = TRUE) +

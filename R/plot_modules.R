@@ -11,7 +11,7 @@
 #' @param modules,x The result of [discover_modules()].
 #' @param groups A label for each sample. Numbers with over 12 values sort the
 #'   samples instead.
-#' @param select The modules to draw, by name or number. By default all.
+#' @param select The modules to draw, by name, label or number. By default all.
 #' @param ... Passed to `plot_modules()`.
 #'
 #' @return A ggplot.
@@ -25,7 +25,8 @@ plot_modules <- function(modules, groups = NULL, select = NULL) {
   if (modules$n_modules == 0) {
     return(reason_figure(modules))
   }
-  places <- chosen(select, names(modules$genes))
+  known <- module_labels(modules)
+  places <- chosen(select, names(modules$genes), labels = known)
   table <- modules$table[places, ]
   table$row <- seq_along(places)
   scores <- modules$scores[, places, drop = FALSE]
@@ -41,8 +42,11 @@ plot_modules <- function(modules, groups = NULL, select = NULL) {
     score_tiles(scores, samples) +
     overview_columns(samples) +
     ggplot2::scale_y_reverse(
-      breaks = table$row, labels = overview_names(modules$genes[places], table),
-      sec.axis = ggplot2::dup_axis(labels = rownames(table))
+      breaks = table$row,
+      labels = overview_names(named_genes(modules)[places], table),
+      sec.axis = ggplot2::dup_axis(
+        labels = module_titles(rownames(table), known)
+      )
     ) +
     ggplot2::coord_cartesian(expand = FALSE, clip = "off") +
     ggplot2::labs(

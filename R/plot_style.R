@@ -52,22 +52,26 @@ labelled_rows <- function(labels) {
 drawn_columns <- function(result) {
   if (is_modules(result)) {
     require_some(result)
+    weights <- result$weights
+    rownames(weights) <-
+      symbols_or_ids(gene_labels(weights), result[["symbols"]])
+    titles <- panel_titles(colnames(weights), module_labels(result))
     return(list(
-      loadings = result$weights, scores = result$scores,
-      titles = titled(result$weights, result$table$variance_explained)
+      loadings = weights, scores = result$scores,
+      titles = titled(titles, result$table$variance_explained)
     ))
   }
   require_result(result, "gradspca_fit", "fit() or discover_modules")
   list(
     loadings = result$rotation, scores = result[["x"]],
-    titles = titled(result$rotation, result$explained_variance_ratio)
+    titles = titled(colnames(result$rotation), result$explained_variance_ratio)
   )
 }
 
-titled <- function(columns, shares) {
+titled <- function(names, shares) {
   share <- 100 * shares
   text <- ifelse(share >= 1, sprintf("%.1f", share), sprintf("%.2g", share))
-  paste0(colnames(columns), " (", text, "%)")
+  paste0(names, " (", text, "%)")
 }
 
 first_rows <- function(table, groups, n) {

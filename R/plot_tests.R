@@ -57,9 +57,10 @@ bin_width <- function(values) {
 #' @export
 plot_enrichment <- function(enrichment, n = NULL, select = NULL) {
   require_result(enrichment, "data.frame", "enrich")
+  labels <- module_labels(enrichment)
   if (nrow(enrichment) > 0) {
     every <- unique(as.character(enrichment$module))
-    wanted <- every[chosen(select, every)]
+    wanted <- every[chosen(select, every, labels = labels)]
     enrichment <- enrichment[enrichment$module %in% wanted, ]
   }
   found <- enrichment[enrichment$overlap > 0, ]
@@ -70,7 +71,9 @@ plot_enrichment <- function(enrichment, n = NULL, select = NULL) {
   if (is.null(n)) n <- if (is_shared) 1 else 5
   top <- first_rows(found, found$module, n)
   top$row <- factor(seq_len(nrow(top)))
-  top$module <- in_order(top$module)
+  top$module <- in_order(
+    (if (is_shared) module_titles else panel_titles)(top$module, labels)
+  )
   terms <- vapply(chartr("_", " ", top$term), toString, "", width = 60)
   if (is_shared) terms <- paste0(terms, "   ", top$module)
   figure(top, -log10(pmax(.data$q, 1e-300)), .data$row) +
@@ -92,6 +95,7 @@ plot_enrichment <- function(enrichment, n = NULL, select = NULL) {
     ) +
     ggplot2::scale_x_continuous(expand = ggplot2::expansion(c(0, 0.2))) +
     labelled_rows(unname(terms)) +
+    ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0, hjust = 0)) +
     ggplot2::labs(y = NULL, x = paste(
       "-log10 q, against", counted(top$background_size[1], "gene")
     ))

@@ -1,7 +1,7 @@
 #' Modules as text and tables
 #'
-#' `print()` shows the modules' sizes and hubs, why there are no more, and what
-#' needs care. None of these needs Python.
+#' `print()` shows each module's label, size and hub genes, why there are no
+#' more modules, and any cautions. None of these functions needs Python.
 #'
 #' @param x,object The result of [discover_modules()].
 #' @param n The number of modules to show, or `NULL` for all.
@@ -10,6 +10,7 @@
 #' @return `print()` returns `x`, invisibly, and `summary()` its `table`.
 #'   `as.data.frame()` gives a row for each `gene` of each `module`, with its
 #'   `weight`, `hub_rank`, `kme` and, for a robust correlation, `found_with`.
+#'   After [annotate()] it also has `symbol` and `label`.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- discover_modules(myoblasts()[1:600, ])
@@ -37,9 +38,13 @@ print.gradspca_modules <- function(x, n = 30, ...) {
       "of", searched
     ),
     "",
-    module_lines(x$table, n),
+    module_lines(x$table, module_labels(x), n),
     "",
-    wrapped("The list ends because ", x$stopped, "."),
+    if (is.null(x[["n_found"]])) {
+      wrapped("The list ends because ", x$stopped, ".")
+    } else {
+      wrapped("These were selected from ", x$n_found, " modules.")
+    },
     gaps_note(x),
     few_samples_note(x),
     if (has_remark(x, "copies")) wrapped(x$remarks$copies)
@@ -49,25 +54,30 @@ print.gradspca_modules <- function(x, n = 30, ...) {
 
 wrapped <- function(...) strwrap(paste0(...), min(getOption("width"), 96) + 1)
 
-module_lines <- function(table, n) {
+# Labels take the room of strength and variance.
+module_lines <- function(table, labels, n) {
   shown <- utils::head(table, n)
   # Saved modules may lack these.
   shown[setdiff(c("stability", "family"), names(shown))] <- NaN
-  counts <- if (is.null(shown$n_cohorts)) "" else
-    sprintf("%9s", c("cohorts", shown$n_cohorts))
-  counts <- rep_len(counts, nrow(shown) + 1)
+  left <- function(heading, cells) format(c(heading, paste(cells)))
+  right <- function(heading, cells) format(c(heading, cells), justify = "right")
+  is_labelled <- any(nzchar(labels))
+  columns <- cbind(
+    left("    ", paste0(rownames(shown), ifelse(shown$few_samples, "*", ""))),
+    if (is_labelled) left("label", labels[rownames(shown)]),
+    right("genes", format(shown$size, big.mark = ",")),
+    if (!is.null(shown$n_cohorts)) right("cohorts", shown$n_cohorts),
+    right("stability", sprintf("%.2f", shown$stability)),
+    if (!is_labelled) {
+      strengths <- sprintf("%.2f (%.2f)", shown$strength, shown$null_strength)
+      shares <- sprintf("%.2f%%", 100 * shown$variance_explained)
+      cbind(right("strength (null)", strengths), right("variance", shares))
+    },
+    left("family", shown$family),
+    c("hubs", shown$hubs)
+  )
   c(
-    sprintf(
-      "%5s%6s%s  stability  strength (null)  variance  family  hubs", "",
-      "genes", counts[1]
-    ),
-    sprintf(
-      "%-5s%6s%s  %9.2f  %8.2f (%.2f)  %7.2f%%  %-6s  %s",
-      paste0(rownames(shown), ifelse(shown$few_samples, "*", "")),
-      format(shown$size, big.mark = ","), counts[-1], shown$stability,
-      shown$strength, shown$null_strength, 100 * shown$variance_explained,
-      shown$family, shown$hubs
-    ),
+    apply(columns, 1, paste, collapse = "  "),
     if (n < nrow(table)) {
       sprintf("... and %d more, in the table", nrow(table) - n)
     }
@@ -112,5 +122,7 @@ as.data.frame.gradspca_modules <- function(x, row.names = NULL,
     weight = x$weights[cells], hub_rank = sequence(unname(lengths(rows))),
     kme = x$kme[cells]
   )
+  members$symbol <- unname(x[["symbols"]][cells[, 1]])
+  members$label <- x$table[["label"]][cells[, 2]]
   with_origin(members, cells[, 1], labels, x)
 }

@@ -42,7 +42,7 @@ new_modules <- function(record, axes, labels, study) {
   record <- named_record(record, axes, labels)
   genes <- gene_labels(record$weights)
   members <- lapply(member_rows(record$weights), function(rows) genes[rows])
-  hubs <- vapply(members, function(own) toString(utils::head(own, 5)), "")
+  hubs <- vapply(lapply(named_genes(record), utils::head, 5), toString, "")
   record$table$hubs <- unname(hubs)
   own <- list(
     genes = members, scores = with_study(record$scores, study),

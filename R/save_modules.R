@@ -9,6 +9,8 @@
 #' @param gene_sets Any modules that [module_scores()] takes, such as a named
 #'   list of vectors of genes.
 #' @param path The file. A GMT file is gzipped if its name ends in `.gz`.
+#' @param symbols Whether to write the genes' symbols, where [annotate()] has
+#'   found them, rather than the ids of the data. Labels go in the descriptions.
 #'
 #' @return `load_modules()` returns the modules, and the others `path`,
 #'   invisibly.
@@ -36,16 +38,22 @@ load_modules <- function(path) {
 
 #' @rdname save_modules
 #' @export
-write_gene_sets <- function(gene_sets, path) {
-  description <- if (is_modules(gene_sets)) "gradspca module" else "gene set"
-  if (is_modules(gene_sets)) gene_sets <- gene_sets$genes
+write_gene_sets <- function(gene_sets, path, symbols = TRUE) {
+  if (is_modules(gene_sets)) {
+    call_python("Modules.to_gmt", list(
+      self = numbered(gene_sets), path = path, symbols = symbols
+    ))
+    return(invisible(path))
+  }
+  labels <- module_labels(gene_sets)
   if (!is.list(gene_sets) || is.object(gene_sets)) {
     members <- as_members(gene_sets)
-    gene_sets <- split(members$gene, members$module, drop = TRUE)
+    genes <- symbols_or_ids(members$gene, if (symbols) members[["symbol"]])
+    gene_sets <- split(genes, members$module, drop = TRUE)
   }
   call_python("io._gmt.write_gmt", list(
     path = path, sets = gene_lists(gene_sets, "gene_sets"),
-    description = description
+    description = "gene set", labels = as.list(labels[nzchar(labels)])
   ))
   invisible(path)
 }

@@ -32,7 +32,7 @@ fit or modules. By default those that were \code{fitted}, or all that WGCNA has
 labelled. Only genes in a set count.}
 
 \item{rename}{A vector of the sets' ids, such as symbols, named by the ids of
-the data.}
+the data. It is not needed after \code{\link[=annotate]{annotate()}}.}
 
 \item{min_size, max_size}{Test only sets with this many genes in the
 background.}

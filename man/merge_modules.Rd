@@ -16,7 +16,8 @@ Modules as from \code{\link[=discover_modules]{discover_modules()}}, named F1, F
 Joins the modules that share a \code{family} in their table, whose scores
 correlate at 0.7 on average. A family's score is the sum of its modules',
 each times the root of its size. Its core, strength and null are those of its
-first module, and its stability is their mean by size.
+first module, and its stability is their mean by size. It keeps a label if
+the modules with that label have most of its genes.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -15,7 +15,7 @@ plot_modules(modules, groups = NULL, select = NULL)
 \item{groups}{A label for each sample. Numbers with over 12 values sort the
 samples instead.}
 
-\item{select}{The modules to draw, by name or number. By default all.}
+\item{select}{The modules to draw, by name, label or number. By default all.}
 
 \item{...}{Passed to \code{plot_modules()}.}
 }

@@ -23,10 +23,11 @@
 \code{print()} returns \code{x}, invisibly, and \code{summary()} its \code{table}.
 \code{as.data.frame()} gives a row for each \code{gene} of each \code{module}, with its
 \code{weight}, \code{hub_rank}, \code{kme} and, for a robust correlation, \code{found_with}.
+After \code{\link[=annotate]{annotate()}} it also has \code{symbol} and \code{label}.
 }
 \description{
-\code{print()} shows the modules' sizes and hubs, why there are no more, and what
-needs care. None of these needs Python.
+\code{print()} shows each module's label, size and hub genes, why there are no
+more modules, and any cautions. None of these functions needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

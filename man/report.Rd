@@ -18,6 +18,7 @@ report(
   comparison = NULL,
   stability = NULL,
   rename = NULL,
+  annotate = TRUE,
   assay.type = NULL,
   title = "Gene modules",
   warnings = NULL,
@@ -25,45 +26,50 @@ report(
 )
 }
 \arguments{
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or any other modules that
+\code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{path}{The file to write, such as \code{"report.html"}.}
 
 \item{...}{Must be empty.}
 
-\item{x}{What the modules were found in. It has the columns that other
-arguments name, and gives other modules than those of \code{\link[=discover_modules]{discover_modules()}}
-their scores.}
+\item{x}{The data that the modules were found in. Its sample table has the
+columns that \code{groups} and \code{traits} name. Gene lists are scored in it.}
 
-\item{groups}{What to show the scores by, by default the first of the
-untested \code{traits} that has groups: a label for each sample, or the
-name of a column in \code{colData}.}
+\item{groups}{The groups to plot the scores by: a label for each sample, or
+the name of a column in \code{colData}. By default, the first categorical one of
+the \code{traits} that the report tests.}
 
-\item{traits}{The result of \code{\link[=model_traits]{model_traits()}} or \code{\link[=associate_traits]{associate_traits()}}. Or the
-traits themselves, in any form that those take.}
+\item{traits}{Traits to test, in any form that \code{\link[=model_traits]{model_traits()}} takes, or the
+result of \code{model_traits()} or \code{\link[=associate_traits]{associate_traits()}}.}
 
-\item{reference}{For the traits themselves, the level of the controls.}
+\item{reference}{The level of the controls, if the report is to test the
+traits.}
 
-\item{blocks}{For the traits themselves, the donors, as for \code{\link[=model_traits]{model_traits()}}.}
+\item{blocks}{The donors, as for \code{\link[=model_traits]{model_traits()}}, if the report is to test
+the traits.}
 
-\item{pathways}{The result of \code{\link[=enrich]{enrich()}}. Or its gene sets, in any form that
-it takes.}
+\item{pathways}{Gene sets to test, in any form that \code{\link[=enrich]{enrich()}} takes, or the
+result of \code{enrich()}.}
 
 \item{preservation, comparison}{The result of \code{\link[=preservation]{preservation()}} and of
 \code{\link[=compare_modules]{compare_modules()}}, or for either a named list of several.}
 
 \item{stability}{The result of \code{\link[=module_stability]{module_stability()}}.}
 
-\item{rename}{Names to show beside the genes' ids, such as symbols: a vector
-named by id, or the name of a column in \code{rowData}. Gene sets are matched by
-these names.}
+\item{rename}{Your own gene symbols: a vector named by id, or the name of a
+column in \code{rowData}. By default, a column that is headed as symbols, or
+else the built-in symbols of \code{\link[=annotate]{annotate()}}.}
+
+\item{annotate}{Whether to label the modules and add symbols, unless
+\code{annotate()} has done so.}
 
 \item{assay.type}{The assay to read scores from, if a table of modules has
 lost that.}
 
 \item{title}{The heading.}
 
-\item{warnings}{Any further ones to show.}
+\item{warnings}{Any further warnings to show.}
 
 \item{identifiers}{Whether to name samples and donors, in the plots and the
 warnings, and to offer each sample's scores as a table.}
@@ -72,10 +78,10 @@ warnings, and to offer each sample's scores as a table.}
 The \code{path}, invisibly.
 }
 \description{
-Writes one HTML file that needs no network. It has an overview, each module's
-genes and scores, a search for genes, whichever results are given, the
-warnings that came with all of those, and a paragraph of methods. It names no
-sample, donor or file unless asked to.
+Writes one HTML file that needs no network. It has an overview of the modules
+with their labels, each module's genes and scores, a search for genes and
+labels, the results of any tests, all warnings, and a paragraph of methods.
+It does not name any sample, donor or file unless you set \code{identifiers}.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -10,7 +10,7 @@ save_modules(modules, path)
 
 load_modules(path)
 
-write_gene_sets(gene_sets, path)
+write_gene_sets(gene_sets, path, symbols = TRUE)
 }
 \arguments{
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
@@ -19,6 +19,9 @@ write_gene_sets(gene_sets, path)
 
 \item{gene_sets}{Any modules that \code{\link[=module_scores]{module_scores()}} takes, such as a named
 list of vectors of genes.}
+
+\item{symbols}{Whether to write the genes' symbols, where \code{\link[=annotate]{annotate()}} has
+found them, rather than the ids of the data. Labels go in the descriptions.}
 }
 \value{
 \code{load_modules()} returns the modules, and the others \code{path},
