@@ -196,10 +196,10 @@ def test_the_heatmap_shows_each_correlation(test):
     scores, traits = study(5)
     scores = scores.set_axis(["M10", "M2", "M1"], axis=1).assign(M10=traits["age"] + scores["M1"])
     result = test(scores, traits[["age", "group"]])
-    axes = gradspca.plot_traits(result).axes[0]
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["M1", "M2", "M10"]
+    axes = gradspca.plot_traits(result, cluster=False).axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["M10", "M2", "M1"]
     expected = [
         f"{r:.2f}{'*' * (q <= 0.05)}" for r, q in zip(result["r"], result["q"], strict=True)
     ]
     assert sorted(text.get_text() for text in axes.texts) == sorted(expected)
-    assert axes.collections[0].get_array()[2, 0] == row(result, module="M10", trait="age")["r"]
+    assert axes.collections[0].get_array()[0, 0] == row(result, module="M10", trait="age")["r"]

@@ -1,6 +1,5 @@
 """Models of module scores on traits, with covariates and repeated donors."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,22 +7,21 @@ import pandas as pd
 from scipy import stats
 
 from gradspca._arguments import check_number
-from gradspca._messages import collect_warnings, listed, term, warn
-from gradspca._types import Floats
+from gradspca._messages import collect_warnings
+from gradspca._types import Floats, Indices
 from gradspca.data._columns import is_number
-from gradspca.data._covariates import design_of, terms_of
-from gradspca.data._samples import group_rows
+from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._significance import with_q
-from gradspca.statistics.traits._cohort_effects import COMBINED, with_heterogeneity
+from gradspca.statistics.traits._contrasts import contrasts_of, references_of, with_trait_order
+from gradspca.statistics.traits._effect_table import (
+    EFFECT_TYPES,
+    warn_of_untested,
+    with_cohorts,
+    with_tests,
+)
 from gradspca.statistics.traits._trait_model import fit_trait, usable_samples
 from gradspca.statistics.traits._trait_study import TraitStudy, read_trait_study
 
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(["module", "trait", "level", "reference"], object),
-    **dict.fromkeys(["n", "n_level"], int),
-    **dict.fromkeys(["estimate", "se", "df", "r"], float),
-}
-_SECONDS_A_DAY = 86_400
 _COLUMNS = ["module", "trait", "n", "r", "highest", "p"]
 
 
@@ -75,6 +73,8 @@ def model_traits(
         its `se`, `df` and the interval from `lower` to `upper`; the partial correlation `r`;
         `p`; and Benjamini and Hochberg's `q` over all rows. A number has no
         level, and a date counts in days. What cannot be estimated is NaN, with a warning.
+        `trait_order` numbers the traits and their levels as you gave them, for `plot_traits`.
+        Annotated modules also have their `label`.
 
         With cohorts, the rows whose `cohort` is "combined" come first. They also have the
         `n_cohorts` with an estimate, the share `i2` of their spread that is beyond chance, and
@@ -92,73 +92,36 @@ def model_traits(
     confidence = check_number("confidence", confidence, "above 0 and below 1", lambda x: 0 < x < 1)
     with collect_warnings() as warnings:
         study = read_trait_study(scores, traits, data, samples, covariates, blocks)
-        references = _references(study.traits, reference)
-        table = _effects(study, references, confidence)
-        _warn_of_untested(table)
+        table = _effects(study, references_of(study.traits, reference))
+        table = with_q(with_tests(table, confidence))
+        warn_of_untested(table)
         table = table.sort_values("p", kind="stable", ignore_index=True)
+
+        def tests_in(rows: Indices, references: dict[Any, Any]) -> pd.DataFrame:
+            return with_tests(_effects(study.of_cohort(rows), references), confidence)
+
         if study.cohorts is not None:
-            table = _with_cohorts(table, study, confidence)
-    table.attrs = study.facts | {"confidence": confidence, "warnings": warnings}
+            table = with_cohorts(table, study.cohorts, tests_in, with_q)
+    return _described(table, study, confidence=confidence, warnings=warnings)
+
+
+def _described(table: pd.DataFrame, study: TraitStudy, **facts: Any) -> pd.DataFrame:
+    """With the modules' labels, and what the figures and the report need to know."""
+    table = with_labels(with_trait_order(table, study.traits), labels_of(study.scores))
+    table.attrs.update(study.facts | facts, modules=list(map(str, study.scores)))
     return table
 
 
-def _effects(study: TraitStudy, references: dict[Any, Any], confidence: float) -> pd.DataFrame:
+def _effects(study: TraitStudy, references: dict[Any, Any]) -> pd.DataFrame:
     rows = [row for name in study.traits for row in _rows(study, name, references.get(name))]
-    return _with_tests(pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES), confidence)
-
-
-def _with_cohorts(combined: pd.DataFrame, study: TraitStudy, confidence: float) -> pd.DataFrame:
-    """Followed by the rows of each cohort, for the contrasts that it has."""
-    assert study.cohorts is not None
-    groups, keys = group_rows(study.cohorts), ["module", "trait", "level", "reference"]
-    if COMBINED in groups:
-        raise ValueError(f"A cohort is called {COMBINED!r}, as the rows of all are. Rename it.")
-    references = dict(zip(combined["trait"], combined["reference"], strict=True))
-    parts = [
-        _effects(study.of_cohort(rows), references, confidence).assign(cohort=name)
-        for name, rows in groups.items()
-    ]
-    each = pd.concat(parts, ignore_index=True)
-    known, own = (pd.MultiIndex.from_frame(x[keys].astype(str)) for x in (combined, each))
-    rows = known.get_indexer(own)
-    order = np.argsort(rows, kind="stable")
-    each, rows = with_q(each.iloc[order[rows[order] >= 0]]), np.sort(rows[rows >= 0])
-    table = pd.concat([with_heterogeneity(combined, each, rows).assign(cohort=COMBINED), each])
-    return table[[*keys, "cohort", *table.columns.drop([*keys, "cohort"])]].reset_index(drop=True)
-
-
-def _references(frame: pd.DataFrame, reference: Any) -> dict[Any, Any]:
-    """Each trait's, where one was asked for. R and the shell give a level as text."""
-    if reference is None:
-        return {}
-    levels = {
-        name: {str(level): level for level in column.dropna().unique()}
-        for name, column in frame.items()
-        if not is_number(column)
-    }
-    wanted = reference
-    if not isinstance(reference, Mapping):
-        having = [name for name in levels if str(reference) in levels[name]]
-        wanted = dict.fromkeys(having or list(levels)[:1] or frame.columns[:1], reference)
-    for name, level in wanted.items():
-        if name not in levels:
-            raise ValueError(
-                f"{term('reference')} applies to a trait with groups, and {name!r} is none. Those "
-                f"here are {list(levels)}. If numbers name groups, convert them to text."
-            )
-        if str(level) not in levels[name]:
-            raise ValueError(
-                f"{term('reference')} is {level!r}, but trait {name!r} has the levels "
-                f"{listed(sorted(map(repr, levels[name])))}. Name one of those."
-            )
-    return {name: levels[name][str(level)] for name, level in wanted.items()}
+    return pd.DataFrame(rows, columns=list(EFFECT_TYPES)).astype(EFFECT_TYPES)
 
 
 def _rows(study: TraitStudy, name: Any, reference: Any) -> list[tuple[Any, ...]]:
     """Those of one trait."""
     trait, rows = study.traits[name], []
     for modules, used in usable_samples(study, name):
-        labels, columns = _contrasts(trait[used], reference)
+        labels, columns = contrasts_of(trait[used], reference)
         found = np.array(fit_trait(study, name, modules, used, columns, np.eye(len(labels))))
         rows += [
             (study.scores.columns[module], name, level, base, used.sum(), count, *numbers)
@@ -166,48 +129,6 @@ def _rows(study: TraitStudy, name: Any, reference: Any) -> list[tuple[Any, ...]]
             for (level, base, count), numbers in zip(labels, own, strict=True)
         ]
     return rows
-
-
-def _contrasts(trait: pd.Series, reference: Any) -> tuple[list[tuple[Any, Any, int]], Floats]:
-    """The level, reference and count of each column of the design, and those columns."""
-    if is_number(trait) and len(trait):
-        column = design_of(trait.to_frame(), terms_of(trait.to_frame()))
-        return [(None, None, len(trait))], column / (
-            _SECONDS_A_DAY if trait.dtype.kind in "mM" else 1
-        )
-    groups = group_rows(trait)
-    reference = next(iter(groups), None) if reference is None else reference
-    levels = [level for level in groups if level != reference]
-    if reference not in groups or not levels:
-        return [(None, reference, len(trait))], np.zeros((len(trait), 1))
-    columns = np.column_stack([np.isin(np.arange(len(trait)), groups[x]) for x in levels])
-    return [(level, reference, len(groups[level])) for level in levels], columns.astype(float)
-
-
-def _with_tests(table: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    estimate, df = table["estimate"], table["df"]
-    t, margin = estimate / table["se"], table["se"] * stats.t.isf((1 - confidence) / 2, df)
-    tests = table.drop(columns="r").assign(
-        lower=estimate - margin,
-        upper=estimate + margin,
-        r=table["r"],
-        p=2 * stats.t.sf(t.abs(), df),
-    )
-    return with_q(tests)
-
-
-def _warn_of_untested(table: pd.DataFrame) -> None:
-    is_tested = table.groupby(["trait", "level"], dropna=False, sort=False)["p"].transform("count")
-    lost = table.loc[is_tested == 0, ["trait", "level"]].drop_duplicates()
-    names = [
-        f"{trait}" if pd.isna(level) else f"{trait} ({str(level)!r})"
-        for trait, level in lost.values
-    ]
-    if names:
-        warn(
-            f"Cannot estimate {listed(names)}: it does not vary, the covariates explain it, or too "
-            "few samples or blocks are left. Use fewer covariates, or leave it out."
-        )
 
 
 def associate_traits(
@@ -236,7 +157,7 @@ def associate_traits(
         A row for each `module` and `trait`, by rising `p`: the `n` samples used; their plain
         correlation `r`, which for groups is the root of the share of variance between them; the
         group with the `highest` mean; and Benjamini and Hochberg's `q` over all rows. A test that
-        cannot be made has no p.
+        cannot be made has no p. `trait_order` and `label` are as for `model_traits`.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -252,15 +173,14 @@ def associate_traits(
     rows = [row for name in study.traits for row in _overall_rows(study, name)]
     table = with_q(pd.DataFrame(rows, columns=_COLUMNS).astype({"p": float}))
     table = table.sort_values("p", kind="stable", ignore_index=True)
-    table.attrs = study.facts | {"warnings": warnings}
-    return table
+    return _described(table, study, warnings=warnings)
 
 
 def _overall_rows(study: TraitStudy, name: Any) -> list[tuple[Any, ...]]:
     rows = []
     for modules, used in usable_samples(study, name):
         trait = study.traits[name][used]
-        columns = _contrasts(trait, None)[1]
+        columns = contrasts_of(trait, None)[1]
         # Each group against the mean of all.
         count = columns.shape[1] + 1
         is_single = is_number(trait) or not columns.any()

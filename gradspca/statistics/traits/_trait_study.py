@@ -63,7 +63,7 @@ def read_trait_study(
 ) -> TraitStudy:
     """The arguments are those of `model_traits`."""
     data = data if data is None or isinstance(data, Mapping) else open_table(data)
-    values = _as_scores(scores, data)
+    values = scores_of(scores, data)
     study = read_record(values.attrs.get(STUDY, "")).of_samples(values.index)
     cohorts = study.cohort_labels
     sheet = sheet_of(None if data is None else described(data), values.index)
@@ -117,8 +117,9 @@ def read_trait_study(
     return TraitStudy(values, frame, given, removed, numbers, cohorts, facts)
 
 
-def _as_scores(scores: Any, data: Any) -> pd.DataFrame:
+def scores_of(scores: Any, data: Any) -> pd.DataFrame:
     """Samples by modules, which are scored in the data if there is any."""
+    data = data if data is None or isinstance(data, Mapping) else open_table(data)
     is_table = isinstance(scores, pd.DataFrame) and "module" not in scores
     if data and (isinstance(data, Mapping) or len(data.genes)) and not is_table:
         return module_scores(data, scores)
