@@ -22,7 +22,7 @@ from gradspca._arguments import Seed
 from gradspca._messages import collect_warnings, term
 from gradspca._options import ModuleOptions, Options, each_checked
 from gradspca._progress import ProgressCallback, progress_bar
-from gradspca.data._table import as_table
+from gradspca.data._table import as_table, is_instance_of
 from gradspca.linalg._threads import threaded_bands
 from gradspca.model._inputs import options_for
 from gradspca.modules.search._adjusted import adjust_data
@@ -111,6 +111,11 @@ def discover_modules(
         ['0', '24', '48', '72']
     """
     arguments = {name: value for name, value in locals().items() if name != "data"}
+    if is_instance_of(data, "anndata", "Raw"):
+        raise TypeError(
+            "adata.raw alone lacks the table of cells. Pass adata.raw.to_adata(), or use "
+            "gradspca.tl.discover_modules(adata, use_raw=True)."
+        )
     given = each_checked(ModuleOptions(**arguments))
     shared = {name: value for name, value in vars(given).items() if hasattr(Options, name)}
     options = options_for(data, n_components=1, **shared)

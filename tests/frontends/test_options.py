@@ -66,7 +66,8 @@ def test_python_for_modules():
     assert documented(gradspca.discover_modules) == {"data", *OF_MODULES}
     own = defaults(gradspca.tl.discover_modules)
     assert documented(gradspca.tl.discover_modules) == {"adata", *own}
-    assert own.keys() - OF_MODULES.keys() == {"mask_var", "key_added", "copy"}
+    scanpys = {"batch_key", "use_raw", "mask_var", "key_added", "copy"}
+    assert own.keys() - OF_MODULES.keys() == scanpys
     assert all(own[name] == OF_MODULES[name] for name in own.keys() & OF_MODULES.keys())
 
 

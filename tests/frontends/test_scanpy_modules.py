@@ -50,13 +50,15 @@ def test_scanpys_conventions(frame):
     adata = anndata.AnnData(frame)
     adata.var["highly_variable"] = np.arange(120) >= 12
     copy = gradspca.tl.discover_modules(adata, key_added="mine", copy=True)
-    assert [*adata.obsm, *adata.varm, *adata.uns] == []
+    assert [*adata.obs, *adata.obsm, *adata.varm, *adata.uns] == []
     assert (list(copy.obsm), list(copy.varm)) == (["mine"], ["mine", "mine_kme"])
     assert not copy.varm["mine"][:12].any()
     view = copy[:50]
     with pytest.warns(anndata.ImplicitModificationWarning):
         gradspca.tl.discover_modules(view, key_added="mine", mask_var=None)
     assert view.varm["mine"][:12].any(axis=1).all()
+    np.testing.assert_array_equal(view.obs["mine_M1"], view.obsm["mine"][:, 0])
+    np.testing.assert_array_equal(copy.obs["mine_M1"], copy.obsm["mine"][:, 0])
     assert copy.uns["mine"]["params"] == {"mask_var": "highly_variable"}
     with pytest.raises(KeyError, match="pass its key_added as key"):
         gradspca.tl.stored_modules(copy)
@@ -78,4 +80,5 @@ def test_values_on_disk(frame, tmp_path, name):
     copy = gradspca.tl.discover_modules(adata, 1, copy=True)
     assert sparse.issparse(copy.X)
     assert sorted(adata.uns[KEY]["table"]["size"]) == [5, 8, 12]
+    assert (list(adata.obs), list(copy.obs)) == (["M1", "M2", "M3"], ["M1"])
     np.testing.assert_allclose(copy.obsm[f"X_{KEY}"], adata.obsm[f"X_{KEY}"][:, :1])

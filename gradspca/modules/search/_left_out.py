@@ -72,7 +72,7 @@ def _with_rows(modules: Modules, genes: Indices, correlations: Floats) -> Module
 def _correlate(
     values: Matrix, genes: Indices, basis: Floats, scores: Floats, options: Options
 ) -> Measured:
-    """After an orthonormal `basis` of covariates is removed, in the search's kind of correlation."""
+    """In the search's kind of correlation, less an orthonormal `basis` of covariates."""
     known = np.column_stack([np.full(len(basis), len(basis) ** -0.5), basis])
     scores = scores - known @ (known.T @ scores)
     lengths = np.linalg.norm(scores, axis=0)
