@@ -1,18 +1,17 @@
 """Labels for modules, and symbols for their genes."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, overload
 
-import numpy as np
 import pandas as pd
 
 from gradspca._messages import term, warn
+from gradspca.annotation._add_symbols import with_symbols
 from gradspca.annotation._enrichment import gene_list, require_match
 from gradspca.annotation._gene_sets import as_gene_sets
 from gradspca.annotation._labels import best_labels, recognises
 from gradspca.annotation._symbols import known_symbols
-from gradspca.data._genes import as_gene_series, gene_column, symbol_column
+from gradspca.data._genes import gene_column, symbol_column
 from gradspca.data._table import Table
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._modules import Modules
@@ -22,9 +21,7 @@ from gradspca.results._names import (
     as_words,
     gene_names,
     labels_of,
-    symbols_or_ids,
 )
-from gradspca.results._origin import with_symbols_noted
 
 BUILTIN = "builtin"
 _COLUMNS = ["label", *NO_EVIDENCE]
@@ -82,7 +79,7 @@ def annotate(
     """
     given = as_module_set(modules)
     genes = None if background is None else gene_list(background, "background")
-    named = _with_symbols(given, symbols, genes, True, "symbols")
+    named = with_symbols(given, symbols, genes, True, "symbols")
     labelled = _with_best_labels(named, gene_sets, genes)
     if labelled is None:
         examples = list(gene_names(named.members.iloc[:3]))
@@ -98,34 +95,6 @@ def annotate(
     if not given.has_lost_origin:
         table.attrs["background"] = given.origin.background or genes
     return table
-
-
-def _with_symbols(
-    modules: ModuleSet, symbols: Any, background: list[Any] | None, builtin: bool, argument: str
-) -> ModuleSet:
-    """The user's come first, then those that the modules have, then the built-in ones."""
-    result, members = modules.result, modules.members
-    genes = pd.Index([*(background or modules.origin.background or []), *members.index]).unique()
-    genes = genes if result is None else result.weights.index
-    found = np.array(known_symbols(genes) if builtin else [""] * len(genes), object)
-    if result is None:
-        known = modules.origin.symbols | _symbols_in(members)
-        earlier = [known.get(str(gene), "") for gene in genes]
-    else:
-        earlier = [] if result.symbols is None else result.symbols.tolist()
-    for own in filter(None, [earlier, _given_symbols(symbols, genes, argument)]):
-        found = np.where(np.array(own, object) == "", found, own)
-    # A column that only repeats the ids would say nothing.
-    found[found == symbols_or_ids(genes, None)] = ""
-    if not found.any():
-        return modules
-    series = pd.Series(found, genes, object)
-    if result is not None:
-        return as_module_set(replace(result, symbols=series))
-    members = members.assign(symbol=series.reindex(members.index).to_numpy())
-    by_text = {str(gene): symbol for gene, symbol in series.items() if symbol}
-    origin = replace(modules.origin, symbols=by_text)
-    return replace(modules, members=with_symbols_noted(members, series), origin=origin)
 
 
 def _with_best_labels(
@@ -166,7 +135,7 @@ def annotated_if_possible(
         symbols = found if found.index.isin(modules.members.index).any() else None
     # Gene lists do not know what else was measured, and the data does.
     genes = modules.origin.background or (None if data is None else data.genes.tolist())
-    named = _with_symbols(modules, symbols, genes, is_wanted, "rename")
+    named = with_symbols(modules, symbols, genes, is_wanted, "rename")
     if not is_wanted or genes is None:
         return named
     return _with_best_labels(named, gene_sets, genes) or named
@@ -181,23 +150,6 @@ def _is_annotated(modules: ModuleSet) -> bool:
 
 def _names(modules: ModuleSet) -> pd.Index:
     return modules.member_modules.categories.map(str)
-
-
-def _symbols_in(members: pd.DataFrame) -> dict[str, str]:
-    pairs = zip(members.index, as_words(members.get("symbol", [])), strict=False)
-    return {str(gene): symbol for gene, symbol in pairs if symbol}
-
-
-def _given_symbols(symbols: Any, genes: pd.Index, argument: str) -> list[str]:
-    if symbols is None:
-        return []
-    # Ids may repeat, each time with a symbol of its own.
-    if not (isinstance(symbols, pd.Series) and symbols.index.equals(genes)):
-        if isinstance(symbols, pd.Series | Mapping):
-            # A file turns Entrez ids from text into numbers, or the other way.
-            symbols, genes = pd.Series(symbols).rename(str), genes.to_flat_index().map(str)
-        symbols = as_gene_series(symbols, genes, term(argument))
-    return [symbol.strip() for symbol in as_words(symbols)]
 
 
 def _sources(gene_sets: Any, names: dict[str, str]) -> tuple[dict[str, dict[str, set[str]]], bool]:

@@ -14,12 +14,15 @@ from matplotlib.figure import Figure
 from gradspca._types import Indices
 from gradspca.data._samples import group_rows
 from gradspca.plot._cohorts import plot_cohorts, plot_forest
+from gradspca.plot._module_tree import plot_module_tree
 from gradspca.plot._overview import is_gradient, plot_modules
 from gradspca.plot._style import COLOURS
 from gradspca.plot._trait_heatmap import plot_traits
 from gradspca.reporting._contents import Contents
+from gradspca.results._names import with_score_labels
 
 _MOST_GROUPS = 30
+_IN_A_TREE = range(3, 201)  # Modules. More cannot be read on a page.
 _MOST_DOTS = 300  # In the plot of one module. Its boxes are of all samples.
 _STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "gradspca", "text.usetex": False}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -29,6 +32,16 @@ def overview_figure(contents: Contents) -> str | None:
     """As SVG, for the result of `discover_modules`."""
     result = contents.result
     return _svg(lambda: plot_modules(result, contents.groups)) if result else None
+
+
+def tree_figure(contents: Contents) -> str | None:
+    """As SVG, if there are scores of enough modules to relate."""
+    modules = contents.result or contents.scores
+    if modules is None or len(contents.names) not in _IN_A_TREE:
+        return None
+    if isinstance(modules, pd.DataFrame):
+        modules = with_score_labels(modules.copy(deep=False), contents.labels)
+    return _svg(lambda: plot_module_tree(modules))
 
 
 def cohort_figure(contents: Contents) -> str | None:

@@ -121,6 +121,7 @@ def _page_of(contents: Contents, title: str, warnings: list[str]) -> str:
         is_labelled=bool(contents.labels),
         overview=_tables.overview(contents),
         overview_figure=_figures.overview_figure(contents),
+        tree_figure=_figures.tree_figure(contents),
         cohorts=_tables.cohort_table(contents),
         cohort_figure=_figures.cohort_figure(contents),
         forest_figure=_figures.forest_figure(contents),

@@ -105,7 +105,7 @@ def test_in_a_browser(whole, tmp_path):
         "opened": ["module-2"],
         "ran": False,
         "title": ODD,
-        "pictures": [True, True],
+        "pictures": [True, True, True],
         "requests": 0,
         "brokenLinks": 0,
     }

@@ -78,7 +78,8 @@ def run_modules(given: dict[str, Any], caught: list[WarningMessage]) -> Outcome:
         "covariates": result.covariates,
         **preparation,
         **single_values(result),
-        "modules": result.table.to_dict("index"),
+        # JSON has no NaN, which is the q of a module without a label.
+        "modules": result.table.astype(object).where(result.table.notna(), None).to_dict("index"),
     }
     lines = [*report, *describe_covariates(result.terms), result.summary()]
     return Outcome(writers, facts, lines, data)

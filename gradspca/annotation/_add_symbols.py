@@ -1,0 +1,63 @@
+"""Giving the genes of modules their symbols."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gradspca._messages import term
+from gradspca.annotation._symbols import known_symbols
+from gradspca.data._genes import as_gene_series
+from gradspca.modules._module_set import ModuleSet, as_module_set
+from gradspca.results._names import (
+    as_words,
+    symbols_or_ids,
+)
+from gradspca.results._origin import with_symbols_noted
+
+
+def with_symbols(
+    modules: ModuleSet, symbols: Any, background: list[Any] | None, builtin: bool, argument: str
+) -> ModuleSet:
+    """The user's come first, then those that the modules have, then the built-in ones."""
+    result, members = modules.result, modules.members
+    genes = pd.Index([*(background or modules.origin.background or []), *members.index]).unique()
+    genes = genes if result is None else result.weights.index
+    found = np.array(known_symbols(genes) if builtin else [""] * len(genes), object)
+    if result is None:
+        known = modules.origin.symbols | _symbols_in(members)
+        earlier = [known.get(str(gene), "") for gene in genes]
+    else:
+        earlier = [] if result.symbols is None else result.symbols.tolist()
+    for own in filter(None, [earlier, _given_symbols(symbols, genes, argument)]):
+        found = np.where(np.array(own, object) == "", found, own)
+    # A column that only repeats the ids would say nothing.
+    found[found == symbols_or_ids(genes, None)] = ""
+    if not found.any():
+        return modules
+    series = pd.Series(found, genes, object)
+    if result is not None:
+        return as_module_set(replace(result, symbols=series))
+    members = members.assign(symbol=series.reindex(members.index).to_numpy())
+    by_text = {str(gene): symbol for gene, symbol in series.items() if symbol}
+    origin = replace(modules.origin, symbols=by_text)
+    return replace(modules, members=with_symbols_noted(members, series), origin=origin)
+
+
+def _symbols_in(members: pd.DataFrame) -> dict[str, str]:
+    pairs = zip(members.index, as_words(members.get("symbol", [])), strict=False)
+    return {str(gene): symbol for gene, symbol in pairs if symbol}
+
+
+def _given_symbols(symbols: Any, genes: pd.Index, argument: str) -> list[str]:
+    if symbols is None:
+        return []
+    # Ids may repeat, each time with a symbol of its own.
+    if not (isinstance(symbols, pd.Series) and symbols.index.equals(genes)):
+        if isinstance(symbols, pd.Series | Mapping):
+            # A file turns Entrez ids from text into numbers, or the other way.
+            symbols, genes = pd.Series(symbols).rename(str), genes.to_flat_index().map(str)
+        symbols = as_gene_series(symbols, genes, term(argument))
+    return [symbol.strip() for symbol in as_words(symbols)]
