@@ -96,7 +96,7 @@ def label_evidence(contents: Contents, name: str, size: int) -> str:
     label, about = contents.labels.get(name), contents.evidence.T[name].to_dict()
     if label and about["label_overlap"]:
         genes = str(about["label_genes"]).split(", ")
-        listed = ", ".join(genes[:_MOST_MARKERS]) + ", …" * (len(genes) > _MOST_MARKERS)
+        listed = ", ".join(genes[:_MOST_MARKERS]) + " and others" * (len(genes) > _MOST_MARKERS)
         return (
             f"Labelled because {about['label_overlap']:,.0f} of its {size:,} genes are in that set "
             f"(q = {_p(about['label_q'])}): {listed}."
