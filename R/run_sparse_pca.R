@@ -1,20 +1,25 @@
-#' Sparse PCA into a SingleCellExperiment or a Seurat object
+#' Sparse PCA in a SingleCellExperiment or a Seurat object
 #'
-#' Fits as [fit()] does, and stores the result as `scater::runPCA()` stores its
-#' own, so that `scater::plotReducedDim()` draws it.
+#' Computes principal components that each use only a few genes, as [fit()]
+#' does. It stores them as `scater::runPCA()` and Seurat's `RunPCA()` store
+#' theirs, so you can plot them or build a UMAP on them in the usual way.
 #'
-#' @param x A Seurat object or a SingleCellExperiment, or else a
-#'   SummarizedExperiment, DGEList or EList to become the latter.
+#' @param x A Seurat object or a SingleCellExperiment, with log-normalised
+#'   values. A SummarizedExperiment, DGEList or EList is converted to a
+#'   SingleCellExperiment.
 #' @inheritParams fit
-#' @param ... Options of [fit()], such as `nselected`, `correlation` or
-#'   `missing`.
+#' @param ... Further options of [fit()], such as `nselected`, `subset_row` or
+#'   `correlation`.
 #' @param name The name of the reduced dimension.
 #'
-#' @return The experiment. `reducedDim(x, name)` holds the scores, with the
-#'   attributes `rotation`, `varExplained` and `percentVar`, which survive
-#'   subsetting. The whole fit is `metadata(x)$gradspca[[name]]`. A Seurat
-#'   object gets the reduction `x[[name]]`, with loadings, and the whole fit in
-#'   `Misc(x, "gradspca")[[name]]`.
+#' @return The object, with the components added.
+#'
+#' In a SingleCellExperiment, `reducedDim(x, name)` holds the cells' scores. Its
+#' attributes `rotation`, `varExplained` and `percentVar` survive subsetting.
+#' The whole result of `fit()` is `metadata(x)$gradspca[[name]]`.
+#'
+#' A Seurat object gets the reduction `x[[name]]`, with the genes' loadings. The
+#' whole result is `Misc(x, "gradspca")[[name]]`.
 #'
 #' @examplesIf is_ready("SingleCellExperiment")
 #' cells <- runSparsePCA(myoblasts(), ncomponents = 3)
@@ -33,8 +38,8 @@ runSparsePCA <- function(x, ncomponents = 5, ..., # nolint: object_name_linter.
 
 # A fit or modules where scater's and Seurat's figures look for them. The dots
 # are attributes of the scores.
-with_reduction <- function(x, name, result, ...) {
-  scores <- without_study(result$scores)
+with_reduction <- function(x, name, result, ...,
+                           scores = without_study(result$scores)) {
   if (!is_seurat(x)) {
     SingleCellExperiment::reducedDim(x, name) <-
       SingleCellExperiment::reduced.dim.matrix(scores, ...)

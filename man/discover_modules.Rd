@@ -2,7 +2,7 @@
 % Please edit documentation in R/discover_modules.R
 \name{discover_modules}
 \alias{discover_modules}
-\title{Every module of a data set}
+\title{Find modules of co-expressed genes}
 \usage{
 discover_modules(
   x,
@@ -27,39 +27,43 @@ discover_modules(
 )
 }
 \arguments{
-\item{x}{Values on a log scale, such as those of \code{\link[=prepare_counts]{prepare_counts()}}: a
-SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat object, or a
-dense, sparse or delayed matrix with genes in rows. Or a named list of
-such cohorts.}
+\item{x}{Expression on a log scale, such as the result of \code{\link[=prepare_counts]{prepare_counts()}}.
+It may be a SummarizedExperiment, ExpressionSet, DGEList, EList or Seurat
+object, or a dense, sparse or delayed matrix with genes in rows. For
+several cohorts, a named list of these.}
 
-\item{n_modules}{Keep at most so many. They are the first of those found
-without a cap.}
+\item{n_modules}{Keep at most this many modules. They are the same as the
+first ones of a search without a limit.}
 
 \item{...}{Must be empty, so that a misspelt argument is an error.}
 
-\item{cohorts}{What divides one table into cohorts, such as the patients of
-cells: the name of a column in \code{colData}, or a label for each sample.}
+\item{cohorts}{What divides one data set into cohorts, such as the patient
+that each cell came from: the name of a column in \code{colData}, or a label for
+each sample.}
 
-\item{min_cohorts}{In how many cohorts a module must hold. By default in half
-of them, and in two. With 1, each cohort's own modules are given too.}
+\item{min_cohorts}{The number of cohorts in which a module must hold. The
+default is half of them, and at least two. With 1, you also get the modules
+that only one cohort has.}
 
-\item{covariates}{What to remove from every gene first, such as the batch:
-names of columns in \code{colData}, a formula such as \code{~ batch + age}, the path
-of a sample sheet, or a data frame or vector with a row for each sample.
-Text, factors and few repeated whole numbers enter as groups, and other
-numbers linearly. Sparse data stays sparse. Tests on the result adjust for
-them.}
+\item{covariates}{Unwanted effects to remove from every gene first, such as
+the batch. Give names of columns in \code{colData}, a formula such as
+\code{~ batch + age}, the path of a sample sheet, or a data frame or vector with
+a row for each sample. Text, factors and whole numbers with only a few
+repeated values are treated as groups, and other numbers as linear effects.
+Sparse data stays sparse. Later tests adjust for the same covariates.}
 
-\item{blocks}{Samples that belong together, such as a donor's, in the same
-forms. A block of under ten samples counts as one: it makes no module
-alone, and leaves a subsample whole. The result keeps them for the tests.
-By default, a column that is headed as donors.}
+\item{blocks}{Which samples belong together, such as those of one donor,
+given like \code{covariates}. A block of fewer than ten samples counts as a
+single sample, so it cannot make a module on its own, and subsamples take
+or leave it whole. Later tests use the same blocks. The default is a column
+with a name such as "donor" or "patient", if there is one.}
 
-\item{samples}{A sample sheet, or its path, whose columns those two may name.}
+\item{samples}{A sample sheet, or its path, with further columns that
+\code{covariates} and \code{blocks} may name.}
 
-\item{remove_depth}{Whether to remove the depth of single cells too, which
-otherwise makes a module of most genes. Cells are known by their record, or
-by their values.}
+\item{remove_depth}{Whether to remove the sequencing depth of single cells,
+which would otherwise put most genes into one module. Single cells are
+recognised from the notes of \code{\link[=prepare_counts]{prepare_counts()}}, or from their values.}
 
 \item{check_input}{Whether to refuse values that do not look log-transformed,
 such as counts or TPM, and a matrix whose row and column names show that it
@@ -79,13 +83,15 @@ memory, and any certificate then refers to the imputed data.}
 \item{assay.type}{The assay to use, by name or position. The default is
 \code{logcounts} if there is one, and otherwise the first assay.}
 
-\item{subset_row}{The genes to search, by name, position or logical. The
-others keep their rows, and are in no module.}
+\item{subset_row}{The genes to search, such as the variable features, as
+names, positions or a logical vector. The other genes cannot be members of
+a module, but they still get a kME.}
 
-\item{tol}{The largest gap to accept for a core.}
+\item{tol}{The largest relative gap to accept between a module's core and the
+optimum.}
 
-\item{max_memory_gb}{The memory that the genes' correlations may take, or the
-samples of a delayed matrix.}
+\item{max_memory_gb}{The most memory, in GB, to use for the correlations
+between genes, or for the samples of a delayed matrix.}
 
 \item{device}{Where to compute: \code{"cpu"}, or \code{"cuda"} for a GPU, which needs
 the Python package torch.}
@@ -93,61 +99,98 @@ the Python package torch.}
 \item{progress}{Whether to show a progress bar. By default one appears for
 long runs in an interactive session.}
 
-\item{random_state}{Only recorded, since the search draws nothing at random.}
+\item{random_state}{It is recorded but changes nothing, because the search
+uses no random numbers.}
 }
 \value{
-A plain list of class \code{gradspca_modules}. The modules are M1, M2 and
-so on, the most significant first, and there may be none.
+A plain list of class \code{gradspca_modules}. Print it for an overview.
+The modules are named M1, M2 and so on, with the most significant first.
+There may be none. You will mostly need these parts:
 \itemize{
-\item \code{genes}: each module's genes by falling weight, as names, or as positions
-if rows have no names. A gene may be in several modules, or in none.
-\item \code{scores}: samples by modules, with variance 1.
-\item \code{weights}, \code{kme} and \code{cores}, each genes by modules: the weight in the
-score, which is 0 outside the module; the correlation with the score; and
-the unit loadings of the core.
-\item \code{table}: a row for each module. \code{size} and \code{hubs} are its number of genes
-and the first few. \code{stability} foretells its mean Jaccard index with its
-best match in a search of 80\% of the samples. \code{family} groups modules whose
-scores correlate at 0.7 on average, and \code{mirror} names the one that it
-falls with most, below -0.7, or is "". \code{strength} is the mean correlation
-of its leading genes once large programmes are shrunk, and \code{null_strength}
-what so many genes of noise could reach.
-\code{variance_explained} is the share of all standardised genes' variance that
-the score adds to those before it, and \code{coherence} the share of its own
-genes' that it explains. \code{lambda}, \code{objective}, \code{dual_bound} and \code{gap}
-belong to the core's problem. \code{few_samples} is \code{TRUE} if at most three
-samples hold over half of the score's variance, beyond chance.
-\item For several cohorts: their names as \code{cohorts}, \code{min_cohorts}, and in the
-\code{table}, the \code{n_cohorts} that each module holds in. \code{by_cohort} is modules
-by cohorts, with the mean correlation of a module's genes there.
-\code{cohort_table} has a row for each pair, also with the \code{n_samples}, the
-genes \code{present}, the \code{share_held} and whether the module \code{holds}.
-\item \code{n_modules}, and \code{stopped}: why there are no more.
-\item \code{certifies}, \code{tol} and \code{converged}: the problem that each gap belongs to,
-the gap that was asked for, and whether all are within it.
-\item \code{fitted}: for each gene, whether it is neither masked, constant nor all
-covariates. Otherwise its \code{kme} is NaN.
+\item \code{genes}: each module's genes, with the highest weight first. They are
+names, or positions if the rows have no names.
+\item \code{scores}: samples by modules, like WGCNA's eigengenes, with variance 1.
+\item \code{kme}: genes by modules, with each gene's correlation with each score. It
+is NaN where that is undefined, as for a constant gene.
+\item \code{weights}: genes by modules, with each gene's weight in the score. It is 0
+for genes outside the module.
+\item \code{table}: a row for each module, with the columns that are described below.
+\item \code{n_modules}, and \code{stopped}, which says why no more were found.
+}
+
+After a search of several cohorts, there are also:
+\itemize{
+\item \code{cohorts}, their names, and \code{min_cohorts}.
+\item \code{by_cohort}: modules by cohorts, with the mean correlation of the module's
+genes in that cohort.
+\item \code{cohort_table}: a row for each module and cohort. It adds \code{n_samples}, the
+number of genes \code{present}, the \code{share_held}, and whether the module \code{holds}
+there.
+}
+
+The other parts record how the search went:
+\itemize{
+\item \code{fitted}: for each gene, whether it was searched. Genes are not searched if
+\code{subset_row} leaves them out, if they are constant, or if the covariates
+explain them fully.
+\item \code{cores}: genes by modules, with the loadings of each module's core.
+\item \code{certifies}, \code{tol} and \code{converged}: the problem that each gap refers to,
+the gap that was asked for, and whether all gaps are within it.
 \item \code{covariates}: the names of those that were removed. Their \code{terms} and
-\code{effects}, with \code{center} and \code{scale}, serve \code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}.
+\code{effects}, with \code{center} and \code{scale}, are what
+\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}} needs to score new samples.
 \item \code{correlation}, \code{missing}, \code{n_imputed}, \code{study}, \code{copies} and \code{remarks}, as
 for \code{\link[=fit]{fit()}}.
-\item \code{random_state}, and \code{cautions}: the warnings, one on each line.
-\item \code{assay.type}: the assay that was read, if any.
+\item \code{cautions}: the warnings that were given, one on each line.
+\item \code{random_state}, and \code{assay.type}, the assay that was read.
 }
 }
 \description{
-Finds all the groups of five or more genes that rise and fall together.
-Hundreds of seeds climb at once to groups of genes that pick themselves out.
-A group is kept if noise could not give it, whether or not the samples are
-independent. Its members are chosen by regression, and its core is a sparse
-component with a certificate.
+Finds all the groups of five or more genes that rise and fall together across
+your samples. You do not need to choose the number of modules or a threshold.
+A gene may belong to several modules, or to none. Next, \code{\link[=annotate]{annotate()}} names
+the modules, \code{\link[=model_traits]{model_traits()}} tests them against traits, and \code{\link[=report]{report()}}
+writes them up.
 }
 \details{
-Several cohorts are each standardised on their own, and searched together for
-the modules that they share. They may differ in size, platform and genes,
-which are matched by name. \code{covariates}, \code{blocks}, \code{samples}, \code{assay.type}
-and \code{subset_row} may then be lists that are named by cohort.
+The search starts from hundreds of small groups of correlated genes, and
+refines each until it stops changing. It keeps a group only if its genes are
+more correlated than noise could make them, even when the samples are not
+independent. Regression then decides which genes are members. The leading
+genes of each module, its core, form a sparse principal component that is
+proven to be within \code{tol} of the optimum.
+
+To find the modules that several cohorts share, pass a named list of data
+sets, or one data set and \code{cohorts}. Each cohort is standardised on its own,
+so they may differ in size, platform and genes, which are matched by name.
+\code{covariates}, \code{blocks}, \code{samples}, \code{assay.type} and \code{subset_row} may then be
+lists with an entry for each cohort.
 }
+\section{The table of modules}{
+
+\itemize{
+\item \code{size} and \code{hubs}: the number of genes, and the first five.
+\item \code{stability}: from 0 to 1. It predicts the module's overlap (Jaccard index)
+with its best match if the search is repeated on 80\% of the samples.
+\item \code{family}: shared by modules whose scores correlate at 0.7 or more on
+average.
+\item \code{mirror}: the module that is most anticorrelated with it, if below -0.7, or
+else \code{""}.
+\item \code{strength}: the mean correlation of its leading genes, after the largest
+sources of variation are scaled down. \code{null_strength} is what the same
+number of genes could reach in noise.
+\item \code{variance_explained}: the share of the searched genes' variance that the
+score explains beyond the modules before it. \code{coherence} is the share that
+it explains of its own genes.
+\item \code{few_samples}: \code{TRUE} if three samples or fewer carry over half of the
+score's variance, and that is more than chance would give.
+\item \code{n_cohorts}: after a search of several cohorts, the number in which the
+module holds.
+\item \code{lambda}, \code{objective}, \code{dual_bound} and \code{gap}: the sparse PCA problem of
+the module's core. The gap bounds how far the core is from the optimum.
+}
+}
+
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 modules <- discover_modules(myoblasts()[1:600, ])
@@ -157,6 +200,7 @@ head(modules$genes$M1)
 }
 \seealso{
 \code{\link[=plot_modules]{plot_modules()}}, \code{\link[=plot_cohorts]{plot_cohorts()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=hub_genes]{hub_genes()}},
-\code{\link[=model_traits]{model_traits()}}, \code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=merge_modules]{merge_modules()}},
-\code{\link[=report]{report()}}, \code{\link[=save_modules]{save_modules()}} and \code{\link[=runModules]{runModules()}}.
+\code{\link[=preservation]{preservation()}}, \code{\link[=compare_modules]{compare_modules()}}, \code{\link[=merge_modules]{merge_modules()}} and
+\code{\link[=save_modules]{save_modules()}}. \code{\link[=runModules]{runModules()}} stores the modules in a Seurat object or a
+SingleCellExperiment.
 }

@@ -2,43 +2,76 @@
 % Please edit documentation in R/run_modules.R
 \name{runModules}
 \alias{runModules}
-\title{Modules into a SingleCellExperiment or a Seurat object}
+\alias{store_modules}
+\alias{stored_modules}
+\title{Modules in a Seurat object or a SingleCellExperiment}
 \usage{
 runModules(x, n_modules = NULL, ..., name = "Modules")
+
+store_modules(x, modules, name = "Modules")
+
+stored_modules(x, name = "Modules")
 }
 \arguments{
-\item{x}{A Seurat object or a SingleCellExperiment, or else a
-SummarizedExperiment, DGEList or EList to become the latter.}
+\item{x}{A Seurat object or a SingleCellExperiment, with log-normalised
+values. A SummarizedExperiment, DGEList or EList is converted to a
+SingleCellExperiment.}
 
-\item{n_modules}{Keep at most so many. They are the first of those found
-without a cap.}
+\item{n_modules}{Keep at most this many modules. They are the same as the
+first ones of a search without a limit.}
 
-\item{...}{Options of \code{\link[=discover_modules]{discover_modules()}}, such as \code{covariates},
-\code{correlation} or \code{missing}.}
+\item{...}{Further options of \code{\link[=discover_modules]{discover_modules()}}. Use \code{covariates} to
+remove batches, and \code{subset_row = VariableFeatures(x)} to search only the
+variable genes. All genes get a kME either way.}
 
-\item{name}{The name of the reduced dimension, and the prefix in \code{rowData}.}
+\item{name}{The name to store the modules under. Choose another to keep
+several results. With \code{"mine"}, the score columns are \code{mine_M1} and so on.}
+
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{stored_modules()}. It
+must have been found in the cells of \code{x}, or in more cells that include
+them. Cells and genes are matched by name.}
 }
 \value{
-The experiment.
+\code{stored_modules()} returns the modules, with the scores of the cells
+that \code{x} holds now. The other two return \code{x} with the score columns.
+
+A Seurat object also gets:
 \itemize{
-\item \code{reducedDim(x, name)} holds the scores, with the attribute \code{percentVar}.
-\item \code{rowData(x)} gains two matrices of genes by modules, by default
-\code{Modules_weights} and \code{Modules_kme}.
-\item \code{metadata(x)$gradspca[[name]]} is the whole result, for \code{\link[=enrich]{enrich()}} and the
-rest.
+\item the reduction \code{x[[name]]}, with the scores, and the genes' weights as its
+loadings;
+\item the whole result, with every gene's kME, as \code{Misc(x, "gradspca")[[name]]}.
 }
 
-A Seurat object gets the reduction \code{x[[name]]}, with the weights as its
-loadings, and the whole result in \code{Misc(x, "gradspca")[[name]]}.
+A SingleCellExperiment also gets:
+\itemize{
+\item the scores as \code{reducedDim(x, name)}, with the attribute \code{percentVar};
+\item two matrices of genes by modules in \code{rowData(x)}, by default
+\code{Modules_weights} and \code{Modules_kme};
+\item the whole result as \code{metadata(x)$gradspca[[name]]}.
+}
 }
 \description{
-Searches as \code{\link[=discover_modules]{discover_modules()}} does, and stores the result where
-\code{scater::plotReducedDim()} draws it and where subsetting keeps it in step.
+\code{runModules()} finds the modules of co-expressed genes, as
+\code{\link[=discover_modules]{discover_modules()}} does, and stores them in the object. Each module's score
+becomes a column of the cells' metadata, named M1, M2 and so on. So Seurat's
+\code{FeaturePlot(x, "M1")} and scater's \code{plotUMAP(x, colour_by = "M1")} show it.
+}
+\details{
+\code{stored_modules()} gives the modules back, for \code{\link[=annotate]{annotate()}},
+\code{\link[=model_traits]{model_traits()}}, \code{\link[=report]{report()}} and the rest. \code{store_modules()} puts modules in,
+for example after you have labelled, selected or merged them.
+
+Storing modules replaces those of the same \code{name}, and removes their score
+columns unless you have changed their values. Your own columns are never
+overwritten. If one of them, or a gene, is already called M1, the scores are
+stored as \code{gradspca_M1}, \code{gradspca_M2} and so on, with a warning.
 }
 \examples{
 \dontshow{if (is_ready("SingleCellExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 cells <- runModules(myoblasts()[1:600, ], 3)
-head(SingleCellExperiment::reducedDim(cells, "Modules"))
-head(SummarizedExperiment::rowData(cells)$Modules_kme)
+head(cells$M1)
+modules <- relabel_modules(stored_modules(cells), c(M1 = "My name"))
+cells <- store_modules(cells, drop_modules(modules, "M2"))
+SummarizedExperiment::colData(cells)
 \dontshow{\}) # examplesIf}
 }

@@ -2,31 +2,36 @@
 % Please edit documentation in R/run_sparse_pca.R
 \name{runSparsePCA}
 \alias{runSparsePCA}
-\title{Sparse PCA into a SingleCellExperiment or a Seurat object}
+\title{Sparse PCA in a SingleCellExperiment or a Seurat object}
 \usage{
 runSparsePCA(x, ncomponents = 5, ..., name = "SPCA")
 }
 \arguments{
-\item{x}{A Seurat object or a SingleCellExperiment, or else a
-SummarizedExperiment, DGEList or EList to become the latter.}
+\item{x}{A Seurat object or a SingleCellExperiment, with log-normalised
+values. A SummarizedExperiment, DGEList or EList is converted to a
+SingleCellExperiment.}
 
 \item{ncomponents}{The number of components.}
 
-\item{...}{Options of \code{\link[=fit]{fit()}}, such as \code{nselected}, \code{correlation} or
-\code{missing}.}
+\item{...}{Further options of \code{\link[=fit]{fit()}}, such as \code{nselected}, \code{subset_row} or
+\code{correlation}.}
 
 \item{name}{The name of the reduced dimension.}
 }
 \value{
-The experiment. \code{reducedDim(x, name)} holds the scores, with the
-attributes \code{rotation}, \code{varExplained} and \code{percentVar}, which survive
-subsetting. The whole fit is \code{metadata(x)$gradspca[[name]]}. A Seurat
-object gets the reduction \code{x[[name]]}, with loadings, and the whole fit in
-\code{Misc(x, "gradspca")[[name]]}.
+The object, with the components added.
+
+In a SingleCellExperiment, \code{reducedDim(x, name)} holds the cells' scores. Its
+attributes \code{rotation}, \code{varExplained} and \code{percentVar} survive subsetting.
+The whole result of \code{fit()} is \code{metadata(x)$gradspca[[name]]}.
+
+A Seurat object gets the reduction \code{x[[name]]}, with the genes' loadings. The
+whole result is \code{Misc(x, "gradspca")[[name]]}.
 }
 \description{
-Fits as \code{\link[=fit]{fit()}} does, and stores the result as \code{scater::runPCA()} stores its
-own, so that \code{scater::plotReducedDim()} draws it.
+Computes principal components that each use only a few genes, as \code{\link[=fit]{fit()}}
+does. It stores them as \code{scater::runPCA()} and Seurat's \code{RunPCA()} store
+theirs, so you can plot them or build a UMAP on them in the usual way.
 }
 \examples{
 \dontshow{if (is_ready("SingleCellExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

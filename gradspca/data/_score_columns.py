@@ -14,6 +14,7 @@ import pandas as pd
 
 from gradspca._messages import listed, term, warn
 from gradspca._types import Floats, Mask
+from gradspca.data._study_record import read_record
 
 _NAME = re.compile(r"(?P<stem>(.+_)?[MF])(?P<number>[1-9]\d*)", re.DOTALL)
 _ROUNDING = 1e-5  # Scores have the variance 1, and may have been through float32 or a text file.
@@ -35,15 +36,16 @@ def plan_columns(
     earlier: Any = None,
     key: str | None = None,
     genes: Iterable[Any] = (),
-    covariates: Iterable[str] = (),
+    study: str = "",
 ) -> ColumnPlan:
     """Where the `scores` of the modules with these `names` go, in place of the `earlier` ones.
 
     If one name is taken by the user's own column or by a gene, all get a prefix, so that a plot of
-    M1 beside M3 never mixes the two. Scores that served as `covariates` are still needed, and stay.
+    M1 beside M3 never mixes the two. Scores that the `study` took as covariates must stay.
     """
     known = [np.asarray(x, float) for x in (scores, earlier) if np.ndim(x) == 2]
-    is_stale = stored_columns(sheet, np.hstack(known), key) & ~sheet.columns.isin(list(covariates))
+    is_needed = sheet.columns.isin([*read_record(study).removed, *read_record(study).variables])
+    is_stale = stored_columns(sheet, np.hstack(known), key) & ~is_needed
     own, genes = set(sheet.columns[~is_stale]), set(genes)
     wanted = chosen = [f"{key}_{name}" if key else name for name in names]
     for number in count(1):
@@ -52,10 +54,10 @@ def plan_columns(
         chosen = [f"gradspca{number if number > 1 else ''}_{name}" for name in wanted]
     if chosen != wanted:
         taken = next(name for name in wanted if name in own or name in genes)
+        owner = "one of your columns, which is kept" if taken in own else "a gene"
         warn(
-            f"{taken!r} is already the name of "
-            + (f"a column in {term('obs')}, which is kept" if taken in own else "a gene")
-            + f". So the modules' scores are stored as {listed(chosen)}."
+            f"{taken!r} is already the name of {owner}. So the modules' scores are stored as "
+            f"{listed(chosen)}."
         )
     return ColumnPlan(chosen, is_stale)
 

@@ -54,50 +54,70 @@ def discover_modules(
     progress: bool | None = ModuleOptions.progress,
     random_state: Seed = ModuleOptions.random_state,
 ) -> Modules:
-    """Find all the groups of five or more genes that rise and fall together.
+    """Find the modules of co-expressed genes: groups of five or more that rise and fall together.
 
-    Hundreds of seeds climb at once to groups of genes that pick themselves out. A group is kept if
-    noise could not give it, whether or not the samples are independent. Its members are chosen by
-    regression, and its core is a sparse component with a certificate.
+    You do not need to choose the number of modules or a threshold. A gene may belong to several
+    modules, or to none. Next, `annotate` names the modules, `model_traits` tests them against
+    traits, and `report` writes them up.
 
-    Several cohorts are each standardised on their own, and searched together for the modules that
-    they share. They may differ in size, platform and genes, which are matched by name.
-    `covariates`, `blocks`, `samples`, `layer` and `mask` may then map their names to their own.
+    The search starts from hundreds of small groups of correlated genes, and refines each until it
+    stops changing. It keeps a group only if its genes are more correlated than noise could make
+    them, even when the samples are not independent. Regression then decides which genes are
+    members. The leading genes of each module, its core, form a sparse principal component that is
+    proven to be within `tol` of the optimum.
+
+    To find the modules that several cohorts share, pass a dictionary of data sets, or one data set
+    and `cohorts`. Each cohort is standardised on its own, so they may differ in size, platform and
+    genes, which are matched by name. `covariates`, `blocks`, `samples`, `layer` and `mask` may then
+    be dictionaries with an entry for each cohort.
 
     Args:
-        data: Samples by genes, on a log scale: anything that `fit` takes. Or a mapping from the
-            names of cohorts to such tables.
-        n_modules: Keep at most so many. They are the first of those found without a cap.
-        cohorts: What divides one table into cohorts, such as the patients of cells: the name of a
-            column in the sample table, or a label for each sample.
-        min_cohorts: In how many cohorts a module must hold. By default in half of them, and in
-            two. With 1, each cohort's own modules are given too.
-        covariates: What to remove from every gene first, such as the batch: names of columns in
-            the sample table, a formula such as "~ batch + age", the path of a sheet, or the values.
-            Text, categories and few repeated whole numbers enter as groups, and other numbers
-            linearly. Sparse data stays sparse. Tests on the result adjust for them.
-        blocks: Samples that belong together, such as a donor's, in the same forms. A block of under
-            ten samples counts as one: it makes no module alone, and leaves a subsample whole. The
-            result keeps them for the tests. By default, a column that is headed as donors.
-        samples: A sample sheet, or its path, whose columns those two may name.
-        remove_depth: Whether to remove the depth of single cells too, which otherwise makes a
-            module of most genes. Cells are known by their record, or by their values.
-        check_input: As for `fit`.
-        correlation: "pearson", or the robust "spearman" or "bicor" (the biweight midcorrelation),
-            taken after the covariates are removed. Scores are linear in the genes either way.
-        missing: "refuse" NaN, or "impute" it by regression, in the genes that at least half of the
-            samples have. Modules and their gaps are then those of the completed matrix.
-        layer: The AnnData layer to read instead of `X`.
-        mask: One Boolean for each gene, or the name of such a column in an AnnData's `var`.
-            Genes that are left out keep their rows, and are in no module.
-        tol: The largest gap to accept for a core.
-        max_memory_gb: The memory that S may take, or the samples of a file.
-        device: "cpu" or "cuda". By default the CPU, or a tensor's own device.
-        progress: Whether to show a bar. By default, long interactive runs show one.
-        random_state: Only recorded, since the search draws nothing at random.
+        data: Expression on a log scale, with samples in rows and genes in columns, such as the
+            result of `prepare_counts`. It may be an AnnData, a DataFrame, an array, or anything
+            else that `fit` takes. For several cohorts, a dictionary of these by name.
+        n_modules: Keep at most this many modules. They are the same as the first ones of a search
+            without a limit.
+        cohorts: What divides one data set into cohorts, such as the patient that each cell came
+            from: the name of a column in the sample table, or a label for each sample.
+        min_cohorts: The number of cohorts in which a module must hold. The default is half of them,
+            and at least two. With 1, you also get the modules that only one cohort has.
+        covariates: Unwanted effects to remove from every gene first, such as the batch. Give names
+            of columns in the sample table, a formula such as "~ batch + age", the path of a sample
+            sheet, or the values. Text, categories and whole numbers with only a few repeated values
+            are treated as groups, and other numbers as linear effects. Sparse data stays sparse.
+            Later tests adjust for the same covariates.
+        blocks: Which samples belong together, such as those of one donor, given like `covariates`.
+            A block of fewer than ten samples counts as a single sample, so it cannot make a module
+            on its own, and subsamples take or leave it whole. Later tests use the same blocks. The
+            default is a column with a name such as "donor" or "patient", if there is one.
+        samples: A sample sheet, or its path, with further columns that `covariates` and `blocks`
+            may name.
+        remove_depth: Whether to remove the sequencing depth of single cells, which would otherwise
+            put most genes into one module. Single cells are recognised from the notes of
+            `prepare_counts`, or from their values.
+        check_input: Whether to refuse values that do not look log-transformed, such as counts, and
+            a table whose row and column names show that it is transposed.
+        correlation: "pearson", or "spearman" or "bicor" (WGCNA's biweight midcorrelation), which
+            are robust to outlying samples. It is computed after the covariates are removed. Scores
+            are always weighted sums of the expression values, not of their ranks.
+        missing: "refuse" raises an error if a searched gene has NaN. "impute" fills in missing
+            values by regression, and leaves out genes that are missing in over half of the samples.
+            The modules and their gaps then refer to the imputed data.
+        layer: The layer of an AnnData to read instead of `X`.
+        mask: The genes to search, such as the highly variable ones: true or false for each gene, or
+            the name of such a column in an AnnData's `var`. The other genes cannot be members of a
+            module, but they still get a kME. It is NaN if the gene has missing values, unless
+            `missing` is "impute", which uses the samples that have the gene.
+        tol: The largest relative gap to accept between a module's core and the optimum.
+        max_memory_gb: The most memory, in GB, to use for the correlations between genes, or for
+            the samples of a file that is left on disk.
+        device: "cpu", or "cuda" for a GPU. The default is the CPU, or a tensor's own device.
+        progress: Whether to show a progress bar. By default, long interactive runs show one.
+        random_state: It is recorded but changes nothing, because the search uses no random numbers.
 
     Returns:
-        The modules, their scores and a table about them. With none, its summary says why.
+        The `Modules`, with their genes, their scores in each sample, and a table that describes
+        them. Print it for an overview. If no module was found, that says why.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

@@ -62,7 +62,10 @@ test_that("options arrive, and bad ones are refused in R's terms", {
   expect_equal(sort(first$genes$M1), 1:12)
   expect_equal(first$table$hubs, toString(first$genes$M1[1:5]))
   expect_equal(in_python(first)$table$hubs, toString(first$genes$M1[1:5] - 1))
-  expect_equal(which(is.nan(first$kme)), 13:25)
+  expect_equal(which(!first$fitted), 13:25)
+  expect_equal(first$kme, cor(t(unname(values)), first$scores),
+    tolerance = 1e-5
+  )
   path <- save_modules(first, withr::local_tempfile())
   expect_equal(load_modules(path), first)
   expect_error(discover_modules(values, lambda = 1), "Unknown argument")

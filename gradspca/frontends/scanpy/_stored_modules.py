@@ -8,7 +8,6 @@ import pandas as pd
 
 from gradspca._types import Floats
 from gradspca.data._score_columns import plan_columns, stored_columns
-from gradspca.data._study_record import read_record
 from gradspca.frontends.scanpy._slots import (
     by_variable,
     copy_of,
@@ -82,7 +81,7 @@ def store_modules(
         earlier=adata.obsm.get(key_added or f"X_{KEY}"),
         key=key_added,
         genes=_gene_names(adata),
-        covariates=[*modules.covariates, *read_record(modules.study).variables],
+        study=modules.study,
     )
     notes = notes_on(modules) | {"params": dict(params)}
     if copy:
