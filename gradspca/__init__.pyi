@@ -23,8 +23,11 @@ from .plot._fit_figures import plot_loadings as plot_loadings
 from .plot._fit_figures import plot_module_scores as plot_module_scores
 from .plot._fit_figures import plot_scores as plot_scores
 from .plot._heatmap import plot_heatmap as plot_heatmap
+from .plot._membership import plot_membership as plot_membership
 from .plot._module_tree import plot_module_tree as plot_module_tree
+from .plot._network import plot_network as plot_network
 from .plot._overview import plot_modules as plot_modules
+from .plot._sample_tree import plot_sample_tree as plot_sample_tree
 from .plot._tests import plot_enrichment as plot_enrichment
 from .plot._tests import plot_permutation as plot_permutation
 from .plot._trait_heatmap import plot_traits as plot_traits
@@ -42,10 +45,14 @@ from .solvers.paper._penalty import exact_penalty_loss as exact_penalty_loss
 from .solvers.paper._penalty import sufficient_mu as sufficient_mu
 from .statistics._module_stability import ModuleStability as ModuleStability
 from .statistics._module_stability import module_stability as module_stability
+from .statistics._network import ModuleNetwork as ModuleNetwork
+from .statistics._network import module_network as module_network
+from .statistics._network import write_network as write_network
 from .statistics._preservation import preservation as preservation
 from .statistics.groups._compare_groups import compare_groups as compare_groups
 from .statistics.groups._compare_modules import compare_modules as compare_modules
 from .statistics.groups._group_comparison import GroupComparison as GroupComparison
+from .statistics.traits._gene_significance import gene_significance as gene_significance
 from .statistics.traits._model_traits import associate_traits as associate_traits
 from .statistics.traits._model_traits import model_traits as model_traits
 from .tuning._cross_validation import CrossValidation as CrossValidation

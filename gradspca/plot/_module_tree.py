@@ -100,7 +100,8 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
         raise ValueError("There are no modules to draw, as the scores have no columns.")
     names, labels = scores.columns.map(str), labels_of(scores)
     families = np.array(relations(scores.set_axis(names, axis=1))["family"], object)
-    if isinstance(modules, Modules) and data is None and modules.table["family"].notna().all():
+    is_as_found = isinstance(modules, Modules) and scores is modules.scores
+    if is_as_found and modules.table["family"].notna().all():
         families = modules.table["family"].to_numpy()
     shown = np.array(chosen(select, names, labels=labels))
     correlations = scores.iloc[:, shown].corr().to_numpy()

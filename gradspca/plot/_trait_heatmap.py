@@ -104,12 +104,16 @@ def effect_grids(result: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     cells = result.assign(module=result["module"].astype(str), contrast=contrast_names(result))
     if cells.duplicated(["module", "contrast"]).any():
         raise ValueError("The table has two rows for one module and trait. Draw one at a time.")
-    known = {str(name): i for i, name in enumerate(np.ravel(result.attrs.get("modules", [])))}
-    # As text, M10 would come before M2.
-    modules = sorted(
-        set(cells["module"]),
-        key=lambda name: (known.get(name, len(known)), name.rstrip("0123456789"), len(name), name),
-    )
+    modules = modules_in_order(cells["module"], result)
     grids = cells.pivot(index="module", columns="contrast", values=["r", "q"]).astype(float)
     r, q = (pd.DataFrame(grids[x]).loc[modules, contrasts_in_order(result)] for x in "rq")
     return r, q
+
+
+def modules_in_order(names: pd.Series, result: pd.DataFrame) -> list[str]:
+    """As the result remembers them, or else by number, since as text M10 would come before M2."""
+    known = {str(name): i for i, name in enumerate(np.ravel(result.attrs.get("modules", [])))}
+    return sorted(
+        set(names),
+        key=lambda name: (known.get(name, len(known)), name.rstrip("0123456789"), len(name), name),
+    )

@@ -1,140 +1,135 @@
-"""Least squares, with a random intercept for each block, and errors that allow unequal variances.
+"""Linear models with a random intercept for each block, whose estimates are those of `lmer`.
 
-The estimates are those of `lm`, or with blocks of `lmer`. The errors are the bias-reduced sandwich
-of Bell and McCaffrey (2002), known as HC2 and with blocks as CR2, with Satterthwaite's degrees of
-freedom. For two groups of one size that is Welch's test, and for complete pairs the paired t-test.
+Without blocks they are those of `lm`. Responses with missing values each have their own design, in
+which those rows are 0. So arrays are models by samples by columns: one model with many responses,
+or many models with one each.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
 
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats, Indices, Mask
+from gradspca.statistics.traits._block_layout import BlockLayout
+from gradspca.statistics.traits._sandwich import NEGLIGIBLE, Estimates, Freedom, Sandwich
 
 _LOG_RATIOS = np.arange(-12.0, 19)
-_NEGLIGIBLE = 1e-8
-
-
-class Estimates(NamedTuple):
-    """Contrasts by responses. `r` is the partial correlation."""
-
-    estimate: Floats
-    se: Floats
-    df: Floats
-    r: Floats
+_RATIO_STEP = 1 / 8  # Of the logarithm, which a study of a thousand donors knows no better.
+_UNDETERMINED = 1e-11  # The share of a direction of the design that the samples present hold.
 
 
 class LinearModel:
-    """One design of full rank, and some contrasts of its coefficients as columns."""
+    """One orthonormal design, and some contrasts of its coefficients as columns.
 
-    def __init__(self, design: Floats, contrasts: Floats, blocks: Indices) -> None:
-        self._design, self._contrasts = design, contrasts
-        self._blocks = pd.factorize(blocks)[0]
-        self._sizes = np.bincount(self._blocks)
-        order = np.argsort(self._blocks, kind="stable")
-        sizes = self._sizes[self._blocks[order]]
-        # Blocks of one size are handled together, as the rows of a matrix of samples.
-        self._alike = [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
-        (n, p), within = design.shape, design - self._block_means(design)[self._blocks]
-        rank = np.linalg.matrix_rank(within, _NEGLIGIBLE * np.linalg.norm(design))
-        df_within, df_between = n - len(self._sizes) - rank, len(self._sizes) - (p - rank)
-        self._is_mixed = df_within > 0 and df_between > 0
-        self._pooled_df = min(df_within, df_between) if df_within > 0 else n - p
+    Args:
+        present: Models by samples. By default there is one model, of all samples.
+
+    Attributes:
+        is_mixed: For each model, whether the variance between blocks can be estimated.
+    """
+
+    def __init__(
+        self, design: Floats, contrasts: Floats, blocks: Indices, present: Mask | None = None
+    ) -> None:
+        self._layout = layout = BlockLayout(blocks)
+        present = np.ones((1, len(design)), bool) if present is None else present
+        self._present = layout.arranged(present[:, :, None].astype(float))
+        self._design = layout.arranged(design[None]) * self._present
+        self._sizes, self._contrasts = layout.sums(self._present), contrasts
+        # What the samples leave undetermined, such as an absent batch, is held at 0 by extra rows.
+        shares, directions = np.linalg.eigh(self._design.mT @ self._design)
+        self._held = (directions * (shares < _UNDETERMINED)[:, None]).mT
+        n, p = present.sum(axis=1), (shares >= _UNDETERMINED).sum(axis=1)
+        n_blocks, rank = np.count_nonzero(self._sizes, axis=(1, 2)), 0
+        if layout.has_repeats:
+            tolerance = NEGLIGIBLE * np.linalg.norm(design)
+            rank = np.linalg.matrix_rank(self._less_means(self._design, 1.0), tolerance)
+        df_within, df_between = n - n_blocks - rank, n_blocks - (p - rank)
+        pooled = np.where(df_within > 0, np.minimum(df_within, df_between), n - p)
+        self.is_mixed = (df_within > 0) & (df_between > 0)
+        self._freedom = Freedom(n - p, pooled, n_blocks < n)
+        lost = np.linalg.norm(self._held @ contrasts, axis=1) / np.linalg.norm(contrasts, axis=0)
+        self._is_estimable = ((lost < NEGLIGIBLE**0.5) & (n > p)[:, None])[:, :, None]
 
     def fit(self, responses: Floats) -> Estimates:
-        """For samples by responses. What the samples are too few to test is NaN."""
-        if not self._is_mixed:
-            return self._fit(responses, 0.0)
-        parts = [self._fit(y[:, None], self._ratio(y)) for y in responses.T]
-        return Estimates(*map(np.hstack, zip(*parts, strict=True)))
+        """Of one model, for samples by responses. What the samples are too few to test is NaN."""
+        if not self.is_mixed.any():
+            return Estimates(*(x[0] for x in self.at(np.zeros(1))(responses[None], False)))
+        parts = [self.at(self._ratio(y))(y, False) for y in responses.T[:, None, :, None]]
+        return Estimates(*np.concatenate(parts, axis=3)[:, 0])
 
-    def _block_means(self, columns: Floats) -> Floats:
-        return pd.DataFrame(columns).groupby(self._blocks).mean().to_numpy()
+    def at(self, ratios: Floats) -> Callable[[Floats, Mask | bool], Estimates]:
+        """What fits responses, given each model's variance between blocks over that within them."""
+        # Taking this share of its block's mean from each row makes the rows independent.
+        shares = 1 - 1 / np.sqrt(1 + ratios[:, None, None] * self._sizes)
+        design = self._less_means(self._design, shares)
+        basis, root = np.linalg.qr(np.concatenate([design, self._held], axis=1))
+        basis = basis[:, : design.shape[1]]
+        weights = basis @ np.linalg.solve(root.mT, self._contrasts)
+        sandwich = Sandwich(basis, weights, self._layout, self._freedom)
 
-    def _ratio(self, response: Floats) -> float:
-        """The variance between blocks over that within them, by restricted maximum likelihood."""
-        columns = np.column_stack([self._design, response])
-        means = self._block_means(columns)
-        within = np.linalg.qr(columns - means[self._blocks], "r")
-        n_free = len(response) - self._design.shape[1]
+        def fit(responses: Floats, has_ties: Mask | bool) -> Estimates:
+            responses = self._less_means(self._layout.arranged(responses), shares)
+            found = sandwich.fit(responses, has_ties)
+            return Estimates(*np.where(self._is_estimable, found, np.nan))
+
+        return fit
+
+    def rounded_ratios(self, responses: Floats) -> Floats:
+        """Models by responses, to within about a tenth, so that many responses share a model.
+
+        The sandwich holds for any ratio, so rounding does not change the level of a test.
+        """
+        if not self.is_mixed.any():
+            return np.zeros(responses.shape[::2])
+        deviances = np.array(list(map(self._deviance(responses), _LOG_RATIOS)))
+        best = deviances.argmin(axis=0).clip(1, len(_LOG_RATIOS) - 2)
+        low, middle, high = (
+            np.take_along_axis(deviances, best[None] + i, 0)[0] for i in (-1, 0, 1)
+        )
+        # The lowest point of the parabola through those three.
+        shifts = (low - high) / np.maximum(2 * (low - 2 * middle + high), NEGLIGIBLE)
+        logs = _LOG_RATIOS[best] + np.round(shifts.clip(-1, 1) / _RATIO_STEP) * _RATIO_STEP
+        return np.asarray(np.exp(logs) * self.is_mixed[:, None])
+
+    def _ratio(self, response: Floats) -> Floats:
+        of_ratio = self._deviance(response)
 
         def deviance(log_ratio: float) -> float:
-            variances = 1 + np.exp(log_ratio) * self._sizes
-            between = means * np.sqrt(self._sizes / variances)[:, None]
-            root = np.linalg.qr(np.vstack([within, between]), "r")
-            logs = np.log(np.maximum(np.diagonal(root) ** 2, np.finfo(float).tiny))
-            return float(np.log(variances).sum() + logs[:-1].sum() + n_free * logs[-1])
+            return of_ratio(log_ratio).item()
 
         start = min(_LOG_RATIOS, key=deviance)
         best = minimize_scalar(deviance, bounds=(start - 1, start + 1), options={"xatol": 1e-7})
-        return float(np.exp(best.x))
+        return np.exp([best.x])
 
-    def _fit(self, responses: Floats, ratio: float) -> Estimates:
-        # Taking this share of its block's mean from each row makes the rows independent.
-        shares = (1 - 1 / np.sqrt(1 + ratio * self._sizes))[:, None]
-        design, responses = (
-            x - (shares * self._block_means(x))[self._blocks] for x in (self._design, responses)
-        )
-        basis, root = np.linalg.qr(design)
-        weights = basis @ solve_triangular(root, self._contrasts, trans="T")
-        residuals = responses - basis @ (basis.T @ responses)
-        estimates, n_free = weights.T @ responses, len(design) - design.shape[1]
-        pooled = (residuals**2).sum(axis=0) / max(n_free, 1)
-        pairs = zip(weights.T, self._inflated(weights, basis).T, strict=True)
-        errors = [self._error(own, inflated, basis, residuals, pooled) for own, inflated in pairs]
-        se, df = np.transpose(errors, (1, 0, 2))
-        unexplained = np.outer((weights**2).sum(axis=0), pooled) * n_free
-        if len(self._sizes) < len(design):
-            unexplained = se**2 * df
-        with np.errstate(invalid="ignore"):
-            r = estimates / np.sqrt(estimates**2 + unexplained)
-        return Estimates(*(np.where(np.isnan(se), np.nan, x) for x in (estimates, se, df, r)))
+    def _deviance(self, responses: Floats) -> Callable[[float], Floats]:
+        """That of restricted maximum likelihood, as a function of the logarithm of the ratio."""
+        design, responses = self._design, self._layout.arranged(responses)
+        # This changes nothing but the rounding, which a large mean would spoil.
+        gram = design.mT @ design + self._held.mT @ self._held
+        responses = responses - design @ np.linalg.solve(gram, design.mT @ responses)
+        x, y = self._less_means(design, 1.0), self._less_means(responses, 1.0)
+        xx, xy, yy = x.mT @ x + self._held.mT @ self._held, x.mT @ y, (y**2).sum(axis=1)
+        x_means, y_means = self._means(design), self._means(responses)
+        y_squares = y_means**2
 
-    def _inflated(self, weights: Floats, basis: Floats) -> Floats:
-        """Each block's weights times (I - H)^(-1/2), which undoes the shrinking of residuals."""
-        inflated = weights.copy()
-        for rows in self._alike:
-            left, values, _ = np.linalg.svd(basis[rows], full_matrices=False)
-            rest = 1 - values**2
-            gains = 1 / np.sqrt(np.where(rest > _NEGLIGIBLE, rest, np.inf)) - 1
-            inflated[rows] += left @ (gains[:, :, None] * (left.transpose(0, 2, 1) @ weights[rows]))
-        return inflated
+        def deviance(log_ratio: float) -> Floats:
+            variances = 1 + np.exp(log_ratio) * self._sizes
+            weights = (self._sizes / variances).mT
+            weighted = x_means.mT * weights
+            gram, products = xx + weighted @ x_means, xy + weighted @ y_means
+            explained = (products * np.linalg.solve(gram, products)).sum(axis=1)
+            left = np.maximum(yy + (weights @ y_squares)[:, 0] - explained, np.finfo(float).tiny)
+            logs = np.log(variances).sum(axis=(1, 2)) + np.linalg.slogdet(gram)[1]
+            return np.asarray(logs[:, None] + self._freedom.residual[:, None] * np.log(left))
 
-    def _error(
-        self, weights: Floats, inflated: Floats, basis: Floats, residuals: Floats, pooled: Floats
-    ) -> tuple[Floats, Floats]:
-        """One contrast's standard errors, and their degrees of freedom.
+        return deviance
 
-        Those are the fewer of two: if all blocks vary alike, and if the two sides of the contrast
-        vary as they seem to, as Welch has it. Each is too many where the other is right.
-        """
+    def _means(self, columns: Floats) -> Floats:
+        return self._layout.sums(columns) / np.maximum(self._sizes, 1)
 
-        def by_block(factors: Floats, columns: Floats) -> Floats:
-            return np.vstack([np.einsum("bi,bij->bj", factors[x], columns[x]) for x in self._alike])
-
-        lengths, fitted = by_block(inflated, inflated[:, None])[:, 0], by_block(inflated, basis)
-        net, gross = by_block(weights, np.column_stack([np.ones(len(basis)), np.sign(weights)])).T
-        # A block that holds both sides, such as a pair, is of neither.
-        sides = np.sign(net) * (2 * np.abs(net) > gross) == np.array([[-1], [0], [1]])
-        # Were all variances 1: the mean of each side's part of the sandwich, and half the
-        # covariances of those parts.
-        explained, whole = (fitted**2).sum(axis=1), weights @ weights
-        means = sides @ (lengths - explained)
-        grams = np.array([(fitted[side].T @ fitted[side]).ravel() for side in sides])
-        spreads = np.diag(sides @ (lengths * (lengths - 2 * explained))) + grams @ grams.T
-        parts = sides @ by_block(inflated, residuals) ** 2
-        variances, unseen = parts.sum(axis=0), whole - means.sum()
-        if unseen > _NEGLIGIBLE**0.5 * whole:
-            # A block that is fitted exactly, such as a group's only sample, shows no variance of
-            # its own. It gets that of all the others.
-            if self._pooled_df < 1:
-                return np.full(len(pooled), np.nan), np.full(len(pooled), np.nan)
-            spread = spreads.sum() + (2 * means.sum() + unseen) * unseen / self._pooled_df
-            return np.sqrt(variances + unseen * pooled), np.full(len(pooled), whole**2 / spread)
-        seen = parts / np.where(means > _NEGLIGIBLE * whole, means, np.inf)[:, None]
-        with np.errstate(invalid="ignore"):
-            as_seen = variances**2 / np.einsum("ik,ij,jk->k", seen, spreads, seen)
-        return np.sqrt(variances), np.fmin(whole**2 / spreads.sum(), as_seen)
+    def _less_means(self, columns: Floats, shares: Floats | float) -> Floats:
+        if not np.any(shares):
+            return columns
+        return columns - (shares * self._means(columns))[:, self._layout.blocks] * self._present
