@@ -25,7 +25,8 @@
 #'   modules that none of your sets fits.
 #' @param ... The arguments of `annotate_modules()`, where `...` must be empty.
 #' @param symbols Your own symbols, such as those of probes or of another
-#'   species, as a vector that is named by the data's gene ids.
+#'   species, as a vector that is named by the data's gene ids, or that has one
+#'   for each gene, such as `rowData(x)$symbol`.
 #' @param background All genes that were measured. It is needed only for plain
 #'   gene lists, or for a table of modules that has been through a file.
 #'
@@ -82,7 +83,8 @@ annotate_modules <- function(modules, gene_sets = NULL, ..., symbols = NULL,
 
 # A named list of genes is one collection, and any other list holds several.
 several_gene_sets <- function(sets) {
-  is_several <- is.character(sets) || is.list(sets) && !is.data.frame(sets) &&
-    (is.null(names(sets)) || any(vapply(sets, is.list, NA)))
+  is_list <- is.list(sets) && !is.data.frame(sets)
+  is_several <- is.character(sets) && length(sets) > 1 ||
+    is_list && (is.null(names(sets)) || any(vapply(sets, is.list, NA)))
   if (is_several) lapply(unname(sets), as_gene_sets) else as_gene_sets(sets)
 }

@@ -28,7 +28,8 @@ these. Add \code{"builtin"} to that list to use the built-in vocabulary for the
 modules that none of your sets fits.}
 
 \item{symbols}{Your own symbols, such as those of probes or of another
-species, as a vector that is named by the data's gene ids.}
+species, as a vector that is named by the data's gene ids, or that has one
+for each gene, such as \code{rowData(x)$symbol}.}
 
 \item{background}{All genes that were measured. It is needed only for plain
 gene lists, or for a table of modules that has been through a file.}

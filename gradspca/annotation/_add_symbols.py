@@ -10,6 +10,7 @@ import pandas as pd
 from gradspca._messages import term
 from gradspca.annotation._symbols import known_symbols
 from gradspca.data._genes import as_gene_series
+from gradspca.data._table import has_names
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._names import (
     as_words,
@@ -31,7 +32,9 @@ def with_symbols(
         earlier = [known.get(str(gene), "") for gene in genes]
     else:
         earlier = [] if result.symbols is None else result.symbols.tolist()
-    for own in filter(None, [earlier, _given_symbols(symbols, genes, argument)]):
+    for own in filter(
+        None, [earlier, _given_symbols(symbols, genes, result is not None, argument)]
+    ):
         found = np.where(np.array(own, object) == "", found, own)
     # A column that only repeats the ids would say nothing.
     found[found == symbols_or_ids(genes, None)] = ""
@@ -51,13 +54,22 @@ def _symbols_in(members: pd.DataFrame) -> dict[str, str]:
     return {str(gene): symbol for gene, symbol in pairs if symbol}
 
 
-def _given_symbols(symbols: Any, genes: pd.Index, argument: str) -> list[str]:
+def _given_symbols(symbols: Any, genes: pd.Index, is_whole: bool, argument: str) -> list[str]:
+    """If these are all the data's genes, `is_whole`, the symbols may simply be in their order."""
     if symbols is None:
         return []
-    # Ids may repeat, each time with a symbol of its own.
-    if not (isinstance(symbols, pd.Series) and symbols.index.equals(genes)):
-        if isinstance(symbols, pd.Series | Mapping):
-            # A file turns Entrez ids from text into numbers, or the other way.
-            symbols, genes = pd.Series(symbols).rename(str), genes.to_flat_index().map(str)
-        symbols = as_gene_series(symbols, genes, term(argument))
-    return [symbol.strip() for symbol in as_words(symbols)]
+    if isinstance(symbols, Mapping):
+        symbols = pd.Series(symbols)
+    if isinstance(symbols, pd.Series):
+        # Ids may repeat, each time with a symbol of its own.
+        is_aligned = symbols.index.equals(genes)
+        if not (is_aligned or has_names(symbols.index)):
+            raise ValueError(
+                f"{term(argument)} has row numbers in place of the genes' ids. Name it by those."
+            )
+        # A file turns Entrez ids from text into numbers, or the other way.
+        symbols, genes = symbols.rename(str), genes.to_flat_index().map(str)
+    else:
+        is_aligned = is_whole and np.shape(symbols) == (len(genes),)
+    found = symbols if is_aligned else as_gene_series(symbols, genes, term(argument))
+    return [symbol.strip() for symbol in as_words(found)]

@@ -55,7 +55,7 @@ def annotate(
             genes, or a list of several of these. Add "builtin" to the list to use the built-in
             vocabulary for the modules that none of your sets fits.
         symbols: Your own symbols, such as those of probes or of another species: a Series or a
-            mapping from the data's gene ids to symbols.
+            mapping from the data's gene ids to symbols, or a list with one for each gene.
         background: All genes that were measured. It is needed only for plain gene lists, or for a
             table of modules that has been through a file, since these do not record it.
 
@@ -154,16 +154,21 @@ def _names(modules: ModuleSet) -> pd.Index:
 
 def _sources(gene_sets: Any, names: dict[str, str]) -> tuple[dict[str, dict[str, set[str]]], bool]:
     """The user's sets by their source, under the genes' names, and whether to add the built-in."""
-    given = gene_sets if isinstance(gene_sets, list | tuple) else [gene_sets]
+    given = {"gene_sets": gene_sets}
+    if isinstance(gene_sets, list | tuple):
+        given = {f"gene_sets {number}": sets for number, sets in enumerate(gene_sets, 1)}
+    elif isinstance(gene_sets, Mapping) and any(
+        isinstance(sets, Mapping | pd.DataFrame) for sets in gene_sets.values()
+    ):
+        given = {str(source): sets for source, sets in gene_sets.items()}
     if not given:
         raise ValueError(f"{term('gene_sets')} is empty. Give at least one, or leave it out.")
-    is_builtin = [x is None or (isinstance(x, str) and x == BUILTIN) for x in given]
     own = {
-        "gene_sets" + f" {number}" * (len(given) > 1): _in_names(as_gene_sets(sets), names)
-        for number, sets in enumerate(given, 1)
-        if not is_builtin[number - 1]
+        source: _in_names(as_gene_sets(sets), names)
+        for source, sets in given.items()
+        if not (sets is None or (isinstance(sets, str) and sets == BUILTIN))
     }
-    return own, any(is_builtin)
+    return own, len(own) < len(given)
 
 
 def _in_names(sets: dict[Any, set[str]], names: dict[str, str]) -> dict[str, set[str]]:
@@ -196,6 +201,7 @@ def _set_by_hand(modules: ModuleSet) -> dict[str, str]:
     table = modules.members if modules.result is None else modules.result.table.reset_index()
     labels = labels_of(table)
     if "label_source" not in table:
-        return {name: label for name, label in labels.items() if label}
+        # A result's labels were then typed into its table. Those of `members` may be anyone's.
+        return {x: y for x, y in labels.items() if y and modules.result is not None}
     sources = dict(zip(map(str, table["module"]), as_words(table["label_source"]), strict=True))
     return {x: y for x, y in labels.items() if sources[x] == MANUAL or (y and not sources[x])}

@@ -82,6 +82,15 @@ def test_several_collections_in_any_form_and_by_id_or_symbol(found, frame, symbo
     assert named.table["label_source"].tolist() == ["gene_sets 1", "gene_sets 2", ""]
 
 
+def test_named_collections_and_symbols_in_the_genes_order(found, named, symbols):
+    sets = {"ours": {"A": symbols[:12]}, "theirs": {"B": symbols[12:20]}}
+    again = gradspca.annotate(found, sets, symbols=symbols.tolist())
+    assert again.table["label_source"].tolist() == ["ours", "theirs", ""]
+    assert gradspca.annotate(named.members, sets)["label"].unique().tolist() == ["A", "B", ""]
+    with pytest.raises(ValueError, match="row numbers"):
+        gradspca.annotate(found, symbols=symbols.reset_index(drop=True))
+
+
 def test_a_second_call_keeps_symbols_and_labels_set_by_hand(named, symbols):
     again = gradspca.annotate(named, {"Second": symbols[12:20], "Third": symbols[20:25]})
     assert again.labels.tolist() == ["", ODD, "Third"]
