@@ -1,5 +1,6 @@
 """Labels for modules, and symbols for their genes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, overload
 

@@ -13,7 +13,17 @@ from gradspca._arguments import check_result, check_whole
 from gradspca._types import Floats
 from gradspca.data._samples import group_rows, sample_labels
 from gradspca.plot._choice import MOST_PANELS, chosen, note_the_rest, require_some
-from gradspca.plot._style import BLUE, COLOURS, GREY, ORANGE, panel_titles, panels, percent, plain
+from gradspca.plot._style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    ORANGE,
+    in_lines,
+    module_titles,
+    panels,
+    percent,
+    plain,
+)
 from gradspca.results._fit import Fit, largest_in_size
 from gradspca.results._modules import Modules
 from gradspca.results._names import labels_of, symbols_or_ids
@@ -35,6 +45,7 @@ def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Fig
         >>> gradspca.plot_loadings(fit, n=10).savefig("loadings.png")
     """
     loadings, titles = _columns(fit)
+    titles = list(map(in_lines, titles))
     is_fit, n = isinstance(fit, Fit), check_whole("n", n, 1)
     places = chosen(select, loadings.columns, None if is_fit else MOST_PANELS, labels_of(fit))
     columns = [loadings.iloc[:, place] for place in places]
@@ -82,8 +93,7 @@ def plot_scores(
         None if groups is None else sample_labels(None, fit.scores.index, groups, "groups", False)
     )
     _scatter(figure, axes, scores[:, pair], labels)
-    across, up = (titles[place].replace("\n", " ") for place in pair)
-    axes.set(xlabel=across, ylabel=up)
+    axes.set(xlabel=titles[pair[0]], ylabel=titles[pair[1]])
     return figure
 
 
@@ -132,8 +142,8 @@ def _columns(result: Fit | Modules) -> tuple[pd.DataFrame, list[str]]:
     else:
         check_result(result, Fit, "gradspca.fit or discover_modules")
         columns, shares = result.loadings, result.explained_variance_ratio
-    titles = panel_titles(columns, labels_of(result))
-    return columns, [f"{title} ({percent(x)})" for title, x in zip(titles, shares, strict=True)]
+    titles = zip(module_titles(columns, labels_of(result)), shares, strict=True)
+    return columns, [f"{title} ({percent(share)})" for title, share in titles]
 
 
 def _scatter(figure: Figure, axes: Axes, points: Floats, labels: pd.Series | None) -> None:
@@ -209,7 +219,7 @@ def plot_module_scores(
             colour = COLOURS[place % len(COLOURS)]
             axes.scatter(place + 1 + jitter[rows], values[rows], 9, colour, alpha=0.7, linewidths=0)
         axes.set_xticks(np.arange(len(parts)) + 1, map(plain, parts), rotation=35, ha="right")
-        axes.set_title(panel_titles([name], labels)[0], size=10)
+        axes.set_title(in_lines(*module_titles([name], labels)), size=10)
     all_axes[0].set_ylabel("Score")
     note_the_rest(figure, select, shown.shape[1], scores.shape[1])
     return figure

@@ -11,7 +11,7 @@ from gradspca._types import Indices
 from gradspca.data._samples import group_rows, sample_labels
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.plot._choice import chosen, require_some
-from gradspca.plot._style import module_titles, panel_titles, panels, plain, with_room
+from gradspca.plot._style import in_lines, module_titles, panels, plain, with_room
 from gradspca.results._names import gene_names, labels_of
 from gradspca.results._summaries import CORRELATIONS
 from gradspca.statistics._standardised_members import member_correlations
@@ -69,7 +69,7 @@ def plot_heatmap(
     figure.colorbar(image, ax=all_axes, label=label, shrink=0.7 * _SIDE / side)
     if note:
         figure.suptitle(note, size=10)
-        figure.set_layout_engine("compressed")
+    figure.set_layout_engine("compressed")
     return figure
 
 
@@ -107,7 +107,7 @@ def _mark_modules(axes: Axes, modules: pd.Series, labels: dict[str, str], side: 
     axes.set_xticks(middles, map(plain, names), fontsize=size, rotation=90)
     if len(modules) <= _MOST_LABELS:
         if any(labels.values()):
-            axes.set_xticklabels(panel_titles(names, labels))
+            axes.set_xticklabels(list(map(in_lines, module_titles(names, labels))))
         axes.set_yticks(range(len(modules)), map(plain, modules.index), fontsize=7)
     else:
         hubs = map(plain, modules.index[(ends - sizes.to_numpy())[shown]])

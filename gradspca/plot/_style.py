@@ -54,9 +54,9 @@ def module_titles(names: Iterable[Any], labels: Mapping[str, str]) -> list[str]:
     return [plain(title) for title in titles(names, short)]
 
 
-def panel_titles(names: Iterable[Any], labels: Mapping[str, str]) -> list[str]:
-    """The same in lines that fit above a narrow panel."""
-    return [textwrap.fill(title, _PANEL_LINE) for title in module_titles(names, labels)]
+def in_lines(title: str) -> str:
+    """So that it fits above a narrow panel."""
+    return textwrap.fill(title, _PANEL_LINE)
 
 
 def with_room(middles: Floats, sizes: Indices, room: float) -> list[int]:
