@@ -81,7 +81,7 @@ def script(page, language):
     if page.stem == "single-cells" and language == "r":
         parts.insert(0, R_CELLS)
     if page.stem == "single-cells" and language == "python":
-        parts.insert(-1, PYTHON_DONORS)
+        parts.insert(1, PYTHON_DONORS)
     return "\n".join(part for part in parts if not part.startswith("install."))
 
 
