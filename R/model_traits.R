@@ -48,7 +48,8 @@
 #'   `p`; and Benjamini and Hochberg's `q` over all rows. A
 #'   number has no level, and a date counts in days. What cannot be estimated is
 #'   NaN, with a warning. The attribute `about` keeps the settings and warnings
-#'   for [report()].
+#'   for [report()]. `trait_order` numbers the traits and their levels as you
+#'   gave them, for [plot_traits()]. Annotated modules also have their `label`.
 #'
 #'   With cohorts, the rows whose `cohort` is "combined" come first. They also
 #'   have the `n_cohorts` with an estimate, the share `i2` of their spread that
@@ -81,21 +82,24 @@ associate_traits <- function(scores, traits, ..., x = NULL, samples = NULL,
   call_on_traits("associate_traits", own_arguments())
 }
 
-call_on_traits <- function(name, arguments) {
-  scores <- arguments$scores
+call_on_traits <- function(name, arguments, as = "scores") {
+  scores <- arguments[[as]]
   x <- arguments[["x"]]
   if (length(dim(scores)) == 2 && !"module" %in% colnames(scores)) {
     table <- as.data.frame(unname(values <- dense_matrix(scores)))
     names(table) <- gene_labels(t(values))
-    attr(table, "about") <- list(gradspca_study = study_record(scores))
-    arguments$scores <- with_row_names(table, row_labels(scores))
+    attr(table, "about") <- list(
+      gradspca_study = study_record(scores),
+      labels = as.list(attr(scores, "labels", exact = TRUE))
+    )
+    arguments[[as]] <- with_row_names(table, row_labels(scores))
   } else if (!is.null(x)) {
-    return(call_on_modules(name, arguments, as = "scores"))
+    return(call_on_modules(name, arguments, as = as))
   } else if (is_modules(scores)) {
     scores <- scores$scores
   } else {
     abort(
-      "scores must be the result of discover_modules(), or a table of samples ",
+      as, " must be the result of discover_modules(), or a table of samples ",
       "by modules such as that of module_scores(). For other modules, pass ",
       "what to score them in as x."
     )

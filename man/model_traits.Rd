@@ -62,7 +62,8 @@ the interval from \code{lower} to \code{upper}; the partial correlation \code{r}
 \code{p}; and Benjamini and Hochberg's \code{q} over all rows. A
 number has no level, and a date counts in days. What cannot be estimated is
 NaN, with a warning. The attribute \code{about} keeps the settings and warnings
-for \code{\link[=report]{report()}}.
+for \code{\link[=report]{report()}}. \code{trait_order} numbers the traits and their levels as you
+gave them, for \code{\link[=plot_traits]{plot_traits()}}. Annotated modules also have their \code{label}.
 
 With cohorts, the rows whose \code{cohort} is "combined" come first. They also
 have the \code{n_cohorts} with an estimate, the share \code{i2} of their spread that

@@ -4,25 +4,34 @@
 \alias{plot_traits}
 \title{The heat map of modules by traits}
 \usage{
-plot_traits(result, select = NULL)
+plot_traits(result, select = NULL, cluster = TRUE)
 }
 \arguments{
 \item{result}{That of \code{\link[=model_traits]{model_traits()}}, which has a column for each contrast,
 or of \code{\link[=associate_traits]{associate_traits()}}, whose \code{r} for groups has no sign. Of several
 cohorts, the combined effects are drawn.}
 
-\item{select}{The modules to draw, by name or position. By default all.}
+\item{select}{The modules to draw, by name, label or position. By default
+all.}
+
+\item{cluster}{Whether to put modules next to each other whose correlations
+with the traits are alike. If not, they keep their own order, or that of
+\code{select}.}
 }
 \value{
 A ggplot.
 }
 \description{
-Cells are coloured by the correlation \code{r}. A star marks a \code{q} of at most
-0.05.
+Each cell has a module's correlation \code{r} with a trait, and a star if its \code{q}
+is at most 0.05. The traits stand in the order in which you gave them. This
+is the counterpart of WGCNA's \code{labeledHeatmap()}. It needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 cells <- myoblasts()[1:600, ]
 plot_traits(model_traits(discover_modules(cells), factor(cells$hours)))
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\code{\link[=plot_module_tree]{plot_module_tree()}} shows how the modules relate to each other.
 }

@@ -30,8 +30,9 @@ def plot_membership(
     """Each gene's correlation with a trait against its kME, in a panel for each module.
 
     If the points rise or fall to the right, the module's hubs are also the genes that follow the
-    trait most closely. The title gives the correlation of the points. It has no p-value, since a
-    module's genes are not independent: use `model_traits` to test the module.
+    trait most closely. The title gives the correlation of the points, with both signs reversed for
+    any gene whose kME is negative. It has no p-value, since a module's genes are not independent:
+    use `model_traits` to test the module.
 
     Args:
         significance: The result of `gene_significance`, with `modules`. Of several cohorts, the
@@ -109,8 +110,10 @@ def _panel(genes: pd.DataFrame, module: str, n: int) -> pd.DataFrame:
     genes = genes.sort_values("kme", ascending=False, kind="stable", ignore_index=True)
     x, y = genes["kme"], genes["r"]
     about = counted(len(genes), "gene")
-    if len(genes) >= _FEWEST_CORRELATED and np.ptp(x) and np.ptp(y):
-        about += f", r = {x.corr(y):z.2f}"
+    # An unsigned module has two clouds, and any two clouds lie on a line.
+    sizes, turned = x.abs(), y * np.sign(x)
+    if len(genes) >= _FEWEST_CORRELATED and np.ptp(sizes) and np.ptp(turned):
+        about += f", r = {sizes.corr(turned):z.2f}"
     contrast = shortened(genes["contrast"].iloc[0], LONGEST_TITLE)
     hubs = genes.head(n).sort_values("r", kind="stable")
     shown = symbols_or_ids(pd.Index(hubs["gene"]), hubs.get("symbol"))

@@ -26,6 +26,7 @@ from gradspca.statistics.traits._trait_study import scores_of
 
 _SIDE, _CELLS, _TREE, _GAP = 5.0, (0.115, 0.45), 1.1, 0.1  # Inches.
 _NARROWEST_TRAIT = 0.14
+_BOX_TYPES = {"family": str, "first": int, "count": int}
 _WRITTEN = 0.38  # A cell of this width has room for a number.
 _LETTER = 0.0085  # Inches for each point of the font.
 _FAMILY_NAME: dict[str, Any] = {
@@ -66,7 +67,7 @@ def plot_module_tree(
     left, side, strip = 0.2 + _TREE, n * cell, len(contrasts) * column + _GAP * bool(contrasts)
     beside = _LETTER * font * max(map(len, parts["titles"])) + 0.3
     below = 0.95 + max(_LETTER * font * max(map(len, [*parts["names"], *contrasts])), 0.3)
-    size = np.array([max(left + side + strip + beside, 4.6), below + side + 0.3])
+    size = np.array([max(left + side + strip + beside, 5.2), below + side + 0.3])
     figure = plt.figure(figsize=tuple(size))
 
     def add(*inches: float) -> Axes:
@@ -118,7 +119,7 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
                 f"{listed(list(names))}. Pass the result of model_traits for these modules."
             )
     boxes = _boxes(families[shown])
-    notes = [f"Boxes: families, with mean r ≥ {RELATED}"] if len(boxes) else []
+    notes = [f"Boxes: families, with a mean r of at least {RELATED}"] if len(boxes) else []
     return {
         "names": [shortened(name, LONGEST_TITLE) for name in names[shown]],
         "titles": [shortened(title, LONGEST_TITLE) for title in titles(names[shown], labels)],
@@ -129,7 +130,7 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
         "r": r.reindex(names[shown]).to_numpy(float),
         "q": q.reindex(names[shown]).to_numpy(float),
         "related": RELATED,
-        "note": "\n".join(notes + [f"* q ≤ {LEVEL}"] * (traits is not None)),
+        "note": "\n".join(notes + [f"* q at most {LEVEL}"] * (traits is not None)),
     }
 
 
@@ -140,7 +141,7 @@ def _boxes(families: Any) -> pd.DataFrame:
         count = len(list(run))
         rows += [(family, first, count)] if np.count_nonzero(families == family) > 1 else []
         first += count
-    return pd.DataFrame(rows, columns=["family", "first", "count"]).astype({"family": str})
+    return pd.DataFrame(rows, columns=list(_BOX_TYPES)).astype(_BOX_TYPES)
 
 
 def _draw_grid(axes: Axes, r: Floats, names: list[str], q: Floats | None, cell: float) -> AxesImage:

@@ -61,6 +61,7 @@ def module_network(
     threshold: float | None = None,
     layer: str | None = None,
     covariates: Any = None,
+    missing: str | None = None,
 ) -> ModuleNetwork:
     """The network of a module's genes, or of several modules', for `plot_network` or Cytoscape.
 
@@ -81,6 +82,7 @@ def module_network(
             With 0, all pairs are joined. Over two million edges are refused.
         layer: As for `module_scores`.
         covariates: What to remove from every gene, instead of what the search removed.
+        missing: "refuse" missing values, or "impute" them. By default, as the modules were found.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -99,7 +101,7 @@ def module_network(
     n_genes = None if n_genes is None else check_whole("n_genes", n_genes, 1)
     given = as_module_set(modules)
     rows = _selected(given, select)
-    cohort = read_cohort(data, given, layer, covariates)
+    cohort = read_cohort(data, given, layer, covariates, missing)
     cohort.require_samples(_FEWEST_SAMPLES)
     members = given.members.iloc[rows]
     members = members.assign(module=members["module"].cat.remove_unused_categories())
@@ -125,7 +127,7 @@ def write_network(
     *,
     nodes: str | os.PathLike[str] | None = None,
 ) -> None:
-    """Write a network to a file that Cytoscape, igraph, networkx and Gephi open.
+    """Write a network to a file that Cytoscape, igraph and networkx open.
 
     A file is written whole or not at all. Control characters in names, which these formats cannot
     hold, are spelt out as in "U+0007". In a table, a name that a spreadsheet would run as a formula

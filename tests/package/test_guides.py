@@ -76,6 +76,19 @@ def write_files(folder):
     (tenx / "barcodes.tsv").write_text("\n".join(logs.index))
 
 
+def write_liver_files(folder):
+    """In the layout of WGCNA's tutorial, whose mice are in one table of traits."""
+    mice = pd.Index([f"F2_{number}" for number in range(200, 296)], name="Mice")
+    logs = modules(96, 400, [14, 10, 8], seed=0).set_axis(mice)
+    holed = logs.mask(np.random.default_rng(0).random(logs.shape) < 0.005).T
+    probes = pd.DataFrame({"gene_symbol": [*logs.columns[:-1], "0"]}, logs.columns)
+    probes[["LocusLinkID", "ProteomeID", "cytogeneticLoc", "CHROMOSOME", "Start", "End"]] = 0
+    for sex, own in (("Female", mice[:48]), ("Male", mice[48:])):
+        probes.join(holed[own]).to_csv(folder / f"Liver{sex}3600.csv", index_label="substanceBXH")
+    traits = {"sex": 2, "weight_g": 40 + logs["g0"], "comments": "", "Trigly": 90 + logs["g399"]}
+    pd.DataFrame(traits).assign(Note="").reset_index().to_csv(folder / "ClinicalTraits.csv")
+
+
 def script(page, language):
     parts = blocks(page, language)
     if page.stem == "single-cells" and language == "r":
@@ -96,6 +109,8 @@ def script(page, language):
 )
 def test_the_code_of_a_page(page, language, tmp_path):
     write_files(tmp_path)
+    if page.stem == "wgcna":
+        write_liver_files(tmp_path)
     code = script(page, language)
     (tmp_path / "page").write_text(code)
     program = sys.executable if language == "python" else "Rscript"

@@ -182,6 +182,15 @@ def test_a_gene_in_two_modules_has_one_row_and_two_points(frame):
         gradspca.plot_membership(gradspca.gene_significance(frame, frame["g0"]))
 
 
+def test_two_opposed_halves_do_not_make_a_correlation(frame):
+    data = frame * np.where(np.arange(120) < 4, -1, 1)
+    table = gradspca.gene_significance(data, frame["g20"], modules={"a": list(frame)[:12]})
+    own = table.query("module == 'a'")
+    assert (own["kme"] < 0).sum() == 4
+    expected = own["kme"].abs().corr(frame.corrwith(frame["g20"])[own["gene"]].set_axis(own.index))
+    assert gradspca.plot_membership(table).axes[0].get_title("left").endswith(f"r = {expected:.2f}")
+
+
 def test_cohorts_are_scaled_apart_and_may_lack_genes():
     data = {
         "a": cohort(1, 40, [1.5], p=120),

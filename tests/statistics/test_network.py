@@ -71,6 +71,14 @@ def test_nodes_have_labels_and_a_shared_gene_has_one(frame, found):
     assert (nodes["module"]["12"], nodes["other_modules"]["12"][:6]) == ("1", "0 (kME")
 
 
+def test_gene_lists_may_have_missing_values_imputed(frame):
+    holed, lists = frame.mask(np.eye(60, 120, dtype=bool)), {"a": list(frame)[:6]}
+    with pytest.raises(ValueError, match='missing="impute"'):
+        gradspca.module_network(holed, lists)
+    network = gradspca.module_network(holed, lists, missing="impute")
+    assert pairs(network) == pytest.approx(pairs(gradspca.module_network(frame, lists)), abs=0.05)
+
+
 @pytest.fixture(scope="module")
 def awkward():
     data = modules(50, 100, [len(AWKWARD)], seed=0)

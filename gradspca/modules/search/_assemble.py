@@ -137,7 +137,7 @@ def assemble(
         for module, core in zip(found, cores, strict=True)
     ]
     about = pd.DataFrame(rows, names, list(TABLE_TYPES)).assign(
-        **about_members(weight_table, kme_table),
+        **about_members(weight_table, kme_table, _fitted(data)),
         **relations(pd.DataFrame(searched, columns=names)),
         few_samples=rests_on_few_samples(searched),
     )
