@@ -64,6 +64,7 @@ query <- paste(
   "SELECT gene_id AS entrez, symbol,",
   joined("genetype", "gene_type"), "AS type,",
   joined("chromosomes", "chromosome"), "AS chromosome,",
+  joined("cytogenetic_locations", "cytogenetic_location"), "AS band,",
   joined("ensembl", "ensembl_id"), "AS ensembl,",
   joined("alias", "alias_symbol"), "AS aliases",
   "FROM genes JOIN gene_info USING (_id)"

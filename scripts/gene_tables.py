@@ -24,12 +24,11 @@ class GeneTables:
         # NCBI calls the mitochondrial genes ND1, COX1 and so on, where everyone else has MT-.
         ensembl = _each(self.human, "ensembl").drop_duplicates("symbol").set_index("symbol")
         newer = ensembl["ensembl"].map(self.gencode["human"]).dropna()
-        self.human["symbol"] = self.human["symbol"].replace(
-            newer[newer.str.startswith("MT-")].to_dict()
-        )
+        mitochondrial = newer[newer.str.startswith("MT-")].to_dict()
+        self.human["symbol"] = self.human["symbol"].replace(mitochondrial)
         self.symbols = set(self.human["symbol"])
         self.mouse_symbols = {*self.gencode["mouse"], *self.pairs["symbol"]}
-        self.aliases = self._aliases(newer)
+        self.aliases = self._aliases(newer) | {str(old): new for old, new in mitochondrial.items()}
 
     def _aliases(self, newer: pd.Series) -> dict[str, str]:
         """Other names in upper case that mean one gene only, and GENCODE's newer symbols."""
@@ -56,16 +55,17 @@ class GeneTables:
 
     def write_synonyms(self, genes: set[str]) -> None:
         """The names that stand for genes of the vocabulary, beyond a change of case."""
-        mouse = self._orthologues()
-        taken = {symbol.upper() for symbol in self.mouse_symbols}
         names = {
             name: [gene]
             for name, gene in self.aliases.items()
-            if gene in genes and name != gene.upper() and name not in taken and len(name) > 2
+            if gene in genes and name != gene.upper() and len(name) > 2
         }
-        for name, human in mouse.items():
-            kept = sorted(genes.intersection([name, *human]))
-            if kept and [gene.upper() for gene in kept] != [name.upper()]:
+        for name, human in self._orthologues().items():
+            namesakes = [name, *self.symbols.intersection([name.upper()])]
+            kept = sorted({x.upper() for x in [*namesakes, *human] if x in genes}) or [name]
+            # This also keeps a mouse gene from being read as an unrelated human gene's alias.
+            by_case = names.get(name.upper(), [name])
+            if " ".join(kept).upper() != " ".join(by_case).upper():
                 names[name] = kept
         lines = (f"{name}\t{' '.join(names[name]).upper()}" for name in sorted(names))
         _write("synonyms.tsv.xz", lines)
@@ -78,6 +78,13 @@ class GeneTables:
         renamed = pairs.assign(symbol=pairs["ensembl"].map(self.gencode["mouse"]))
         groups = pd.concat([pairs, renamed]).groupby("symbol")["human_symbol"]
         return {str(name): self.current(human) for name, human in groups}
+
+    def write_arms(self) -> None:
+        """The protein-coding genes of each arm of the human autosomes, and of X."""
+        genes = self.human[self.human["type"] == "protein-coding"]
+        arms = genes["band"].str.extract(r"^(\d+[pq]|X)[^ ]*$")[0]
+        groups = genes.groupby(arms)["symbol"]
+        _write("human_arms.tsv.xz", (f"{arm}\t{' '.join(sorted(x))}" for arm, x in groups))
 
     def write_ids(self) -> None:
         """A file for each species and kind of id, with GENCODE's symbol where it has one."""

@@ -11,6 +11,7 @@ import fnmatch
 import re
 import sys
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,10 +24,14 @@ from gene_tables import OUTPUT, GeneTables
 
 RANKED_MARKERS = 300  # Of BRETIGEA's 1,000 for a cell type.
 USUAL_SET = 150  # A gene counts for less in a set that is larger than this.
+COMMON, FEW_SETS = 0.3, 6  # A gene in a larger share and number of an atlas's sets is left out.
 LEAST_VOTES = 1.2  # More than one source can give.
+LEAST_VOTES_OF_FEW = 0.7  # With one or two sources, it rules out what only a large set has.
 NEAR_THE_BEST = 0.6  # Of a gene's highest support in any unrelated label.
 LEAST_SHARE = 0.25  # Of a gene's support in this label and all unrelated ones.
-MOST_GENES = 300
+BEST_MARKERS = 20
+MOST_GENES = 400
+HOUSEKEEPING = "hsiao_housekeeping_genes"
 PROGRAMMES = (
     "Growth and housekeeping",
     "Metabolism",
@@ -44,6 +49,7 @@ class Label:
     symbols: str = ""
     chromosome: str = ""
     parent: str = ""
+    contrasts: str = ""
     general: bool = False
 
 
@@ -59,17 +65,32 @@ def read_sets(folder: Path, tables: GeneTables) -> dict[str, list[str]]:
     sets = {}
     for file, prefix in prefixes.items():
         read = gradspca.read_gene_sets(folder / f"{file}.gmt.gz", descriptions=True)
+        if file == "cell_types":
+            read = without_common_genes(read)
         for name, genes in read.items():
             kept = genes[:RANKED_MARKERS] if file == "brain_markers" else genes
             sets[prefix + re.sub(r"\W+", "_", name.lower())] = tables.current(kept)
     return sets
 
 
+def without_common_genes(sets: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A gene in many of an atlas's sets marks its method, as long genes do in nuclei."""
+    atlas = {name: name.split("_")[0] for name in sets}
+    sizes = Counter(atlas.values())
+    uses = Counter((atlas[name], gene) for name in sets for gene in sets[name])
+    return {
+        name: [
+            x for x in genes if uses[atlas[name], x] <= max(FEW_SETS, sizes[atlas[name]] * COMMON)
+        ]
+        for name, genes in sets.items()
+    }
+
+
 def votes_of(source: str, sets: dict[str, list[str]]) -> pd.Series:
     """How much one source speaks for each gene, from 0 to 1."""
     matches = [fnmatch.filter(sets, pattern) for pattern in source.split("|")]
     if not all(matches):
-        print(f"A pattern in {source} matches no set.")
+        raise SystemExit(f"A pattern in {source} matches no set.")
     names = sorted(set().union(*matches))
     votes: dict[str, float] = {}
     for name in names:
@@ -83,23 +104,29 @@ def lineage(name: str, labels: dict[str, Label]) -> list[str]:
     return [name, *lineage(labels[name].parent, labels)] if name else []
 
 
-def supports(labels: dict[str, Label], sets: dict[str, list[str]]) -> pd.DataFrame:
-    """Genes by labels: the mean vote of a label's sources, or 0 where a gene does not recur."""
-    columns: dict[str, pd.Series] = {}
+def all_votes(sources: str, sets: dict[str, list[str]]) -> pd.Series:
+    """The sum over these sources."""
+    votes = [votes_of(source, sets) for source in sources.split()]
+    return pd.concat(votes, axis=1).sum(axis=1) if votes else pd.Series(dtype=float)
+
+
+def own_support(votes: pd.Series, label: Label) -> pd.Series:
+    """The mean vote of a label's sources, for the genes that recur in them."""
+    sources = len(label.sets.split())
+    least = LEAST_VOTES if sources > 2 else min(LEAST_VOTES_OF_FEW, votes.max())
+    # The extra source without a vote keeps a label with few sources from claiming too much.
+    return votes.where(votes >= least, 0) / (sources + 1)
+
+
+def with_children(own: pd.DataFrame, labels: dict[str, Label]) -> pd.DataFrame:
+    """A parent also gets the support that two children share, or half of one child's."""
+    support = own.copy()
     for name in sorted(labels, key=lambda name: -len(lineage(name, labels))):
-        if not labels[name].sets:
-            continue
-        sources = [votes_of(source, sets) for source in labels[name].sets.split()]
-        # The extra source without a vote keeps a label with few sources from claiming too much.
-        own = pd.concat(sources, axis=1).sum(axis=1)
-        own = own[own >= (LEAST_VOTES if len(sources) > 2 else 0)] / (len(sources) + 1)
-        children = [columns[child] for child in columns if labels[child].parent == name]
-        if len(children) > 1:
-            shared = np.sort(pd.concat(children, axis=1).fillna(0).sort_index(), axis=1)[:, -2]
-            genes = pd.concat(children, axis=1).sort_index().index
-            own = pd.concat([own, pd.Series(shared, genes)], axis=1).max(axis=1)
-        columns[name] = own
-    return pd.DataFrame(columns).fillna(0).sort_index()
+        if children := [child for child in labels if labels[child].parent == name]:
+            ranked = np.sort(support[children], axis=1)
+            shared = ranked[:, -2] if len(children) > 1 else 0
+            support[name] = np.maximum(own[name], np.maximum(shared, ranked[:, -1] / 2))
+    return support
 
 
 def specific_genes(name: str, labels: dict[str, Label], support: pd.DataFrame) -> pd.Series:
@@ -116,44 +143,75 @@ def specific_genes(name: str, labels: dict[str, Label], support: pd.DataFrame) -
     families = families.loc[own.index]
     share = own / (own + families.sum(axis=1))
     is_specific = (own >= NEAR_THE_BEST * families.max(axis=1)) & (share >= LEAST_SHARE)
+    if is_programme:
+        # Stresses share many genes, so the programme that claims one most keeps it.
+        is_specific |= own >= families.max(axis=1)
     return (own * share)[is_specific].round(9).sort_values(ascending=False, kind="stable")
+
+
+def distinctiveness(name: str, labels: dict[str, Label], claims: pd.DataFrame) -> pd.Series:
+    """From 1 where no relative claims a gene, to 0 where one does as much as this branch."""
+    *ancestors, root = lineage(name, labels)
+    family = [other for other in labels if lineage(other, labels)[-1] == root]
+    below = [other for other in family if name in lineage(other, labels)]
+    # A programme's root holds all of its parts, but a cell type's holds what its kinds share.
+    ignored = {*below, *ancestors, *[root] * (labels[name].group in PROGRAMMES)}
+    others = claims[[other for other in family if other not in ignored]].max(axis=1)
+    return (1 - others / claims[below].max(axis=1)).clip(lower=0).fillna(0)
+
+
+def genes_of(
+    labels: dict[str, Label], votes: pd.DataFrame, tables: GeneTables, housekeeping: list[str]
+) -> dict[str, list[str]]:
+    """Each label's family of symbols, and then its best genes from the sets."""
+    own = pd.DataFrame({name: own_support(votes[name], label) for name, label in labels.items()})
+    support = with_children(own, labels)
+    families = {name: tables.family(x.symbols, x.chromosome) for name, x in labels.items()}
+    genes = dict(families)
+    # First the programmes, so that the cell types can leave out the genes of the general ones.
+    for are_programmes in (True, False):
+        general = pd.Series(0.0, support.index)
+        if not are_programmes:
+            general[general.index.isin(housekeeping)] = np.inf
+        for name in (name for name, label in labels.items() if label.general):
+            strength = support[name].where(~support.index.isin(families[name]), np.inf)
+            general = general.clip(lower=strength.where(support.index.isin(genes[name]), 0))
+        for name, label in labels.items():
+            if (label.group in PROGRAMMES) == are_programmes:
+                ranked = specific_genes(name, labels, support).index
+                kept = ranked[support[name][ranked] > general[ranked]][:MOST_GENES]
+                genes[name] = list(dict.fromkeys([*families[name], *kept]))
+    return genes
 
 
 def derive(
     labels: dict[str, Label], sets: dict[str, list[str]], tables: GeneTables
-) -> dict[str, list[str]]:
-    """The genes of each label."""
-    genes = {
-        name: tables.family(label.symbols, label.chromosome)
-        for name, label in labels.items()
-        if not label.sets
-    }
-    support = supports(labels, sets)
-
-    def general() -> set[str]:
-        return {gene for name in genes if labels[name].general for gene in genes[name]}
-
-    def add(names: list[str], taken: set[str]) -> None:
-        for name in names:
-            ranked = specific_genes(name, labels, support).index
-            genes[name] = [gene for gene in ranked if gene not in taken][:MOST_GENES]
-
-    derived = [name for name in labels if labels[name].sets]
-    add([name for name in derived if labels[name].group in PROGRAMMES], general())
-    add([name for name in derived if labels[name].group not in PROGRAMMES], general())
-    return genes
+) -> pd.DataFrame:
+    """The vocabulary."""
+    votes = pd.DataFrame({name: all_votes(label.sets, sets) for name, label in labels.items()})
+    votes = votes.fillna(0).sort_index()
+    genes = genes_of(labels, votes, tables, sets[HOUSEKEEPING])
+    # On one scale, however many sources a label has and however well they agree.
+    claims = (votes / votes.apply(lambda x: x.nlargest(BEST_MARKERS).mean())).fillna(0)
+    for name, label in labels.items():
+        if label.contrasts:
+            claims[name] *= claims.index.isin(all_votes(label.contrasts, sets).index)
+    rows = []
+    for name, label in labels.items():
+        branch = {gene for x in labels if name in lineage(x, labels) for gene in genes[x]}
+        parts = distinctiveness(name, labels, claims).round(1) if label.parent else {}
+        distinctive = (f"{gene}:{x:g}" for gene, x in parts.items() if x and gene in branch)
+        rows.append((name, label.group, label.parent, " ".join(genes[name]), " ".join(distinctive)))
+    return pd.DataFrame(rows, columns=["label", "group", "parent", "genes", "distinctive"])
 
 
 def main(folder: Path) -> None:
     """Write the files."""
-    labels, tables = read_labels(), GeneTables(folder)
-    genes = derive(labels, read_sets(folder, tables), tables)
-    rows = [
-        (name, label.group, label.parent, " ".join(genes[name])) for name, label in labels.items()
-    ]
-    table = pd.DataFrame(rows, columns=["label", "group", "parent", "genes"])
+    tables = GeneTables(folder)
+    table = derive(read_labels(), read_sets(folder, tables), tables)
     table.to_csv(OUTPUT / "vocabulary.tsv", sep="\t", index=False, lineterminator="\n")
-    tables.write_synonyms(set().union(*genes.values()))
+    tables.write_synonyms(set(" ".join(table["genes"]).split()))
+    tables.write_arms()
     tables.write_ids()
 
 

@@ -12,32 +12,38 @@ from gradspca.data._ids import id_text
 
 _SPECIES = {"ENSG": "human", "ENSMUSG": "mouse"}
 # Alone or joined to a symbol, but not to another id: that would be two genes.
-_ENSEMBL = re.compile(r"(?<![A-Za-z0-9])(ENSG|ENSMUSG)(\d{11})(?![A-Za-z0-9])")
-_SYMBOL_AND_ENTREZ = re.compile(r"([A-Za-z][^|\s]*)\|(\d{1,9})")
+_ENSEMBL = re.compile(r"(?<![A-Za-z0-9])(ENSG|ENSMUSG)([0-9]{11})(?![A-Za-z0-9])")
+# As TCGA and DepMap have them: "TP53|7157" and "TP53 (7157)".
+_SYMBOL_AND_ENTREZ = re.compile(r"([A-Za-z][^|\s]*)(?:\|| \()([0-9]{1,9})\)?")
 _NUMBER = re.compile(r"[1-9][0-9]{0,8}")
 
 _FEWEST_ENTREZ = 100
 _LEAST_KNOWN = 0.6
-_LEAD_OVER_NEIGHBOURS = 0.25
+_LEAST_LEAD, _STANDARD_ERRORS = 0.1, 6  # Of the share of known ids, over that of their neighbours.
 _NEIGHBOURS = (-7, -5, -3, -2, 2, 3, 5, 7)
 
 
 def known_symbols(genes: pd.Index) -> list[str]:
     """For each id, its symbol, or "" where the id is unknown or is a symbol already."""
     ids = [id_text(gene) for gene in genes]
-    return _from_entrez(ids) or [_from_text(text) for text in ids]
+    return _from_entrez(ids) or _from_pairs(ids) or [_from_ensembl(text) for text in ids]
 
 
-def _from_text(text: str) -> str:
-    if len(found := _ENSEMBL.findall(text)) == 1:
-        prefix, number = found[0]
-        return _table(_SPECIES[prefix], "ensembl").get(int(number), "")
-    if pair := _SYMBOL_AND_ENTREZ.fullmatch(text):
-        # As in TCGA. The number tells a symbol from any other word.
-        symbol, number = pair.groups()
-        tables = (_table(species, "entrez") for species in _SPECIES.values())
-        return symbol if any(table.get(int(number)) == symbol for table in tables) else ""
-    return ""
+def _from_ensembl(text: str) -> str:
+    if len(found := set(_ENSEMBL.findall(text))) != 1:
+        return ""
+    prefix, number = found.pop()
+    return _table(_SPECIES[prefix], "ensembl").get(int(number), "")
+
+
+def _from_pairs(ids: list[str]) -> list[str] | None:
+    """The words before the numbers, if most are the symbols of those Entrez ids."""
+    pairs = [_SYMBOL_AND_ENTREZ.fullmatch(text) for text in ids]
+    for species in _SPECIES.values():
+        agreeing = sum(_table(species, "entrez").get(int(x[2])) == x[1] for x in pairs if x)
+        if 2 * agreeing > len(ids):
+            return [pair[1] if pair else "" for pair in pairs]
+    return None
 
 
 def _from_entrez(ids: list[str]) -> list[str] | None:
@@ -55,7 +61,9 @@ def _from_entrez(ids: list[str]) -> list[str] | None:
         known, *nearby = (
             np.mean([number + step in table for number in distinct]) for step in (0, *_NEIGHBOURS)
         )
-        if known >= max(_LEAST_KNOWN, np.mean(nearby) + _LEAD_OVER_NEIGHBOURS):
+        chance = float(np.mean(nearby))
+        error = (chance * (1 - chance) / len(distinct)) ** 0.5
+        if known >= max(_LEAST_KNOWN, chance + _LEAST_LEAD, chance + _STANDARD_ERRORS * error):
             return [table.get(number, "") for number in numbers]
     return None
 
