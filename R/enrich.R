@@ -1,33 +1,56 @@
-#' Over-representation of gene sets
+#' Test modules for enrichment in gene sets
 #'
-#' One-sided hypergeometric tests, with Benjamini and Hochberg's correction in
-#' each module.
+#' `enrich()` tests each module for over-representation of gene sets, such as
+#' pathways or cell-type markers. For each module and gene set, a one-sided
+#' hypergeometric test asks whether they share more genes than expected by
+#' chance. Only genes that are in the background and in at least one set are
+#' counted. [plot_enrichment()] draws the result.
 #'
-#' @param genes_or_modules Any modules, as for [module_scores()], a fit (for its
-#'   components), or one vector of genes.
-#' @param gene_sets A file for `read_gene_sets()`, a data frame of terms and
-#'   genes as clusterProfiler, msigdbr and decoupleR have it, or a named list of
-#'   vectors of genes.
+#' `read_gene_sets()` reads gene sets from a file. `enrich()` and [annotate()]
+#' accept the path of such a file directly, so you need it only to inspect or
+#' filter the sets first, or to set `descriptions` or `encoding`.
+#'
+#' @param genes_or_modules The genes to test. Give the result of
+#'   [discover_modules()], any other modules that [module_scores()] takes, or a
+#'   single vector of genes. For the result of [fit()], each component's genes
+#'   are tested.
+#' @param gene_sets The sets to test against. Give the path of a file that
+#'   `read_gene_sets()` can read, a named list of gene vectors, or a data frame
+#'   of terms and genes in the format of clusterProfiler, msigdbr or decoupleR.
 #' @param ... Must be empty.
-#' @param background The genes that could have been selected, as a vector, a
-#'   fit or modules. By default those that were `fitted`, or all that WGCNA has
-#'   labelled. Only genes in a set count.
-#' @param rename A vector of the sets' ids, such as symbols, named by the ids of
-#'   the data. It is not needed after [annotate()].
-#' @param min_size,max_size Test only sets with this many genes in the
-#'   background.
-#' @param path A GMT file, a GMX file with a set in each column, or a table of
-#'   terms and genes; perhaps gzipped. Enrichr's weights, as in `TP53,1.0`, are
-#'   dropped.
-#' @param descriptions Whether a description follows each set's name. By default
-#'   one does, and a file that seems to have genes there is refused.
-#' @param encoding Such as `"cp1252"` or `"utf-16"`, for what a spreadsheet has
-#'   saved.
+#' @param background All genes that could have been selected, as a vector, or as
+#'   the result of `fit()` or `discover_modules()`. The default is the genes
+#'   that were searched, or for WGCNA's colours all genes including the grey
+#'   ones. Give it for plain gene lists, which are otherwise compared with all
+#'   genes in the sets, with a warning.
+#' @param rename A vector that translates the data's gene ids (its names) to
+#'   those of the sets (its values), such as Ensembl ids to symbols. It is not
+#'   needed after [annotate()].
+#' @param min_size,max_size The smallest and largest sets to test, by their
+#'   number of genes in the background.
+#' @param path The file to read, which may be gzipped. It may be a GMT file with
+#'   one set per line, a GMX file with one set per column, or a table of terms
+#'   and genes. Enrichr's weights, as in `TP53,1.0`, are dropped.
+#' @param descriptions Whether each set's name is followed by a description. By
+#'   default one is expected, and a file that seems to have genes in that
+#'   position is refused.
+#' @param encoding The encoding of the file. Spreadsheet programs often save
+#'   `"cp1252"` or `"utf-16"`.
 #'
-#' @return `enrich()` gives a row for each `module` and `term`, by rising `p`
-#'   within a module: `overlap`, `odds_ratio`, `p`, `q`, the sizes that were
-#'   tested, the overlapping `genes`, and the `background` in words.
-#'   `read_gene_sets()` gives a named list.
+#' @return `enrich()` returns a data frame with one row for each `module` and
+#'   `term` (gene set), sorted by p-value within each module.
+#' * `overlap` is the number of the module's genes that are in the set, and
+#'   `genes` lists them.
+#' * `odds_ratio` says how much more common the set's genes are in the module
+#'   than in the rest of the background.
+#' * `p` is the p-value, and `q` is the false discovery rate
+#'   (Benjamini-Hochberg) over the terms of that module.
+#' * `module_size`, `term_size` and `background_size` are the numbers of genes
+#'   that were counted in the module, the set and the background.
+#' * `background` describes which background was used.
+#' * `label` is the module's label, if the modules have been annotated.
+#'
+#' `read_gene_sets()` returns a named list with the genes of each set.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- find_modules(fit(myoblasts(), ncomponents = 3))

@@ -1,14 +1,22 @@
-#' One module for each family
+#' Merge the modules of each family into one
 #'
-#' Joins the modules that share a `family` in their table, whose scores
-#' correlate at 0.7 on average. A family's score is the sum of its modules',
-#' each times the root of its size. Its core, strength and null are those of its
-#' first module, and its stability is their mean by size. It keeps a label if
-#' the modules with that label have most of its genes.
+#' Gives fewer and broader modules. A family is a group of modules whose scores
+#' correlate at 0.7 or more on average, and the column `family` of the modules'
+#' table shows which these are.
+#'
+#' A merged module is made from its parts as follows:
+#' * It has all the genes of its parts.
+#' * Its score is the sum of their scores, each weighted by the square root of
+#'   its size.
+#' * Its core, strength and null strength are those of the first part.
+#' * Its stability is the mean of the parts' stabilities, weighted by size.
+#' * It keeps a label if the parts with that label have most of its genes. Run
+#'   [annotate()] again to label the merged modules afresh.
 #'
 #' @param modules The result of [discover_modules()].
 #'
-#' @return Modules as from [discover_modules()], named F1, F2 and so on.
+#' @return The merged modules, named F1, F2 and so on, in the same form as the
+#'   result of [discover_modules()].
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- discover_modules(myoblasts()[1:600, ])

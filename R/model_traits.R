@@ -1,65 +1,99 @@
-#' Models of module scores on traits
+#' Test modules for association with traits
 #'
-#' Each trait has its own model, `lm(score ~ trait + covariates)`. With blocks,
-#' it also has a random intercept for each, as in `(1 | donor)`, and the cells
-#' of one donor and condition count as their mean. The errors allow unequal
-#' variances. A number gives a slope, and anything else the difference of each
-#' level from the reference. Samples that lack a value are left out of the
-#' models that need it.
+#' `model_traits()` tests whether each module's score is associated with traits,
+#' such as diagnosis or age, and estimates the size of each effect.
+#' [plot_traits()] draws the result as a module-trait heat map.
 #'
-#' What the preparation or the search removed is adjusted for without being
-#' named again, and their blocks are used. `traits`, `covariates` and `blocks`
-#' each take names of columns, a formula, the path of a sample sheet, or the
-#' values. Rows are matched by their names, or by a column that holds the
-#' samples' names.
+#' `associate_traits()` gives one p-value per module and trait, however many
+#' groups the trait has. Use it to ask whether a module differs at all between
+#' several groups, such as cell types or time points.
 #'
-#' For scores of several cohorts, each cohort has its own model too. The
-#' combined effect comes from one model of all samples, in which each cohort has
-#' its own mean and covariates, so it allows for donors who are in several.
-#' Those three arguments and `samples` may then be lists that are named by
-#' cohort. [plot_forest()] draws the result.
+#' @details
+#' For each module and trait, both functions fit the linear model
+#' `score ~ trait + covariates`. A numeric trait gives a slope. A categorical
+#' trait gives the difference between each level and the reference level. The
+#' standard errors do not assume that all groups have the same variance. Samples
+#' with a missing value are left out of the models that need it. With more than
+#' two groups, `associate_traits()` compares each with the mean of all groups,
+#' and combines these p-values by Simes' method.
 #'
-#' `associate_traits()` makes one test for each module and trait, in the same
-#' model. Of more than two groups, each is compared with the mean of all, and
-#' Simes's rule makes one p-value of those.
+#' If donors gave several samples, the model has a random intercept for each
+#' donor, like `(1 | donor)` in lme4. Ten or more samples per donor and
+#' condition, as with single cells, are averaged first. Covariates and donors
+#' that you gave to [prepare_counts()] or [discover_modules()] are used
+#' automatically.
+#'
+#' Give `traits`, `covariates` and `blocks` as column names of the sample table,
+#' a formula such as `~ diagnosis + age`, the path of a sample sheet, or the
+#' values themselves. The rows of a table are matched to the samples by their
+#' row names, or by a column that contains the sample names.
+#'
+#' With several cohorts, `model_traits()` gives the effect in each cohort and a
+#' combined effect, which [plot_forest()] draws. The combined effect comes from
+#' one model of all samples, in which each cohort has its own intercept and
+#' covariate effects. It allows for donors who are in several cohorts. `traits`,
+#' `covariates`, `blocks` and `samples` may then be named lists with an entry
+#' for each cohort.
 #'
 #' @param scores The result of [discover_modules()] or [module_scores()], or the
-#'   scores `x` of a fit. With `x`, any modules.
-#' @param traits What to test. Of a table, every column that is no covariate and
-#'   no block. The terms of a formula are each adjusted for the others.
+#'   score matrix of a fit. If you pass `x`, it may be any modules that
+#'   `module_scores()` takes.
+#' @param traits The traits to test. If you give a whole table, every column is
+#'   tested except the covariates and the blocks. The terms of a formula are
+#'   each adjusted for the others.
 #' @param ... Must be empty.
-#' @param x What to score the modules in. Its `colData` has the columns that are
-#'   named.
-#' @param samples A sample sheet with such columns, or its path. A table of
-#'   `traits` serves as one.
-#' @param covariates What else to adjust for, taken as by [discover_modules()].
-#'   A trait that is also among the values is adjusted for the others.
-#' @param reference The level to compare the others with, or such levels named
-#'   by trait. By default a factor's first, as in [lm()].
-#' @param blocks Each sample's donor. By default the recorded blocks, or else a
-#'   column that is headed as donors, such as `patient`. `list()` says that the
-#'   samples are independent.
-#' @param confidence That of the intervals.
+#' @param x The expression data in which to score the modules. `traits`,
+#'   `covariates` and `blocks` may name columns of its `colData`.
+#' @param samples A sample sheet, or its path, with further columns that you can
+#'   refer to by name. A table that you give as `traits` serves as a sample
+#'   sheet too.
+#' @param covariates Further variables to adjust for, given as for
+#'   [discover_modules()]. If a trait is also among them, its own test is
+#'   adjusted only for the others.
+#' @param reference The level with which the other levels are compared, such as
+#'   `"control"`. For several traits, give a vector of levels that is named by
+#'   trait. The default is a factor's first level, as in [lm()].
+#' @param blocks The donor of each sample. By default the donors that were
+#'   recorded earlier are used, or else a column with a name such as `donor` or
+#'   `patient`. Pass `list()` to state that all samples are independent.
+#' @param confidence The confidence level of the intervals.
 #'
-#' @return A data frame with a row for each `module`, `trait` and `level`, by
-#'   rising `p`: the `reference`; the `n` samples used, of which `n_level` have
-#'   the level; the `estimate` in units of the score, with its `se`, `df` and
-#'   the interval from `lower` to `upper`; the partial correlation `r`;
-#'   `p`; and Benjamini and Hochberg's `q` over all rows. A
-#'   number has no level, and a date counts in days. What cannot be estimated is
-#'   NaN, with a warning. The attribute `about` keeps the settings and warnings
-#'   for [report()]. `trait_order` numbers the traits and their levels as you
-#'   gave them, for [plot_traits()]. Annotated modules also have their `label`.
+#' @return `model_traits()` returns a data frame with one row for each `module`,
+#'   `trait` and `level`, sorted by p-value. An effect that cannot be estimated
+#'   is `NaN`, with a warning.
+#' * `level` is the group that is compared with the `reference`. A numeric trait
+#'   has neither.
+#' * `n` is the number of samples used, and `n_level` is the number in that
+#'   group.
+#' * `estimate` is the difference from the reference, in units of the score. For
+#'   a numeric trait it is the change per unit, and for a date the change per
+#'   day.
+#' * `se` and `df` are its standard error and degrees of freedom, and `lower`
+#'   and `upper` are the limits of its confidence interval.
+#' * `r` is the effect as a partial correlation, adjusted for the covariates.
+#' * `p` is the p-value, and `q` is the false discovery rate
+#'   (Benjamini-Hochberg) over all rows.
+#' * `trait_order` numbers the traits and levels in the order given, for
+#'   [plot_traits()].
+#' * `label` is the module's label, if the modules have been annotated.
 #'
-#'   With cohorts, the rows whose `cohort` is "combined" come first. They also
-#'   have the `n_cohorts` with an estimate, the share `i2` of their spread that
-#'   is beyond chance, and `p_heterogeneity`. Each cohort's rows follow, with a
-#'   `q` over those.
+#' With several cohorts, there is also a column `cohort`. The rows with the
+#' value `"combined"` come first, and the rows of the single cohorts follow. `q`
+#' is computed separately for these two kinds of row. The combined rows have
+#' three more columns:
+#' * `n_cohorts` is the number of cohorts that have an estimate.
+#' * `i2` is the fraction of the variation between their effects that exceeds
+#'   chance.
+#' * `p_heterogeneity` is the p-value for any difference between their effects.
 #'
-#'   `associate_traits()` gives a row for each `module` and `trait`: the `n`
-#'   samples used; their plain correlation `r`, which for groups is the root of
-#'   the share of variance between them; the group with the `highest` mean; `p`;
-#'   and `q`.
+#' `associate_traits()` returns one row for each `module` and `trait`, with `n`,
+#' `p`, `q`, `trait_order` and `label` as above, and:
+#' * `r`, the correlation between the score and the trait, not adjusted for
+#'   `covariates`. For a categorical trait it has no sign: it is the square root
+#'   of the fraction of the score's variance that lies between the groups.
+#' * `highest`, the group with the highest mean score, for a categorical trait.
+#'
+#' The attribute `about` stores the settings and warnings for [report()].
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:600, ]

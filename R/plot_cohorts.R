@@ -1,15 +1,22 @@
-#' Figures of several cohorts
+#' Plot modules and their effects across cohorts
 #'
-#' `plot_cohorts()` draws modules by cohorts, coloured by the mean correlation
-#' of their genes there. A cross marks a cohort in which a module does not hold.
-#' `plot_forest()` draws each cohort's effect with its interval above the
-#' combined one, in a panel for each contrast. It needs Python.
+#' `plot_cohorts()` draws a heat map of modules by cohorts. The colour is the
+#' mean correlation between the module's genes in that cohort. A cross marks a
+#' cohort in which the module does not hold.
+#'
+#' `plot_forest()` draws forest plots that compare a trait's effect across
+#' cohorts. Each panel shows one module and one comparison, such as cases
+#' against controls. It has each cohort's estimate with its confidence interval,
+#' and the combined estimate at the bottom. This function needs Python.
 #'
 #' @param modules The result of [discover_modules()] for several cohorts.
-#' @param effects The result of [model_traits()] for such modules.
-#' @param select The modules to draw, by name. By default all, or in a forest
-#'   plot the six rows with the smallest `p`.
-#' @param trait The one to draw. By default all.
+#' @param effects The result of [model_traits()] for modules of several cohorts.
+#' @param select The modules to draw. `plot_cohorts()` takes names, labels or
+#'   positions, and by default draws all modules. `plot_forest()` takes only
+#'   names, such as `"M2"`, and by default draws the six combined effects with
+#'   the smallest p-values.
+#' @param trait The name of the trait to draw. By default all traits are
+#'   included.
 #'
 #' @return A ggplot.
 #'

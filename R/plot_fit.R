@@ -1,16 +1,25 @@
-#' Figures of a fit
+#' Plot the loadings, scores and convergence of a sparse PCA
 #'
-#' The largest loadings by gene, the samples on two components, and the gap
-#' against the solver's steps. `plot()` is `plot_loadings()`. None needs Python.
-#' The first two also draw the weights and scores of [discover_modules()].
+#' `plot_loadings()` draws bar charts of each component's top genes, and
+#' `plot()` on a fit does the same. `plot_scores()` draws the samples' scores on
+#' two components, as in a PCA plot. Both also accept the result of
+#' [discover_modules()], and then show the modules' weights and scores.
 #'
-#' @param fit,x The result of [fit()], or of [discover_modules()].
-#' @param n The number of genes for each component.
-#' @param select Those to draw, by name or number. By default all components, or
-#'   the first 20 modules.
-#' @param groups A label or number for each sample, to colour by.
-#' @param components The two to draw, by name or number. If there is only one,
-#'   it is drawn against the order of the samples.
+#' `plot_convergence()` shows the solver's progress in a fit. It plots the
+#' estimated gap to the optimum against the number of iterations, with the
+#' final, proven gap and a dashed line at `tol`. None of these functions needs
+#' Python.
+#'
+#' @param fit,x The result of [fit()]. For `plot_loadings()` and
+#'   `plot_scores()`, it may also be the result of [discover_modules()].
+#' @param n The number of genes to show in each panel. Those with the largest
+#'   absolute loadings are shown.
+#' @param select The components or modules to draw, by name or position. The
+#'   default is all components, or the first 20 modules.
+#' @param groups One label or number per sample, by which to colour the points.
+#' @param components The two components or modules to draw, by name or position.
+#'   If the result has only one, its scores are plotted against the order of the
+#'   samples.
 #' @param ... Passed to `plot_loadings()`.
 #'
 #' @return A ggplot.

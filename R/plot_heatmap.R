@@ -1,20 +1,32 @@
-#' Figures of modules in samples
+#' Plot the gene correlations and scores of modules
 #'
-#' `plot_heatmap()` draws the correlations between genes in module order, with a
-#' panel for each group on one scale. Up to 40 genes are all named; with more,
-#' each module is named with its hub. Modules with over 600 genes share that
-#' many rows equally, but have at least 5 each, for their strongest genes in
-#' `x`. The kind of correlation, the covariates, and what becomes of NA, are as
-#' the modules were found; unless those are the defaults, it needs Python.
-#' `plot_module_scores()` draws each score by group.
+#' `plot_heatmap()` draws a heat map of the correlations between the modules'
+#' genes. The genes are ordered by module, so each module appears as a block on
+#' the diagonal.
+#'
+#' `plot_module_scores()` draws box plots of each module's scores by group, with
+#' one point per sample.
+#'
+#' @details
+#' If the heat map has up to 40 genes, all are named. Otherwise each module is
+#' marked with its top hub. If there are over 600 genes, only each module's top
+#' genes are drawn: an equal share of the 600, but at least five.
+#'
+#' The heat map uses the kind of correlation, the covariates and the treatment
+#' of missing values with which the modules were found. It needs Python unless
+#' all of these were left at their defaults.
 #'
 #' @inheritParams module_scores
-#' @param covariates As for [compare_modules()].
+#' @param covariates Unwanted effects to remove from every gene first. The
+#'   default is the covariates that were removed when the modules were found.
 #' @param scores The result of [discover_modules()] or [module_scores()].
-#' @param groups A label for each sample. For `plot_heatmap()`, also the name of
-#'   a column in `colData`.
-#' @param select The modules to draw, by name or number. By default all, but
-#'   `plot_module_scores()` draws the first 20 of `discover_modules()`.
+#' @param groups The group of each sample, as one label per sample.
+#'   `plot_heatmap()` also accepts the name of a column in `colData`, and draws
+#'   one panel per group, on the same colour scale.
+#' @param select The modules to draw, by name, label or position. The default is
+#'   all, except that `plot_module_scores()` draws only the first 20 modules
+#'   from `discover_modules()`. It does not recognise labels if `scores` is a
+#'   table.
 #'
 #' @return A ggplot.
 #'

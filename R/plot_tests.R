@@ -1,14 +1,11 @@
-#' Figures of statistical tests
+#' Plot the permutation test of two groups
 #'
-#' Each group's specific genes, and the test's statistic, in the shuffles and as
-#' observed; and each module's strongest terms, in grey where `q` exceeds 0.05.
+#' Draws the result of [compare_groups()]. The first two panels show the number
+#' of genes that are specific to each group, and the third shows the test
+#' statistic. In each, the histogram is from the permutations and the vertical
+#' line is the observed value.
 #'
 #' @param comparison The result of [compare_groups()].
-#' @param enrichment The result of [enrich()].
-#' @param n The number of terms for each module. Up to 20 modules have a panel
-#'   each, by default of 5 terms. More share one panel, by default with one term
-#'   each.
-#' @param select The modules to draw, by name or number. By default all.
 #'
 #' @return A ggplot.
 #'
@@ -17,8 +14,6 @@
 #' plot_permutation(
 #'   compare_groups(cells, "medium", 1, lambda = 0.6, n_permutations = 9)
 #' )
-#' sets <- list(first = rownames(cells)[1:100], rest = rownames(cells)[-1:-100])
-#' plot_enrichment(enrich(fit(cells, 2), sets))
 #' @export
 plot_permutation <- function(comparison) {
   require_result(comparison, "gradspca_comparison", "compare_groups")
@@ -53,7 +48,27 @@ bin_width <- function(values) {
   if (width == 0 || all(values == round(values))) floor(width) + 1 else width
 }
 
-#' @rdname plot_permutation
+#' Plot the enriched gene sets of each module
+#'
+#' Draws bar charts of each module's most significantly enriched gene sets. A
+#' bar's length is -log10 of the term's `q`, and its text says how many of the
+#' set's genes are in the module. Terms with `q` above 0.05 are grey. Up to 20
+#' modules get a panel each, and more than 20 share a single panel.
+#'
+#' @param enrichment The result of [enrich()].
+#' @param n The number of terms to show for each module. The default is five, or
+#'   one if the modules share a panel.
+#' @param select The modules to draw, by name, label or position. The default is
+#'   all.
+#'
+#' @return A ggplot.
+#'
+#' @examplesIf is_ready("SummarizedExperiment")
+#' sets <- list(
+#'   mitosis = c("CDK1", "CCNB1", "CDC20", "TOP2A", "BIRC5"),
+#'   muscle = c("MYH3", "TNNT2", "ACTA1", "MYL1", "TNNC1")
+#' )
+#' plot_enrichment(enrich(discover_modules(myoblasts(), 2), sets))
 #' @export
 plot_enrichment <- function(enrichment, n = NULL, select = NULL) {
   require_result(enrichment, "data.frame", "enrich")

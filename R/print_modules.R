@@ -1,16 +1,26 @@
-#' Modules as text and tables
+#' Print modules, or convert them to a table
 #'
-#' `print()` shows each module's label, size and hub genes, why there are no
-#' more modules, and any cautions. None of these functions needs Python.
+#' `print()` gives an overview, with each module's size, stability, family, hub
+#' genes and any label. Below the list, it says why no more modules were found,
+#' and points out any that need caution. `summary()` gives a table of the
+#' modules, and `as.data.frame()` a table of their genes. None of these
+#' functions needs Python.
 #'
 #' @param x,object The result of [discover_modules()].
 #' @param n The number of modules to show, or `NULL` for all.
 #' @param row.names,optional,... Ignored.
 #'
-#' @return `print()` returns `x`, invisibly, and `summary()` its `table`.
-#'   `as.data.frame()` gives a row for each `gene` of each `module`, with its
-#'   `weight`, `hub_rank`, `kme` and, for a robust correlation, `found_with`.
-#'   After [annotate()] it also has `symbol` and `label`.
+#' @return `print()` returns `x`, invisibly. `summary()` returns the modules'
+#'   `table`, whose columns are described in [discover_modules()].
+#'
+#' `as.data.frame()` returns one row for each `gene` of each `module`.
+#' * `weight` is the gene's weight in the module's score.
+#' * `hub_rank` is the gene's rank in its module, with 1 for the top hub.
+#' * `kme` is the gene's correlation with the score.
+#' * `symbol` and `label` are the gene's symbol and the module's label, if
+#'   [annotate()] has added them.
+#' * `found_with` names the correlation, and is present only if that was not
+#'   Pearson's.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- discover_modules(myoblasts()[1:600, ])

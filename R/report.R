@@ -1,43 +1,49 @@
-#' A report for a reader who does not code
+#' Write an HTML report of the modules
 #'
-#' Writes one HTML file that needs no network. It has an overview of the modules
-#' with their labels, each module's genes and scores, a search for genes and
-#' labels, the results of any tests, all warnings, and a paragraph of methods.
-#' It does not name any sample, donor or file unless you set `identifiers`.
+#' Writes the modules and the results of any tests to one HTML file, which opens
+#' in any browser without an internet connection. It has an overview of the
+#' modules with their labels, each module's genes and scores, a search box for
+#' genes and labels, the test results, all warnings, and a methods paragraph. It
+#' does not name any sample, donor or file unless you set `identifiers`.
 #'
 #' @param modules The result of [discover_modules()], or any other modules that
 #'   [module_scores()] takes.
 #' @param path The file to write, such as `"report.html"`.
 #' @param ... Must be empty.
-#' @param x The data that the modules were found in. Its sample table has the
-#'   columns that `groups` and `traits` name. Gene lists are scored in it.
-#' @param groups The groups to plot the scores by: a label for each sample, or
-#'   the name of a column in `colData`. By default, the first categorical one of
-#'   the `traits` that the report tests.
-#' @param traits Traits to test, in any form that [model_traits()] takes, or the
-#'   result of `model_traits()` or [associate_traits()].
-#' @param reference The level of the controls, if the report is to test the
-#'   traits.
-#' @param blocks The donors, as for [model_traits()], if the report is to test
-#'   the traits.
-#' @param pathways Gene sets to test, in any form that [enrich()] takes, or the
-#'   result of `enrich()`.
-#' @param preservation,comparison The result of [preservation()] and of
-#'   [compare_modules()], or for either a named list of several.
+#' @param x The data in which the modules were found. `groups` and `traits` may
+#'   name columns of its sample table. Modules that have no scores of their own,
+#'   such as gene lists, are scored in it.
+#' @param groups The groups by which to plot the scores. Give the name of a
+#'   column in `colData`, or one label per sample. If the report tests the
+#'   `traits` itself, the default is the first categorical one.
+#' @param traits The result of [model_traits()] or [associate_traits()]. You can
+#'   also give traits in any form that `model_traits()` accepts, and the report
+#'   then tests them itself.
+#' @param reference The level with which the others are compared, such as
+#'   `"control"`. Give it only if the report tests the traits itself.
+#' @param blocks The donor of each sample, as in [model_traits()]. Give it only
+#'   if the report tests the traits itself.
+#' @param pathways The result of [enrich()], or gene sets to test, in any form
+#'   that `enrich()` accepts.
+#' @param preservation The result of [preservation()], or a named list with one
+#'   such result per cohort.
+#' @param comparison The result of [compare_modules()], or a named list of such
+#'   results.
 #' @param stability The result of [module_stability()].
-#' @param rename Your own gene symbols: a vector named by id, or the name of a
-#'   column in `rowData`. By default, a column that is headed as symbols, or
-#'   else the built-in symbols of [annotate()].
-#' @param annotate Whether to label the modules and add symbols, unless
-#'   `annotate()` has done so.
-#' @param assay.type The assay to read scores from, if a table of modules has
-#'   lost that.
-#' @param title The heading.
-#' @param warnings Any further warnings to show.
-#' @param identifiers Whether to name samples and donors, in the plots and the
-#'   warnings, and to offer each sample's scores as a table.
+#' @param rename Your own gene symbols, as a vector that is named by gene id, or
+#'   the name of a column in `rowData`. By default a column with a name such as
+#'   `symbol` is used, or else the built-in symbols of [annotate()].
+#' @param annotate Whether to label the modules and add gene symbols, if you
+#'   have not already done so with `annotate()`.
+#' @param assay.type The assay from which to compute the scores. It is needed
+#'   only for a table of modules that no longer records its assay.
+#' @param title The title of the report.
+#' @param warnings Any further warnings to show, in addition to those stored
+#'   with the results.
+#' @param identifiers Whether to name samples and donors in the plots and
+#'   warnings, and to offer the samples' scores as a download.
 #'
-#' @return The `path`, invisibly.
+#' @return `path`, invisibly.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' cells <- myoblasts()[1:600, ]

@@ -1,19 +1,25 @@
-#' Save modules for R, Python and other tools
+#' Save, load and export modules
 #'
-#' `save_modules()` writes the versioned format of Python's `Modules.save` and
-#' `gradspca.load`, whole or not at all. Within R, [saveRDS()] works too.
-#' `write_gene_sets()` writes only the genes, as GMT in UTF-8, which
-#' [read_gene_sets()] and tools such as GSEA read.
+#' `save_modules()` writes the whole result to a file that both R and Python can
+#' open, and `load_modules()` reads it back. It has the same versioned format as
+#' Python's `Modules.save` and `gradspca.load`. If writing fails, no partial
+#' file is left behind. If you only work in R, [saveRDS()] works too.
+#'
+#' `write_gene_sets()` exports only the gene lists, as a GMT file in UTF-8, for
+#' [read_gene_sets()] and tools such as GSEA. Each module's label is written as
+#' the description of its set.
 #'
 #' @param modules The result of [discover_modules()].
-#' @param gene_sets Any modules that [module_scores()] takes, such as a named
-#'   list of vectors of genes.
-#' @param path The file. A GMT file is gzipped if its name ends in `.gz`.
+#' @param gene_sets The modules to export: the result of `discover_modules()`, a
+#'   named list of gene vectors, or any other modules that [module_scores()]
+#'   takes.
+#' @param path The file to write or read. A GMT file is gzipped if its name ends
+#'   in `.gz`.
 #' @param symbols Whether to write the genes' symbols, where [annotate()] has
-#'   found them, rather than the ids of the data. Labels go in the descriptions.
+#'   found them, instead of the ids of the data.
 #'
-#' @return `load_modules()` returns the modules, and the others `path`,
-#'   invisibly.
+#' @return `load_modules()` returns the modules. The other two functions return
+#'   `path`, invisibly.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
 #' modules <- discover_modules(myoblasts()[1:600, ], 3)

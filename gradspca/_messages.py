@@ -62,11 +62,11 @@ _TERMS = {"python": {}, "r": _R_TERMS, "shell": _SHELL_TERMS}
 
 
 class GradspcaWarning(UserWarning):
-    """A fit succeeded, but something about the data or the result needs attention."""
+    """The category of gradspca's warnings: the data or the result needs your attention."""
 
 
 class ConvergenceWarning(GradspcaWarning):
-    """A fit stopped before its gap reached `tol`."""
+    """A warning that a fit stopped before it converged, so its gap is still above `tol`."""
 
 
 @contextmanager

@@ -29,26 +29,43 @@ def enrich(
     min_size: int = 1,
     max_size: int | None = None,
 ) -> pd.DataFrame:
-    """One-sided hypergeometric tests, with Benjamini and Hochberg's correction in each module.
+    """Test each module for enrichment in gene sets, such as pathways or cell-type markers.
+
+    This is an over-representation analysis. For each module and gene set, a one-sided
+    hypergeometric test asks whether they share more genes than expected by chance. Only genes that
+    are in the background and in at least one set are counted. `plot_enrichment` draws the result.
 
     Args:
-        genes_or_modules: Any modules, as for `module_scores`, a `Fit` (for its components), or
-            one list of genes.
-        gene_sets: A file for `read_gene_sets`, a table of terms and genes as clusterProfiler,
-            msigdbr and decoupler have it, or a mapping from terms to genes.
-        background: The genes that could have been selected, as a list, a `Fit` or a `Modules`. By
-            default those that were `fitted`, or all that WGCNA has labelled. Only genes in at least
-            one set count. A table of modules that has been through a join or a file no longer
-            knows them.
-        rename: A Series or mapping from the data's gene ids to those of the sets, such as symbols.
-            It is not needed after `annotate`, whose symbols are used if the sets have symbols.
-        min_size: Test only sets with at least this many genes in the background...
-        max_size: ...and at most this many.
+        genes_or_modules: The genes to test. Give the result of `discover_modules`, any other
+            modules that `module_scores` takes, or a single list of genes. For a `Fit`, each
+            component's genes are tested.
+        gene_sets: The sets to test against. Give the path of a file that `read_gene_sets` can read,
+            a dictionary from terms to gene lists, or a table of terms and genes in the format of
+            clusterProfiler, msigdbr or decoupler.
+        background: All genes that could have been selected, as a list, a `Fit` or a `Modules`. The
+            default is the genes that were searched, or for WGCNA's colours all genes including the
+            grey ones. Give it for plain gene lists, which are otherwise compared with all genes in
+            the sets, with a warning. You must also give it for one of gradspca's tables of modules
+            that has been joined to another or written to a file.
+        rename: A Series or dictionary that translates the data's gene ids to those of the sets,
+            such as Ensembl ids to symbols. It is not needed after `annotate`, whose symbols are
+            used if the sets contain symbols.
+        min_size: Sets with fewer genes than this in the background are not tested.
+        max_size: Sets with more genes than this in the background are not tested.
 
     Returns:
-        A row for each `module` and `term`, by rising p within a module: `overlap`, `odds_ratio`,
-        `p`, `q`, the sizes that were tested (`module_size`, `term_size`, `background_size`), the
-        overlapping `genes`, and the `background` in words. With no modules, it has no rows.
+        A table with one row for each `module` and `term` (gene set), sorted by p-value within each
+        module. It is empty if there are no modules.
+
+        - `overlap` is the number of the module's genes that are in the set, and `genes` lists them.
+        - `odds_ratio` says how much more common the set's genes are in the module than in the rest
+          of the background.
+        - `p` is the p-value, and `q` is the false discovery rate (Benjamini-Hochberg) over the
+          terms of that module.
+        - `module_size`, `term_size` and `background_size` are the numbers of genes that were
+          counted in the module, the set and the background.
+        - `background` describes which background was used.
+        - `label` is the module's label, if the modules have been annotated.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

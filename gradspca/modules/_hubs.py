@@ -15,10 +15,27 @@ from gradspca.results._modules import Modules
 
 
 def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
-    """The rows of each module's `n` genes of largest weight.
+    """List each module's hub genes: the members with the largest weights in its score.
 
-    `modules` is any that `module_scores` takes. Gene lists and labels have no weights, so with
-    `data` their genes are ranked by `kme`, their correlation there with the module's score.
+    A hub is a good marker of its module. It is not necessarily a regulator.
+
+    Args:
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
+        n: The number of genes to list for each module.
+        data: Expression on a log scale, with samples in rows. It is used only for modules without
+            weights, such as gene lists or WGCNA's colours. Their genes are then ranked by kME, the
+            correlation with the module's score in this data. Without `data`, you get the first
+            genes of each such module, and a warning.
+
+    Returns:
+        A table with one row for each hub of each module, indexed by gene.
+
+        - `module` is the gene's module, and `weight` is its weight in the score.
+        - `hub_rank` is the gene's rank in its module, with 1 for the top hub.
+        - `kme` is the gene's correlation with the score. It is present for the result of
+          `discover_modules`, and for genes that were ranked in `data`.
+        - `symbol` and `label` are the gene's symbol and the module's label, if `annotate` has added
+          them.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -50,10 +67,17 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
 
 
 def cross_tabulate(modules: Any, labels: Any) -> pd.DataFrame:
-    """Count the genes by module (rows) and by an outside label (columns), such as WGCNA's.
+    """Count the genes that each module shares with each module of another set, such as WGCNA's.
 
-    `labels` is a Series or a mapping by gene, or any other modules. Genes that it lacks count as
-    "unlabelled". A gene counts in each module that it is in.
+    Args:
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
+        labels: The classification to compare them with. Give a Series or a dictionary with one
+            label per gene, such as WGCNA's colours, or a second set of modules.
+
+    Returns:
+        A table of gene counts, with one row per module and one column per label. Members that have
+        no label are counted in the column "unlabelled". A gene that is in several modules is
+        counted in each.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

@@ -34,25 +34,38 @@ def module_scores(
     new_cohort: bool = False,
     cohorts: Any = None,
 ) -> pd.DataFrame:
-    """Score each module in each sample. Genes are matched by name.
+    """Compute each module's score, its overall expression, in each sample.
 
-    For the result of `discover_modules`, this is its `transform`: scores on the scale of the
-    samples that it was found in. For any other modules it is the weighted mean of their genes,
-    standardised in this data. Genes that the data lacks are left out, with a warning, and so are
-    missing values.
+    Use it to score modules in new samples, or to score modules from another source, such as WGCNA
+    or a published gene list. Genes are matched by name. Genes that the data lacks are left out,
+    with a warning.
+
+    For the result of `discover_modules`, this is the same as `Modules.transform`: the scores are on
+    the scale of the samples in which the modules were found. For any other modules, each gene is
+    standardised in `data`, and the score is the weighted mean of the module's genes. Genes count
+    equally if they have no weights, and missing values are left out.
 
     Args:
-        data: Samples by genes, as for `fit`.
-        modules: The result of `discover_modules` or of `find_modules`, a table with the columns
-            `gene` and `module`, WGCNA's labels by gene, or a mapping from names to lists of genes.
-        layer: The AnnData layer to read. By default, the one that the modules were found in. A
-            table that has lost that in a join or a file needs it named, as "X" for `.X`.
-        covariates: For the result of `discover_modules`, the samples' values of those that it
-            removed; by default from `obs`. For other modules, what to remove from every gene.
-        new_cohort: For the result of `discover_modules`, standardise the genes within this data
-            and fit the `covariates` there, which removes another laboratory's offsets.
-        cohorts: What divides the samples into cohorts that are each standardised so, as for
-            `discover_modules`. `data` may also be a mapping of them.
+        data: Expression on a log scale, with samples in rows, in any form that `discover_modules`
+            accepts. For several cohorts, it may be a dictionary of data sets.
+        modules: The modules to score. Give the result of `discover_modules` or `find_modules`, a
+            dictionary from module names to gene lists, a Series with each gene's module (such as
+            WGCNA's colours), or a table with the columns `gene`, `module` and optionally `weight`.
+        layer: The AnnData layer to use. The default is the one in which the modules were found. A
+            table of modules loses that information when it is joined to another or written to a
+            file. In that case name the layer, or pass "X" for `.X`.
+        covariates: For the result of `discover_modules`, these samples' values of the covariates
+            that it removed. By default they are taken from `obs`. For other modules, any unwanted
+            effects to remove from every gene first.
+        new_cohort: For the result of `discover_modules`, whether to standardise the genes and
+            estimate the covariates' effects within `data`. Use it for data from another laboratory
+            or platform, to remove systematic differences from the original study.
+        cohorts: Each sample's cohort, as the name of a column or one label per sample. The genes
+            are then standardised separately in each cohort.
+
+    Returns:
+        A samples-by-modules table of scores, which you can pass to `model_traits` or
+        `plot_module_scores`. It passes any labels of the modules on to them.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -25,13 +25,17 @@ _MOST_PANELS = 6
 
 
 def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
-    """Modules by cohorts, coloured by the mean correlation of their genes there.
+    """Draw a heat map of how strongly each module is co-expressed in each cohort.
 
-    A cross marks a cohort in which a module does not hold.
+    Rows are modules and columns are cohorts. The colour is the mean correlation between the
+    module's genes in that cohort. A cross marks a cohort in which the module does not hold.
 
     Args:
         modules: The result of `discover_modules` for several cohorts.
-        select: The modules to draw, by name or counted from 1. By default all.
+        select: The modules to draw, by name, label or position counted from 1. The default is all.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -83,12 +87,19 @@ def plot_cohorts(modules: Modules, *, select: Any = None) -> Figure:
 
 
 def plot_forest(effects: pd.DataFrame, *, select: Any = None, trait: str | None = None) -> Figure:
-    """Each cohort's effect with its interval, above the combined one, in a panel for each contrast.
+    """Draw forest plots that compare a trait's effect on a module across cohorts.
+
+    Each panel shows one module and one comparison, such as cases against controls. It has each
+    cohort's estimate with its confidence interval, and the combined estimate at the bottom.
 
     Args:
         effects: The result of `model_traits` for modules of several cohorts.
-        select: The modules to draw, by name. By default, the six rows with the smallest p.
-        trait: The one to draw. By default all.
+        select: The names of the modules to draw, such as "M2". By default the six combined effects
+            with the smallest p-values are drawn.
+        trait: The name of the trait to draw. By default all traits are included.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

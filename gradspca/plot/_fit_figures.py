@@ -34,10 +34,19 @@ _MOST_DOTS = 200_000  # In a figure; more take long to draw and only hide the bo
 
 
 def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Figure:
-    """Each component's `n` largest loadings, or each module's largest weights, by gene.
+    """Draw bar charts of the top genes of each component or module.
 
-    `select` names those to draw, or counts them from 1. By default they are all components, or
-    the first 20 modules.
+    The bars are the genes' loadings in a sparse PCA, or their weights in a module's score.
+
+    Args:
+        fit: The result of `fit` or `discover_modules`.
+        n: The number of genes to show in each panel. Those with the largest absolute values are
+            shown.
+        select: The components or modules to draw, by name, label or position counted from 1. The
+            default is all components, or the first 20 modules.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -68,10 +77,16 @@ def plot_loadings(fit: Fit | Modules, n: int = 15, *, select: Any = None) -> Fig
 def plot_scores(
     fit: Fit | Modules, groups: Any = None, *, components: tuple[int | str, int | str] = (1, 2)
 ) -> Figure:
-    """The samples on two components or modules, coloured by a label or number for each.
+    """Draw a scatter plot of the samples' scores on two components or modules, as in a PCA plot.
 
-    `components` names the two, or counts them from 1. If there is only one, it is drawn against
-    the order of the samples.
+    Args:
+        fit: The result of `fit` or `discover_modules`.
+        groups: One label or number per sample, by which to colour the points.
+        components: The two components or modules to draw, by name, label or position counted from
+            1. If the result has only one, its scores are plotted against the order of the samples.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -98,7 +113,17 @@ def plot_scores(
 
 
 def plot_convergence(fit: Fit) -> Figure:
-    """The two sides of the problem, and the gap between them, against the solver's steps.
+    """Plot the solver's progress, to check how a sparse PCA converged.
+
+    The left panel shows the objective and its estimated upper bound against the number of
+    iterations. The right panel shows the relative gap between them. There, a dashed line marks
+    `tol` and a star marks the final, proven gap.
+
+    Args:
+        fit: The result of `fit`.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -179,15 +204,19 @@ def _scatter(figure: Figure, axes: Axes, points: Floats, labels: pd.Series | Non
 def plot_module_scores(
     scores: pd.DataFrame | Modules, groups: Any, *, select: Any = None
 ) -> Figure:
-    """Each module's scores by group, as boxes with the samples over them.
+    """Draw box plots of each module's scores by group, with one point per sample.
 
-    The boxes are of all samples. Above 200,000 dots in the figure, large groups show only some.
+    If the figure would have over 200,000 points, large groups show only a random subset of theirs.
+    The boxes always summarise all samples.
 
     Args:
-        scores: The result of `discover_modules` or of `module_scores`.
-        groups: A label for each sample.
-        select: The modules to draw, by name or counted from 1. By default they are the first 20
-            of a `Modules`, or all columns of a table.
+        scores: The result of `discover_modules` or `module_scores`.
+        groups: The group of each sample, as one label per sample.
+        select: The modules to draw, by name, label or position counted from 1. The default is the
+            first 20 modules from `discover_modules`, or all columns of a table of scores.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -31,19 +31,27 @@ def plot_heatmap(
     covariates: Any = None,
     select: Any = None,
 ) -> Figure:
-    """The correlations between genes in module order: a panel for each group, on one scale.
+    """Draw a heat map of the correlations between the modules' genes.
 
-    Up to 40 genes are all named. With more, each module is named with its first gene, its hub.
-    The kind of correlation, and what becomes of missing values, are as the modules were found.
+    The genes are ordered by module, so each module appears as a block on the diagonal. The kind of
+    correlation and the treatment of missing values are those with which the modules were found.
+
+    If there are up to 40 genes, all are named. Otherwise each module is marked with its top hub. If
+    there are over 600 genes, only each module's top genes are drawn: an equal share of the 600, but
+    at least five.
 
     Args:
-        data: Samples by genes, as for `fit`.
-        modules: Any that `module_scores` takes. If they have over 600 genes, they share that many
-            rows equally, but have at least 5 each, for their strongest genes in the data.
-        groups: A label for each sample, or the name of a column in an AnnData's `obs`.
-        layer: As for `module_scores`.
-        covariates: As for `compare_modules`.
-        select: The modules to draw, by name or counted from 1. By default all.
+        data: Expression on a log scale, with samples in rows.
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
+        groups: One label per sample, or the name of a column in an AnnData's `obs`. Each group then
+            gets its own panel, on the same colour scale.
+        layer: The AnnData layer to use. The default is the one in which the modules were found.
+        covariates: Unwanted effects to remove from every gene first. The default is the covariates
+            that were removed when the modules were found.
+        select: The modules to draw, by name, label or position counted from 1. The default is all.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -28,16 +28,24 @@ _ROW, _FEWEST_ROWS = 0.17, 4
 
 
 def plot_modules(modules: Modules, groups: Any = None, *, select: Any = None) -> Figure:
-    """An overview, with a row for each module: its hubs, label, size, strength and scores.
+    """Draw an overview of all modules, with one row per module.
 
-    A star marks a module that rests on one to three samples. In the heat map, samples are sorted
-    by group, then by the module that they score highest on, then by that score. Above 200 samples,
-    a column is the mean of neighbours within a group. With no modules, the figure says why.
+    Each row shows the module's top hubs, its number of genes, its strength next to the strength
+    that noise could reach, a heat map of its scores, and any label. A star marks a module whose
+    score is driven by only one to three samples. If no modules were found, the figure says why.
+
+    In the heat map, the samples are sorted by group, then by the module on which they score
+    highest, and then by that score. With over 200 samples, each column is the mean of neighbouring
+    samples from one group.
 
     Args:
         modules: The result of `discover_modules`.
-        groups: A label for each sample. Numbers with over 12 values sort the samples instead.
-        select: The modules to draw, by name, label or position counted from 1. By default all.
+        groups: The group of each sample, as one label per sample. A numeric variable with over 12
+            different values, such as age, sorts the samples instead of grouping them.
+        select: The modules to draw, by name, label or position counted from 1. The default is all.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

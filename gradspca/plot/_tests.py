@@ -20,7 +20,17 @@ _TERMS_IN_A_PANEL = 5
 
 
 def plot_permutation(comparison: GroupComparison) -> Figure:
-    """Each group's specific genes, and the test's statistic, in the shuffles and as observed.
+    """Plot the permutation test of `compare_groups`.
+
+    The first two panels show the number of genes that are specific to each group, and the third
+    shows the test statistic. In each, the histogram is from the permutations and the vertical line
+    is the observed value.
+
+    Args:
+        comparison: The result of `compare_groups`.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
@@ -57,10 +67,20 @@ def _draw_null(axes: Axes, null: Any, bins: Any, observed: float) -> None:
 def plot_enrichment(
     enrichment: pd.DataFrame, n: int | None = None, *, select: Any = None
 ) -> Figure:
-    """Each module's `n` strongest terms, with their overlap. Those with q above 0.05 are grey.
+    """Draw bar charts of each module's most significantly enriched gene sets.
 
-    Up to 20 modules have a panel each, by default of 5 terms. More share one panel, by default
-    with one term each. `select` names the modules to draw, or counts them from 1.
+    A bar's length is -log10 of the term's `q`, and its text says how many of the set's genes are in
+    the module. Terms with `q` above 0.05 are grey. Up to 20 modules get a panel each, and more than
+    20 share a single panel.
+
+    Args:
+        enrichment: The result of `enrich`.
+        n: The number of terms to show for each module. The default is five, or one if the modules
+            share a panel.
+        select: The modules to draw, by name, label or position counted from 1. The default is all.
+
+    Returns:
+        A matplotlib figure.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

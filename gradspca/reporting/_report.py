@@ -48,35 +48,46 @@ def report(
     warnings: Iterable[str] = (),
     identifiers: bool = False,
 ) -> Path:
-    """Write one HTML file that needs no network, and return its path.
+    """Write the modules and the results of any tests to one HTML file, for reading and sharing.
 
-    The report has an overview of the modules with their labels, each module's genes and scores, a
-    search for genes and labels, the results of any tests, all warnings, and a paragraph of methods.
-    It does not name any sample, donor or file unless you set `identifiers`.
+    The file opens in any browser without an internet connection. It has an overview of the modules
+    with their labels, each module's genes and scores, a search box for genes and labels, the test
+    results, all warnings, and a methods paragraph. It does not name any sample, donor or file
+    unless you set `identifiers`.
 
     Args:
         modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
         path: The file to write, such as "report.html".
-        data: The data that the modules were found in. Its sample table has the columns that
-            `groups` and `traits` name. Gene lists are scored in it.
-        groups: The groups to plot the scores by: a label for each sample, or a column of `obs`.
-            By default, the first categorical one of the `traits` that the report tests.
-        traits: Traits to test, in any form that `model_traits` takes, or the result of
-            `model_traits` or `associate_traits`.
-        reference: The level of the controls, if the report is to test the traits.
-        blocks: The donors, as for `model_traits`, if the report is to test the traits.
-        pathways: Gene sets to test, in any form that `enrich` takes, or the result of `enrich`.
-        preservation: The result of `preservation`, or a mapping from cohorts' names to several.
-        comparison: The result of `compare_modules`, or a mapping from names to several.
+        data: The data in which the modules were found. `groups` and `traits` may name columns of
+            its sample table. Modules that have no scores of their own, such as gene lists, are
+            scored in it.
+        groups: The groups by which to plot the scores. Give one label per sample, or the name of a
+            column in `obs`. If the report tests the `traits` itself, the default is the first
+            categorical one.
+        traits: The result of `model_traits` or `associate_traits`. You can also give traits in any
+            form that `model_traits` accepts, and the report then tests them itself.
+        reference: The level with which the others are compared, such as "control". Give it only if
+            the report tests the traits itself.
+        blocks: The donor of each sample, as in `model_traits`. Give it only if the report tests the
+            traits itself.
+        pathways: The result of `enrich`, or gene sets to test, in any form that `enrich` accepts.
+        preservation: The result of `preservation`, or a dictionary of such results by cohort.
+        comparison: The result of `compare_modules`, or a dictionary of such results by name.
         stability: The result of `module_stability`.
-        rename: Your own gene symbols: a Series or mapping by id, or a column of `var`. By default,
-            a column that is headed as symbols, or else the built-in symbols of `annotate`.
-        annotate: Whether to label the modules and add symbols, unless `annotate` has done so.
-        layer: The AnnData layer to read scores from, if a table of modules has lost that.
-        title: The heading.
-        warnings: Any further warnings to show.
-        identifiers: Whether to name samples and donors, in the plots and the warnings, and to
-            offer each sample's scores as a table.
+        rename: Your own gene symbols, as a Series or dictionary from gene ids to symbols, or the
+            name of a column in `var`. By default a column with a name such as "symbol" is used, or
+            else the built-in symbols of `annotate`.
+        annotate: Whether to label the modules and add gene symbols, if you have not already done so
+            with `annotate`.
+        layer: The AnnData layer from which to compute the scores. It is needed only for a table of
+            modules that no longer records its layer.
+        title: The title of the report.
+        warnings: Any further warnings to show, in addition to those stored with the results.
+        identifiers: Whether to name samples and donors in the plots and warnings, and to offer the
+            samples' scores as a download.
+
+    Returns:
+        The path of the file.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

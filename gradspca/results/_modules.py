@@ -195,7 +195,10 @@ class Modules:
 
     @cached_property
     def genes(self) -> dict[str, list[Any]]:
-        """Each module's genes, by falling weight. A gene may be in several modules, or in none."""
+        """A dictionary with each module's genes, from the highest weight to the lowest.
+
+        A gene may be in several modules, or in none.
+        """
         return {
             str(name): self.weights.index[strongest_first(column.to_numpy())].tolist()
             for name, column in self.weights.items()
@@ -203,16 +206,18 @@ class Modules:
 
     @property
     def labels(self) -> pd.Series:
-        """Each module's label, or "" if it has none. `annotate` and `relabel` give them."""
+        """Each module's label, or "" if it has none. Set labels with `annotate` or `relabel`."""
         known = labels_of(self.table)
         labels = [known.get(name, "") for name in self.table.index]
         return pd.Series(labels, self.table.index, object, "label")
 
     @property
     def members(self) -> pd.DataFrame:
-        """A row for each gene of each module, with `module`, `weight`, `hub_rank` and `kme`.
+        """A table with one row for each gene of each module, indexed by gene.
 
-        After `annotate`, it also has the gene's `symbol` and the module's `label`.
+        It gives the gene's `module`, its `weight` in the score, its `hub_rank` (1 for the top hub)
+        and its `kme`. After `annotate`, it also has the module's `label`, and the gene's `symbol`
+        if symbols were added.
         """
         weights, names = self.weights.to_numpy(), self.weights.columns
         parts = [strongest_first(column) for column in weights.T]
@@ -233,18 +238,21 @@ class Modules:
 
     @property
     def covariates(self) -> list[str]:
-        """The names of the covariates that you gave, and that were removed."""
+        """The names of the covariates that were removed, not counting sequencing depth."""
         return [str(x) for x in self.terms["covariate"].unique() if x not in DEPTH_TERMS]
 
     @cached_property
     def cohorts(self) -> list[str]:
-        """The names of the cohorts, or an empty list after a search of one table."""
+        """The names of the cohorts, or an empty list if the search had only one."""
         labels = None if self.min_cohorts is None else read_record(self.study).cohort_labels
         return [] if labels is None else labels.cat.categories.tolist()
 
     @property
     def by_cohort(self) -> pd.DataFrame:
-        """Modules by cohorts: the mean correlation of the module's genes there."""
+        """The mean correlation between each module's genes in each cohort, as a table.
+
+        Rows are modules and columns are cohorts. It exists only after a search of several cohorts.
+        """
         if self.cohort_table is None:
             raise AttributeError(
                 "These modules come from one cohort. Use preservation to measure them in another."
@@ -254,12 +262,16 @@ class Modules:
 
     @property
     def converged(self) -> bool:
-        """Whether every gap is within `tol`."""
+        """Whether the computation converged for every module, so that all gaps are within `tol`."""
         return bool((self.table["gap"] <= self.tol).all())
 
     @property
     def copies(self) -> str:
-        """The modules whose few genes are nearly copies of one another, joined by ", "."""
+        """The names of any modules that consist of a few near-identical genes.
+
+        These may be several probes of one gene. The names are separated by ", ", and the text is
+        empty if there are none.
+        """
         is_tight = self.table["coherence"] > max(COPIES_CORRELATE)
         return ", ".join(self.table.index[is_tight & (self.table["size"] <= MOST_COPIES)])
 
@@ -272,25 +284,34 @@ class Modules:
         new_cohort: bool = False,
         cohorts: Any = None,
     ) -> pd.DataFrame:
-        """Scores of new samples, on the scale of those that the modules were found in.
+        """Compute the module scores of new samples, on the same scale as the original scores.
 
-        Genes are matched by name if both sides have names. If some are absent, the others are
-        scaled up to stand for them, with a warning, and `attrs["coverage"]` has the `share` column
-        of `coverage`. A module with none of its genes has NaN scores. Cells with another
-        `target_sum` are brought to the fitted one, and values that cannot be are refused.
+        Genes are matched by name if both data sets have gene names. If some of a module's genes are
+        absent, you get a warning, and the score is computed from the others and scaled up to
+        compensate. A module with none of its genes present has NaN scores.
+
+        Single cells that were normalised to a different `target_sum` are converted to the original
+        one. Values that cannot be converted to the original scale are refused.
 
         Args:
-            data: As for `discover_modules`. A Series or a vector is one sample.
-            layer: By default, an AnnData is read from the layer that the modules were found in.
-            covariates: The new samples' values of any that were removed. By default they are the
-                columns of those names in the sample table, or for the same samples those of the
-                search. Their effects are not fitted again. An empty list leaves them in.
-            new_cohort: Standardise the genes within the new data, and fit its `covariates` there,
-                which may be any. That removes another laboratory's or platform's offsets, and the
-                scores have the mean 0. It is always done for modules of several cohorts, and for
-                data of several.
-            cohorts: What divides one table into cohorts, as for `discover_modules`. By default,
-                the column that divided the searched one.
+            data: The new samples, in any form that `discover_modules` accepts. A Series or a vector
+                is one sample.
+            layer: The AnnData layer to use. The default is the one in which the modules were found.
+            covariates: The new samples' values of the covariates that the search removed. By
+                default they are taken from the columns with the same names in the sample table, or
+                from the search itself if these are the same samples. The effects that the search
+                estimated are subtracted. Pass an empty list to leave them in.
+            new_cohort: Whether to standardise the genes and estimate the covariates' effects within
+                the new data. Use it for data from another laboratory or platform, to remove
+                systematic differences from the original study. The scores then have mean 0, and you
+                may name any `covariates`. This is always done if the modules or the new data come
+                from several cohorts.
+            cohorts: Each new sample's cohort, as the name of a column or one label per sample. The
+                default is the column that defined the cohorts of the search.
+
+        Returns:
+            A samples-by-modules table of scores. Its `attrs["coverage"]` has each module's `share`,
+            as described under `coverage`.
         """
         is_divided = isinstance(data, Mapping) or cohorts is not None
         if check_flag("new_cohort", new_cohort) or is_divided or self.cohorts:
@@ -314,10 +335,17 @@ class Modules:
         return with_score_labels(result, labels_of(self.table))
 
     def coverage(self, data: Any, *, layer: str | None = AS_FITTED) -> pd.DataFrame:
-        """Count how many of each module's genes are `present` in other data, and `absent`.
+        """Check how many of each module's genes another data set contains, before you score it.
 
-        `share` is the part of the score's variance, in the original samples, that the present
-        genes carry. For several cohorts, the row is that of the cohort with the smallest share.
+        Args:
+            data: The other data set, in any form that `transform` accepts.
+            layer: The AnnData layer to use. The default is the one in which the modules were found.
+
+        Returns:
+            A table with one row per module. `present` and `absent` count its genes that the data
+            has and lacks. `share` is the fraction of the score's variance, in the original samples,
+            that comes from the genes that are present. For several cohorts, each row describes the
+            cohort with the smallest share.
         """
         if not isinstance(data, Mapping):
             return coverage_of(self, new_table(self, data, layer).genes).table
@@ -325,13 +353,19 @@ class Modules:
         return worst_of([coverage_of(self, table.genes).table for table in tables])
 
     def merged(self) -> "Modules":
-        """Merge the modules of each family into one, named F1, F2 and so on.
+        """Merge the modules of each family into one, for fewer and broader modules.
 
-        A merged module has all the genes of its parts. Its score is the sum of their scores, each
-        weighted by the square root of its size. Its core, strength and null strength are those of
-        the first part. Its stability, and its figures in each cohort, are the parts' means weighted
-        by size. It holds in a cohort if parts with half of its genes do. It keeps a label if the
-        parts with that label have most of its genes; `annotate` labels it afresh.
+        A family is a group of modules whose scores correlate at 0.7 or more on average. The result
+        is a new `Modules`, with modules named F1, F2 and so on. Each is made from its parts as
+        follows:
+
+        - It has all the genes of its parts.
+        - Its score is the sum of their scores, each weighted by the square root of its size.
+        - Its core, strength and null strength are those of the first part.
+        - Its stability, and its values in each cohort, are the parts' means, weighted by size. It
+          holds in a cohort if parts with half of its genes hold there.
+        - It keeps a label if the parts with that label have most of its genes. Run `annotate` again
+          to label the merged modules afresh.
         """
         return replace(self, **merged_fields(self)) if len(self) else self
 
@@ -354,17 +388,17 @@ class Modules:
         return replace(self, **selected_fields(self, self._positions(modules)))
 
     def drop(self, modules: Any) -> "Modules":
-        """Leave out these modules, which are given as for `select`."""
+        """Return a copy without these modules. Give them in the same way as for `select`."""
         dropped = self._positions(modules)
         kept = [position for position in range(len(self)) if position not in dropped]
         return replace(self, **selected_fields(self, kept)) if dropped else self
 
     def relabel(self, labels: Mapping[Any, str | None] | pd.Series) -> "Modules":
-        """Give modules your own labels, which a later `annotate` keeps.
+        """Return a copy with your own labels for some modules. A later `annotate` keeps them.
 
         Args:
-            labels: The new label for each module that you name, as for `select`. None or ""
-                removes a label.
+            labels: A dictionary from modules to their new labels. Identify each module by its name,
+                current label or position counted from 1. A label of None or "" removes the label.
 
         Examples:
             >>> modules = gradspca.discover_modules(gradspca.datasets.myoblasts(), n_modules=2)
@@ -377,11 +411,11 @@ class Modules:
         return positions_of(modules, self.table.index, "modules", labels_of(self.table))
 
     def summary(self, n: int | None = 30) -> str:
-        """The text that printing shows, for the first `n` modules, or for all with None."""
+        """Return the printed overview as text, for the first `n` modules, or all with `n=None`."""
         return summarise(self, n)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write everything to one file, which `gradspca.load` reads."""
+        """Save the whole result to one file, which `gradspca.load` or R's `load_modules` opens."""
         write_archive(path, MODULES, *archive_parts(self))
 
     def to_gmt(self, path: str | os.PathLike[str], *, symbols: bool = True) -> None:

@@ -37,13 +37,16 @@ _FEWEST_BLOCKS = 5  # Unless they are asked for. Fewer allow hardly any differen
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ModuleStability:
-    """How well each module and gene comes back in subsamples. Made by `module_stability`.
+    """The result of `module_stability`: how reliably each module and gene is found again.
 
     Attributes:
-        table: For each module, its `size`, the mean `jaccard` index with its best match in a
-            subsample, and the share of subsamples in which it is `recovered`, at 0.5 or more.
-        members: For each gene of each module, its `module`, and the `frequency` with which it is
-            in that best match.
+        table: A table with one row per module. `size` is its number of genes. `jaccard` is its mean
+            overlap (Jaccard index) with its best match in each subsample, from 0 to 1. `recovered`
+            is the fraction of subsamples in which that overlap is at least 0.5. Annotated modules
+            also have their `label`.
+        members: A table with one row for each gene of each `module`. `frequency` is the fraction of
+            subsamples in which the module's best match contains this gene. If `annotate` has added
+            symbols, the table also has the gene's `symbol`.
     """
 
     table: pd.DataFrame
@@ -68,28 +71,40 @@ def module_stability(
     progress: bool | None = None,
     random_state: Seed = 0,
 ) -> ModuleStability:
-    """Find the modules again in subsamples, with their own settings, and match each with the best.
+    """Measure how reliably each module is found again when some samples are left out.
 
-    Subsamples overlap, so this shows how much a result owes to single samples. Whether it holds in
-    others is for `preservation`.
+    The search is repeated on random subsamples, with its original settings. In each subsample,
+    every module is compared with its best match, which is the module that overlaps it most. The
+    overlap is the Jaccard index: the number of genes in both, divided by the number in either.
+
+    This shows whether a module depends on a few particular samples. The subsamples overlap, so even
+    a stable module may be specific to your study. Use `preservation` to test it in other data.
 
     Args:
-        data: The samples that the modules were found in, or the mapping of their cohorts.
-        modules: The result of `discover_modules`, or of `find_modules`, whose fit is repeated at
-            the same penalty. Other modules are matched with those of a default search.
-        n_subsamples: The number of searches. Each takes about as long as the first did.
-        share: The share of the samples, or of the blocks, in each. They are drawn without
-            replacement.
-        blocks: Samples with one label, such as a donor's, are drawn together. A label for each
-            sample, or the name of a column. By default as for `model_traits`, if five or more.
-        covariates: The values of those that the search removed, if its record lacks them.
-        layer: The AnnData layer to read. By default, the one that the modules were found in.
-        n_jobs: The number of processes, as in joblib, whose back end may be a Dask cluster. It
-            does not change the result.
-        max_memory_gb: As for `fit`, in each process.
-        device: "cpu" or "cuda".
-        progress: Whether to show a bar. By default, long interactive runs show one.
-        random_state: Seeds the subsamples.
+        data: The data in which the modules were found. For several cohorts, pass it in the same
+            form as to `discover_modules`.
+        modules: The result of `discover_modules`, or that of `find_modules`, whose sparse PCA is
+            repeated at the same penalty. Any other modules, such as gene lists, are compared with
+            those that `discover_modules` finds with its default settings.
+        n_subsamples: The number of subsamples. Each takes about as long as the original search.
+        share: The fraction of the samples, or of the blocks, in each subsample. They are drawn
+            without replacement.
+        blocks: Groups of related samples, such as those of one donor, which are drawn or left out
+            together. Give one label per sample, or the name of a column in the sample table. By
+            default donors are detected as in `model_traits`, and used if there are at least five.
+        covariates: The values of the covariates that the original search removed. They are needed
+            only if the modules have no record of them.
+        layer: The AnnData layer to use. The default is the one in which the modules were found.
+        n_jobs: The number of parallel processes, or -1 for one per core. They are run by joblib,
+            which can also send them to a Dask cluster. It does not change the result.
+        max_memory_gb: The most memory, in GB, that each process may use in addition to the data.
+        device: Where to compute: "cpu", or "cuda" for a GPU.
+        progress: Whether to show a progress bar. By default, long interactive runs show one.
+        random_state: The seed for drawing the subsamples.
+
+    Returns:
+        A `ModuleStability`. Its `table` says how well each module was recovered, and its `members`
+        how often each gene stayed in its module.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]

@@ -27,9 +27,17 @@ def penalty_weights(mu: float, p: int, d: int) -> PenaltyWeights:
 
 
 def sufficient_mu(S: Any, n_components: int, lam: float) -> float:
-    """The paper's value of mu, above which the penalty is exact.
+    """Compute a value of `mu` that is large enough to make `exact_penalty_loss` exact.
 
-    It is `(sqrt(2) + 1) (||S||_F + lam p + 1) sqrt(p / (d + 1))`, and far more than is needed.
+    Above this value, minimising the penalised loss gives the same solution as the constrained
+    problem of `fit`. It is the bound of Qiu, Lei and Roeder, and is far larger than is needed in
+    practice. For p genes and d components, it is
+    `(sqrt(2) + 1) (||S||_F + lam p + 1) sqrt(p / (d + 1))`.
+
+    Args:
+        S: The covariance or correlation matrix of the genes.
+        n_components: The number of components, d.
+        lam: The sparsity penalty.
 
     Examples:
         >>> import numpy as np
@@ -50,24 +58,27 @@ def exact_penalty_loss(
     *,
     factored: bool = False,
 ) -> Any:
-    """The negated objective plus a penalty for leaving the Fantope. Torch can differentiate it.
+    """Compute the sparse PCA objective as a loss without constraints, for your own optimiser.
 
-    The loss is::
+    This is for method development; you do not need it to analyse data. The loss is the negative of
+    the objective of `fit`, plus a penalty for violating its constraints on X (the Fantope). With a
+    torch tensor as `X`, it can be differentiated. For p genes and d components, it is::
 
         -<S, X> + lam |X|_1 + mu (|trace X - d| / sqrt(p) + r1 [eigmax - 1]_+ + r2 [-eigmin]_+)
 
-    with r1 = sqrt(d (d + 1)) and r2 = sqrt(p (d + 1)). Only the two extreme eigenpairs are found.
+    Here r1 = sqrt(d (d + 1)) and r2 = sqrt(p (d + 1)). eigmax and eigmin are the largest and
+    smallest eigenvalues of X, and are the only ones that are computed.
 
     Args:
         X: A p x p tensor or array. Its symmetric part is used.
-        S: The covariance matrix.
-        n_components: d.
-        lam: The penalty on the entries.
-        mu: The penalty on leaving the Fantope; by default `sufficient_mu`.
-        factored: Take `X` as a p x r factor, which stands for `X @ X.T`.
+        S: The covariance or correlation matrix of the genes.
+        n_components: The number of components, d.
+        lam: The sparsity penalty on the entries of X.
+        mu: The size of the penalty for violating the constraints. The default is `sufficient_mu`.
+        factored: Whether `X` is a p x r factor that stands for the matrix `X @ X.T`.
 
     Returns:
-        A scalar tensor for a tensor `X`, and otherwise a float.
+        A scalar tensor if `X` is a tensor, and otherwise a float.
 
     Examples:
         >>> import numpy as np

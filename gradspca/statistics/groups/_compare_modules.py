@@ -43,39 +43,56 @@ def compare_modules(
     n_permutations: int = 999,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
-    """Test whether each module's genes are more correlated in one group than in another.
+    """Test whether each module's genes are more tightly correlated in one group than in another.
 
-    Nothing is refitted. The modules must come from all groups together or from other samples:
-    those of one group are tighter there by choice, and get no p-value. A difference in the genes'
-    means does not count here; `model_traits` tests that. Nor does one in the depth of sequencing:
-    the deeper group's counts are then thinned to match.
+    This is a permutation test of differential co-expression. To ask whether a module is expressed
+    at a higher or lower level in one group, use `model_traits` instead.
 
-    `groups`, `strata` and `blocks` each take a label for each sample, or the name of a column in
-    the sample table.
+    A module is measured by the mean correlation over all pairs of its genes, after reversing the
+    sign of any gene with a negative weight. The modules are not refitted. Differences in mean
+    expression between the groups are removed first. If the groups were sequenced to different
+    depths, the deeper groups' counts are downsampled to match.
+
+    Find the modules in all groups together, or in separate samples. Modules that were found mostly
+    in one group were selected for being correlated there, so they get no p-value.
 
     Args:
-        data: Samples by genes, on a log scale.
-        modules: Any that `module_scores` takes.
-        groups: What to compare.
-        levels: The groups to compare, two or more, in order. By default all, in the order of their
-            categories, or else sorted.
-        strata: Labels are shuffled within these, such as regions, batches or the pairs of a design.
-        blocks: Samples with one label, such as a donor's, move together, or if they are of several
-            groups, swap. By default as for `model_traits`.
-        covariates: What to remove from every gene first, as for `discover_modules`. By default,
-            those that the search removed.
-        missing: "refuse" or "impute". By default, as the modules were found.
-        layer: The AnnData layer to read. By default, the one that the modules were found in.
-        n_permutations: The number of shuffles. p is at least 1 / (1 + this).
-        random_state: Seeds the shuffles.
+        data: Expression on a log scale, with samples in rows.
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
+        groups: The group of each sample. Give one label per sample, or the name of a column in the
+            sample table. `strata` and `blocks` are given in the same way.
+        levels: The groups to compare, two or more, in order. The default is all groups, in the
+            order of their categories if they have any, and otherwise sorted.
+        strata: A factor such as brain region, batch or matched pair. Group labels are permuted only
+            within its levels.
+        blocks: Groups of related samples, such as those of one donor, which are permuted as a unit.
+            A donor with samples in several groups has its labels swapped. By default donors are
+            detected as in `model_traits`.
+        covariates: Unwanted effects to remove from every gene first, given as for
+            `discover_modules`. The default is the covariates that were removed when the modules
+            were found.
+        missing: "refuse" raises an error for missing values, and "impute" fills them in. The
+            default is the setting with which the modules were found.
+        layer: The AnnData layer to use. The default is the one in which the modules were found.
+        n_permutations: The number of permutations. The smallest possible p-value is
+            `1 / (1 + n_permutations)`.
+        random_state: The seed for the permutations and for any downsampling.
 
     Returns:
-        A row for each module: its genes `present` and `absent`; their mean correlation in the
-        `first` group and in the `second`, signed as their weights are; the `effect`, which is the
-        second less the first; the group that it is `tighter_in`; the two-sided `p`; and Benjamini
-        and Hochberg's `q`. `attrs["levels"]` names the groups. Three or more groups have the
-        columns `in_a`, `in_b` and so on for the first two, and the test is of any difference among
-        them. The `effect` is then the tightest less the loosest, which is named as `looser_in`.
+        A table with one row per module. Its `attrs["levels"]` names the groups, in order.
+
+        - `present` and `absent` count the module's genes that the data has and lacks.
+        - `first` and `second` are the mean correlations between those genes in the two groups.
+        - `effect` is `second` minus `first`.
+        - `tighter_in` is the group with the highest mean correlation.
+        - `p` is the two-sided p-value, and `q` is the false discovery rate (Benjamini-Hochberg)
+          over the modules.
+        - `label` is the module's label, if the modules have been annotated.
+
+        With three or more groups, the test is for any difference between them. In place of `first`
+        and `second`, each group has a column that is named after it, such as `in_control`. `effect`
+        is then the highest mean correlation minus the lowest, and `looser_in` is the group with the
+        lowest.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()

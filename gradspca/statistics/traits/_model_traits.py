@@ -36,49 +36,70 @@ def model_traits(
     blocks: Any = None,
     confidence: float = 0.95,
 ) -> pd.DataFrame:
-    """Estimate how each module's score goes with each trait, given the covariates.
+    """Test whether each module's score is associated with traits, such as diagnosis or age.
 
-    Each trait has its own model, R's `lm(score ~ trait + covariates)`. With blocks, it also has a
-    random intercept for each, as in `(1 | donor)`, and the cells of one donor and condition count
-    as their mean. The errors allow unequal variances. A number gives a slope, and anything else the
-    difference of each level from the reference. Samples that lack a value are left out of the
-    models that need it.
+    For each module and trait, it fits the linear model `score ~ trait + covariates`. A numeric
+    trait gives a slope. A categorical trait gives the difference between each level and the
+    reference level. The standard errors do not assume that all groups have the same variance.
+    Samples with a missing value are left out of the models that need it. `plot_traits` draws the
+    result as a module-trait heat map.
 
-    What the preparation or the search removed is adjusted for without being named again, and
-    their blocks are used. `traits`, `covariates` and `blocks` each take names of columns, a
-    formula, the path of a sample sheet, or the values.
+    If donors gave several samples, the model has a random intercept for each donor, like
+    `(1 | donor)` in lme4. Ten or more samples per donor and condition, as with single cells, are
+    averaged first. Covariates and donors that you gave to `prepare_counts` or `discover_modules`
+    are used automatically.
 
-    For scores of several cohorts, each cohort has its own model too. The combined effect comes from
-    one model of all samples, in which each cohort has its own mean and covariates, so it allows for
-    donors who are in several. Those three arguments and `samples` may then be given by cohort.
+    Give `traits`, `covariates` and `blocks` as column names of the sample table, a formula such as
+    "~ diagnosis + age", the path of a sample sheet, or the values themselves.
+
+    With several cohorts, you get the effect in each cohort and a combined effect, which
+    `plot_forest` draws. The combined effect comes from one model of all samples, in which each
+    cohort has its own intercept and covariate effects. It allows for donors who are in several
+    cohorts. `traits`, `covariates`, `blocks` and `samples` may then be dictionaries with an entry
+    for each cohort.
 
     Args:
-        scores: The result of `discover_modules` or of `module_scores`, or the `scores` of a fit.
-            With `data`, any modules.
-        traits: What to test. Of a table, every column that is no covariate and no block. The
-            terms of a formula are each adjusted for the others.
-        data: What to score the modules in. Its sample table has the columns that are named.
-        samples: A sample sheet with such columns, or its path. A table of `traits` serves as one.
-        covariates: What else to adjust for, taken as by `discover_modules`. A trait that is also
-            given as a covariate is adjusted for the others.
-        reference: The level to compare the others with, or a mapping from traits to such levels.
-            By default a trait's first category, or else the first in sorted order.
-        blocks: Each sample's donor. By default the recorded blocks, or else a column that is
-            headed as donors, such as "patient". An empty list says that samples are independent.
-        confidence: That of the intervals.
+        scores: The result of `discover_modules` or `module_scores`, or the `scores` of a fit. If
+            you pass `data`, it may be any modules that `module_scores` takes.
+        traits: The traits to test. If you give a whole table, every column is tested except the
+            covariates and the blocks. The terms of a formula are each adjusted for the others.
+        data: The expression data in which to score the modules. `traits`, `covariates` and `blocks`
+            may name columns of its sample table.
+        samples: A sample sheet, or its path, with further columns that you can refer to by name. A
+            table that you give as `traits` serves as a sample sheet too.
+        covariates: Further variables to adjust for, given as for `discover_modules`. If a trait is
+            also among them, its own test is adjusted only for the others.
+        reference: The level with which the other levels are compared, such as "control". For
+            several traits, give a dictionary from traits to levels. The default is a trait's first
+            category, or else its first value in sorted order.
+        blocks: The donor of each sample. By default the donors that were recorded earlier are used,
+            or else a column with a name such as "donor" or "patient". Pass an empty list to state
+            that all samples are independent.
+        confidence: The confidence level of the intervals.
 
     Returns:
-        A row for each `module`, `trait` and `level`, by rising `p`: the `reference`; the `n`
-        samples used, of which `n_level` have the level; the `estimate` in units of the score, with
-        its `se`, `df` and the interval from `lower` to `upper`; the partial correlation `r`;
-        `p`; and Benjamini and Hochberg's `q` over all rows. A number has no
-        level, and a date counts in days. What cannot be estimated is NaN, with a warning.
-        `trait_order` numbers the traits and their levels as you gave them, for `plot_traits`.
-        Annotated modules also have their `label`.
+        A table with one row for each `module`, `trait` and `level`, sorted by p-value. An effect
+        that cannot be estimated is NaN, with a warning.
 
-        With cohorts, the rows whose `cohort` is "combined" come first. They also have the
-        `n_cohorts` with an estimate, the share `i2` of their spread that is beyond chance, and
-        `p_heterogeneity`. Each cohort's rows follow, with a `q` over those.
+        - `level` is the group that is compared with the `reference`. A numeric trait has neither.
+        - `n` is the number of samples used, and `n_level` is the number in that group.
+        - `estimate` is the difference from the reference, in units of the score. For a numeric
+          trait it is the change per unit, and for a date the change per day.
+        - `se` and `df` are its standard error and degrees of freedom, and `lower` and `upper` are
+          the limits of its confidence interval.
+        - `r` is the effect as a partial correlation, adjusted for the covariates.
+        - `p` is the p-value, and `q` is the false discovery rate (Benjamini-Hochberg) over all
+          rows.
+        - `trait_order` numbers the traits and levels in the order given, for `plot_traits`.
+        - `label` is the module's label, if the modules have been annotated.
+
+        With several cohorts, there is also a column `cohort`. The rows with the value "combined"
+        come first, and the rows of the single cohorts follow. `q` is computed separately for these
+        two kinds of row. The combined rows have three more columns:
+
+        - `n_cohorts` is the number of cohorts that have an estimate.
+        - `i2` is the fraction of the variation between their effects that exceeds chance.
+        - `p_heterogeneity` is the p-value for any difference between their effects.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
@@ -140,24 +161,35 @@ def associate_traits(
     covariates: Any = None,
     blocks: Any = None,
 ) -> pd.DataFrame:
-    """Test whether each score goes with each trait at all, in the model of `model_traits`.
+    """Test each module against each trait, with one p-value however many groups the trait has.
 
-    A number, or a label with two groups, has the p-value of that function. With more groups, each
-    is compared with the mean of all, and Simes's rule makes one p-value of those.
+    Use it to ask whether a module differs at all between several groups, such as cell types or time
+    points. It fits the same model as `model_traits`, and gives the same p-value for a numeric trait
+    or for two groups. With more groups, each is compared with the mean of all groups, and these
+    p-values are combined by Simes' method.
 
     Args:
-        scores: As for `model_traits`, like the other arguments.
-        traits: What to test.
-        data: What to score the modules in, with its sample table.
-        samples: A sample sheet, or its path.
-        covariates: What to adjust for.
-        blocks: Each sample's donor.
+        scores: The result of `discover_modules` or `module_scores`, or the `scores` of a fit. If
+            you pass `data`, it may be any modules that `module_scores` takes.
+        traits: The traits to test, in any form that `model_traits` accepts.
+        data: The expression data in which to score the modules. `traits`, `covariates` and `blocks`
+            may name columns of its sample table.
+        samples: A sample sheet, or its path, with further columns that you can refer to by name.
+        covariates: Further variables to adjust for, as in `model_traits`.
+        blocks: The donor of each sample, as in `model_traits`.
 
     Returns:
-        A row for each `module` and `trait`, by rising `p`: the `n` samples used; their plain
-        correlation `r`, which for groups is the root of the share of variance between them; the
-        group with the `highest` mean; and Benjamini and Hochberg's `q` over all rows. A test that
-        cannot be made has no p. `trait_order` and `label` are as for `model_traits`.
+        A table with one row for each `module` and `trait`, sorted by p-value.
+
+        - `n` is the number of samples used.
+        - `r` is the correlation between the score and the trait, not adjusted for `covariates`. For
+          a categorical trait it has no sign: it is the square root of the fraction of the score's
+          variance that lies between the groups.
+        - `highest` is the group with the highest mean score, for a categorical trait.
+        - `p` is the p-value, or NaN if the test is not possible. `q` is the false discovery rate
+          (Benjamini-Hochberg) over all rows.
+        - `trait_order` numbers the traits in the order given, for `plot_traits`.
+        - `label` is the module's label, if the modules have been annotated.
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()
