@@ -6,6 +6,10 @@
 #' have a box around them. Traits get columns of their own, in which a star
 #' marks a `q` of at most 0.05. They do not change the tree. This needs Python.
 #'
+#' In another `x` than that of the search, the modules may fall into other
+#' families. A box then has a name only if it holds the same modules as that
+#' family of `modules$table`.
+#'
 #' With many modules, give the figure about an inch for every eight of them, or
 #' `select` some.
 #'

@@ -16,7 +16,7 @@ from gradspca._messages import listed, term, warn
 from gradspca._types import Floats, Mask
 from gradspca.data._study_record import read_record
 
-_NAME = re.compile(r"(?P<stem>(.+_)?[MF])(?P<number>[1-9]\d*)", re.DOTALL)
+_NAME = re.compile(r"(?P<stem>(.+_)?[MF])[1-9]\d*", re.DOTALL)
 _ROUNDING = 1e-5  # Scores have the variance 1, and may have been through float32 or a text file.
 _FEWEST_IN_SERIES = 3  # M1 and M2 alone are more likely macrophages.
 
@@ -77,39 +77,53 @@ def is_among(column: pd.Series, scores: Floats) -> bool:
     return any(np.allclose(values, x, _ROUNDING, _ROUNDING, equal_nan=True) for x in scores.T)
 
 
-def without_scores(traits: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+def without_scores(table: pd.DataFrame, scores: pd.DataFrame, argument: str) -> pd.DataFrame:
     """A whole sample table less the scores that were stored in it, unless it has nothing else.
 
     Tests of scores against scores would crowd out the traits, and make their q-values too small.
     The columns may be those of another search than the one whose `scores` are tested.
     """
-    series, evidence = defaultdict[str, dict[int, Any]](dict), dict[Any, int]()
-    for name, column in traits.items():
-        if column.dtype.kind == "f" and (parts := _NAME.fullmatch(str(name))):
-            series[parts["stem"]][int(parts["number"])] = name
-    for names in series.values():
-        evidence |= _signs_of_scores(traits, names, scores.to_numpy(float))
-    found = [name for name in traits if evidence.get(name)]
-    if len(found) == traits.shape[1]:
-        return traits
-    if doubtful := [name for name in found if evidence[name] == 1]:
+    tested = _tested_columns(table, scores)
+    found = table.columns[table.columns.isin([*tested, *_like_scores(table, tested)])]
+    if len(found) in (0, table.shape[1]):
+        return table
+    # Other columns, or only some of the scores, may have been put there on purpose.
+    if not len(found) == len(tested) >= scores.shape[1]:
         warn(
-            f"Left out {listed(list(map(repr, doubtful)))}, which look like stored scores of "
-            f"modules. To test them, give their names as {term('traits')}."
+            f"Left out what looks like stored scores of modules: {listed(list(map(repr, found)))}. "
+            f"To use such columns, give their names as {term(argument)}."
         )
-    return traits.drop(columns=found)
+    return table.drop(columns=found)
 
 
-def _signs_of_scores(traits: pd.DataFrame, names: dict[int, Any], scores: Floats) -> dict[Any, int]:
-    """For columns with one stem, by their numbers: 0 for none, 1 for doubt, 2 for certainty."""
-    is_tested = {name: is_among(traits[name], scores) for name in names.values()}
-    length = next(number for number in count(1) if number not in names) - 1
-    run = [names[number + 1] for number in range(length)]
-    is_series = length >= _FEWEST_IN_SERIES and (traits[run] < 0).any(axis=None)
-    is_series = is_series or any(is_tested[name] for name in run)
-    return {
-        name: 2
-        if is_tested[name]
-        else int(is_series and name in run) + int(abs(traits[name].std() - 1) < _ROUNDING)
-        for name in names.values()
-    }
+def holds_all_scores(table: pd.DataFrame, scores: pd.DataFrame) -> bool:
+    """Whether it has a column for each, as a whole sample table does after a search."""
+    return len(_tested_columns(table, scores)) >= scores.shape[1] > 0
+
+
+def _tested_columns(table: pd.DataFrame, scores: pd.DataFrame) -> list[Any]:
+    values = scores.to_numpy(float)
+    if len(table) != len(values):
+        return []
+    return [
+        x for x, column in table.items() if _NAME.fullmatch(str(x)) and is_among(column, values)
+    ]
+
+
+def _like_scores(table: pd.DataFrame, tested: list[Any]) -> list[Any]:
+    """Columns of both signs that are named in a series, such as M1, M2 and M4."""
+    series = defaultdict[str, list[Any]](list)
+    for name, column in table.items():
+        if (
+            (parts := _NAME.fullmatch(str(name)))
+            and column.dtype.kind == "f"
+            and (column < 0).any()
+        ):
+            series[parts["stem"]].append(name)
+    # F1, F2 and F3 are more likely factors than families.
+    return [
+        name
+        for stem, names in series.items()
+        if (stem.endswith("M") and len(names) >= _FEWEST_IN_SERIES) or set(names) & set(tested)
+        for name in names
+    ]

@@ -46,6 +46,9 @@ def plot_module_tree(
     at 0.7 or more on average. They are a family, and have a box around them. Traits get columns of
     their own, in which a star marks a q of at most 0.05. They do not change the tree.
 
+    In other `data` than that of the search, the modules may fall into other families. A box then
+    has a name only if it holds the same modules as that family of `modules.table`.
+
     Args:
         modules: The result of `discover_modules` or of `module_scores`. With `data`, any modules.
         traits: The result of `model_traits`, or any traits that it takes.
@@ -101,9 +104,16 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
         raise ValueError("There are no modules to draw, as the scores have no columns.")
     names, labels = scores.columns.map(str), labels_of(scores)
     families = np.array(relations(scores.set_axis(names, axis=1))["family"], object)
-    is_as_found = isinstance(modules, Modules) and scores is modules.scores
-    if is_as_found and modules.table["family"].notna().all():
-        families = modules.table["family"].to_numpy()
+    captions = dict(zip(families, families, strict=True))
+    if isinstance(modules, Modules) and modules.table["family"].notna().all():
+        known = modules.table["family"].to_numpy()
+        families = known if scores.equals(modules.scores) else families
+        # In other samples, a family keeps its name only if it has the same modules.
+        captions = {
+            own: name
+            for own, name in set(zip(families, known, strict=True))
+            if np.array_equal(families == own, known == name)
+        }
     shown = np.array(chosen(select, names, labels=labels))
     correlations = scores.iloc[:, shown].corr().to_numpy()
     order, branches = tree_of(1 - np.nan_to_num(correlations).clip(max=1))
@@ -118,7 +128,7 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
                 f"{term('traits')} is about the modules {listed(list(r.index))}, and these are "
                 f"{listed(list(names))}. Pass the result of model_traits for these modules."
             )
-    boxes = _boxes(families[shown])
+    boxes = _boxes(families[shown], captions)
     notes = [f"Boxes: families, with a mean r of at least {RELATED}"] if len(boxes) else []
     return {
         "names": [shortened(name, LONGEST_TITLE) for name in names[shown]],
@@ -134,12 +144,13 @@ def module_tree(modules: Any, traits: Any, data: Any, samples: Any, select: Any)
     }
 
 
-def _boxes(families: Any) -> pd.DataFrame:
+def _boxes(families: Any, captions: dict[str, str]) -> pd.DataFrame:
     """The runs of each family that has several modules here. A selection may split one."""
     rows, first = [], 0
     for family, run in groupby(families):
         count = len(list(run))
-        rows += [(family, first, count)] if np.count_nonzero(families == family) > 1 else []
+        if np.count_nonzero(families == family) > 1:
+            rows.append((captions.get(family, ""), first, count))
         first += count
     return pd.DataFrame(rows, columns=list(_BOX_TYPES)).astype(_BOX_TYPES)
 

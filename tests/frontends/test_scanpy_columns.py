@@ -127,6 +127,47 @@ def test_the_scores_are_not_taken_for_donors(adata, found):
     assert_identical(gradspca.discover_modules(adata), found)
 
 
+@pytest.mark.parametrize("test", [gradspca.model_traits, gradspca.associate_traits])
+def test_all_of_obs_as_traits_does_not_take_in_the_scores(adata, found, test):
+    adata.obs["age"] = np.arange(60.0)
+    expected = [test(found, adata.obs), test(found, adata.obs, covariates=adata.obs)]
+    tl.store_modules(adata, found)
+    pd.testing.assert_frame_equal(test(found, adata.obs), expected[0])
+    pd.testing.assert_frame_equal(test(found, adata.obs, covariates=adata.obs), expected[1])
+    pd.testing.assert_frame_equal(test(found, adata.obs, data=adata), expected[0])
+
+
+def test_nor_do_the_report_and_the_tests_of_genes(adata, found, tmp_path):
+    before = gradspca.report(found, tmp_path / "a.html", traits=adata.obs).read_text("utf-8")
+    tl.store_modules(adata, found)
+    after = gradspca.report(found, tmp_path / "b.html", traits=adata.obs).read_text("utf-8")
+    assert after == before
+    assert gradspca.gene_significance(adata, adata.obs, modules=found).attrs["traits"] == ["group"]
+
+
+def test_the_scores_of_another_search_are_left_out_with_a_warning(adata):
+    tl.discover_modules(adata)
+    part = adata[:40].copy()
+    tl.discover_modules(part, key_added="part")
+    with pytest.warns(gradspca.GradspcaWarning, match="stored scores of modules: 'M1', 'M2'"):
+        effects = gradspca.model_traits(tl.stored_modules(part, "part"), part.obs)
+    assert effects.attrs["traits"] == ["group"]
+
+
+def test_columns_that_are_meant_are_kept_whatever_their_names(adata, found):
+    names = ["M1", "M2", "F1", "F2", "F3"]
+    own = pd.DataFrame(np.random.default_rng(1).normal(size=(60, 5)), adata.obs_names, names)
+    own = adata.obs.join((own - own.mean()) / own.std())
+    assert gradspca.model_traits(found, own).attrs["traits"] == list(own)
+    tl.store_modules(adata, found)
+    others = found.select(["M2", "M3"])
+    for traits in (["group", "M1"], adata.obs[["M1"]]):
+        effects = gradspca.model_traits(others, traits, data=adata)
+        assert effects.attrs["traits"] == list(traits)
+    effects = gradspca.model_traits(others, "group", data=adata, covariates=adata.obs[["M1"]])
+    assert effects.attrs["covariates"] == ["M1"]
+
+
 def test_any_modules_can_be_stored(adata, found, tmp_path):
     tl.discover_modules(adata, mask_var=None, tol=found.tol)
     for modules in found.select(["M3", "M1"]).relabel({"M3": "Mine"}), found.merged(), found:

@@ -63,6 +63,12 @@ for (kind in names(containers)) {
     expect_equal(columns(x), c("group", "gradspca_M1"))
   })
 
+  test_that(paste("the scores are no traits in a", kind), {
+    x <- runModules(make(values))
+    sheet <- sample_columns(x)[columns(x)]
+    expect_equal(unique(model_traits(stored_modules(x), sheet)$trait), "group")
+  })
+
   test_that(paste("any modules can be stored in a", kind), {
     mine <- relabel_modules(select_modules(modules, c(3, 1)), c(M3 = "Mine"))
     x <- store_modules(runModules(make(values))[1:100, 5:40], mine)

@@ -18,10 +18,12 @@ from gradspca.data._covariates import basis_of, read_covariates
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._infer_study import depth_columns
 from gradspca.data._samples import column_names, given_columns, sample_frame, sheet_of, sheet_with
+from gradspca.data._score_columns import holds_all_scores, without_scores
 from gradspca.data._study_record import StudyRecord, join_columns, read_record
 from gradspca.data._table import STUDY, as_table, open_table
 from gradspca.modules._module_scores import module_scores
 from gradspca.results._modules import Modules
+from gradspca.results._names import labels_of, with_score_labels
 from gradspca.statistics._independence import require_independence
 
 _MOST_LEVELS = 100
@@ -71,6 +73,9 @@ def read_trait_study(
     traits = gathered(traits, "traits", cohorts, sheet)
     covariates = gathered(covariates, "covariates", cohorts, sheet)
     blocks = gathered(blocks, "blocks", cohorts, sheet)
+    if isinstance(covariates, pd.DataFrame) and holds_all_scores(covariates, values):
+        # Each score would explain itself. To adjust for only some of them makes sense.
+        covariates = without_scores(covariates, values, "covariates")
     names = column_names(traits, sheet)
     if names is None:
         table = given_columns(sheet, traits, "traits")
@@ -79,6 +84,7 @@ def read_trait_study(
             raise ValueError("traits has two columns of one name. Keep or rename one.")
         sheet = sheet_with(sheet, table, is_aligned=True)
         names = _left_to_test(table, sheet, covariates, blocks, study)
+        names = without_scores(table[names], values, "traits").columns.tolist()
     elif blocks is None and not is_formula(traits):
         donors = donor_columns(given_columns(sheet, names, "traits"))
         names = [name for name in names if name not in donors] or names
@@ -124,7 +130,8 @@ def scores_of(scores: Any, data: Any) -> pd.DataFrame:
     if data and (isinstance(data, Mapping) or len(data.genes)) and not is_table:
         return module_scores(data, scores)
     if isinstance(scores, Modules):
-        return scores.scores
+        # The user may have edited the table's labels in place, which the scores do not follow.
+        return with_score_labels(scores.scores.copy(deep=False), labels_of(scores))
     if not is_table:
         raise TypeError(
             "scores must be the result of discover_modules, or a table of samples by modules such "
