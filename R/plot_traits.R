@@ -34,10 +34,13 @@ plot_traits <- function(result, select = NULL, cluster = TRUE) {
   cells <- correlation_cells(grids$r, grids$q)
   headings <- sub(": ", ":\n", grids$contrasts, fixed = TRUE)
   cells$column <- factor(cells$column, labels = make.unique(headings))
+  on_top <- if (grids$is_tall) ggplot2::guide_axis(angle = 45) else
+    ggplot2::guide_none()
   figure(cells, .data$column, factor(.data$row)) +
     written_tiles(.data$r) +
     labelled_rows(grids$titles) +
     correlation_fill() +
+    ggplot2::guides(x.sec = on_top) +
     ggplot2::labs(
       subtitle = "* q at most 0.05",
       fill = if ("estimate" %in% names(result)) "Partial r" else "r"
@@ -55,7 +58,8 @@ correlation_cells <- function(r, q = NA, is_written = TRUE) {
   number <- ifelse(is_written & !is.na(cells$r), sprintf("%.2f", cells$r), "")
   star <- ifelse((c(q) <= 0.05) %in% TRUE, "*", "")
   cells$text <- paste0(number, star, recycle0 = TRUE)
-  cells$ink <- ifelse(abs(cells$r) > 0.6 & !is.na(cells$r), "white", "black")
+  # This palette is paler than Python's, so black is legible for longer.
+  cells$ink <- ifelse(abs(cells$r) > 0.8 & !is.na(cells$r), "white", "black")
   cells$r <- pmin(pmax(cells$r, -1), 1)
   cells
 }

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, listed, term
+from gradspca.io._network_files import printable
 from gradspca.plot._choice import chosen
 from gradspca.plot._style import BLUE, GREY, ORANGE, panels, plain, shortened
 from gradspca.plot._trait_heatmap import LONGEST_TITLE, modules_in_order
@@ -117,7 +118,7 @@ def _panel(genes: pd.DataFrame, module: str, n: int) -> pd.DataFrame:
     contrast = shortened(genes["contrast"].iloc[0], LONGEST_TITLE)
     hubs = genes.head(n).sort_values("r", kind="stable")
     shown = symbols_or_ids(pd.Index(hubs["gene"]), hubs.get("symbol"))
-    names = [shortened(name, _LONGEST_NAME) for name in shown]
+    names = [shortened(printable(name), _LONGEST_NAME) for name in shown]
     low, high, width = min(y.min(), 0), max(y.max(), 0), max(np.ptp(x), 0.05)
     step = (high - low) * min(_LINE, 1 / max(len(hubs), 1))
     half = step * (len(hubs) - 1) / 2

@@ -141,6 +141,8 @@ def _places(n: int, first: Indices, second: Indices) -> Floats:
     products = steps**2 - (steps**2).mean(axis=0)
     products = (products.mean(axis=1, keepdims=True) - products) / 2
     values, vectors = eigh(products, subset_by_index=[n - 2, n - 1])
+    if len(values) < 2:  # LAPACK cannot pick among equal eigenvalues, as unjoined genes have.
+        values, vectors = (part[..., -2:] for part in eigh(products, driver="evd"))
     vectors *= np.where(vectors[0] > 0, -1, 1)
     # Genes with the same neighbours start at one point, and must be set apart a little.
     turns = np.arange(n) * np.pi * (3 - np.sqrt(5))

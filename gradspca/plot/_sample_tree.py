@@ -56,7 +56,7 @@ def plot_sample_tree(
         >>> cells = gradspca.datasets.myoblasts()[::4]
         >>> gradspca.plot_sample_tree(cells, ["hours", "medium"]).savefig("samples.png")
     """
-    parts = sample_tree(data, traits, samples, layer, check_input)
+    parts = sample_tree(data, traits, samples, check_input, layer)
     shades, named, rows = parts["shades"], parts["named"], parts["traits"]
     n, strip = shades.shape[1], _ROW * len(rows)
     width = max(_COLUMN * min(n, _MOST_NAMED), 4) + max([0.8, *(_LETTER * len(x) for x in rows)])
@@ -85,7 +85,7 @@ def plot_sample_tree(
 
 
 def sample_tree(
-    data: Any, traits: Any, samples: Any, layer: str | None, check_input: bool
+    data: Any, traits: Any, samples: Any, check_input: bool, layer: str | None = None
 ) -> dict[str, Any]:
     """All that the figure shows, in the order of the tree's leaves."""
     table = as_table(data, layer, lazily=True)

@@ -22,6 +22,7 @@ DARK = 0.6  # A larger correlation is written in white.
 LONGEST_TITLE = 44
 _CELL_WIDTHS, _CELL_HEIGHT = (0.48, 0.75), 0.24  # Inches.
 _MOST_WIDE = 8  # More columns are narrow, and have their headings on one line.
+_MOST_SHORT = 25  # More rows may not fit on a screen, so the headings stand on top too.
 
 
 def plot_traits(result: pd.DataFrame, *, select: Any = None, cluster: bool = True) -> Figure:
@@ -52,15 +53,20 @@ def plot_traits(result: pd.DataFrame, *, select: Any = None, cluster: bool = Tru
     longest = max(len(line) for heading in headings for line in heading.splitlines() or [""])
     beside = max(0.04 * longest, 0.062 * max(map(len, grids["titles"])))
     width = _CELL_WIDTHS[is_wide] * r.shape[1] + 1.8 + beside
-    figure, (axes,) = panels(size=(width, _CELL_HEIGHT * max(len(r), 4) + 1.1 + 0.05 * longest))
+    height = _CELL_HEIGHT * max(len(r), 4) + 1.1 + 0.05 * longest * (1 + grids["is_tall"])
+    figure, (axes,) = panels(size=(width, height))
     image = axes.pcolormesh(r, cmap="RdBu_r", vmin=-1, vmax=1, ec="white", lw=0.5)
     for (row, column), value in np.ndenumerate(r):
         text = "" if np.isnan(value) else f"{value:.2f}{'*' * int(q[row, column] <= LEVEL)}"
         colour = "white" if abs(value) > DARK else "black"
         axes.text(column + 0.5, row + 0.5, text, c=colour, size=8, ha="center", va="center")
-    axes.set_xticks(
-        np.arange(r.shape[1]) + 0.5, headings, rotation=45, ha="right", rotation_mode="anchor"
-    )
+    middles = np.arange(r.shape[1]) + 0.5
+    axes.set_xticks(middles, headings, rotation=45, ha="right", rotation_mode="anchor")
+    if grids["is_tall"]:
+        top = axes.secondary_xaxis("top")
+        top.set_xticks(middles, headings, rotation=45, ha="left", rotation_mode="anchor")
+        top.tick_params(length=0, labelsize=8)
+        top.spines[:].set_visible(False)
     axes.set_yticks(np.arange(len(r)) + 0.5, map(plain, grids["titles"]))
     axes.invert_yaxis()
     axes.tick_params(length=0, labelsize=8)
@@ -86,6 +92,7 @@ def trait_grids(result: pd.DataFrame, select: Any, cluster: bool) -> dict[str, A
         "q": q.to_numpy()[rows],
         "titles": [shortened(title, LONGEST_TITLE) for title in titles(r.index[rows], labels)],
         "contrasts": list(r),
+        "is_tall": len(rows) > _MOST_SHORT,
     }
 
 

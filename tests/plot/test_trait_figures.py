@@ -94,3 +94,32 @@ def test_the_tree_takes_any_modules_and_a_table_of_effects(frame, found):
         gradspca.plot_module_tree(lists, effects, data=frame)
     with pytest.raises(TypeError, match="pass what to score them in"):
         gradspca.plot_module_tree(lists)
+
+
+@pytest.mark.parametrize("test", [gradspca.model_traits, gradspca.associate_traits])
+def test_labels_that_were_edited_in_the_table_are_used(test, frame):
+    modules = gradspca.discover_modules(frame).relabel({"M1": "Old"})
+    modules.table["label"] = ["New", "", "Third"]
+    labels = test(modules, frame["g0"]).set_index("module")["label"]
+    assert labels.to_dict() == {"M1": "New", "M2": "", "M3": "Third"}
+    assert "M1 New" in texts(gradspca.plot_module_tree(modules).axes[0].get_yticklabels())
+
+
+def test_a_tall_heat_map_has_its_headings_on_top_too(study):
+    scores = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 40))).add_prefix("M")
+    effects = gradspca.model_traits(scores, study[1])
+    assert not gradspca.plot_traits(effects, select=[1, 2, 3]).axes[0].child_axes
+    figure = gradspca.plot_traits(effects)
+    figure.canvas.draw()
+    (top,) = figure.axes[0].child_axes
+    assert texts(top.get_xticklabels()) == texts(figure.axes[0].get_xticklabels())
+    for label in top.get_xticklabels():
+        assert figure.bbox.contains(*label.get_window_extent().max)
+
+
+def test_in_other_data_a_box_is_not_named_after_another_family(frame, found):
+    joined = frame.copy()
+    joined[found.genes["M2"]] += 3 * found.scores[["M1"]].to_numpy()
+    grid = gradspca.plot_module_tree(found, data=joined).axes[0]
+    assert [box.get_width() for box in grid.patches] == [2]
+    assert not set(texts(grid.texts)) & set(found.table["family"])

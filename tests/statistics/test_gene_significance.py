@@ -208,3 +208,10 @@ def test_cohorts_are_scaled_apart_and_may_lack_genes():
     with_modules = gradspca.gene_significance(data, trait, modules=gradspca.discover_modules(data))
     pd.testing.assert_frame_equal(with_modules[list(found)], found)
     assert len(gradspca.plot_membership(with_modules).axes) == 1
+
+
+def test_a_hubs_name_stays_on_one_line(frame):
+    named = frame.rename(columns={"g0": "a\tb\nc"})
+    genes = gradspca.gene_significance(named, frame["g50"], modules={"mine": list(named)[:5]})
+    names = [text.get_text() for text in gradspca.plot_membership(genes).axes[0].texts]
+    assert " aU+0009bU+000Ac" in names

@@ -2,6 +2,7 @@
 
 import itertools
 
+import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -72,11 +73,19 @@ def test_nodes_have_labels_and_a_shared_gene_has_one(frame, found):
 
 
 def test_gene_lists_may_have_missing_values_imputed(frame):
-    holed, lists = frame.mask(np.eye(60, 120, dtype=bool)), {"a": list(frame)[:6]}
+    holed = frame.mask(np.eye(60, 120, dtype=bool))
+    found = gradspca.discover_modules(holed, 1, missing="impute")
     with pytest.raises(ValueError, match='missing="impute"'):
-        gradspca.module_network(holed, lists)
-    network = gradspca.module_network(holed, lists, missing="impute")
-    assert pairs(network) == pytest.approx(pairs(gradspca.module_network(frame, lists)), abs=0.05)
+        gradspca.module_network(holed, found.genes)
+    network = gradspca.module_network(holed, found.genes, missing="impute", threshold=0)
+    expected = gradspca.module_network(holed, found, threshold=0)
+    assert pairs(network) == pytest.approx(pairs(expected))
+    # The search's own correlations, which are held in float32, give the same kME.
+    edges = network.edges.pivot(index="source", columns="target", values="correlation")
+    r = edges.combine_first(edges.T).fillna(1)
+    weights = found.weights.loc[r.index, "M1"]
+    kme = r @ weights / np.sqrt(weights @ r @ weights)
+    np.testing.assert_allclose(kme, found.kme.loc[r.index, "M1"], atol=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -168,3 +177,12 @@ def test_refusals(frame, found, options, words, monkeypatch):
     monkeypatch.setattr("gradspca.statistics._network._MOST_EDGES", 200)
     with pytest.raises(ValueError, match=words):
         gradspca.module_network(frame, found, **options)
+
+
+def test_a_network_without_edges_is_drawn_at_any_size():
+    for n in range(2, 65):
+        nodes = pd.DataFrame({"id": range(n), "symbol": "g", "module": "M1"})
+        network = gradspca.ModuleNetwork(nodes, pd.DataFrame({"source": [], "target": []}))
+        figure = gradspca.plot_network(network, n=0)
+        assert len(np.unique(figure.axes[0].collections[1].get_offsets(), axis=0)) == n
+        plt.close(figure)

@@ -68,6 +68,17 @@ test_that("traits keep their order after a filter or a file", {
   }
 })
 
+test_that("a tall heat map has its headings on top too", {
+  scores <- t(values[41:80, ])
+  effects <- model_traits(scores, sheet[c("weight", "dose")])
+  has_top <- function(plot) {
+    parts <- withr::with_pdf(NULL, ggplot2::ggplotGrob(plot))
+    !inherits(parts$grobs[[match("axis-t", parts$layout$name)]], "zeroGrob")
+  }
+  expect_true(has_top(plot_traits(effects)))
+  expect_false(has_top(plot_traits(effects, select = 1:3)))
+})
+
 test_that("the tree of modules has their correlations and the traits", {
   for (traits in list(sheet["weight"], model_traits(found, sheet["weight"]))) {
     plot <- plot_module_tree(found, traits)
@@ -93,6 +104,7 @@ test_that("the tree of samples is that of hclust", {
   expect_equal(cor(cells$shade[cells$height == max(cells$height)], weights), 1)
   unnamed <- axis_labels(plot_sample_tree(unname(values)), "x")
   expect_setequal(unnamed, as.character(1:60))
+  expect_error(plot_sample_tree(list(a = values, b = values)), "one table")
 })
 
 test_that("a network has the genes' correlations, and igraph reads it", {
