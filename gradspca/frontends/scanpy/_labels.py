@@ -121,6 +121,7 @@ def _symbols_in(adata: "AnnData", column: str | None, modules: Modules) -> pd.Se
         found = found or [gene_column(adata.var, column, "symbols")]
     found = [pd.Series(as_words(x), x.index, object) for x in found]
     if found and found[0].index.equals(genes):
-        return found[0].set_axis(modules.weights.index)
+        symbols: pd.Series = found[0].set_axis(modules.weights.index)
+        return symbols
     found = [x[(x != "") & ~x.index.duplicated(keep=False)] for x in found]
     return reduce(pd.Series.combine_first, found) if any(map(len, found)) else None

@@ -131,7 +131,7 @@ def score_columns(adata: "AnnData", key: str | None) -> pd.Index:
 
 def notes_on(modules: Modules) -> dict[str, Any]:
     """What goes to `uns`. A file cannot hold a column that mixes text and missing values."""
-    texts = {name: as_words(x) for name, x in modules.table.items() if x.dtype == object}
+    texts = {str(name): as_words(x) for name, x in modules.table.items() if x.dtype == object}
     return {
         "table": modules.table.assign(**texts).astype(dict.fromkeys(texts, object)),
         "genes": {name: np.array(genes, object) for name, genes in modules.genes.items()},
@@ -170,8 +170,8 @@ def _scores_of(modules: Modules, cells: pd.Index) -> Floats:
     if ((rows := known.get_indexer(cells)) < 0).any():
         raise ValueError(
             f"The modules have no scores for {np.sum(rows < 0):,} of these {len(cells):,} cells, "
-            f"such as {cells[rows.argmin()]!r}. Store them in the cells that they were found in. "
-            "To score other cells, use modules.transform(adata)."
+            f"such as {cells[int(rows.argmin())]!r}. Store them in the cells that they were "
+            "found in. To score other cells, use modules.transform(adata)."
         )
     return scores[rows]
 

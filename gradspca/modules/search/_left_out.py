@@ -7,7 +7,7 @@ and missing values need all samples of a gene at once.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -127,8 +127,8 @@ def _sums_in_one_pass(values: Matrix, genes: Indices, design: Floats, max_bytes:
     if (reader := Reader(values, genes)).is_remote:
         block = reader.block().map_blocks(_without_junk)
         block = block - block[0]
-        sums = np.concatenate([(block**2).sum(axis=0)[:, None], block.T @ design], axis=1)
-        return np.asarray(sums.compute())
+        lazy: Any = np.concatenate([(block**2).sum(axis=0)[:, None], block.T @ design], axis=1)
+        return np.asarray(lazy.compute())
     stored, sums = in_blocks(values), np.zeros((len(genes), 1 + design.shape[1]))
     height = int(np.clip(max_bytes / _BYTES_PER_ENTRY / values.shape[1], 1, stored.height))
     origin = None
