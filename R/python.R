@@ -17,11 +17,12 @@ python_packages <- c(
   tqdm = "tqdm>=4.66"
 )
 
-# Only the report, formulas and workbooks need these, so a fit does without.
+# Only the report, formulas, networks and workbooks need these.
 python_extras <- c(
   formulaic = "formulaic>=1.1",
   jinja2 = "jinja2>=3.1",
   matplotlib = "matplotlib>=3.10",
+  networkx = "networkx>=3.2",
   python_calamine = "python-calamine>=0.12"
 )
 

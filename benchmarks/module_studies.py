@@ -1,4 +1,4 @@
-"""Five real studies under GRADSPCA_DATA, and how well modules match what is known of their genes.
+"""Real studies under GRADSPCA_DATA, and how well modules match what is known of their genes.
 
 docs/performance.md says where each comes from, and what the files hold.
 """
@@ -39,7 +39,7 @@ def study(name: str, with_missing: bool = False) -> pd.DataFrame:
     if name == "cortex":
         return _cortex()
     arrays = np.load(folder() / "modules" / f"{name}.npz")
-    if name in CELLS:
+    if "counts" in arrays:
         counts = arrays["counts"].astype(np.float32)
         seen = (counts > 0).mean(axis=0) >= 0.02
         values = np.log1p(counts[:, seen] / counts.sum(axis=1, keepdims=True) * 1e4)

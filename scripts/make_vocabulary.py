@@ -156,7 +156,7 @@ def distinctiveness(name: str, labels: dict[str, Label], claims: pd.DataFrame) -
     below = [other for other in family if name in lineage(other, labels)]
     # A programme's root holds all of its parts, but a cell type's holds what its kinds share.
     ignored = {*below, *ancestors, *[root] * (labels[name].group in PROGRAMMES)}
-    others = claims[[other for other in family if other not in ignored]].max(axis=1)
+    others = claims[[other for other in family if other not in ignored]].max(axis=1).fillna(0)
     return (1 - others / claims[below].max(axis=1)).clip(lower=0).fillna(0)
 
 
@@ -201,8 +201,10 @@ def derive(
         branch = {gene for x in labels if name in lineage(x, labels) for gene in genes[x]}
         parts = distinctiveness(name, labels, claims).round(1) if label.parent else {}
         distinctive = (f"{gene}:{x:g}" for gene, x in parts.items() if x and gene in branch)
-        rows.append((name, label.group, label.parent, " ".join(genes[name]), " ".join(distinctive)))
-    return pd.DataFrame(rows, columns=["label", "group", "parent", "genes", "distinctive"])
+        kind = "programme" if label.group in PROGRAMMES else "cell type"
+        about = name, label.group, kind, label.parent
+        rows.append((*about, " ".join(genes[name]), " ".join(distinctive)))
+    return pd.DataFrame(rows, columns=["label", "group", "kind", "parent", "genes", "distinctive"])
 
 
 def main(folder: Path) -> None:

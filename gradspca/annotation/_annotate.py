@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, overload
 
+import numpy as np
 import pandas as pd
 
 from gradspca._messages import term, warn
@@ -115,9 +116,11 @@ def _with_best_labels(
     uses_builtin = uses_builtin and recognises(measured)
     if not (own_sets or uses_builtin or members.empty):
         return None
-    ranked = members.assign(name=[names[str(gene)] for gene in members.index])
-    groups = ranked.sort_values("hub_rank", kind="stable").groupby("module", observed=True)
-    weights = {str(name): own.set_index("name")["weight"] for name, own in groups}
+    # From arrays, since pandas would copy the members' `attrs` for every module.
+    order = np.argsort(members["hub_rank"].to_numpy(), kind="stable")
+    ranked = pd.Series(members["weight"].to_numpy(), [names[str(x)] for x in members.index])
+    groups = ranked.iloc[order].groupby(modules.member_modules[order], observed=True)
+    weights = {str(name): own for name, own in groups}
     return _with_columns(modules, best_labels(weights, measured, own_sets, uses_builtin))
 
 

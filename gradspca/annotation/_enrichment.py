@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from gradspca._arguments import check_whole
 from gradspca._messages import counted, term, warn
 from gradspca.annotation._gene_sets import as_gene_sets
+from gradspca.annotation._overlap import overlap_test
 from gradspca.data._genes import as_gene_series, mismatch
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._fit import Fit
@@ -205,9 +205,7 @@ def _check_background(genes: set[str], universe: set[str], is_assumed: bool) -> 
 def _test(module: Any, genes: set[str], sets: dict[Any, set[str]], total: int) -> pd.DataFrame:
     shared = [sorted(genes & members) for members in sets.values()]
     overlap, sizes = np.array([len(x) for x in shared]), np.array([len(x) for x in sets.values()])
-    # Many terms have the same two counts, and the tail is slow to sum.
-    distinct, inverse = np.unique([overlap, sizes], axis=1, return_inverse=True)
-    p = stats.hypergeom.sf(distinct[0] - 1, total, distinct[1], len(genes))[inverse.ravel()]
+    p, q = overlap_test(overlap, sizes, len(genes), total)
     with np.errstate(divide="ignore", invalid="ignore"):
         neither = total - sizes - len(genes) + overlap
         odds_ratio = overlap * neither / ((len(genes) - overlap) * (sizes - overlap))
@@ -217,7 +215,7 @@ def _test(module: Any, genes: set[str], sets: dict[Any, set[str]], total: int) -
         "overlap": overlap,
         "odds_ratio": odds_ratio,
         "p": p,
-        "q": stats.false_discovery_control(p),
+        "q": q,
         "module_size": len(genes),
         "term_size": sizes,
         "background_size": total,

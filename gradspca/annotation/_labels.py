@@ -16,7 +16,7 @@ from gradspca.annotation._vocabulary import (
 
 _HUBS = 15  # In a large module, so many genes carry half of the weight.
 _UNSTUDIED_PART = 0.5  # That such a gene is in no set says less against the set.
-_LEAST_SHARE = 0.3
+_LEAST_SHARE = 0.25
 _LEAST_SHARE_IF_WHOLE = 0.2  # More than the first three hubs of a large module carry.
 _LEAST_SHARE_OF_ARM = 0.5
 _MOST_MARKER_LISTS = 200  # More sets are a library, in which some small one is in any module.
@@ -87,6 +87,7 @@ def _builtin_sources(genes: list[str], places: dict[str, int]) -> list[Source]:
         incidence((entry.genes for entry in entries.values()), places, total),
         _LEAST_SHARE,
         _LEAST_SHARE_IF_WHOLE,
+        programmes=frozenset(i for i, entry in enumerate(entries.values()) if entry.is_programme),
         parents={
             i: labels.index(entry.parent)
             for i, entry in enumerate(entries.values())

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.special import gammaln, rel_entr
+from scipy.special import rel_entr
+
+from gradspca.annotation._overlap import overlap_test
 
 _FEWEST_GENES = 3
-_LARGEST_Q = 0.001
-_FEWEST_MARKERS, _LARGEST_Q_OF_MARKERS = 2, 0.01  # A short list cannot do better.
+_FEWEST_MARKERS = 2  # A user's list may be this short.
+_LARGEST_Q = 0.01
 _CLEAR_LEAD = 1.5  # Of a child over its siblings, in the weight of their distinctive genes.
 _NEAR_THE_BEST = 0.6  # Of the best share in the family, for a child to be chosen...
 _LEAST_DISTINCTIVE = 0.2  # ...and for its distinctive genes.
@@ -29,6 +30,7 @@ class Source:
     least_share: float  # Of a module's weight, beyond what chance gives the set.
     least_share_if_whole: float  # Enough if the module holds most of the set.
     are_markers: bool = False  # Chosen lists, which may be far shorter than a module.
+    programmes: frozenset[int] = frozenset()  # The labels that are not cell types.
     parents: dict[int, int] = field(default_factory=dict)
     distinctive: dict[int, dict[int, float]] = field(default_factory=dict)  # By label and gene.
 
@@ -54,16 +56,14 @@ class Match:
         sizes = np.bincount(source.members.indices, minlength=len(source.labels))
         total = source.members.shape[1]
         self.overlap = np.diff(self._members.indptr)
-        self.q = _q_values(self.overlap, sizes, len(genes), total)
+        _, self.q = overlap_test(self.overlap, sizes, len(genes), total)
         share, chance = (self._members @ parts).clip(max=1), sizes / max(total, 1)
         self.share = (share - chance) / np.maximum(1 - chance, 1e-12)
         # Of two sets with the same share, this prefers the smaller.
         divergence = rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)
         self.score = np.where(share > chance, divergence, 0)
-        fewest, largest = _FEWEST_GENES, _LARGEST_Q
-        if source.are_markers:
-            fewest, largest = _FEWEST_MARKERS, _LARGEST_Q_OF_MARKERS
-        is_significant = (self.overlap >= fewest) & (self.q <= largest)
+        fewest = _FEWEST_MARKERS if source.are_markers else _FEWEST_GENES
+        is_significant = (self.overlap >= fewest) & (self.q <= _LARGEST_Q)
         order = np.argsort(-self.score, kind="stable")
         self.significant: list[int] = order[is_significant[order]].tolist()
         self._fitting = [label for label in self.significant if self._fits(label, sizes[label])]
@@ -89,17 +89,20 @@ class Match:
         families: dict[int, int] = {}  # The best label under each root.
         for label in self._fitting:
             families.setdefault(lineage(label)[-1], label)
-        offers = []
+        offers = {}
         for root, best in families.items():
             # A family that can only offer a broad label competes with that label's score.
             path = lineage(self._narrowed(root, self.share[best]))
             if path := [label for label in path if label in self.significant]:
-                offers.append((self.score[path].max(), path[0], best))
+                offers[best] = (self.score[path].max(), path[0])
         if not offers:
             return None
-        _, chosen, best = max(offers, key=lambda offer: offer[0])
-        rivals = (other for other in families.values() if other != best)
-        return None if any(self._is_mixture(best, other) for other in rivals) else chosen
+        best = max(offers, key=lambda label: offers[label][0])
+        mixed = [x for x in families.values() if x == best or self._is_mixture(best, x)]
+        if len(mixed) > 1:
+            # A cell type brings its programmes along, as B cells do MHC class II.
+            mixed = [label for label in mixed if label not in self.source.programmes]
+        return offers[mixed[0]][1] if len(mixed) == 1 and mixed[0] in offers else None
 
     def _is_mixture(self, best: int, other: int) -> bool:
         """Whether the other set explains nearly as much, and mostly with different genes."""
@@ -129,34 +132,3 @@ class Match:
             and lead >= _CLEAR_LEAD * max(weights.values(), default=0)
         )
         return self._narrowed(child, best_share) if is_clear else label
-
-
-def _q_values(
-    overlap: NDArray[Any], sizes: NDArray[np.int64], drawn: int, total: int
-) -> NDArray[np.float64]:
-    """Hypergeometric tails, corrected by Benjamini and Hochberg over the sets with any gene.
-
-    They are summed here since scipy.stats takes longer to import than all the rest takes to run.
-    """
-    log_factorial = _log_factorials(total)
-
-    def log_choose(n: Any, k: Any) -> Any:
-        return log_factorial[n] - log_factorial[k] - log_factorial[n - k]
-
-    # The terms of all tails in one array, from each overlap to the largest that is possible.
-    lengths = np.where(overlap > 0, np.minimum(sizes, drawn) - overlap + 1, 0)
-    sets = np.repeat(np.arange(len(sizes)), lengths)
-    shared = np.arange(len(sets)) + (overlap - lengths.cumsum() + lengths)[sets]
-    ways = log_choose(sizes[sets], shared) + log_choose(total - sizes[sets], drawn - shared)
-    tails = np.bincount(sets, np.exp(ways - log_choose(total, drawn)), len(sizes))
-    p = np.where(overlap > 0, tails, 1.0)
-    order = np.argsort(p, kind="stable")
-    scaled = p[order] * np.count_nonzero(sizes) / np.arange(1, len(p) + 1)
-    q = np.empty_like(p)
-    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return q.clip(max=1)
-
-
-@lru_cache(maxsize=1)
-def _log_factorials(largest: int) -> NDArray[np.float64]:
-    return np.asarray(gammaln(np.arange(largest + 1) + 1))

@@ -19,6 +19,7 @@ _FEWEST_SYMBOLS = 3
 class Entry(NamedTuple):
     """A label of the vocabulary."""
 
+    is_programme: bool
     parent: str
     genes: set[str]
     distinctive: dict[str, float]  # How well a gene tells its branch from the rest of the family.
@@ -68,8 +69,8 @@ def builtin_entries(names: Iterable[str]) -> dict[str, Entry]:
 
     rows = (line.split("\t") for line in data_lines("vocabulary.tsv")[1:])
     return {
-        label: Entry(parent, named(genes), weighted(distinctive))
-        for label, _, parent, genes, distinctive in rows
+        label: Entry(kind == "programme", parent, named(genes), weighted(distinctive))
+        for label, _, kind, parent, genes, distinctive in rows
     }
 
 

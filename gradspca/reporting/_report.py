@@ -160,7 +160,9 @@ def _summary(contents: Contents) -> str:
     if contents.result is not None and contents.result.cohorts:
         samples += f" of {len(contents.result.cohorts):,} cohorts"
     count = sum(map(bool, contents.labels.values()))
-    labelled = f" {counted(count, 'module')} {'has' if count == 1 else 'have'} a label." if count else ""
+    labelled = (
+        f" {counted(count, 'module')} {'has' if count == 1 else 'have'} a label." if count else ""
+    )
     return f"{counted(len(contents.names), 'module')} with {genes}{samples}.{labelled}"
 
 
