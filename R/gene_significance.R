@@ -25,7 +25,8 @@
 #' @param x Genes by samples, on a log scale: anything that [fit()] takes, or a
 #'   named list of cohorts. Sparse values stay sparse, and those in a file are
 #'   loaded.
-#' @param modules Any that [module_scores()] takes.
+#' @param modules The result of [discover_modules()], or any other modules that
+#'   [module_scores()] takes.
 #' @param assay.type The assay. By default, the one that the modules were found
 #'   in, or else as for [fit()].
 #' @param check_input Whether to refuse data that looks like raw counts, or

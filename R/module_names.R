@@ -1,10 +1,10 @@
 # Labels of modules and symbols of genes, as printing and figures show them.
 
-# Named by module, from a result or from a table with `module` and `label`.
+# Named by module, from a result, a table with `module` and `label`, or scores.
 module_labels <- function(x) {
   if (is_modules(x)) x <- names_as_column(x$table, "module")
   if (!is.data.frame(x) || !all(c("module", "label") %in% names(x))) {
-    return(character())
+    return(c(character(), attr(x, "labels", exact = TRUE)))
   }
   pairs <- unique(x[c("module", "label")])
   # A user's own column of this name may describe the genes.

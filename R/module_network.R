@@ -14,7 +14,8 @@
 #'
 #' @param x Genes by samples, as for [module_scores()]. Of several cohorts, pass
 #'   one at a time.
-#' @param modules Any that [module_scores()] takes.
+#' @param modules The result of [discover_modules()], or any other modules that
+#'   [module_scores()] takes.
 #' @param ... Must be empty.
 #' @param select The modules to use, by name, label or position. By default all.
 #' @param n_genes Keep only so many hubs of each module. By default all its

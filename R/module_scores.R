@@ -36,6 +36,8 @@ module_scores <- function(x, modules, assay.type = NULL, covariates = NULL,
   scores <- scores_in(own_arguments())
   values <- without_study(scores)
   if (anyDuplicated(rownames(values))) rownames(values) <- NULL
-  frame <- structure(as.data.frame(values), coverage = attr(scores, "coverage"))
+  frame <- structure(as.data.frame(values),
+    coverage = attr(scores, "coverage"), labels = attr(scores, "labels")
+  )
   with_study(frame, study_record(scores))
 }

@@ -15,13 +15,8 @@ chosen <- function(select, names, most = Inf, labels = character()) {
   }
   places <- if (is.logical(select) && length(select) == length(names)) {
     which(select)
-  } else if (is.numeric(select)) {
-    match(select, seq_along(names))
   } else {
-    unlist(lapply(as.character(select), function(one) {
-      labelled <- which(nzchar(one) & labels[names] %in% one)
-      if (one %in% names || !length(labelled)) match(one, names) else labelled
-    }))
+    places_of(select, names, labels)
   }
   if (length(places) == 0 || anyNA(places)) {
     abort(
@@ -33,9 +28,19 @@ chosen <- function(select, names, most = Inf, labels = character()) {
   unique(places)
 }
 
-two_of <- function(choices, names, argument) {
-  known <- if (is.character(choices)) names else seq_along(names)
-  places <- match(choices, known)
+# A label stands for all modules that have it. What is unknown gives NA.
+places_of <- function(select, names, labels) {
+  if (is.numeric(select)) {
+    return(match(select, seq_along(names)))
+  }
+  unlist(lapply(as.character(select), function(one) {
+    labelled <- which(nzchar(one) & labels[names] %in% one)
+    if (one %in% names || !length(labelled)) match(one, names) else labelled
+  }))
+}
+
+two_of <- function(choices, names, argument, labels = character()) {
+  places <- places_of(choices, names, labels)
   if (length(places) != 2 || anyNA(places)) {
     abort(
       argument, " must be two of 1 to ", length(names), ", or two names such ",

@@ -11,10 +11,9 @@
 #'
 #' @param modules The result of [discover_modules()] for several cohorts.
 #' @param effects The result of [model_traits()] for modules of several cohorts.
-#' @param select The modules to draw. `plot_cohorts()` takes names, labels or
-#'   positions, and by default draws all modules. `plot_forest()` takes only
-#'   names, such as `"M2"`, and by default draws the six combined effects with
-#'   the smallest p-values.
+#' @param select The modules to draw, by name or label. `plot_cohorts()` also
+#'   takes positions, and by default draws all modules. `plot_forest()` by
+#'   default draws the six combined effects with the smallest p-values.
 #' @param trait The name of the trait to draw. By default all traits are
 #'   included.
 #'

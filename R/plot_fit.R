@@ -14,12 +14,12 @@
 #'   `plot_scores()`, it may also be the result of [discover_modules()].
 #' @param n The number of genes to show in each panel. Those with the largest
 #'   absolute loadings are shown.
-#' @param select The components or modules to draw, by name or position. The
-#'   default is all components, or the first 20 modules.
+#' @param select The components or modules to draw, by name, label or position.
+#'   The default is all components, or the first 20 modules.
 #' @param groups One label or number per sample, by which to colour the points.
-#' @param components The two components or modules to draw, by name or position.
-#'   If the result has only one, its scores are plotted against the order of the
-#'   samples.
+#' @param components The two components or modules to draw, by name, label or
+#'   position. If the result has only one, its scores are plotted against the
+#'   order of the samples.
 #' @param ... Passed to `plot_loadings()`.
 #'
 #' @return A ggplot.
@@ -34,7 +34,8 @@
 plot_loadings <- function(fit, n = 15, select = NULL) {
   columns <- drawn_columns(fit)
   every <- colnames(columns$loadings)
-  places <- chosen(select, every, if (is_modules(fit)) most_panels else Inf)
+  most <- if (is_modules(fit)) most_panels else Inf
+  places <- chosen(select, every, most, module_labels(fit))
   loadings <- as.data.frame(fit)
   names(loadings)[2:3] <- c("component", "loading")
   loadings$component <- factor(loadings$component, every[places])
@@ -54,7 +55,7 @@ plot_loadings <- function(fit, n = 15, select = NULL) {
     ggplot2::scale_x_continuous(
       n.breaks = 3, guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    labelled_rows(top$gene) +
+    labelled_rows(symbols_or_ids(top$gene, top[["symbol"]])) +
     ggplot2::labs(
       x = if (is_modules(fit)) "Weight" else "Loading", y = NULL,
       subtitle = the_rest(select, length(places), length(every))
@@ -76,7 +77,9 @@ plot_scores <- function(fit, groups = NULL, components = c(1, 2)) {
   labels <- sample_labels(samples_of(scores), groups, "groups", FALSE)
   titles <- c(if (ncol(scores) == 1) "Sample", columns$titles)
   if (ncol(scores) == 1) scores <- cbind(Sample = seq_along(scores), scores)
-  components <- two_of(components, colnames(scores), "components")
+  components <- two_of(components, colnames(scores), "components",
+    module_labels(fit)
+  )
   points <- data.frame(x = scores[, components[1]], y = scores[, components[2]])
   figure(points, .data$x, .data$y) +
     coloured_points(labels) +

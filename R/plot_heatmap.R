@@ -25,8 +25,7 @@
 #'   one panel per group, on the same colour scale.
 #' @param select The modules to draw, by name, label or position. The default is
 #'   all, except that `plot_module_scores()` draws only the first 20 modules
-#'   from `discover_modules()`. It does not recognise labels if `scores` is a
-#'   table.
+#'   from `discover_modules()`.
 #'
 #' @return A ggplot.
 #'

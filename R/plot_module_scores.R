@@ -3,7 +3,7 @@
 plot_module_scores <- function(scores, groups, select = NULL) {
   require_some(scores)
   most <- if (is_modules(scores)) most_panels else Inf
-  known <- if (is_modules(scores)) module_labels(scores) else character()
+  known <- module_labels(scores)
   if (is_modules(scores)) scores <- scores$scores
   labels <- factor(sample_labels(samples_of(scores), groups, "groups"))
   if (ncol(scores) == 0) {

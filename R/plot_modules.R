@@ -182,7 +182,7 @@ overview_title <- function(modules, table) {
     if (nrow(table) < modules$n_modules) paste(nrow(table), "of "),
     counted(modules$n_modules, "module"), " in ",
     counted(nrow(modules$scores), "sample"),
-    if (any(table$few_samples)) " (* rests on one to three samples)"
+    if (any(table$few_samples)) " (* driven by one to three samples)"
   )
 }
 

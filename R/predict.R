@@ -53,6 +53,7 @@ score_matrix <- function(scores) {
   values <- matrix(as.double(unlist(scores, use.names = FALSE)), nrow(scores),
     dimnames = list(row_labels(scores), names(scores))
   )
+  attr(values, "labels") <- unlist(attr(scores, "about")$labels)
   with_study(values, attr(scores, "about")$gradspca_study)
 }
 

@@ -107,7 +107,7 @@ few_samples_note <- function(x) {
   if (ncol(flagged) > 0) {
     samples <- gene_labels(flagged)[apply(flagged, 2, which.max)]
     wrapped(
-      "* Rests on one to three samples, above all the one named: ",
+      "* Driven by one to three samples, mainly the one named: ",
       toString(paste0(colnames(flagged), " (", samples, ")")), "."
     )
   }

@@ -1,4 +1,4 @@
-"""Find the modules of the embedded example, print them and draw them.
+"""Find the modules of the embedded example, label them, print them and draw them.
 
 Usage: python demo.py FIGURE
 """
@@ -15,7 +15,7 @@ def main(path: Path) -> None:
     """With no tuning argument."""
     matplotlib.use("agg")
     cells = gradspca.datasets.myoblasts()
-    modules = gradspca.discover_modules(cells)
+    modules = gradspca.annotate(gradspca.discover_modules(cells))
     print(modules)
 
     path.parent.mkdir(parents=True, exist_ok=True)

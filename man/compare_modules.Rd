@@ -2,7 +2,7 @@
 % Please edit documentation in R/compare_modules.R
 \name{compare_modules}
 \alias{compare_modules}
-\title{Which modules are tighter in one group?}
+\title{Compare the co-expression of modules between groups}
 \usage{
 compare_modules(
   x,
@@ -20,53 +20,82 @@ compare_modules(
 )
 }
 \arguments{
-\item{x}{Values on a log scale: anything that \code{\link[=fit]{fit()}} takes.}
+\item{x}{Expression on a log scale, in any form that \code{\link[=fit]{fit()}} accepts.}
 
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or any other modules that
+\code{\link[=module_scores]{module_scores()}} takes.}
 
-\item{groups}{What to compare. Like \code{strata} and \code{blocks}, the name of a
-column in \code{colData}, or a label for each sample.}
+\item{groups}{The group of each sample. Give the name of a column in
+\code{colData}, or one label per sample. \code{strata} and \code{blocks} are given in the
+same way.}
 
 \item{...}{Must be empty.}
 
-\item{levels}{The groups to compare, two or more, in order. By default all.}
+\item{levels}{The groups to compare, two or more, in order. The default is
+all groups, in the order of the factor's levels, or else sorted.}
 
-\item{strata}{Labels are shuffled within these, such as regions, batches or
-the pairs of a design.}
+\item{strata}{A factor such as brain region, batch or matched pair. Group
+labels are permuted only within its levels.}
 
-\item{blocks}{Samples with one label, such as a donor's, move together, or if
-they are of several groups, swap. By default as for \code{\link[=model_traits]{model_traits()}}.}
+\item{blocks}{Groups of related samples, such as those of one donor, which
+are permuted as a unit. A donor with samples in several groups has its
+labels swapped. By default donors are detected as in \code{\link[=model_traits]{model_traits()}}.}
 
-\item{covariates}{What to remove from every gene of \code{x} first, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, those that the search
-removed. \code{list()} stands for none.}
+\item{covariates}{Unwanted effects to remove from every gene of \code{x} first,
+given as for \code{\link[=discover_modules]{discover_modules()}}. The default is the covariates that were
+removed when the modules were found. Pass \code{list()} for none.}
 
-\item{missing}{\code{"refuse"} or \code{"impute"}. By default, as the modules were
+\item{missing}{\code{"refuse"} raises an error for missing values, and \code{"impute"}
+fills them in. The default is the setting with which the modules were
 found.}
 
-\item{assay.type}{The assay. By default, the one that they were found in.}
+\item{assay.type}{The assay to use. The default is the one in which the
+modules were found.}
 
-\item{n_permutations}{The number of shuffles. \code{p} is at least 1 / (1 + this).}
+\item{n_permutations}{The number of permutations. The smallest possible
+p-value is \code{1 / (1 + n_permutations)}.}
 
-\item{random_state}{Seeds the shuffles. R's own seed is not used.}
+\item{random_state}{The seed for the permutations and for any downsampling.
+\code{set.seed()} has no effect on them.}
 }
 \value{
-A data frame with a row for each \code{module}: its genes \code{present} and
-\code{absent}; their mean correlation in the \code{first} group and in the \code{second};
-the \code{effect}, which is the second less the first; the group that it is
-\code{tighter_in}; the two-sided \code{p}; and Benjamini and Hochberg's \code{q}. The
-attribute \code{about} has the \code{levels}, and keeps the settings and warnings for
-\code{\link[=report]{report()}}. Three or more groups have the columns \code{in_a}, \code{in_b} and so on
-for the first two, and the test is of any difference among them. The
-\code{effect} is then the tightest less the loosest, named as \code{looser_in}.
+A data frame with one row per \code{module}.
+\itemize{
+\item \code{present} and \code{absent} count the module's genes that the data has and
+lacks.
+\item \code{first} and \code{second} are the mean correlations between those genes in the
+two groups.
+\item \code{effect} is \code{second} minus \code{first}.
+\item \code{tighter_in} is the group with the highest mean correlation.
+\item \code{p} is the two-sided p-value, and \code{q} is the false discovery rate
+(Benjamini-Hochberg) over the modules.
+\item \code{label} is the module's label, if the modules have been annotated.
+}
+
+With three or more groups, the test is for any difference between them. In
+place of \code{first} and \code{second}, each group has a column that is named after
+it, such as \code{in_control}. \code{effect} is then the highest mean correlation minus
+the lowest, and \code{looser_in} is the group with the lowest.
+
+The attribute \code{about} names the groups in order, as \code{levels}. It also stores
+the settings and warnings for \code{\link[=report]{report()}}.
 }
 \description{
-Tests whether each module's genes are more correlated in one group than in
-another. Nothing is refitted. The modules must come from all groups together
-or from other samples: those of one group are tighter there by choice, and
-get no p-value. A difference in the genes' means does not count here;
-\code{\link[=model_traits]{model_traits()}} tests that. Nor does one in the depth of sequencing: the
-deeper group's counts are then thinned to match.
+Tests whether each module's genes are more tightly correlated in one group
+than in another. This is a permutation test of differential co-expression. To
+ask whether a module is expressed at a higher or lower level in one group,
+use \code{\link[=model_traits]{model_traits()}} instead.
+}
+\details{
+A module is measured by the mean correlation over all pairs of its genes,
+after reversing the sign of any gene with a negative weight. The modules are
+not refitted. Differences in mean expression between the groups are removed
+first. If the groups were sequenced to different depths, the deeper groups'
+counts are downsampled to match.
+
+Find the modules in all groups together, or in separate samples. Modules that
+were found mostly in one group were selected for being correlated there, so
+they get no p-value.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

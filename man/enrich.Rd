@@ -3,7 +3,7 @@
 \name{enrich}
 \alias{enrich}
 \alias{read_gene_sets}
-\title{Over-representation of gene sets}
+\title{Test modules for enrichment in gene sets}
 \usage{
 enrich(
   genes_or_modules,
@@ -18,44 +18,70 @@ enrich(
 read_gene_sets(path, descriptions = NULL, encoding = "utf-8")
 }
 \arguments{
-\item{genes_or_modules}{Any modules, as for \code{\link[=module_scores]{module_scores()}}, a fit (for its
-components), or one vector of genes.}
+\item{genes_or_modules}{The genes to test. Give the result of
+\code{\link[=discover_modules]{discover_modules()}}, any other modules that \code{\link[=module_scores]{module_scores()}} takes, or a
+single vector of genes. For the result of \code{\link[=fit]{fit()}}, each component's genes
+are tested.}
 
-\item{gene_sets}{A file for \code{read_gene_sets()}, a data frame of terms and
-genes as clusterProfiler, msigdbr and decoupleR have it, or a named list of
-vectors of genes.}
+\item{gene_sets}{The sets to test against. Give the path of a file that
+\code{read_gene_sets()} can read, a named list of gene vectors, or a data frame
+of terms and genes in the format of clusterProfiler, msigdbr or decoupleR.}
 
 \item{...}{Must be empty.}
 
-\item{background}{The genes that could have been selected, as a vector, a
-fit or modules. By default those that were \code{fitted}, or all that WGCNA has
-labelled. Only genes in a set count.}
+\item{background}{All genes that could have been selected, as a vector, or as
+the result of \code{fit()} or \code{discover_modules()}. The default is the genes
+that were searched, or for WGCNA's colours all genes including the grey
+ones. Give it for plain gene lists, which are otherwise compared with all
+genes in the sets, with a warning.}
 
-\item{rename}{A vector of the sets' ids, such as symbols, named by the ids of
-the data. It is not needed after \code{\link[=annotate]{annotate()}}.}
+\item{rename}{A vector that translates the data's gene ids (its names) to
+those of the sets (its values), such as Ensembl ids to symbols. It is not
+needed after \code{\link[=annotate]{annotate()}}.}
 
-\item{min_size, max_size}{Test only sets with this many genes in the
-background.}
+\item{min_size, max_size}{The smallest and largest sets to test, by their
+number of genes in the background.}
 
-\item{path}{A GMT file, a GMX file with a set in each column, or a table of
-terms and genes; perhaps gzipped. Enrichr's weights, as in \verb{TP53,1.0}, are
-dropped.}
+\item{path}{The file to read, which may be gzipped. It may be a GMT file with
+one set per line, a GMX file with one set per column, or a table of terms
+and genes. Enrichr's weights, as in \verb{TP53,1.0}, are dropped.}
 
-\item{descriptions}{Whether a description follows each set's name. By default
-one does, and a file that seems to have genes there is refused.}
+\item{descriptions}{Whether each set's name is followed by a description. By
+default one is expected, and a file that seems to have genes in that
+position is refused.}
 
-\item{encoding}{Such as \code{"cp1252"} or \code{"utf-16"}, for what a spreadsheet has
-saved.}
+\item{encoding}{The encoding of the file. Spreadsheet programs often save
+\code{"cp1252"} or \code{"utf-16"}.}
 }
 \value{
-\code{enrich()} gives a row for each \code{module} and \code{term}, by rising \code{p}
-within a module: \code{overlap}, \code{odds_ratio}, \code{p}, \code{q}, the sizes that were
-tested, the overlapping \code{genes}, and the \code{background} in words.
-\code{read_gene_sets()} gives a named list.
+\code{enrich()} returns a data frame with one row for each \code{module} and
+\code{term} (gene set), sorted by p-value within each module.
+\itemize{
+\item \code{overlap} is the number of the module's genes that are in the set, and
+\code{genes} lists them.
+\item \code{odds_ratio} says how much more common the set's genes are in the module
+than in the rest of the background.
+\item \code{p} is the p-value, and \code{q} is the false discovery rate
+(Benjamini-Hochberg) over the terms of that module.
+\item \code{module_size}, \code{term_size} and \code{background_size} are the numbers of genes
+that were counted in the module, the set and the background.
+\item \code{background} describes which background was used.
+\item \code{label} is the module's label, if the modules have been annotated.
+}
+
+\code{read_gene_sets()} returns a named list with the genes of each set.
 }
 \description{
-One-sided hypergeometric tests, with Benjamini and Hochberg's correction in
-each module.
+\code{enrich()} tests each module for over-representation of gene sets, such as
+pathways or cell-type markers. For each module and gene set, a one-sided
+hypergeometric test asks whether they share more genes than expected by
+chance. Only genes that are in the background and in at least one set are
+counted. \code{\link[=plot_enrichment]{plot_enrichment()}} draws the result.
+}
+\details{
+\code{read_gene_sets()} reads gene sets from a file. \code{enrich()} and \code{\link[=annotate]{annotate()}}
+accept the path of such a file directly, so you need it only to inspect or
+filter the sets first, or to set \code{descriptions} or \code{encoding}.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,54 +2,46 @@
 % Please edit documentation in R/modules.R
 \name{find_modules}
 \alias{find_modules}
-\alias{hub_genes}
-\alias{cross_tabulate}
-\title{Group the selected genes into modules}
+\title{Group the genes of a sparse PCA into modules}
 \usage{
 find_modules(fit, n_modules = NULL)
-
-hub_genes(modules, n = 5, x = NULL)
-
-cross_tabulate(modules, labels)
 }
 \arguments{
 \item{fit}{The result of \code{\link[=fit]{fit()}}.}
 
-\item{n_modules}{With a number, the paper's clustering: complete linkage on
-\code{max(P) - P}, where \code{P} projects on the loadings. By default the number
-comes from the data, and is at most that of the components.}
-
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
-
-\item{n}{The number of genes from each module.}
-
-\item{x}{Gene lists and labels have no weights. With these values, their
-genes are ranked by \code{kme}, their correlation with the module's score.}
-
-\item{labels}{Outside labels, such as WGCNA's, as a vector named by gene, or
-any other modules. Genes that it lacks count as "unlabelled".}
+\item{n_modules}{The number of modules. By default it is chosen from the
+data, and is at most the number of components. If you give a number, genes
+are clustered as by Qiu, Lei and Roeder: by complete linkage on the
+distance \code{max(P) - P}, where \code{P} is the projection matrix of the loadings.}
 }
 \value{
-\code{find_modules()} gives a data frame with a row for each selected
-\code{gene}, in module order. \code{module} is M1, M2, ... by falling size, \code{weight}
-is the gene's signed loading on its module, and \code{hub_rank} is 1 for the
-largest in size. \code{hub_genes()} gives the first rows of each module, and
-\code{cross_tabulate()} a table of genes by module and label, in which a gene
-counts for each module that it is in.
+A data frame with one row per selected \code{gene}, sorted by module.
+\itemize{
+\item \code{module} is the gene's module. M1 is the largest, M2 the next, and so on.
+\item \code{weight} is the gene's signed loading on its module.
+\item \code{hub_rank} is the gene's rank in its module, with 1 for the largest
+absolute weight.
+\item \code{found_with} names the correlation, and is present only if that was not
+Pearson's.
+}
 
-The data frame remembers the assay, the genes and \code{missing} of the fit.
-After \code{\link[=merge]{merge()}}, \code{\link[=subset]{subset()}} or a file it no longer does: the functions that
-need them ask for \code{assay.type} or \code{background}. A robust
-\code{correlation} is named in a further column, \code{found_with}, which lasts.
+The data frame also remembers the fit's assay, its genes and its \code{missing}
+setting. It loses them if you use \code{\link[=merge]{merge()}} or \code{\link[=subset]{subset()}}, or write it to a
+file. Functions that need this information then ask you for \code{assay.type} or
+\code{background}.
 }
 \description{
-Several components that describe one module give one. For all the modules of
-a data set, use \code{\link[=discover_modules]{discover_modules()}}.
+Groups the genes that \code{\link[=fit]{fit()}} selected into modules. Several components can
+describe the same group of genes, and such components give one module. To
+find modules directly from expression data, use \code{\link[=discover_modules]{discover_modules()}} instead.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 modules <- find_modules(fit(myoblasts(), ncomponents = 3))
-hub_genes(modules, 2)
-cross_tabulate(modules, c(CDK1 = "cell cycle", MYH3 = "muscle"))
+head(modules)
+table(modules$module)
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\code{\link[=hub_genes]{hub_genes()}} and \code{\link[=cross_tabulate]{cross_tabulate()}}.
 }

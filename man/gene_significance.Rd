@@ -23,30 +23,35 @@ gene_significance(
 named list of cohorts. Sparse values stay sparse, and those in a file are
 loaded.}
 
-\item{traits}{What to test. Of a table, every column that is no covariate and
-no block. The terms of a formula are each adjusted for the others.}
+\item{traits}{The traits to test. If you give a whole table, every column is
+tested except the covariates and the blocks. The terms of a formula are
+each adjusted for the others.}
 
 \item{...}{Must be empty.}
 
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or any other modules that
+\code{\link[=module_scores]{module_scores()}} takes.}
 
-\item{samples}{A sample sheet with such columns, or its path. A table of
-\code{traits} serves as one.}
+\item{samples}{A sample sheet, or its path, with further columns that you can
+refer to by name. A table that you give as \code{traits} serves as a sample
+sheet too.}
 
-\item{covariates}{What else to adjust for, taken as by \code{\link[=discover_modules]{discover_modules()}}.
-A trait that is also among the values is adjusted for the others.}
+\item{covariates}{Further variables to adjust for, given as for
+\code{\link[=discover_modules]{discover_modules()}}. If a trait is also among them, its own test is
+adjusted only for the others.}
 
-\item{reference}{The level to compare the others with, or such levels named
-by trait. By default a factor's first, as in \code{\link[=lm]{lm()}}.}
+\item{reference}{The level with which the other levels are compared, such as
+\code{"control"}. For several traits, give a vector of levels that is named by
+trait. The default is a factor's first level, as in \code{\link[=lm]{lm()}}.}
 
-\item{blocks}{Each sample's donor. By default the recorded blocks, or else a
-column that is headed as donors, such as \code{patient}. \code{list()} says that the
-samples are independent.}
+\item{blocks}{The donor of each sample. By default the donors that were
+recorded earlier are used, or else a column with a name such as \code{donor} or
+\code{patient}. Pass \code{list()} to state that all samples are independent.}
 
 \item{assay.type}{The assay. By default, the one that the modules were found
 in, or else as for \code{\link[=fit]{fit()}}.}
 
-\item{confidence}{That of the intervals.}
+\item{confidence}{The confidence level of the intervals.}
 
 \item{check_input}{Whether to refuse data that looks like raw counts, or
 transposed.}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/merge_modules.R
 \name{merge_modules}
 \alias{merge_modules}
-\title{One module for each family}
+\title{Merge the modules of each family into one}
 \usage{
 merge_modules(modules)
 }
@@ -10,14 +10,25 @@ merge_modules(modules)
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
 }
 \value{
-Modules as from \code{\link[=discover_modules]{discover_modules()}}, named F1, F2 and so on.
+The merged modules, named F1, F2 and so on, in the same form as the
+result of \code{\link[=discover_modules]{discover_modules()}}.
 }
 \description{
-Joins the modules that share a \code{family} in their table, whose scores
-correlate at 0.7 on average. A family's score is the sum of its modules',
-each times the root of its size. Its core, strength and null are those of its
-first module, and its stability is their mean by size. It keeps a label if
-the modules with that label have most of its genes.
+Gives fewer and broader modules. A family is a group of modules whose scores
+correlate at 0.7 or more on average, and the column \code{family} of the modules'
+table shows which these are.
+}
+\details{
+A merged module is made from its parts as follows:
+\itemize{
+\item It has all the genes of its parts.
+\item Its score is the sum of their scores, each weighted by the square root of
+its size.
+\item Its core, strength and null strength are those of the first part.
+\item Its stability is the mean of the parts' stabilities, weighted by size.
+\item It keeps a label if the parts with that label have most of its genes. Run
+\code{\link[=annotate]{annotate()}} again to label the merged modules afresh.
+}
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,7 +3,7 @@
 \name{model_traits}
 \alias{model_traits}
 \alias{associate_traits}
-\title{Models of module scores on traits}
+\title{Test modules for association with traits}
 \usage{
 model_traits(
   scores,
@@ -29,76 +29,115 @@ associate_traits(
 }
 \arguments{
 \item{scores}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=module_scores]{module_scores()}}, or the
-scores \code{x} of a fit. With \code{x}, any modules.}
+score matrix of a fit. If you pass \code{x}, it may be any modules that
+\code{module_scores()} takes.}
 
-\item{traits}{What to test. Of a table, every column that is no covariate and
-no block. The terms of a formula are each adjusted for the others.}
+\item{traits}{The traits to test. If you give a whole table, every column is
+tested except the covariates and the blocks. The terms of a formula are
+each adjusted for the others.}
 
 \item{...}{Must be empty.}
 
-\item{x}{What to score the modules in. Its \code{colData} has the columns that are
-named.}
+\item{x}{The expression data in which to score the modules. \code{traits},
+\code{covariates} and \code{blocks} may name columns of its \code{colData}.}
 
-\item{samples}{A sample sheet with such columns, or its path. A table of
-\code{traits} serves as one.}
+\item{samples}{A sample sheet, or its path, with further columns that you can
+refer to by name. A table that you give as \code{traits} serves as a sample
+sheet too.}
 
-\item{covariates}{What else to adjust for, taken as by \code{\link[=discover_modules]{discover_modules()}}.
-A trait that is also among the values is adjusted for the others.}
+\item{covariates}{Further variables to adjust for, given as for
+\code{\link[=discover_modules]{discover_modules()}}. If a trait is also among them, its own test is
+adjusted only for the others.}
 
-\item{reference}{The level to compare the others with, or such levels named
-by trait. By default a factor's first, as in \code{\link[=lm]{lm()}}.}
+\item{reference}{The level with which the other levels are compared, such as
+\code{"control"}. For several traits, give a vector of levels that is named by
+trait. The default is a factor's first level, as in \code{\link[=lm]{lm()}}.}
 
-\item{blocks}{Each sample's donor. By default the recorded blocks, or else a
-column that is headed as donors, such as \code{patient}. \code{list()} says that the
-samples are independent.}
+\item{blocks}{The donor of each sample. By default the donors that were
+recorded earlier are used, or else a column with a name such as \code{donor} or
+\code{patient}. Pass \code{list()} to state that all samples are independent.}
 
-\item{confidence}{That of the intervals.}
+\item{confidence}{The confidence level of the intervals.}
 }
 \value{
-A data frame with a row for each \code{module}, \code{trait} and \code{level}, by
-rising \code{p}: the \code{reference}; the \code{n} samples used, of which \code{n_level} have
-the level; the \code{estimate} in units of the score, with its \code{se}, \code{df} and
-the interval from \code{lower} to \code{upper}; the partial correlation \code{r};
-\code{p}; and Benjamini and Hochberg's \code{q} over all rows. A
-number has no level, and a date counts in days. What cannot be estimated is
-NaN, with a warning. The attribute \code{about} keeps the settings and warnings
-for \code{\link[=report]{report()}}. \code{trait_order} numbers the traits and their levels as you
-gave them, for \code{\link[=plot_traits]{plot_traits()}}. Annotated modules also have their \code{label}.
+\code{model_traits()} returns a data frame with one row for each \code{module},
+\code{trait} and \code{level}, sorted by p-value. An effect that cannot be estimated
+is \code{NaN}, with a warning.
+\itemize{
+\item \code{level} is the group that is compared with the \code{reference}. A numeric trait
+has neither.
+\item \code{n} is the number of samples used, and \code{n_level} is the number in that
+group.
+\item \code{estimate} is the difference from the reference, in units of the score. For
+a numeric trait it is the change per unit, and for a date the change per
+day.
+\item \code{se} and \code{df} are its standard error and degrees of freedom, and \code{lower}
+and \code{upper} are the limits of its confidence interval.
+\item \code{r} is the effect as a partial correlation, adjusted for the covariates.
+\item \code{p} is the p-value, and \code{q} is the false discovery rate
+(Benjamini-Hochberg) over all rows.
+\item \code{trait_order} numbers the traits and levels in the order given, for
+\code{\link[=plot_traits]{plot_traits()}}.
+\item \code{label} is the module's label, if the modules have been annotated.
+}
 
-With cohorts, the rows whose \code{cohort} is "combined" come first. They also
-have the \code{n_cohorts} with an estimate, the share \code{i2} of their spread that
-is beyond chance, and \code{p_heterogeneity}. Each cohort's rows follow, with a
-\code{q} over those.
+With several cohorts, there is also a column \code{cohort}. The rows with the
+value \code{"combined"} come first, and the rows of the single cohorts follow. \code{q}
+is computed separately for these two kinds of row. The combined rows have
+three more columns:
+\itemize{
+\item \code{n_cohorts} is the number of cohorts that have an estimate.
+\item \code{i2} is the fraction of the variation between their effects that exceeds
+chance.
+\item \code{p_heterogeneity} is the p-value for any difference between their effects.
+}
 
-\code{associate_traits()} gives a row for each \code{module} and \code{trait}: the \code{n}
-samples used; their plain correlation \code{r}, which for groups is the root of
-the share of variance between them; the group with the \code{highest} mean; \code{p};
-and \code{q}.
+\code{associate_traits()} returns one row for each \code{module} and \code{trait}, with \code{n},
+\code{p}, \code{q}, \code{trait_order} and \code{label} as above, and:
+\itemize{
+\item \code{r}, the correlation between the score and the trait, not adjusted for
+\code{covariates}. For a categorical trait it has no sign: it is the square root
+of the fraction of the score's variance that lies between the groups.
+\item \code{highest}, the group with the highest mean score, for a categorical trait.
+}
+
+The attribute \code{about} stores the settings and warnings for \code{\link[=report]{report()}}.
 }
 \description{
-Each trait has its own model, \code{lm(score ~ trait + covariates)}. With blocks,
-it also has a random intercept for each, as in \code{(1 | donor)}, and the cells
-of one donor and condition count as their mean. The errors allow unequal
-variances. A number gives a slope, and anything else the difference of each
-level from the reference. Samples that lack a value are left out of the
-models that need it.
+\code{model_traits()} tests whether each module's score is associated with traits,
+such as diagnosis or age, and estimates the size of each effect.
+\code{\link[=plot_traits]{plot_traits()}} draws the result as a module-trait heat map.
 }
 \details{
-What the preparation or the search removed is adjusted for without being
-named again, and their blocks are used. \code{traits}, \code{covariates} and \code{blocks}
-each take names of columns, a formula, the path of a sample sheet, or the
-values. Rows are matched by their names, or by a column that holds the
-samples' names.
+\code{associate_traits()} gives one p-value per module and trait, however many
+groups the trait has. Use it to ask whether a module differs at all between
+several groups, such as cell types or time points.
 
-For scores of several cohorts, each cohort has its own model too. The
-combined effect comes from one model of all samples, in which each cohort has
-its own mean and covariates, so it allows for donors who are in several.
-Those three arguments and \code{samples} may then be lists that are named by
-cohort. \code{\link[=plot_forest]{plot_forest()}} draws the result.
+For each module and trait, both functions fit the linear model
+\code{score ~ trait + covariates}. A numeric trait gives a slope. A categorical
+trait gives the difference between each level and the reference level. The
+standard errors do not assume that all groups have the same variance. Samples
+with a missing value are left out of the models that need it. With more than
+two groups, \code{associate_traits()} compares each with the mean of all groups,
+and combines these p-values by Simes' method.
 
-\code{associate_traits()} makes one test for each module and trait, in the same
-model. Of more than two groups, each is compared with the mean of all, and
-Simes's rule makes one p-value of those.
+If donors gave several samples, the model has a random intercept for each
+donor, like \code{(1 | donor)} in lme4. Ten or more samples per donor and
+condition, as with single cells, are averaged first. Covariates and donors
+that you gave to \code{\link[=prepare_counts]{prepare_counts()}} or \code{\link[=discover_modules]{discover_modules()}} are used
+automatically.
+
+Give \code{traits}, \code{covariates} and \code{blocks} as column names of the sample table,
+a formula such as \code{~ diagnosis + age}, the path of a sample sheet, or the
+values themselves. The rows of a table are matched to the samples by their
+row names, or by a column that contains the sample names.
+
+With several cohorts, \code{model_traits()} gives the effect in each cohort and a
+combined effect, which \code{\link[=plot_forest]{plot_forest()}} draws. The combined effect comes from
+one model of all samples, in which each cohort has its own intercept and
+covariate effects. It allows for donors who are in several cohorts. \code{traits},
+\code{covariates}, \code{blocks} and \code{samples} may then be named lists with an entry
+for each cohort.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -13,14 +13,16 @@ module_network(
   n_neighbors = NULL,
   threshold = NULL,
   assay.type = NULL,
-  covariates = NULL
+  covariates = NULL,
+  missing = NULL
 )
 }
 \arguments{
 \item{x}{Genes by samples, as for \code{\link[=module_scores]{module_scores()}}. Of several cohorts, pass
 one at a time.}
 
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or any other modules that
+\code{\link[=module_scores]{module_scores()}} takes.}
 
 \item{...}{Must be empty.}
 
@@ -41,6 +43,9 @@ in.}
 
 \item{covariates}{What to remove from every gene, instead of what the search
 removed.}
+
+\item{missing}{\code{"refuse"} NA, or \code{"impute"} it. By default, as the modules
+were found.}
 }
 \value{
 A list of two data frames, which \code{igraph::graph_from_data_frame()}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/module_scores.R
 \name{module_scores}
 \alias{module_scores}
-\title{Modules in samples}
+\title{Compute module scores}
 \usage{
 module_scores(
   x,
@@ -18,32 +18,45 @@ module_scores(
 DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
 genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, a data
-frame with the columns \code{gene} and \code{module}, WGCNA's result or its labels
-named by gene, or a named list of genes.}
+\item{modules}{The modules. Give the result of \code{\link[=discover_modules]{discover_modules()}} or
+\code{\link[=find_modules]{find_modules()}}, a named list of gene vectors, WGCNA's result, a vector of
+module names (such as WGCNA's colours) that is named by gene, or a data
+frame with the columns \code{gene}, \code{module} and optionally \code{weight}.}
 
-\item{assay.type}{The assay. By default, the one that was fitted.}
+\item{assay.type}{The assay to use. The default is the one in which the
+modules were found.}
 
-\item{covariates}{For the result of \code{discover_modules()}, the samples' values
-of those that it removed; by default from \code{colData}. For other modules,
-what to remove from every gene.}
+\item{covariates}{For the result of \code{discover_modules()}, these samples'
+values of the covariates that it removed. By default they are taken from
+\code{colData}. For other modules, any unwanted effects to remove from every
+gene first.}
 
-\item{new_cohort}{Whether to standardise the genes within the new data, and
-fit its \code{covariates} there, which may be any. That removes another
-laboratory's or platform's offsets, and the scores have the mean 0. It is
-always done for modules of several cohorts, and for a list of several.}
+\item{new_cohort}{Whether to standardise the genes and estimate the
+covariates' effects within the new data. Use it for data from another
+laboratory or platform, to remove systematic differences from the original
+study. The scores then have mean 0, and you may name any \code{covariates}. This
+is always done if the modules or the new data come from several cohorts.}
 
-\item{cohorts}{What divides one table into cohorts, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, the column that divided the searched one.}
+\item{cohorts}{Each new sample's cohort, as the name of a column in \code{colData}
+or one label per sample. The default is the column that defined the cohorts
+of the search.}
 }
 \value{
-A data frame of samples by modules.
+A samples-by-modules data frame of scores, which you can pass to
+\code{\link[=model_traits]{model_traits()}} or \code{\link[=plot_module_scores]{plot_module_scores()}}.
 }
 \description{
-For the result of \code{\link[=discover_modules]{discover_modules()}}, these are the scores of
-\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}. For any other modules, they are the weighted
-means of their genes, standardised in \code{x}. Genes that \code{x} lacks are left out,
-with a warning, and so are missing values.
+Computes each module's score, its overall expression, in each sample. Use it
+to score modules in new samples, or to score modules from another source,
+such as WGCNA or a published gene list. Genes are matched by name. Genes that
+\code{x} lacks are left out, with a warning.
+}
+\details{
+For the result of \code{\link[=discover_modules]{discover_modules()}}, the scores are the same as from
+\code{\link[=predict.gradspca_modules]{predict.gradspca_modules()}}, and are on the scale of the samples in which
+the modules were found. For any other modules, each gene is standardised in
+\code{x}, and the score is the weighted mean of the module's genes. Genes count
+equally if they have no weights, and missing values are left out.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

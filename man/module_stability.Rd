@@ -2,7 +2,7 @@
 % Please edit documentation in R/module_stability.R
 \name{module_stability}
 \alias{module_stability}
-\title{How well modules come back in subsamples}
+\title{Measure the stability of modules in subsamples}
 \usage{
 module_stability(
   x,
@@ -21,28 +21,31 @@ module_stability(
 )
 }
 \arguments{
-\item{x}{The samples that the modules were found in.}
+\item{x}{The data in which the modules were found.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or of \code{\link[=find_modules]{find_modules()}},
-whose fit is repeated at the same penalty. Other modules are matched with
-those of a default search.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or that of
+\code{\link[=find_modules]{find_modules()}}, whose sparse PCA is repeated at the same penalty. Any
+other modules, such as gene lists, are compared with those that
+\code{discover_modules()} finds with its default settings.}
 
 \item{...}{Must be empty.}
 
-\item{n_subsamples}{The number of searches. Each takes about as long as the
-first did.}
+\item{n_subsamples}{The number of subsamples. Each takes about as long as the
+original search.}
 
 \item{share}{The fraction of the samples, or of the blocks, in each
 subsample.}
 
 \item{blocks}{Groups of related samples, such as those of one donor, which
-are never split up. Give the name of a column in \code{colData}, or one label
-per sample.}
+are drawn or left out together. Give the name of a column in \code{colData}, or
+one label per sample. By default donors are detected as in
+\code{\link[=model_traits]{model_traits()}}, and used if there are at least five.}
 
-\item{covariates}{The values of those that the search removed, if its record
-lacks them.}
+\item{covariates}{The values of the covariates that the original search
+removed. They are needed only if the modules have no record of them.}
 
-\item{assay.type}{The assay. By default, the one that they were found in.}
+\item{assay.type}{The assay to use. The default is the one in which the
+modules were found.}
 
 \item{n_jobs}{The number of parallel processes, or -1 for one per core. It
 does not change the result.}
@@ -56,22 +59,40 @@ the Python package torch.}
 \item{progress}{Whether to show a progress bar. By default one appears for
 long runs in an interactive session.}
 
-\item{random_state}{Seeds the subsamples. R's own seed is not used.}
+\item{random_state}{The seed for drawing the subsamples. \code{set.seed()} has no
+effect on them.}
 }
 \value{
-A list of class \code{gradspca_module_stability}:
+A list of class \code{gradspca_module_stability}, with two data frames.
+
+\code{table} has one row per \code{module}.
 \itemize{
-\item \code{table}: for each \code{module}, its \code{size}, the mean \code{jaccard} index with its
-best match in a subsample, and the share of subsamples in which it is
-\code{recovered}, at 0.5 or more.
-\item \code{members}: for each \code{gene} of each \code{module}, the \code{frequency} with which it
-is in that best match.
+\item \code{size} is the module's number of genes.
+\item \code{jaccard} is its mean overlap with its best match in each subsample, from 0
+to 1.
+\item \code{recovered} is the fraction of subsamples in which that overlap is at least
+0.5.
+\item \code{label} is its label, if the modules have been annotated.
+}
+
+\code{members} has one row for each \code{gene} of each \code{module}.
+\itemize{
+\item \code{frequency} is the fraction of subsamples in which the module's best match
+contains this gene.
+\item \code{symbol} is the gene's symbol, if \code{\link[=annotate]{annotate()}} has added symbols.
 }
 }
 \description{
-Finds the modules again in subsamples, with their own settings, and matches
-each with the best. Subsamples overlap, so this shows how much a result owes
-to single samples. Whether it holds in others is for \code{\link[=preservation]{preservation()}}.
+Measures how reliably each module is found again when some samples are left
+out. The search is repeated on random subsamples, with its original settings.
+In each subsample, every module is compared with its best match, which is the
+module that overlaps it most. The overlap is the Jaccard index: the number of
+genes in both, divided by the number in either.
+}
+\details{
+This shows whether a module depends on a few particular samples. The
+subsamples overlap, so even a stable module may be specific to your study.
+Use \code{\link[=preservation]{preservation()}} to test it in other data.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,7 +3,7 @@
 \name{plot_cohorts}
 \alias{plot_cohorts}
 \alias{plot_forest}
-\title{Figures of several cohorts}
+\title{Plot modules and their effects across cohorts}
 \usage{
 plot_cohorts(modules, select = NULL)
 
@@ -12,21 +12,28 @@ plot_forest(effects, select = NULL, trait = NULL)
 \arguments{
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} for several cohorts.}
 
-\item{select}{The modules to draw, by name. By default all, or in a forest
-plot the six rows with the smallest \code{p}.}
+\item{select}{The modules to draw, by name or label. \code{plot_cohorts()} also
+takes positions, and by default draws all modules. \code{plot_forest()} by
+default draws the six combined effects with the smallest p-values.}
 
-\item{effects}{The result of \code{\link[=model_traits]{model_traits()}} for such modules.}
+\item{effects}{The result of \code{\link[=model_traits]{model_traits()}} for modules of several cohorts.}
 
-\item{trait}{The one to draw. By default all.}
+\item{trait}{The name of the trait to draw. By default all traits are
+included.}
 }
 \value{
 A ggplot.
 }
 \description{
-\code{plot_cohorts()} draws modules by cohorts, coloured by the mean correlation
-of their genes there. A cross marks a cohort in which a module does not hold.
-\code{plot_forest()} draws each cohort's effect with its interval above the
-combined one, in a panel for each contrast. It needs Python.
+\code{plot_cohorts()} draws a heat map of modules by cohorts. The colour is the
+mean correlation between the module's genes in that cohort. A cross marks a
+cohort in which the module does not hold.
+}
+\details{
+\code{plot_forest()} draws forest plots that compare a trait's effect across
+cohorts. Each panel shows one module and one comparison, such as cases
+against controls. It has each cohort's estimate with its confidence interval,
+and the combined estimate at the bottom. This function needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,7 +3,7 @@
 \name{plot_heatmap}
 \alias{plot_heatmap}
 \alias{plot_module_scores}
-\title{Figures of modules in samples}
+\title{Plot the gene correlations and scores of modules}
 \usage{
 plot_heatmap(
   x,
@@ -21,19 +21,24 @@ plot_module_scores(scores, groups, select = NULL)
 DGEList, EList or Seurat object, or a dense, sparse or delayed matrix with
 genes in rows. A delayed matrix, such as an HDF5 assay, is read in blocks.}
 
-\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=find_modules]{find_modules()}}, a data
-frame with the columns \code{gene} and \code{module}, WGCNA's result or its labels
-named by gene, or a named list of genes.}
+\item{modules}{The modules. Give the result of \code{\link[=discover_modules]{discover_modules()}} or
+\code{\link[=find_modules]{find_modules()}}, a named list of gene vectors, WGCNA's result, a vector of
+module names (such as WGCNA's colours) that is named by gene, or a data
+frame with the columns \code{gene}, \code{module} and optionally \code{weight}.}
 
-\item{groups}{A label for each sample. For \code{plot_heatmap()}, also the name of
-a column in \code{colData}.}
+\item{groups}{The group of each sample, as one label per sample.
+\code{plot_heatmap()} also accepts the name of a column in \code{colData}, and draws
+one panel per group, on the same colour scale.}
 
-\item{assay.type}{The assay. By default, the one that was fitted.}
+\item{assay.type}{The assay to use. The default is the one in which the
+modules were found.}
 
-\item{covariates}{As for \code{\link[=compare_modules]{compare_modules()}}.}
+\item{covariates}{Unwanted effects to remove from every gene first. The
+default is the covariates that were removed when the modules were found.}
 
-\item{select}{The modules to draw, by name or number. By default all, but
-\code{plot_module_scores()} draws the first 20 of \code{discover_modules()}.}
+\item{select}{The modules to draw, by name, label or position. The default is
+all, except that \code{plot_module_scores()} draws only the first 20 modules
+from \code{discover_modules()}.}
 
 \item{scores}{The result of \code{\link[=discover_modules]{discover_modules()}} or \code{\link[=module_scores]{module_scores()}}.}
 }
@@ -41,13 +46,21 @@ a column in \code{colData}.}
 A ggplot.
 }
 \description{
-\code{plot_heatmap()} draws the correlations between genes in module order, with a
-panel for each group on one scale. Up to 40 genes are all named; with more,
-each module is named with its hub. Modules with over 600 genes share that
-many rows equally, but have at least 5 each, for their strongest genes in
-\code{x}. The kind of correlation, the covariates, and what becomes of NA, are as
-the modules were found; unless those are the defaults, it needs Python.
-\code{plot_module_scores()} draws each score by group.
+\code{plot_heatmap()} draws a heat map of the correlations between the modules'
+genes. The genes are ordered by module, so each module appears as a block on
+the diagonal.
+}
+\details{
+\code{plot_module_scores()} draws box plots of each module's scores by group, with
+one point per sample.
+
+If the heat map has up to 40 genes, all are named. Otherwise each module is
+marked with its top hub. If there are over 600 genes, only each module's top
+genes are drawn: an equal share of the 600, but at least five.
+
+The heat map uses the kind of correlation, the covariates and the treatment
+of missing values with which the modules were found. It needs Python unless
+all of these were left at their defaults.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -5,7 +5,7 @@
 \alias{plot.gradspca_fit}
 \alias{plot_scores}
 \alias{plot_convergence}
-\title{Figures of a fit}
+\title{Plot the loadings, scores and convergence of a sparse PCA}
 \usage{
 plot_loadings(fit, n = 15, select = NULL)
 
@@ -16,27 +16,37 @@ plot_scores(fit, groups = NULL, components = c(1, 2))
 plot_convergence(fit)
 }
 \arguments{
-\item{fit, x}{The result of \code{\link[=fit]{fit()}}, or of \code{\link[=discover_modules]{discover_modules()}}.}
+\item{fit, x}{The result of \code{\link[=fit]{fit()}}. For \code{plot_loadings()} and
+\code{plot_scores()}, it may also be the result of \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{n}{The number of genes for each component.}
+\item{n}{The number of genes to show in each panel. Those with the largest
+absolute loadings are shown.}
 
-\item{select}{Those to draw, by name or number. By default all components, or
-the first 20 modules.}
+\item{select}{The components or modules to draw, by name, label or position.
+The default is all components, or the first 20 modules.}
 
 \item{...}{Passed to \code{plot_loadings()}.}
 
-\item{groups}{A label or number for each sample, to colour by.}
+\item{groups}{One label or number per sample, by which to colour the points.}
 
-\item{components}{The two to draw, by name or number. If there is only one,
-it is drawn against the order of the samples.}
+\item{components}{The two components or modules to draw, by name, label or
+position. If the result has only one, its scores are plotted against the
+order of the samples.}
 }
 \value{
 A ggplot.
 }
 \description{
-The largest loadings by gene, the samples on two components, and the gap
-against the solver's steps. \code{plot()} is \code{plot_loadings()}. None needs Python.
-The first two also draw the weights and scores of \code{\link[=discover_modules]{discover_modules()}}.
+\code{plot_loadings()} draws bar charts of each component's top genes, and
+\code{plot()} on a fit does the same. \code{plot_scores()} draws the samples' scores on
+two components, as in a PCA plot. Both also accept the result of
+\code{\link[=discover_modules]{discover_modules()}}, and then show the modules' weights and scores.
+}
+\details{
+\code{plot_convergence()} shows the solver's progress in a fit. It plots the
+estimated gap to the optimum against the number of iterations, with the
+final, proven gap and a dashed line at \code{tol}. None of these functions needs
+Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

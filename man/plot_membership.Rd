@@ -27,8 +27,9 @@ A ggplot.
 Draws each gene's correlation with a trait against its kME, in a panel for
 each module. If the points rise or fall to the right, the module's hubs are
 also the genes that follow the trait most closely. The title gives the
-correlation of the points. It has no p-value, since a module's genes are not
-independent: use \code{\link[=model_traits]{model_traits()}} to test the module. This needs Python.
+correlation of the points, with both signs reversed for any gene whose kME is
+negative. It has no p-value, since a module's genes are not independent: use
+\code{\link[=model_traits]{model_traits()}} to test the module. This needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

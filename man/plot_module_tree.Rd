@@ -40,6 +40,10 @@ have a box around them. Traits get columns of their own, in which a star
 marks a \code{q} of at most 0.05. They do not change the tree. This needs Python.
 }
 \details{
+In another \code{x} than that of the search, the modules may fall into other
+families. A box then has a name only if it holds the same modules as that
+family of \code{modules$table}.
+
 With many modules, give the figure about an inch for every eight of them, or
 \code{select} some.
 }

@@ -3,7 +3,7 @@
 \name{plot_modules}
 \alias{plot_modules}
 \alias{plot.gradspca_modules}
-\title{All modules on one page}
+\title{Plot an overview of all modules}
 \usage{
 plot_modules(modules, groups = NULL, select = NULL)
 
@@ -12,10 +12,12 @@ plot_modules(modules, groups = NULL, select = NULL)
 \arguments{
 \item{modules, x}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{groups}{A label for each sample. Numbers with over 12 values sort the
-samples instead.}
+\item{groups}{The group of each sample, as one label per sample. A numeric
+variable with over 12 different values, such as age, sorts the samples
+instead of grouping them.}
 
-\item{select}{The modules to draw, by name, label or number. By default all.}
+\item{select}{The modules to draw, by name, label or position. The default is
+all.}
 
 \item{...}{Passed to \code{plot_modules()}.}
 }
@@ -23,14 +25,18 @@ samples instead.}
 A ggplot.
 }
 \description{
-A row for each module, with its hubs, size, strength and scores. A star marks
-a module that rests on one to three samples. In the heat map, samples are
-sorted by group, then by the module that they score highest on, then by that
-score. Above 200 samples, a column is the mean of neighbours within a group.
-With no modules, the figure says why. It does not need Python.
+Draws one row per module. Each row shows the module's top hubs, its number of
+genes, its strength next to the strength that noise could reach, a heat map
+of its scores, and any label. A star marks a module whose score is driven by
+only one to three samples. If no modules were found, the figure says why.
 }
 \details{
-Sixty modules fit on a figure of 9 by 7 inches.
+In the heat map, the samples are sorted by group, then by the module on which
+they score highest, and then by that score. With over 200 samples, each
+column is the mean of neighbouring samples from one group.
+
+Sixty modules fit on a figure of 9 by 7 inches. This function does not need
+Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

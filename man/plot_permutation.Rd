@@ -2,30 +2,21 @@
 % Please edit documentation in R/plot_tests.R
 \name{plot_permutation}
 \alias{plot_permutation}
-\alias{plot_enrichment}
-\title{Figures of statistical tests}
+\title{Plot the permutation test of two groups}
 \usage{
 plot_permutation(comparison)
-
-plot_enrichment(enrichment, n = NULL, select = NULL)
 }
 \arguments{
 \item{comparison}{The result of \code{\link[=compare_groups]{compare_groups()}}.}
-
-\item{enrichment}{The result of \code{\link[=enrich]{enrich()}}.}
-
-\item{n}{The number of terms for each module. Up to 20 modules have a panel
-each, by default of 5 terms. More share one panel, by default with one term
-each.}
-
-\item{select}{The modules to draw, by name or number. By default all.}
 }
 \value{
 A ggplot.
 }
 \description{
-Each group's specific genes, and the test's statistic, in the shuffles and as
-observed; and each module's strongest terms, in grey where \code{q} exceeds 0.05.
+Draws the result of \code{\link[=compare_groups]{compare_groups()}}. The first two panels show the number
+of genes that are specific to each group, and the third shows the test
+statistic. In each, the histogram is from the permutations and the vertical
+line is the observed value.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
@@ -33,7 +24,5 @@ cells <- myoblasts()[1:500, ]
 plot_permutation(
   compare_groups(cells, "medium", 1, lambda = 0.6, n_permutations = 9)
 )
-sets <- list(first = rownames(cells)[1:100], rest = rownames(cells)[-1:-100])
-plot_enrichment(enrich(fit(cells, 2), sets))
 \dontshow{\}) # examplesIf}
 }

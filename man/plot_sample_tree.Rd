@@ -22,8 +22,9 @@ for each.}
 
 \item{...}{Must be empty.}
 
-\item{samples}{A sample sheet with such columns, or its path. A table of
-\code{traits} serves as one.}
+\item{samples}{A sample sheet, or its path, with further columns that you can
+refer to by name. A table that you give as \code{traits} serves as a sample
+sheet too.}
 
 \item{assay.type}{The assay, as for \code{\link[=fit]{fit()}}.}
 

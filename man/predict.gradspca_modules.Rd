@@ -17,40 +17,54 @@
 \arguments{
 \item{object}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{newdata}{Anything that \code{\link[=fit]{fit()}} takes, or a vector for one sample. Genes
-are matched by name if both sides have names. Without \code{newdata}, the
-modules' own scores are returned.}
+\item{newdata}{The new samples, in any form that \code{\link[=fit]{fit()}} accepts, or a vector
+for one sample. Genes are matched by name if both data sets have gene
+names. Without \code{newdata}, the scores of the original samples are returned.}
 
 \item{...}{Must be empty.}
 
-\item{covariates}{The new samples' values of any that were removed. By
-default they are the columns of those names in \code{colData}, or for the same
-samples those of the search. Their effects are not fitted again, and
-\code{list()} leaves them in.}
+\item{covariates}{The new samples' values of the covariates that the search
+removed. By default they are taken from the columns with the same names in
+\code{colData}, or from the search itself if these are the same samples. The
+effects that the search estimated are subtracted. Pass \code{list()} to leave
+them in.}
 
 \item{assay.type}{The assay of \code{newdata} to use. The default is the assay
 that the original analysis used.}
 
-\item{new_cohort}{Whether to standardise the genes within the new data, and
-fit its \code{covariates} there, which may be any. That removes another
-laboratory's or platform's offsets, and the scores have the mean 0. It is
-always done for modules of several cohorts, and for a list of several.}
+\item{new_cohort}{Whether to standardise the genes and estimate the
+covariates' effects within the new data. Use it for data from another
+laboratory or platform, to remove systematic differences from the original
+study. The scores then have mean 0, and you may name any \code{covariates}. This
+is always done if the modules or the new data come from several cohorts.}
 
-\item{cohorts}{What divides one table into cohorts, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, the column that divided the searched one.}
+\item{cohorts}{Each new sample's cohort, as the name of a column in \code{colData}
+or one label per sample. The default is the column that defined the cohorts
+of the search.}
 }
 \value{
-A matrix of samples by modules. Its attribute \code{coverage} is a data
-frame with each module's number of genes \code{present} and \code{absent}, and the
-former's \code{share} of the score's variance in the original samples.
+A samples-by-modules matrix of scores. Its attribute \code{coverage} is a
+data frame with one row per module.
+\itemize{
+\item \code{present} and \code{absent} count the module's genes that the new data has and
+lacks.
+\item \code{share} is the fraction of the score's variance, in the original samples,
+that comes from the genes that are present.
+}
 }
 \description{
-The scores are on the scale of the samples that the modules were found in, so
-that cohorts can be compared. If some of a module's genes are absent, the
-others are scaled up to stand for them, with a warning. A module with none of
-its genes has NaN scores. Cells with another \code{target_sum} are brought to the
-fitted one, and values that cannot be are refused. After \code{missing = "impute"}
-the values may be NA. This needs Python.
+Computes the module scores of new samples. They are on the same scale as the
+original scores, so you can compare the two directly. This needs Python.
+}
+\details{
+If some of a module's genes are absent, you get a warning, and the score is
+computed from the others and scaled up to compensate. A module with none of
+its genes present has \code{NaN} scores. If the modules were found with
+\code{missing = "impute"}, the new data may contain \code{NA}.
+
+Single cells that were normalised to a different \code{target_sum} are converted
+to the original one. Values that cannot be converted to the original scale
+are refused.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/preservation.R
 \name{preservation}
 \alias{preservation}
-\title{Are the modules there in other samples?}
+\title{Test whether modules are preserved in other data}
 \usage{
 preservation(
   modules,
@@ -16,55 +16,85 @@ preservation(
 )
 }
 \arguments{
-\item{modules}{Any that \code{\link[=module_scores]{module_scores()}} takes.}
+\item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}, or any other modules that
+\code{\link[=module_scores]{module_scores()}} takes.}
 
-\item{x}{The new samples with all their genes, on a log scale: anything that
-\code{\link[=fit]{fit()}} takes. Genes are matched by name.}
+\item{x}{The new data, as expression on a log scale, in any form that \code{\link[=fit]{fit()}}
+accepts. Include all its genes, because the random genes are drawn from
+them. Genes are matched by name.}
 
 \item{...}{Must be empty.}
 
-\item{covariates}{What to remove from every gene of \code{x} first, as for
-\code{\link[=discover_modules]{discover_modules()}}. By default, those that the search
-removed. \code{list()} stands for none.}
+\item{covariates}{Unwanted effects to remove from every gene of \code{x} first,
+given as for \code{\link[=discover_modules]{discover_modules()}}. The default is the covariates that were
+removed when the modules were found. Pass \code{list()} for none.}
 
-\item{missing}{\code{"refuse"} or \code{"impute"}. By default, as the modules were
+\item{missing}{\code{"refuse"} raises an error for missing values, and \code{"impute"}
+fills them in. The default is the setting with which the modules were
 found.}
 
-\item{assay.type}{The assay. By default, the one that they were found in.}
+\item{assay.type}{The assay to use. The default is the one in which the
+modules were found.}
 
-\item{n_draws}{The number of random sets for each module. \code{p} is at least
-1 / (1 + this).}
+\item{n_draws}{The number of random gene sets to draw for each module. The
+smallest possible p-value is \code{1 / (1 + n_draws)}.}
 
-\item{random_state}{Seeds the draws. R's own seed is not used.}
+\item{random_state}{The seed for drawing the random genes. \code{set.seed()} has
+no effect on them.}
 }
 \value{
-A data frame with a row for each \code{module}: its genes \code{present} and
-\code{absent}, where constant ones count as absent; their mean \code{correlation};
-that \code{expected} of random genes; the \code{effect}, which is the difference;
-\code{z}, the effect in deviations of the draws; the one-sided \code{p}; and
-Benjamini and Hochberg's \code{q}. Then come \code{share_held}, the share of members
-that follow the rest more closely than 80\% of other genes do, beyond
-chance; \code{cohesion}, the correlation between what drives its two most
-different parts, which is near 1 for one module; \code{hub_correlation}, that of
-the members' kME or weights with their kME here; \code{preserved}; and if it is
-not, the \code{reason}. The attribute \code{about} keeps the settings and warnings
-for \code{\link[=report]{report()}}.
+A data frame with one row per \code{module}. Read \code{preserved} and \code{effect}
+first.
+\itemize{
+\item \code{preserved} is the verdict. If it is \code{FALSE}, \code{reason} names the criterion
+that failed.
+\item \code{present} and \code{absent} count the module's genes that the new data has and
+lacks. Constant genes count as absent. A module needs two genes present to
+be tested.
+\item \code{correlation} is the mean correlation between those genes, and \code{expected}
+is the same for the random genes.
+\item \code{effect} is \code{correlation} minus \code{expected}. It measures how strongly the
+module is preserved.
+\item \code{z} is the effect divided by the standard deviation of the random sets'
+correlations.
+\item \code{p} is the one-sided p-value, and \code{q} is the false discovery rate
+(Benjamini-Hochberg) over the modules. A module fails if \code{q} is above 0.05.
+\item \code{share_held} is the fraction of members that correlate with the rest of the
+module more strongly than 80\% of other genes do, corrected for chance. A
+module fails below 0.5.
+\item \code{cohesion} measures how closely the module's two most different parts are
+related. It is near 1 for a single module, and near 0 for two unrelated
+ones.
+\item \code{hub_correlation} is the correlation between the members' original kME (or
+weights) and their kME in the new data. It is missing for plain gene lists.
+\item \code{label} is the module's label, if the modules have been annotated.
+}
+
+The attribute \code{about} stores the settings and warnings for \code{\link[=report]{report()}}.
 }
 \description{
-Tests whether each module is still a module in another cohort or on another
-platform. It is \code{preserved} if its genes are more correlated than random
-ones, most of them hold, they have not split in two, and its hubs have not
-become its weakest members.
+Tests whether each module is also present in another cohort, or on another
+platform. This plays the role of WGCNA's \code{modulePreservation()}, but gives a
+verdict for each module. A module is \code{preserved} if it meets four criteria in
+the new data:
+\itemize{
+\item Its genes are significantly more correlated than random genes.
+\item Most of its members still correlate with the rest of the module.
+\item It has not split into two separate groups of genes.
+\item Its hubs have not become its weakest members.
+}
 }
 \details{
-The first is a test of their mean correlation, signed as their weights are.
-It is compared with that of random genes that follow the new data's main
-factor as much as they do, since such a factor makes any genes correlated.
-The samples are not shuffled, so they may repeat a donor.
+The test uses the mean correlation over all pairs of the module's genes,
+after reversing the sign of any gene with a negative weight. Many data sets
+have one dominant factor, such as RNA quality, and any genes that depend on
+it are correlated. The random genes are therefore chosen to depend on that
+factor as much as the module's genes do. Samples are not permuted, so the
+data may have several samples per donor.
 
-Samples that the search has seen are left out, since the genes are correlated
-there by choice. If there are no others, there is no test. The depth of
-single cells is removed.
+Samples in which the modules were found are left out, because testing them
+would be circular. If fewer than eight other samples remain, there is no
+p-value. For single cells, the effect of sequencing depth is removed first.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -4,7 +4,7 @@
 \alias{print.gradspca_modules}
 \alias{summary.gradspca_modules}
 \alias{as.data.frame.gradspca_modules}
-\title{Modules as text and tables}
+\title{Print modules, or convert them to a table}
 \usage{
 \method{print}{gradspca_modules}(x, n = 30, ...)
 
@@ -20,14 +20,26 @@
 \item{row.names, optional, ...}{Ignored.}
 }
 \value{
-\code{print()} returns \code{x}, invisibly, and \code{summary()} its \code{table}.
-\code{as.data.frame()} gives a row for each \code{gene} of each \code{module}, with its
-\code{weight}, \code{hub_rank}, \code{kme} and, for a robust correlation, \code{found_with}.
-After \code{\link[=annotate]{annotate()}} it also has \code{symbol} and \code{label}.
+\code{print()} returns \code{x}, invisibly. \code{summary()} returns the modules'
+\code{table}, whose columns are described in \code{\link[=discover_modules]{discover_modules()}}.
+
+\code{as.data.frame()} returns one row for each \code{gene} of each \code{module}.
+\itemize{
+\item \code{weight} is the gene's weight in the module's score.
+\item \code{hub_rank} is the gene's rank in its module, with 1 for the top hub.
+\item \code{kme} is the gene's correlation with the score.
+\item \code{symbol} and \code{label} are the gene's symbol and the module's label, if
+\code{\link[=annotate]{annotate()}} has added them.
+\item \code{found_with} names the correlation, and is present only if that was not
+Pearson's.
+}
 }
 \description{
-\code{print()} shows each module's label, size and hub genes, why there are no
-more modules, and any cautions. None of these functions needs Python.
+\code{print()} gives an overview, with each module's size, stability, family, hub
+genes and any label. Below the list, it says why no more modules were found,
+and points out any that need caution. \code{summary()} gives a table of the
+modules, and \code{as.data.frame()} a table of their genes. None of these
+functions needs Python.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

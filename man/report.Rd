@@ -2,7 +2,7 @@
 % Please edit documentation in R/report.R
 \name{report}
 \alias{report}
-\title{A report for a reader who does not code}
+\title{Write an HTML report of the modules}
 \usage{
 report(
   modules,
@@ -33,55 +33,62 @@ report(
 
 \item{...}{Must be empty.}
 
-\item{x}{The data that the modules were found in. Its sample table has the
-columns that \code{groups} and \code{traits} name. Gene lists are scored in it.}
+\item{x}{The data in which the modules were found. \code{groups} and \code{traits} may
+name columns of its sample table. Modules that have no scores of their own,
+such as gene lists, are scored in it.}
 
-\item{groups}{The groups to plot the scores by: a label for each sample, or
-the name of a column in \code{colData}. By default, the first categorical one of
-the \code{traits} that the report tests.}
+\item{groups}{The groups by which to plot the scores. Give the name of a
+column in \code{colData}, or one label per sample. If the report tests the
+\code{traits} itself, the default is the first categorical one.}
 
-\item{traits}{Traits to test, in any form that \code{\link[=model_traits]{model_traits()}} takes, or the
-result of \code{model_traits()} or \code{\link[=associate_traits]{associate_traits()}}.}
+\item{traits}{The result of \code{\link[=model_traits]{model_traits()}} or \code{\link[=associate_traits]{associate_traits()}}. You can
+also give traits in any form that \code{model_traits()} accepts, and the report
+then tests them itself.}
 
-\item{reference}{The level of the controls, if the report is to test the
-traits.}
+\item{reference}{The level with which the others are compared, such as
+\code{"control"}. Give it only if the report tests the traits itself.}
 
-\item{blocks}{The donors, as for \code{\link[=model_traits]{model_traits()}}, if the report is to test
-the traits.}
+\item{blocks}{The donor of each sample, as in \code{\link[=model_traits]{model_traits()}}. Give it only
+if the report tests the traits itself.}
 
-\item{pathways}{Gene sets to test, in any form that \code{\link[=enrich]{enrich()}} takes, or the
-result of \code{enrich()}.}
+\item{pathways}{The result of \code{\link[=enrich]{enrich()}}, or gene sets to test, in any form
+that \code{enrich()} accepts.}
 
-\item{preservation, comparison}{The result of \code{\link[=preservation]{preservation()}} and of
-\code{\link[=compare_modules]{compare_modules()}}, or for either a named list of several.}
+\item{preservation}{The result of \code{\link[=preservation]{preservation()}}, or a named list with one
+such result per cohort.}
+
+\item{comparison}{The result of \code{\link[=compare_modules]{compare_modules()}}, or a named list of such
+results.}
 
 \item{stability}{The result of \code{\link[=module_stability]{module_stability()}}.}
 
-\item{rename}{Your own gene symbols: a vector named by id, or the name of a
-column in \code{rowData}. By default, a column that is headed as symbols, or
-else the built-in symbols of \code{\link[=annotate]{annotate()}}.}
+\item{rename}{Your own gene symbols, as a vector that is named by gene id, or
+the name of a column in \code{rowData}. By default a column with a name such as
+\code{symbol} is used, or else the built-in symbols of \code{\link[=annotate]{annotate()}}.}
 
-\item{annotate}{Whether to label the modules and add symbols, unless
-\code{annotate()} has done so.}
+\item{annotate}{Whether to label the modules and add gene symbols, if you
+have not already done so with \code{annotate()}.}
 
-\item{assay.type}{The assay to read scores from, if a table of modules has
-lost that.}
+\item{assay.type}{The assay from which to compute the scores. It is needed
+only for a table of modules that no longer records its assay.}
 
-\item{title}{The heading.}
+\item{title}{The title of the report.}
 
-\item{warnings}{Any further warnings to show.}
+\item{warnings}{Any further warnings to show, in addition to those stored
+with the results.}
 
-\item{identifiers}{Whether to name samples and donors, in the plots and the
-warnings, and to offer each sample's scores as a table.}
+\item{identifiers}{Whether to name samples and donors in the plots and
+warnings, and to offer the samples' scores as a download.}
 }
 \value{
-The \code{path}, invisibly.
+\code{path}, invisibly.
 }
 \description{
-Writes one HTML file that needs no network. It has an overview of the modules
-with their labels, each module's genes and scores, a search for genes and
-labels, the results of any tests, all warnings, and a paragraph of methods.
-It does not name any sample, donor or file unless you set \code{identifiers}.
+Writes the modules and the results of any tests to one HTML file, which opens
+in any browser without an internet connection. It has an overview of the
+modules with their labels, each module's genes and scores, a search box for
+genes and labels, the test results, all warnings, and a methods paragraph. It
+does not name any sample, donor or file unless you set \code{identifiers}.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

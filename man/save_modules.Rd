@@ -4,7 +4,7 @@
 \alias{save_modules}
 \alias{load_modules}
 \alias{write_gene_sets}
-\title{Save modules for R, Python and other tools}
+\title{Save, load and export modules}
 \usage{
 save_modules(modules, path)
 
@@ -15,23 +15,30 @@ write_gene_sets(gene_sets, path, symbols = TRUE)
 \arguments{
 \item{modules}{The result of \code{\link[=discover_modules]{discover_modules()}}.}
 
-\item{path}{The file. A GMT file is gzipped if its name ends in \code{.gz}.}
+\item{path}{The file to write or read. A GMT file is gzipped if its name ends
+in \code{.gz}.}
 
-\item{gene_sets}{Any modules that \code{\link[=module_scores]{module_scores()}} takes, such as a named
-list of vectors of genes.}
+\item{gene_sets}{The modules to export: the result of \code{discover_modules()}, a
+named list of gene vectors, or any other modules that \code{\link[=module_scores]{module_scores()}}
+takes.}
 
 \item{symbols}{Whether to write the genes' symbols, where \code{\link[=annotate]{annotate()}} has
-found them, rather than the ids of the data. Labels go in the descriptions.}
+found them, instead of the ids of the data.}
 }
 \value{
-\code{load_modules()} returns the modules, and the others \code{path},
-invisibly.
+\code{load_modules()} returns the modules. The other two functions return
+\code{path}, invisibly.
 }
 \description{
-\code{save_modules()} writes the versioned format of Python's \code{Modules.save} and
-\code{gradspca.load}, whole or not at all. Within R, \code{\link[=saveRDS]{saveRDS()}} works too.
-\code{write_gene_sets()} writes only the genes, as GMT in UTF-8, which
-\code{\link[=read_gene_sets]{read_gene_sets()}} and tools such as GSEA read.
+\code{save_modules()} writes the whole result to a file that both R and Python can
+open, and \code{load_modules()} reads it back. It has the same versioned format as
+Python's \code{Modules.save} and \code{gradspca.load}. If writing fails, no partial
+file is left behind. If you only work in R, \code{\link[=saveRDS]{saveRDS()}} works too.
+}
+\details{
+\code{write_gene_sets()} exports only the gene lists, as a GMT file in UTF-8, for
+\code{\link[=read_gene_sets]{read_gene_sets()}} and tools such as GSEA. Each module's label is written as
+the description of its set.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -16,9 +16,13 @@ from gradspca.annotation._vocabulary import (
 
 _HUBS = 15  # In a large module, so many genes carry half of the weight.
 _UNSTUDIED_PART = 0.5  # That such a gene is in no set says less against the set.
+_FEWEST_GENES = 3
+_FEWEST_MARKERS = 2  # A user's list may be this short.
+_FEWEST_OF_ARM = 10  # A gene family or a complex may lie on one arm, but a gain moves many genes.
 _LEAST_SHARE = 0.25
 _LEAST_SHARE_IF_WHOLE = 0.2  # More than the first three hubs of a large module carry.
 _LEAST_SHARE_OF_ARM = 0.5
+_LEAST_SHARE_OF_RUNNER_UP = 0.1  # A large module has a significant trace of many sets.
 _MOST_MARKER_LISTS = 200  # More sets are a library, in which some small one is in any module.
 _NO_LABEL = {
     "label": "",
@@ -67,13 +71,15 @@ def best_labels(
 
 
 def _own_source(name: str, sets: dict[str, set[str]], places: dict[str, int], total: int) -> Source:
+    are_markers = len(sets) <= _MOST_MARKER_LISTS
     return Source(
         name,
         list(map(str, sets)),
         incidence(sets.values(), places, total),
+        _FEWEST_MARKERS if are_markers else _FEWEST_GENES,
         _LEAST_SHARE,
         _LEAST_SHARE_IF_WHOLE,
-        are_markers=len(sets) <= _MOST_MARKER_LISTS,
+        are_markers=are_markers,
     )
 
 
@@ -85,6 +91,7 @@ def _builtin_sources(genes: list[str], places: dict[str, int]) -> list[Source]:
         "builtin",
         labels,
         incidence((entry.genes for entry in entries.values()), places, total),
+        _FEWEST_GENES,
         _LEAST_SHARE,
         _LEAST_SHARE_IF_WHOLE,
         programmes=frozenset(i for i, entry in enumerate(entries.values()) if entry.is_programme),
@@ -99,10 +106,8 @@ def _builtin_sources(genes: list[str], places: dict[str, int]) -> list[Source]:
         },
     )
     placed = incidence(arms.values(), places, total)
-    return [
-        vocabulary,
-        Source("builtin", list(arms), placed, _LEAST_SHARE_OF_ARM, _LEAST_SHARE_OF_ARM),
-    ]
+    share = _LEAST_SHARE_OF_ARM
+    return [vocabulary, Source("builtin", list(arms), placed, _FEWEST_OF_ARM, share, share)]
 
 
 def _hubs(weights: pd.Series, places: dict[str, int], is_known: bool) -> pd.DataFrame:
@@ -132,6 +137,7 @@ def _row(hubs: pd.DataFrame, tiers: list[list[Source]]) -> dict[str, Any]:
         match.source.labels[label]
         for tier in matches
         for match, label in sorted(((x, y) for x in tier for y in x.significant), key=_by_score)
+        if match.share[label] >= _LEAST_SHARE_OF_RUNNER_UP
     ]
     for tier in matches:
         if choices := [(match, x) for match in tier if (x := match.choice()) is not None]:

@@ -11,8 +11,6 @@ from scipy.special import rel_entr
 
 from gradspca.annotation._overlap import overlap_test
 
-_FEWEST_GENES = 3
-_FEWEST_MARKERS = 2  # A user's list may be this short.
 _LARGEST_Q = 0.01
 _CLEAR_LEAD = 1.5  # Of a child over its siblings, in the weight of their distinctive genes.
 _NEAR_THE_BEST = 0.6  # Of the best share in the family, for a child to be chosen...
@@ -27,6 +25,7 @@ class Source:
     name: str
     labels: list[str]
     members: sp.csc_array  # Labels by genes.
+    fewest_genes: int  # That a module must share with a set.
     least_share: float  # Of a module's weight, beyond what chance gives the set.
     least_share_if_whole: float  # Enough if the module holds most of the set.
     are_markers: bool = False  # Chosen lists, which may be far shorter than a module.
@@ -62,8 +61,7 @@ class Match:
         # Of two sets with the same share, this prefers the smaller.
         divergence = rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)
         self.score = np.where(share > chance, divergence, 0)
-        fewest = _FEWEST_MARKERS if source.are_markers else _FEWEST_GENES
-        is_significant = (self.overlap >= fewest) & (self.q <= _LARGEST_Q)
+        is_significant = (self.overlap >= source.fewest_genes) & (self.q <= _LARGEST_Q)
         order = np.argsort(-self.score, kind="stable")
         self.significant: list[int] = order[is_significant[order]].tolist()
         self._fitting = [label for label in self.significant if self._fits(label, sizes[label])]

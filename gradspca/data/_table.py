@@ -19,6 +19,8 @@ from gradspca.io._r_experiment import STUDY as STUDY
 if TYPE_CHECKING:
     from anndata import AnnData
 
+RAW = ".raw"  # What a result from an AnnData's `.raw` notes as its layer.
+
 
 @dataclass(frozen=True)
 class Container:
@@ -29,12 +31,14 @@ class Container:
         layers: What reads each layer or assay. `X` has its name from R, or else None.
         layer: The name of the one that was read.
         notes: `uns`, or a DataFrame's `attrs`.
+        raw: An AnnData's `.raw`, which is read like a layer but has its own genes.
     """
 
     gene_table: pd.DataFrame = field(default_factory=pd.DataFrame)
     layers: Mapping[str | None, Callable[[], Any]] = field(default_factory=dict)
     layer: str | None = None
     notes: Mapping[Any, Any] = field(default_factory=dict)
+    raw: Any = None
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,8 @@ def as_table(
     or on a cluster are loaded, unless they are asked for `lazily`.
     """
     table = open_table(data)
+    if default_layer == RAW and table.container.raw is None:
+        default_layer = None  # As after `raw.to_adata()`, or in a study that was never scaled.
     if table.values is None:
         table = _with_layer(table, default_layer if layer is None else layer)
     elif layer not in (None, table.container.layer):
@@ -143,7 +149,8 @@ def open_table(data: Any) -> Table:
         # An experiment from R has one of its assays in X.
         own, record = data.uns.get("X_name"), data.uns.get(STUDY, "")
         layers = {name: partial(data.layers.get, name) for name in data.layers if name is not None}
-        container = Container(data.var, {own: partial(getattr, data, "X")} | layers, own, data.uns)
+        layers = {own: partial(getattr, data, "X")} | layers
+        container = Container(data.var, layers, own, data.uns, data.raw)
         return Table(None, data.obs_names, data.var_names, data.obs, record, container)
     if isinstance(data, pd.DataFrame):
         record, container = data.attrs.get(STUDY, ""), Container(notes=data.attrs)
@@ -172,6 +179,9 @@ def as_rows(data: Any) -> Any:
 
 
 def _with_layer(table: Table, layer: str | None) -> Table:
+    if layer == RAW and (raw := table.container.raw) is not None:
+        container = Container(raw.var, layer=RAW, notes=table.container.notes)
+        return replace(table, values=_as_matrix(raw.X), genes=raw.var_names, container=container)
     layers, own = table.container.layers, table.container.layer
     names = [name for name in layers if name is not None]
     layer = own if layer is None or (layer == "X" and layer not in layers) else layer

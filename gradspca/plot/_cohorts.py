@@ -94,8 +94,8 @@ def plot_forest(effects: pd.DataFrame, *, select: Any = None, trait: str | None 
 
     Args:
         effects: The result of `model_traits` for modules of several cohorts.
-        select: The names of the modules to draw, such as "M2". By default the six combined effects
-            with the smallest p-values are drawn.
+        select: The modules to draw, by name or label. By default the six combined effects with the
+            smallest p-values are drawn.
         trait: The name of the trait to draw. By default all traits are included.
 
     Returns:
@@ -129,6 +129,11 @@ def forest_rows(effects: pd.DataFrame, select: Any, trait: str | None) -> pd.Dat
         )
     rows = effects.assign(module=effects["module"].astype(str), contrast=contrast_names(effects))
     rows = rows[rows["estimate"].notna()]
+    labels = labels_of(effects)
+    if select is not None:
+        given = np.ravel(np.array(select)).astype(str)
+        labelled = {x: [name for name in labels if labels[name] == x != ""] for x in given}
+        select = [name for x in given for name in ([x] if x in labels else labelled[x] or [x])]
     for argument, column, wanted in (("trait", "trait", trait), ("select", "module", select)):
         known, names = rows[column].astype(str), np.ravel(np.array(wanted)).astype(str)
         if wanted is not None and not (len(names) and set(names) <= set(known)):
@@ -141,7 +146,7 @@ def forest_rows(effects: pd.DataFrame, select: Any, trait: str | None) -> pd.Dat
     if combined.empty:
         raise ValueError("There is nothing to draw, as the table has no combined estimate.")
     combined = combined.head(_MOST_PANELS if select is None else len(combined))
-    named = dict(zip(rows["module"], titles(rows["module"], labels_of(effects)), strict=True))
+    named = dict(zip(rows["module"], titles(rows["module"], labels), strict=True))
     headings = [
         f"{shortened(named[x.module], 50)}\n"
         f"{textwrap.shorten(str(x.contrast), 44, placeholder='…')}\nq = {x.q:.2g}"

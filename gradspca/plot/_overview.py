@@ -110,7 +110,7 @@ def _title(modules: Modules, shown: pd.DataFrame) -> str:
     title = f"{counted(len(modules), 'module')} in {len(modules.scores):,} samples"
     if len(shown) < len(modules):
         title = f"{len(shown)} of {title}"
-    return f"{title} (* rests on one to three samples)" if shown["few_samples"].any() else title
+    return f"{title} (* driven by one to three samples)" if shown["few_samples"].any() else title
 
 
 def _row_names(modules: Modules, table: pd.DataFrame) -> list[str]:

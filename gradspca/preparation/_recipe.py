@@ -15,7 +15,7 @@ from gradspca._arguments import (
 from gradspca._messages import setting, term
 from gradspca._options import each_checked, option
 
-# docs/analysis.md has the measurements behind the filter of the second.
+# docs/performance.md has the measurements behind the filter for single cells.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "bulk": {"min_cpm": 1.0, "min_share": 0.5, "prior_count": 2.0},
     "umi": {"min_cells": 20, "min_share": 0.02, "target_sum": None},

@@ -86,7 +86,7 @@ def _gaps(modules: Any) -> str:
 def _few_samples(modules: Any) -> list[str]:
     flagged = modules.scores.loc[:, modules.table["few_samples"]].abs()
     named = ", ".join(f"{name} ({scores.idxmax()})" for name, scores in flagged.items())
-    return [f"* Rests on one to three samples, above all the one named: {named}."] if named else []
+    return [f"* Driven by one to three samples, mainly the one named: {named}."] if named else []
 
 
 def note_on_copies(copies: str) -> str:

@@ -74,7 +74,7 @@ def module_network(
 
     Args:
         data: Samples by genes, as for `module_scores`. Of several cohorts, pass one at a time.
-        modules: Any that `module_scores` takes.
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
         select: The modules to use, by name or label, or counted from 1. By default all.
         n_genes: Keep only so many hubs of each module. By default all its genes.
         n_neighbors: How many edges each gene chooses. By default 5, or with `threshold` no limit.

@@ -87,7 +87,7 @@ def test_random_genes_get_no_label():
 def test_a_chromosome_arm():
     genes = sorted(chromosome_arms()["Human chromosome 8q"])[::8]
     assert "MYC" in chromosome_arms()["Human chromosome 8q"]
-    assert labels({"gain": genes}) == {"gain": "Human chromosome 8q"}
+    assert labels({"gain": genes, "few": genes[:5]}) == {"gain": "Human chromosome 8q", "few": ""}
 
 
 def test_symbols_of_ids():

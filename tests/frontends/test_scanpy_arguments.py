@@ -93,6 +93,29 @@ def test_raw_is_searched_in_the_genes_that_var_marks(scaled, frame, use_raw, bac
     assert adata.uns[KEY]["params"] == {"use_raw": True, "mask_var": "highly_variable"}
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda modules, data: modules.transform(data),
+        lambda modules, data: gradspca.module_scores(data, modules.members),
+        lambda modules, data: gradspca.model_traits(modules, "group", data=data),
+        lambda modules, data: gradspca.gene_significance(data, "group", modules=modules),
+        lambda modules, data: gradspca.module_network(data, modules).edges,
+    ],
+)
+def test_later_steps_read_raw_too(scaled, step):
+    tl.discover_modules(scaled, use_raw=True)
+    modules = tl.stored_modules(scaled)
+    pd.testing.assert_frame_equal(step(modules, scaled), step(modules, scaled.raw.to_adata()))
+    np.testing.assert_allclose(modules.transform(scaled), modules.scores, atol=1e-8)
+
+
+def test_a_fit_scores_raw_too(scaled):
+    tl.sparse_pca(scaled, 2, lam=0.5, use_raw=True)
+    fit = tl.stored_fit(scaled)
+    np.testing.assert_allclose(fit.transform(scaled), fit.scores, atol=1e-8)
+
+
 def test_x_is_read_by_default(scaled):
     tl.discover_modules(scaled)
     np.testing.assert_array_equal(scaled.obs["M1"], gradspca.discover_modules(scaled).scores["M1"])

@@ -29,6 +29,9 @@ def test_the_forest(shared, found):
     ends = [line[:, 0] for line in axes.collections[0].get_segments()]
     np.testing.assert_allclose(ends, rows[["lower", "upper"]])
     assert axes.get_yticklabels()[-1].get_text() == "combined (120)"
+    labelled = gradspca.model_traits(shared.relabel({"M2": "Mine"}), ["no", "yes"] * 60)
+    (axes,) = gradspca.plot_forest(labelled, select="Mine").axes
+    assert axes.get_title("left").startswith("M2 Mine")
     with pytest.raises(ValueError, match="has estimates for M1, M2"):
         gradspca.plot_forest(effects, select="M3")
     with pytest.raises(TypeError, match="modules of several cohorts"):

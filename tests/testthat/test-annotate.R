@@ -67,6 +67,21 @@ test_that("several collections, gene lists and the built-in names work", {
   expect_match(cells$table$label[2], "Cell cycle")
 })
 
+test_that("scores and the figures of components keep labels and symbols", {
+  groups <- rep(c("a", "b"), length.out = ncol(values))
+  for (scores in list(module_scores(values, named), predict(named, values))) {
+    effects <- model_traits(scores, data.frame(group = groups))
+    expect_identical(effects$label[effects$module == "M2"], "My <own>")
+    expect_s3_class(plot_module_scores(scores, groups, "First"), "ggplot")
+  }
+  bars <- ggplot2::ggplot_build(plot_loadings(named, 3, select = "First"))
+  expect_setequal(
+    bars$layout$panel_params[[1]]$y$get_labels(), symbols[found$genes$M1[1:3]]
+  )
+  points <- plot_scores(named, components = c("My <own>", "M3"))$data
+  expect_equal(points$x, as.vector(named$scores[, "M2"]))
+})
+
 test_that("the report finds a column of symbols", {
   x <- experiment(logcounts = values)
   SummarizedExperiment::rowData(x)$gene_name <- unname(symbols)

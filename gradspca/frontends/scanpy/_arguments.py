@@ -12,13 +12,12 @@ from gradspca.data._columns import as_groups, is_number
 from gradspca.data._formula import is_formula
 from gradspca.data._genes import find_genes, masked_genes
 from gradspca.data._samples import column_names, given_columns, sheet_of, sheet_with
-from gradspca.data._table import Container, Table, as_table, open_table
+from gradspca.data._table import RAW, Table, as_table, open_table
 from gradspca.frontends.scanpy._slots import require_same_genes
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-RAW = ".raw"  # What a result from `.raw` notes as its layer.
 _MARKED = "highly_variable"
 
 
@@ -48,7 +47,8 @@ def read_source(
     if not _uses_raw(adata, layer, use_raw):
         mask = _mask_or_marked(mask_var, adata.var)
         return Source(open_table(adata), layer, mask, {"layer": layer, "mask_var": mask})
-    table, mask_var = _raw_table(adata), _mask_or_marked(mask_var, adata.var, adata.raw.var)
+    table = as_table(adata, RAW, lazily=True)
+    mask_var = _mask_or_marked(mask_var, adata.var, adata.raw.var)
     require_same_genes(table.genes, adata.var_names, "adata.raw")
     params = {"use_raw": True, "mask_var": mask_var}
     return Source(table, RAW, _mask_in_raw(adata, mask_var), params)
@@ -94,12 +94,6 @@ def _uses_raw(adata: "AnnData", layer: str | None, use_raw: object) -> bool:
     if adata.raw is None:
         raise ValueError("use_raw is True, but this AnnData has no .raw. Leave use_raw out.")
     return True
-
-
-def _raw_table(adata: "AnnData") -> Table:
-    raw, values = adata.raw, as_table(adata.raw.X, lazily=True).values
-    container = Container(raw.var, layer=RAW, notes=adata.uns)
-    return replace(open_table(adata), values=values, genes=raw.var_names, container=container)
 
 
 def _mask_or_marked(mask_var: Any, *gene_tables: pd.DataFrame) -> Any:

@@ -51,7 +51,7 @@ def gene_significance(
     confidence: float = 0.95,
     check_input: bool = True,
 ) -> pd.DataFrame:
-    """Test how each gene goes with each trait, as `model_traits` does for modules.
+    """Test each gene's association with each trait, as `model_traits` does for modules.
 
     The column `r` is what WGCNA calls gene significance (GS): the gene's correlation with the
     trait, here after any covariates. With `modules`, the table also says which module each gene
@@ -71,14 +71,14 @@ def gene_significance(
     Args:
         data: Samples by genes, on a log scale, or a mapping from the names of cohorts to such
             tables. Sparse values stay sparse, and those in a file are loaded.
-        traits: What to test, as for `model_traits`, like the next four arguments.
-        modules: Any that `module_scores` takes.
+        traits: The traits to test, in any form that `model_traits` accepts.
+        modules: The result of `discover_modules`, or any other modules that `module_scores` takes.
         samples: A sample sheet, or its path.
-        covariates: What else to adjust for.
-        reference: The level to compare the others with.
-        blocks: Each sample's donor.
+        covariates: Further variables to adjust for, as in `model_traits`.
+        reference: The level of a factor that its other levels are compared with.
+        blocks: The donor of each sample, as in `model_traits`.
         layer: The AnnData layer to read. By default, the one that the modules were found in.
-        confidence: That of the intervals.
+        confidence: The level of the confidence intervals.
         check_input: Whether to refuse data that looks like raw counts, or transposed.
 
     Returns:

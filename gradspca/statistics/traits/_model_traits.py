@@ -62,7 +62,8 @@ def model_traits(
         scores: The result of `discover_modules` or `module_scores`, or the `scores` of a fit. If
             you pass `data`, it may be any modules that `module_scores` takes.
         traits: The traits to test. If you give a whole table, every column is tested except the
-            covariates and the blocks. The terms of a formula are each adjusted for the others.
+            covariates, the blocks and any stored module scores. The terms of a formula are each
+            adjusted for the others.
         data: The expression data in which to score the modules. `traits`, `covariates` and `blocks`
             may name columns of its sample table.
         samples: A sample sheet, or its path, with further columns that you can refer to by name. A
