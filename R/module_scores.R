@@ -19,8 +19,9 @@
 #'   frame with the columns `gene`, `module` and optionally `weight`.
 #' @param assay.type The assay to use. The default is the one in which the
 #'   modules were found.
-#' @param covariates For the result of `discover_modules()`, these samples'
-#'   values of the covariates that it removed. By default they are taken from
+#' @param covariates For the result of `discover_modules()`, these
+#'   samples' values of the covariates that it removed. By default they are
+#'   taken from
 #'   `colData`. For other modules, any unwanted effects to remove from every
 #'   gene first.
 #'

@@ -1,7 +1,8 @@
 #' Plot the gene correlations and scores of modules
 #'
-#' `plot_heatmap()` draws a heat map of the correlations between the modules'
-#' genes. The genes are ordered by module, so each module appears as a block on
+#' `plot_heatmap()` draws a heat map of the correlations between the
+#' modules' genes. The genes are ordered by module, so each module appears as a
+#' block on
 #' the diagonal.
 #'
 #' `plot_module_scores()` draws box plots of each module's scores by group, with

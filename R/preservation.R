@@ -50,8 +50,8 @@
 #'   is the same for the random genes.
 #' * `effect` is `correlation` minus `expected`. It measures how strongly the
 #'   module is preserved.
-#' * `z` is the effect divided by the standard deviation of the random sets'
-#'   correlations.
+#' * `z` is the effect divided by the standard deviation of the random
+#'   sets' correlations.
 #' * `p` is the one-sided p-value, and `q` is the false discovery rate
 #'   (Benjamini-Hochberg) over the modules. A module fails if `q` is above 0.05.
 #' * `share_held` is the fraction of members that correlate with the rest of the

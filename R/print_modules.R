@@ -10,8 +10,8 @@
 #' @param n The number of modules to show, or `NULL` for all.
 #' @param row.names,optional,... Ignored.
 #'
-#' @return `print()` returns `x`, invisibly. `summary()` returns the modules'
-#'   `table`, whose columns are described in [discover_modules()].
+#' @return `print()` returns `x`, invisibly. `summary()` returns the
+#'   modules' `table`, whose columns are described in [discover_modules()].
 #'
 #' `as.data.frame()` returns one row for each `gene` of each `module`.
 #' * `weight` is the gene's weight in the module's score.

@@ -26,8 +26,9 @@ frame with the columns \code{gene}, \code{module} and optionally \code{weight}.}
 \item{assay.type}{The assay to use. The default is the one in which the
 modules were found.}
 
-\item{covariates}{For the result of \code{discover_modules()}, these samples'
-values of the covariates that it removed. By default they are taken from
+\item{covariates}{For the result of \code{discover_modules()}, these
+samples' values of the covariates that it removed. By default they are
+taken from
 \code{colData}. For other modules, any unwanted effects to remove from every
 gene first.}
 

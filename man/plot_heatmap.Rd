@@ -46,8 +46,9 @@ from \code{discover_modules()}.}
 A ggplot.
 }
 \description{
-\code{plot_heatmap()} draws a heat map of the correlations between the modules'
-genes. The genes are ordered by module, so each module appears as a block on
+\code{plot_heatmap()} draws a heat map of the correlations between the
+modules' genes. The genes are ordered by module, so each module appears as a
+block on
 the diagonal.
 }
 \details{

@@ -55,8 +55,8 @@ be tested.
 is the same for the random genes.
 \item \code{effect} is \code{correlation} minus \code{expected}. It measures how strongly the
 module is preserved.
-\item \code{z} is the effect divided by the standard deviation of the random sets'
-correlations.
+\item \code{z} is the effect divided by the standard deviation of the random
+sets' correlations.
 \item \code{p} is the one-sided p-value, and \code{q} is the false discovery rate
 (Benjamini-Hochberg) over the modules. A module fails if \code{q} is above 0.05.
 \item \code{share_held} is the fraction of members that correlate with the rest of the

@@ -20,8 +20,8 @@
 \item{row.names, optional, ...}{Ignored.}
 }
 \value{
-\code{print()} returns \code{x}, invisibly. \code{summary()} returns the modules'
-\code{table}, whose columns are described in \code{\link[=discover_modules]{discover_modules()}}.
+\code{print()} returns \code{x}, invisibly. \code{summary()} returns the
+modules' \code{table}, whose columns are described in \code{\link[=discover_modules]{discover_modules()}}.
 
 \code{as.data.frame()} returns one row for each \code{gene} of each \code{module}.
 \itemize{

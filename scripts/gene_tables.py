@@ -91,8 +91,8 @@ class GeneTables:
         named = self.human[~self.human["symbol"].str.match(r"LOC\d")]
         named = named[~named["type"].isin(["biological-region", "unknown"])]
         for species, table in {"human": named, "mouse": self.pairs}.items():
-            older = _each(table, "ensembl").drop_duplicates(["ensembl", "symbol"])
-            older = older.drop_duplicates("ensembl", keep=False).set_index("ensembl")["symbol"]
+            pairs = _each(table, "ensembl").drop_duplicates(["ensembl", "symbol"])
+            older = pairs.drop_duplicates("ensembl", keep=False).set_index("ensembl")["symbol"]
             ensembl = self.gencode[species].combine_first(older)
             _write_numbered(f"{species}_ensembl", ensembl.rename(lambda x: x[-11:]))
             entrez = table.dropna(subset="entrez").drop_duplicates("entrez").set_index("entrez")

@@ -199,8 +199,8 @@ def derive(
     rows = []
     for name, label in labels.items():
         branch = {gene for x in labels if name in lineage(x, labels) for gene in genes[x]}
-        parts = distinctiveness(name, labels, claims).round(1) if label.parent else {}
-        distinctive = (f"{gene}:{x:g}" for gene, x in parts.items() if x and gene in branch)
+        parts = distinctiveness(name, labels, claims).round(1).items() if label.parent else ()
+        distinctive = (f"{gene}:{x:g}" for gene, x in parts if x and gene in branch)
         kind = "programme" if label.group in PROGRAMMES else "cell type"
         about = name, label.group, kind, label.parent
         rows.append((*about, " ".join(genes[name]), " ".join(distinctive)))

@@ -119,7 +119,7 @@ def _with_best_labels(
     # From arrays, since pandas would copy the members' `attrs` for every module.
     order = np.argsort(members["hub_rank"].to_numpy(), kind="stable")
     ranked = pd.Series(members["weight"].to_numpy(), [names[str(x)] for x in members.index])
-    groups = ranked.iloc[order].groupby(modules.member_modules[order], observed=True)
+    groups = ranked.iloc[order].groupby(pd.Index(modules.member_modules[order]), observed=True)
     weights = {str(name): own for name, own in groups}
     return _with_columns(modules, best_labels(weights, measured, own_sets, uses_builtin))
 
@@ -190,8 +190,8 @@ def _with_columns(modules: ModuleSet, found: pd.DataFrame) -> ModuleSet:
     """With these labels, apart from where the user has set one."""
     found = found.reindex(_names(modules))[_COLUMNS]
     for name, label in _set_by_hand(modules).items():
-        evidence = NO_EVIDENCE | {"label_source": MANUAL, "runner_up": found.at[name, "label"]}
-        for column, value in ({"label": label} | evidence).items():
+        own = {"label": label, "label_source": MANUAL, "runner_up": str(found.at[name, "label"])}
+        for column, value in (NO_EVIDENCE | own).items():
             found.at[name, column] = value
     if modules.result is not None:
         table = modules.result.table.assign(**{x: found[x].to_numpy() for x in _COLUMNS})

@@ -126,7 +126,7 @@ def _hubs(weights: pd.Series, places: dict[str, int], is_known: bool) -> pd.Data
     if is_known:
         parts *= [_UNSTUDIED_PART if is_unstudied(name) else 1 for name in names]
     hubs = pd.DataFrame({"place": genes[order], "part": parts / parts.sum()}, names)
-    return hubs[np.sign(values) == np.sign(values[:1])]
+    return hubs.iloc[np.flatnonzero(np.sign(values) == np.sign(values[:1]))]
 
 
 def _row(hubs: pd.DataFrame, tiers: list[list[Source]]) -> dict[str, Any]:

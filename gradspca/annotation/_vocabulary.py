@@ -42,7 +42,7 @@ def is_unstudied(name: str) -> bool:
 
 def originals(names: Collection[str]) -> dict[str, str]:
     """For names such as CD28.1, which R and scanpy give to repeats, the name that they repeat."""
-    stems = ((name, _without_number(name)) for name in names)
+    stems = ((name, stem) for name in names if (stem := _without_number(name)))
     return {name: stem for name, stem in stems if stem in names and name not in symbols_of("human")}
 
 

@@ -104,7 +104,7 @@ def label_evidence(contents: Contents, name: str, size: int) -> str:
             * bool(about["runner_up"])
         )
     if label:
-        return "This label was set by hand." * (about["label_source"] == MANUAL)
+        return "This label was set by hand." if about["label_source"] == MANUAL else ""
     is_doubtful = about["runner_up"] and about["label_source"] != MANUAL
     return f"The closest label, {about['runner_up']}, is too doubtful to give." * bool(is_doubtful)
 
