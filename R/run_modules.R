@@ -16,9 +16,11 @@
 #'
 #' @inheritParams runSparsePCA
 #' @inheritParams discover_modules
-#' @param ... Further options of [discover_modules()]. Use `covariates` to
-#'   remove batches, and `subset_row = VariableFeatures(x)` to search only the
-#'   variable genes. All genes get a kME either way.
+#' @param ... Further options of [discover_modules()]. Use
+#'   `subset_row = VariableFeatures(x)` to search only the variable genes. All
+#'   genes get a kME either way.
+#' @param covariates Unwanted effects to remove, such as the batch, as for
+#'   [discover_modules()].
 #' @param name The name to store the modules under. Choose another to keep
 #'   several results. With `"mine"`, the score columns are `mine_M1` and so on.
 #' @param modules The result of [discover_modules()] or `stored_modules()`. It
@@ -47,10 +49,16 @@
 #' SummarizedExperiment::colData(cells)
 #' @export
 runModules <- function(x, n_modules = NULL, ..., # nolint: object_name_linter.
-                       name = "Modules") {
+                       covariates = NULL, name = "Modules") {
   require_scalars(list(name = name))
   if (!is_seurat(x)) x <- as_single_cell(x, "discover_modules")
-  modules <- discover_modules(x, n_modules, ...)
+  given <- names(covariates)
+  if (length(given) > 0 && identical(given, names(sample_columns(x)))) {
+    # A second run of the same line must not remove the modules of the first.
+    bare <- with_score_columns(x, name, matrix(0, ncol(x), 0), "")
+    covariates <- covariates[names(sample_columns(bare))]
+  }
+  modules <- discover_modules(x, n_modules, ..., covariates = covariates)
   if (modules$n_modules == 0) {
     warning("Found no modules: ", modules$stopped, ".", call. = FALSE)
   }

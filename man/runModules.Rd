@@ -6,7 +6,7 @@
 \alias{stored_modules}
 \title{Modules in a Seurat object or a SingleCellExperiment}
 \usage{
-runModules(x, n_modules = NULL, ..., name = "Modules")
+runModules(x, n_modules = NULL, ..., covariates = NULL, name = "Modules")
 
 store_modules(x, modules, name = "Modules")
 
@@ -20,9 +20,12 @@ SingleCellExperiment.}
 \item{n_modules}{Keep at most this many modules. They are the same as the
 first ones of a search without a limit.}
 
-\item{...}{Further options of \code{\link[=discover_modules]{discover_modules()}}. Use \code{covariates} to
-remove batches, and \code{subset_row = VariableFeatures(x)} to search only the
-variable genes. All genes get a kME either way.}
+\item{...}{Further options of \code{\link[=discover_modules]{discover_modules()}}. Use
+\code{subset_row = VariableFeatures(x)} to search only the variable genes. All
+genes get a kME either way.}
+
+\item{covariates}{Unwanted effects to remove, such as the batch, as for
+\code{\link[=discover_modules]{discover_modules()}}.}
 
 \item{name}{The name to store the modules under. Choose another to keep
 several results. With \code{"mine"}, the score columns are \code{mine_M1} and so on.}

@@ -29,6 +29,13 @@ for (kind in names(containers)) {
     grep("_RNA", names(sample_columns(x)), invert = TRUE, value = TRUE)
   }
 
+  test_that(paste("a second run does not remove its own scores in a", kind), {
+    x <- make(values)
+    first <- runModules(x, covariates = parts_of(x)$samples)
+    second <- runModules(first, covariates = parts_of(first)$samples)
+    expect_identical(stored_modules(second)$genes, stored_modules(first)$genes)
+  })
+
   test_that(paste("a second run replaces the first in a", kind), {
     x <- runModules(make(values))
     expect_equal(columns(x), c("group", "M1", "M2", "M3"))
