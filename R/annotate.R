@@ -44,10 +44,10 @@
 #' functions take that data frame as modules.
 #'
 #' @examplesIf is_ready("SummarizedExperiment")
-#' modules <- annotate(discover_modules(myoblasts()))
+#' modules <- annotate_modules(discover_modules(myoblasts()))
 #' modules
 #' mine <- list(Mitosis = c("CDK1", "CCNB1", "CENPF", "PRC1", "NUSAP1", "PBK"))
-#' annotate(modules, list(mine, "builtin"))$table$label
+#' annotate_modules(modules, list(mine, "builtin"))$table$label
 #' @export
 annotate <- function(modules, ...) {
   if (missing(modules)) {

@@ -70,9 +70,9 @@ passed on to ggplot2.
 }
 \examples{
 \dontshow{if (is_ready("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-modules <- annotate(discover_modules(myoblasts()))
+modules <- annotate_modules(discover_modules(myoblasts()))
 modules
 mine <- list(Mitosis = c("CDK1", "CCNB1", "CENPF", "PRC1", "NUSAP1", "PBK"))
-annotate(modules, list(mine, "builtin"))$table$label
+annotate_modules(modules, list(mine, "builtin"))$table$label
 \dontshow{\}) # examplesIf}
 }
