@@ -11,6 +11,8 @@ unset GRADSPCA_COMMONMIND GRADSPCA_GENE_SETS
 # These parts ask the internet, or depend on how busy the machine is.
 export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false
 export _R_CHECK_EXAMPLE_TIMING_THRESHOLD_=${_R_CHECK_EXAMPLE_TIMING_THRESHOLD_:-600}
+# In MB. The vocabulary of labels takes the installed package past the usual 5.
+export _R_CHECK_PKG_SIZES_THRESHOLD_=7
 
 check() {
   local status=0

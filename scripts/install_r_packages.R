@@ -1,8 +1,8 @@
 # Installs, into the first library, the R packages that the tests need and lack.
 
 needed <- c(
-  "BiocCheck", "edgeR", "ggplot2", "HDF5Array", "IRkernel", "knitr", "lintr",
-  "lme4", "Matrix", "remotes", "reticulate", "rmarkdown", "scater",
+  "BiocCheck", "edgeR", "ggplot2", "HDF5Array", "igraph", "IRkernel", "knitr",
+  "lintr", "lme4", "Matrix", "remotes", "reticulate", "rmarkdown", "scater",
   "SeuratObject", "SingleCellExperiment", "testthat"
 )
 is_usable <- function(package) {

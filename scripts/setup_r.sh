@@ -32,7 +32,8 @@ build_reticulate_from_debian() {
 if command -v apt-get >/dev/null; then
   install_missing git pandoc qpdf r-base-dev libopenblas0-pthread \
     r-bioc-{bioccheck,edger,hdf5array,scater,singlecellexperiment} \
-    r-cran-{ggplot2,irkernel,knitr,lintr,lme4,remotes,rmarkdown,roxygen2,seuratobject,testthat}
+    r-cran-{ggplot2,igraph,irkernel,knitr,lintr,lme4,remotes,rmarkdown,roxygen2} \
+    r-cran-{seuratobject,testthat}
   if ! has_reticulate; then
     apt-get indextargets | grep -c . >/dev/null || refresh_lists
     build_reticulate_from_debian || true
