@@ -8,7 +8,7 @@ NOTEBOOK_ENV := $(R_ENV) PATH="$(BIN):$(PATH)"
 GRADSPCA_DATA ?= $(abspath $(wildcard ../shared/data))
 export GRADSPCA_DATA
 
-.PHONY: demo setup lint check test-quick test test-python test-r check-r test-notebooks
+.PHONY: demo setup lint check test-quick test-slow test test-python test-r check-r test-notebooks
 .PHONY: test-oldest test-newest docs notebooks benchmark
 
 demo: .venv/demo.done
@@ -38,9 +38,12 @@ check:
 test-quick: setup
 	$(R_ENV) "$(BIN)/python" -m pytest --quiet -m "not slow"
 
-# The notebooks take as long as all the rest, so they start first.
+test-slow: setup
+	$(R_ENV) "$(BIN)/python" -m pytest --quiet -m slow
+
+# The longest parts start first, so that both jobs end at about the same time.
 test:
-	$(MAKE) --jobs=2 --no-print-directory test-notebooks check-r test-python lint docs
+	$(MAKE) --jobs=2 --no-print-directory test-notebooks check-r test-slow test-quick lint docs
 
 test-python: setup
 	$(R_ENV) "$(BIN)/python" -m pytest

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pandas as pd
+
 from gradspca.io._text import errors_naming, lines_of, open_text
 from gradspca.io._write import replacing
 from gradspca.io.tables._rows import trimmed
@@ -48,10 +50,14 @@ def write_gmt(
 ) -> None:
     """A line for each set in UTF-8, gzipped if the name ends in .gz.
 
-    A label follows the description, since alone it could be taken for a gene or a formula.
+    A label follows the description, since alone it could be taken for a gene or a formula. Genes
+    without a name are left out.
     """
     texts = {name: " ".join(f"{description}: {x}".split()) for name, x in dict(labels).items() if x}
-    lines = [[name, texts.get(name, description), *map(str, x)] for name, x in sets.items()]
+    lines = [
+        [name, texts.get(name, description), *(str(x) for x in genes if pd.notna(x))]
+        for name, genes in sets.items()
+    ]
     for gene in (field for fields in lines for field in fields):
         if re.search(r"[\t\r\n]", gene):
             raise ValueError(

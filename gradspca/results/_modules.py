@@ -429,7 +429,7 @@ class Modules:
         """
         genes: dict[str, Any] = self.genes
         if check_flag("symbols", symbols) and self.symbols is not None:
-            genes = {name: dict.fromkeys(own) for name, own in named_genes(self).items()}
+            genes = {name: dict.fromkeys(own) for name, own in named_genes(self, None).items()}
         write_gmt(path, genes, "gradspca module", labels_of(self.table))
 
     def __repr__(self) -> str:

@@ -80,8 +80,10 @@ def symbols_or_ids(genes: pd.Index, symbols: Iterable[Any] | None) -> pd.Index:
     return shown
 
 
-def named_genes(modules: Any) -> dict[str, list[str]]:
-    """The `genes` of a `Modules`, by their symbols."""
+def named_genes(modules: Any, nameless: str | None = "NA") -> dict[str, list[Any]]:
+    """The `genes` of a `Modules` by their symbols. `nameless` stands for one without an id too."""
     members = modules.members
-    names = pd.Series(gene_names(members)).groupby(members["module"].array, observed=False)
+    is_nameless = members.index.to_flat_index().isna() & (members.get("symbol", "") == "")
+    shown = np.where(is_nameless, np.array(nameless, object), gene_names(members))
+    names = pd.Series(shown, dtype=object).groupby(members["module"].array, observed=False)
     return {str(name): own.tolist() for name, own in names}

@@ -177,6 +177,15 @@ def test_saved_files_keep_labels_and_symbols(named, symbols, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_gene_without_a_name_is_left_out_of_gmt_files(frame, symbols, tmp_path):
+    found = gradspca.discover_modules(frame.set_axis([None, *frame.columns[1:]], axis=1))
+    named = gradspca.annotate(found, {"First": symbols[1:12]}, symbols=symbols[1:])
+    for modules, expected in ((found, frame.columns[1:12]), (named, symbols[1:12])):
+        modules.to_gmt(tmp_path / "modules.gmt")
+        sets = gradspca.read_gene_sets(tmp_path / "modules.gmt").values()
+        assert set(expected) in map(set, sets)
+
+
 def test_a_users_label_stays_text_in_the_report(data, named, tmp_path):
     path = gradspca.report(named, tmp_path / "report.html", data=data, traits="group")
     page = path.read_text("utf-8")
