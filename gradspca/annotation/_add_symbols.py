@@ -24,17 +24,17 @@ def with_symbols(
 ) -> ModuleSet:
     """The user's come first, then those that the modules have, then the built-in ones."""
     result, members = modules.result, modules.members
-    genes = pd.Index([*(background or modules.origin.background or []), *members.index]).unique()
-    genes = genes if result is None else result.weights.index
-    found = np.array(known_symbols(genes) if builtin else [""] * len(genes), object)
     if result is None:
+        measured = background or modules.origin.background or []
+        genes = pd.Index([*measured, *members.index]).unique()
         known = modules.origin.symbols | _symbols_in(members)
         earlier = [known.get(str(gene), "") for gene in genes]
     else:
+        genes = result.weights.index
         earlier = [] if result.symbols is None else result.symbols.tolist()
-    for own in filter(
-        None, [earlier, _given_symbols(symbols, genes, result is not None, argument)]
-    ):
+    given = _given_symbols(symbols, genes, result is not None, argument)
+    found = np.array(known_symbols(genes) if builtin else [""] * len(genes), object)
+    for own in filter(None, [earlier, given]):
         found = np.where(np.array(own, object) == "", found, own)
     # A column that only repeats the ids would say nothing.
     found[found == symbols_or_ids(genes, None)] = ""

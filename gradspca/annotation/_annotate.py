@@ -11,22 +11,21 @@ from gradspca._messages import term, warn
 from gradspca.annotation._add_symbols import with_symbols
 from gradspca.annotation._enrichment import gene_list, require_match
 from gradspca.annotation._gene_sets import as_gene_sets
-from gradspca.annotation._labels import best_labels, recognises
+from gradspca.annotation._labels import best_labels
 from gradspca.annotation._symbols import known_symbols
+from gradspca.annotation._vocabulary import are_human_or_mouse
 from gradspca.data._genes import gene_column, symbol_column
 from gradspca.data._table import Table
 from gradspca.modules._module_set import ModuleSet, as_module_set
 from gradspca.results._modules import Modules
 from gradspca.results._names import (
+    BUILTIN,
     MANUAL,
-    NO_EVIDENCE,
+    NO_LABEL,
     as_words,
     gene_names,
     labels_of,
 )
-
-BUILTIN = "builtin"
-_COLUMNS = ["label", *NO_EVIDENCE]
 
 
 @overload
@@ -90,7 +89,7 @@ def annotate(
             f"or mouse genes. If they are probes or other ids, pass their {term('symbols')}. For "
             f"another species, pass your own {term('gene_sets')}."
         )
-        labelled = _with_columns(named, pd.DataFrame({"label": ""} | NO_EVIDENCE, _names(named)))
+        labelled = _with_columns(named, pd.DataFrame(NO_LABEL, _names(named)))
     if labelled.result is not None:
         return labelled.result
     table = labelled.members.drop(columns=[] if given.is_weighted else ["weight", "hub_rank"])
@@ -113,7 +112,8 @@ def _with_best_labels(
     names = {str(gene): symbols.get(str(gene), str(gene)) for gene in [*ids, *members.index]}
     measured = list(dict.fromkeys(names.values()))
     own_sets, uses_builtin = _sources(gene_sets, names)
-    uses_builtin = uses_builtin and recognises(measured)
+    is_known = are_human_or_mouse(measured)
+    uses_builtin = uses_builtin and is_known
     if not (own_sets or uses_builtin or members.empty):
         return None
     # From arrays, since pandas would copy the members' `attrs` for every module.
@@ -121,7 +121,7 @@ def _with_best_labels(
     ranked = pd.Series(members["weight"].to_numpy(), [names[str(x)] for x in members.index])
     groups = ranked.iloc[order].groupby(pd.Index(modules.member_modules[order]), observed=True)
     weights = {str(name): own for name, own in groups}
-    return _with_columns(modules, best_labels(weights, measured, own_sets, uses_builtin))
+    return _with_columns(modules, best_labels(weights, measured, own_sets, uses_builtin, is_known))
 
 
 def annotated_if_possible(
@@ -188,16 +188,16 @@ def _in_names(sets: dict[Any, set[str]], names: dict[str, str]) -> dict[str, set
 
 def _with_columns(modules: ModuleSet, found: pd.DataFrame) -> ModuleSet:
     """With these labels, apart from where the user has set one."""
-    found = found.reindex(_names(modules))[_COLUMNS]
+    found = found.reindex(_names(modules))
     for name, label in _set_by_hand(modules).items():
         own = {"label": label, "label_source": MANUAL, "runner_up": str(found.at[name, "label"])}
-        for column, value in (NO_EVIDENCE | own).items():
+        for column, value in (NO_LABEL | own).items():
             found.at[name, column] = value
     if modules.result is not None:
-        table = modules.result.table.assign(**{x: found[x].to_numpy() for x in _COLUMNS})
+        table = modules.result.table.assign(**{x: found[x].to_numpy() for x in NO_LABEL})
         return as_module_set(replace(modules.result, table=table))
     rows = found.iloc[modules.member_modules.codes]
-    members = modules.members.assign(**{x: rows[x].to_numpy() for x in _COLUMNS})
+    members = modules.members.assign(**{x: rows[x].to_numpy() for x in NO_LABEL})
     return replace(modules, members=members)
 
 

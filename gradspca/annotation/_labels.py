@@ -7,12 +7,12 @@ import pandas as pd
 
 from gradspca.annotation._set_match import Match, Source, incidence
 from gradspca.annotation._vocabulary import (
-    are_human_or_mouse,
     builtin_entries,
     chromosome_arms,
     is_unstudied,
     originals,
 )
+from gradspca.results._names import BUILTIN, NO_LABEL
 
 _HUBS = 15  # In a large module, so many genes carry half of the weight.
 _UNSTUDIED_PART = 0.5  # That such a gene is in no set says less against the set.
@@ -24,19 +24,6 @@ _LEAST_SHARE_IF_WHOLE = 0.2  # More than the first three hubs of a large module 
 _LEAST_SHARE_OF_ARM = 0.5
 _LEAST_SHARE_OF_RUNNER_UP = 0.1  # A large module has a significant trace of many sets.
 _MOST_MARKER_LISTS = 200  # More sets are a library, in which some small one is in any module.
-_NO_LABEL = {
-    "label": "",
-    "label_overlap": 0,
-    "label_q": np.nan,
-    "label_genes": "",
-    "label_source": "",
-    "runner_up": "",
-}
-
-
-def recognises(background: list[str]) -> bool:
-    """Whether the bundled vocabulary applies to genes with these names."""
-    return are_human_or_mouse(background)
 
 
 def best_labels(
@@ -44,29 +31,27 @@ def best_labels(
     background: list[str],
     own_sets: dict[str, dict[str, set[str]]],
     use_builtin: bool,
+    is_known: bool,
 ) -> pd.DataFrame:
     """A row for each module, with its label and the evidence.
 
     Args:
         modules: The weights of each module, by the genes' names.
-        background: The names of all genes that were searched.
+        background: The distinct names of all genes that were searched, with all members.
         own_sets: The user's sets, by source. One that fits wins over a bundled label.
         use_builtin: Whether to try the bundled vocabulary too.
+        is_known: Whether the names are human or mouse symbols.
     """
-    names = dict.fromkeys(
-        [*background, *(x for weights in modules.values() for x in weights.index)]
-    )
-    is_known = recognises(list(names))
-    repeats = originals(names) if is_known else {}
-    genes = [name for name in names if name not in repeats]
+    repeats = originals(dict.fromkeys(background)) if is_known else {}
+    genes = [name for name in background if name not in repeats]
     places = {name: place for place, name in enumerate(genes)}
     for name in sorted(repeats, key=len):
         places[name] = places[repeats[name]]
     tiers = [[_own_source(name, sets, places, len(genes)) for name, sets in own_sets.items()]]
-    if use_builtin and is_known:
+    if use_builtin:
         tiers += [[source] for source in _builtin_sources(genes, places)]
     rows = [_row(_hubs(weights, places, is_known), tiers) for weights in modules.values()]
-    table = pd.DataFrame(rows, index=pd.Index(list(modules)), columns=list(_NO_LABEL))
+    table = pd.DataFrame(rows, index=pd.Index(list(modules)), columns=list(NO_LABEL))
     return table.astype({"label_overlap": int, "label_q": float})
 
 
@@ -88,7 +73,7 @@ def _builtin_sources(genes: list[str], places: dict[str, int]) -> list[Source]:
     entries, arms, total = builtin_entries(genes), chromosome_arms(), len(genes)
     labels = list(entries)
     vocabulary = Source(
-        "builtin",
+        BUILTIN,
         labels,
         incidence((entry.genes for entry in entries.values()), places, total),
         _FEWEST_GENES,
@@ -107,7 +92,7 @@ def _builtin_sources(genes: list[str], places: dict[str, int]) -> list[Source]:
     )
     placed = incidence(arms.values(), places, total)
     share = _LEAST_SHARE_OF_ARM
-    return [vocabulary, Source("builtin", list(arms), placed, _FEWEST_OF_ARM, share, share)]
+    return [vocabulary, Source(BUILTIN, list(arms), placed, _FEWEST_OF_ARM, share, share)]
 
 
 def _hubs(weights: pd.Series, places: dict[str, int], is_known: bool) -> pd.DataFrame:
@@ -151,7 +136,7 @@ def _row(hubs: pd.DataFrame, tiers: list[list[Source]]) -> dict[str, Any]:
                 "label_source": match.source.name,
                 "runner_up": next((name for name in candidates if name not in said), ""),
             }
-    return _NO_LABEL | {"runner_up": next(iter(candidates), "")}
+    return NO_LABEL | {"runner_up": next(iter(candidates), "")}
 
 
 def _by_score(pair: tuple[Match, int]) -> float:

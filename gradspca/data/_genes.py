@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,9 +28,14 @@ def gene_column(gene_table: pd.DataFrame, name: str, argument: str) -> pd.Series
     return gene_table[name]
 
 
+def symbol_headings(gene_table: pd.DataFrame) -> list[Hashable]:
+    """Those that stand for symbols, such as gene_symbols or feature_name."""
+    return [name for name in gene_table if is_a(GENE_SYMBOLS, str(name))]
+
+
 def symbol_column(gene_table: pd.DataFrame) -> pd.Series | None:
     """The column that is headed as symbols, or else as the genes' names, if it looks like them."""
-    headings = [name for name in gene_table if is_a(GENE_SYMBOLS, str(name))]
+    headings = symbol_headings(gene_table)
     for heading in sorted(headings, key=lambda name: "symbol" not in str(name).lower()):
         words = [str(word) for word in gene_table[heading].dropna() if word != ""]
         symbols = {word for word in words if " " not in word and not form_of(word)}

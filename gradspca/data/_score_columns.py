@@ -44,7 +44,8 @@ def plan_columns(
     M1 beside M3 never mixes the two. Scores that the `study` took as covariates must stay.
     """
     known = [np.asarray(x, float) for x in (scores, earlier) if np.ndim(x) == 2]
-    is_needed = sheet.columns.isin([*read_record(study).removed, *read_record(study).variables])
+    record = read_record(study)
+    is_needed = sheet.columns.isin([*record.removed, *record.variables])
     is_stale = stored_columns(sheet, np.hstack(known), key) & ~is_needed
     own, genes = set(sheet.columns[~is_stale]), set(genes)
     wanted = chosen = [f"{key}_{name}" if key else name for name in names]

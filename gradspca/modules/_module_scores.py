@@ -106,11 +106,8 @@ def weighted_means(table: Table, modules: ModuleSet, covariates: Any = None) -> 
     if len(table.samples) < 2:
         raise ValueError("Standardising genes takes at least 2 samples. Pass more.")
     frame = read_covariates(sheet_of(table, table.samples), covariates).frame
-    columns, labels, basis = (
-        modules.columns_in(table.genes),
-        modules.member_modules,
-        basis_of(frame),
-    )
+    columns, labels = modules.columns_in(table.genes), modules.member_modules
+    basis = basis_of(frame)
     genes = np.unique(columns[columns >= 0])
     require_finite(table, genes, allows_missing=True)
     if modules.origin.settings.get("check_input") is not False:

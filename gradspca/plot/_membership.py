@@ -66,10 +66,8 @@ def membership_points(significance: Any, trait: Any, select: Any, n: int) -> pd.
             "Expected the result of gene_significance with all its columns. Pass it the modules "
             "too, so that the table has each gene's module and kme."
         )
-    rows, labels = (
-        memberships(_of_trait(combined_rows(significance), trait)),
-        labels_of(significance),
-    )
+    labels = labels_of(significance)
+    rows = memberships(_of_trait(combined_rows(significance), trait))
     rows = rows.dropna(subset=["kme", "r"]).assign(contrast=contrast_names)
     if rows.empty:
         raise ValueError("There is nothing to draw, as no gene of a module has a correlation.")

@@ -80,7 +80,8 @@ def collect_contents(
     scores, data = _scores(modules, data, layer), None if data is None else described(data)
     modules = annotated_if_possible(modules, data, rename, annotate)
     result, members = modules.result, modules.members
-    labels = labels_of(modules) if any(labels_of(modules).values()) else {}
+    labels = labels_of(modules)
+    labels = labels if any(labels.values()) else {}
     names = list(map(str, modules.member_modules.categories))
     members = members if modules.is_weighted else members.drop(columns="weight")
     study = read_record(

@@ -10,11 +10,10 @@ import pandas as pd
 
 import gradspca
 from gradspca._messages import counted, term
-from gradspca.annotation._annotate import BUILTIN
 from gradspca.data._infer_study import DEPTH
 from gradspca.preparation._steps import describe_filter, describe_values
 from gradspca.reporting._contents import Contents
-from gradspca.results._names import MANUAL
+from gradspca.results._names import BUILTIN, MANUAL
 from gradspca.results._summaries import CORRELATIONS
 
 _REFERENCES = {

@@ -77,10 +77,8 @@ def overview(contents: Contents) -> dict[str, Any]:
         is_signed = traits.reindex(columns=["highest"])["highest"].isna()
         signs = traits["r"].map(lambda r: "↑ " if r > 0 else "↓ ").where(is_signed, "")
         words = [f"{sign}{name}" for sign, name in zip(signs, contrast_names(traits), strict=True)]
-        table["traits"], headings["traits"] = (
-            _first(traits, words, _MOST_CONTRASTS),
-            "Associated with",
-        )
+        table["traits"] = _first(traits, words, _MOST_CONTRASTS)
+        headings["traits"] = "Associated with"
     if (pathways := contents.pathways) is not None:
         table["term"], headings["term"] = _first(pathways, pathways["term"], 1), "Top pathway"
     return as_text(table, **headings)
@@ -93,7 +91,7 @@ def hubs(genes: pd.Series) -> str:
 
 def label_evidence(contents: Contents, name: str, size: int) -> str:
     """Why a module has its label, in a sentence or two."""
-    label, about = contents.labels.get(name), contents.evidence.T[name].to_dict()
+    label, about = contents.labels.get(name), contents.evidence.loc[name].to_dict()
     if label and about["label_overlap"]:
         genes = str(about["label_genes"]).split(", ")
         listed = ", ".join(genes[:_MOST_MARKERS]) + " and others" * (len(genes) > _MOST_MARKERS)

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from gradspca._types import Floats, Indices, Mask
-from gradspca.results._names import NO_EVIDENCE, symbols_or_ids
+from gradspca.results._names import NO_LABEL, symbols_or_ids
 
 RELATED = 0.7  # A correlation of scores, at which each explains half of the other's variance.
 _HUBS = 5
@@ -103,7 +103,7 @@ def merged_fields(modules: Any) -> dict[str, Any]:
 
 def _family_labels(table: pd.DataFrame) -> dict[str, list[Any]]:
     """The label of modules with most of a family's genes, with the evidence of the first."""
-    blank = {name: x for name, x in ({"label": ""} | NO_EVIDENCE).items() if name in table}
+    blank = {name: x for name, x in NO_LABEL.items() if name in table}
     rows = []
     for _, family in table.groupby("family", sort=False):
         sizes = family.groupby("label")["size"].transform("sum")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 LABELS = "labels"  # In the `attrs` of scores.
-MANUAL = "manual"  # The `label_source` of a label that the user has set.
+BUILTIN, MANUAL = "builtin", "manual"  # Values of `label_source`: the vocabulary, and the user.
 NO_EVIDENCE: dict[str, Any] = {
     "label_overlap": 0,
     "label_q": np.nan,
@@ -15,6 +15,7 @@ NO_EVIDENCE: dict[str, Any] = {
     "label_source": "",
     "runner_up": "",
 }
+NO_LABEL: dict[str, Any] = {"label": ""} | NO_EVIDENCE
 
 
 def as_words(values: Any) -> list[str]:
@@ -27,8 +28,10 @@ def labels_of(source: Any) -> dict[str, str]:
 
     Modules without a label have "". If the source was never labelled, the mapping is empty.
     """
-    table = getattr(source, "table", getattr(source, "members", source))
-    table = source if isinstance(source, pd.DataFrame) else table
+    table = source
+    if not isinstance(source, pd.DataFrame):
+        # A result builds its `members` anew on each access, so its `table` is tried first.
+        table = source.table if hasattr(source, "table") else getattr(source, "members", None)
     if not isinstance(table, pd.DataFrame):
         return {}
     if "label" not in table or "module" not in [*table, table.index.name]:

@@ -54,10 +54,8 @@ def standardise_members(cohort: Cohort, with_background: bool) -> StandardisedMe
     genes = converted.genes if with_background else np.intersect1d(converted.genes, own)
     residuals, genes = _at_unit_length(converted.table, genes, basis)
 
-    labels, places = (
-        cohort.modules.member_modules,
-        pd.Index(genes).get_indexer(pd.Index(cohort.columns)),
-    )
+    labels = cohort.modules.member_modules
+    places = pd.Index(genes).get_indexer(pd.Index(cohort.columns))
     signs = np.where(cohort.modules.members["weight"].to_numpy(float) < 0, -1.0, 1.0)
     rows = [np.flatnonzero((labels == name) & (places >= 0)) for name in labels.categories]
     counts = count_present(cohort.modules, places >= 0)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gradspca.annotation import _annotate
-from gradspca.data._genes import gene_column
+from gradspca.data._genes import gene_column, symbol_headings
 from gradspca.data._score_columns import is_among
 from gradspca.frontends.scanpy._slots import copy_of, require_storable
 from gradspca.frontends.scanpy._stored_modules import (
@@ -15,7 +15,6 @@ from gradspca.frontends.scanpy._stored_modules import (
     notes_on,
     score_columns,
     stored_modules,
-    symbol_columns,
 )
 from gradspca.results._modules import Modules
 from gradspca.results._names import as_words, labels_of
@@ -115,7 +114,7 @@ def _symbols_in(adata: "AnnData", column: str | None, modules: Modules) -> pd.Se
         return None
     tables, genes = gene_tables(adata), modules.weights.index.map(str)
     if column is None:
-        found = [table[name] for table in tables for name in symbol_columns(table)[:1]]
+        found = [table[name] for table in tables for name in symbol_headings(table)[:1]]
     else:
         found = [table[column] for table in tables if column in table]
         found = found or [gene_column(adata.var, column, "symbols")]

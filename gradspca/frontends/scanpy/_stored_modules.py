@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gradspca._types import Floats
+from gradspca.data._genes import symbol_headings
 from gradspca.data._score_columns import plan_columns, stored_columns
 from gradspca.frontends.scanpy._slots import (
     by_variable,
@@ -16,7 +17,6 @@ from gradspca.frontends.scanpy._slots import (
     require_storable,
     unpacked,
 )
-from gradspca.io._headings import GENE_SYMBOLS, is_a
 from gradspca.results._archive import MODULES
 from gradspca.results._modules import Modules
 from gradspca.results._names import as_words
@@ -140,11 +140,6 @@ def notes_on(modules: Modules) -> dict[str, Any]:
     }
 
 
-def symbol_columns(genes: pd.DataFrame) -> list[Any]:
-    """Those of a `var` that are headed as symbols, such as gene_symbols or feature_name."""
-    return [name for name in genes if is_a(GENE_SYMBOLS, str(name))]
-
-
 def gene_tables(adata: "AnnData") -> list[pd.DataFrame]:
     """`var`, and then that of any `.raw`."""
     return [adata.var] if adata.raw is None else [adata.var, adata.raw.var]
@@ -154,7 +149,7 @@ def _gene_names(adata: "AnnData") -> set[str]:
     """All that scanpy's plots may take for a gene. They refuse a name that `obs` has too."""
     names = set[str]()
     for genes in gene_tables(adata):
-        names.update(genes.index, *(genes[column] for column in symbol_columns(genes)))
+        names.update(genes.index, *(genes[column] for column in symbol_headings(genes)))
     return names
 
 

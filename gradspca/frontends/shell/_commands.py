@@ -7,7 +7,7 @@ from warnings import WarningMessage
 
 import gradspca
 from gradspca._messages import listed, warn
-from gradspca.annotation._annotate import BUILTIN, annotated_if_possible
+from gradspca.annotation._annotate import annotated_if_possible
 from gradspca.data._cohorts import described
 from gradspca.frontends.shell._input import columns_named, describe_covariates, read_input
 from gradspca.frontends.shell._output import Outcome, Writer, without_paths
@@ -15,6 +15,7 @@ from gradspca.frontends.shell._parser import DISCOVERING, FITTING, options_of
 from gradspca.io._write import write_table
 from gradspca.modules._module_set import as_module_set
 from gradspca.results._modules import Modules
+from gradspca.results._names import BUILTIN
 from gradspca.results._record import single_values
 
 _KME_DECIMALS = 6  # The correlations come from float32, and this is by far the largest table.
