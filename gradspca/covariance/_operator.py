@@ -3,25 +3,33 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from copy import copy
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from gradspca._types import Array, Device, Floats, Indices, Precision
 from gradspca.covariance._scan import Pairs, Scan, gather, pairs_in_tile
 from gradspca.linalg._arrays import (
+    dense_on,
     device_for,
     device_of,
     index_for,
+    joined,
+    placed,
     precision_of,
     roundoff,
     to_device,
+    to_host,
 )
 from gradspca.linalg._threads import inner_products, product
 from gradspca.linalg._tiled import spans, tile_shape
 
-Weights: TypeAlias = Any  # Rows of weights of the genes, as a NumPy array or a CSR array.
+Weights: TypeAlias = Any  # Rows of weights of the genes: a NumPy array, a CSR array or a tensor.
+
+_GROUPS_PER_TRIP = 128
 
 
 class Products(ABC):
@@ -52,9 +60,23 @@ class Products(ABC):
     ) -> Array:
         """A fresh copy of part of S, computed in that precision."""
 
+    def blocks(self, groups: list[Indices], precision: Precision) -> list[NDArray[Any]]:
+        """S within each of some small groups of genes, on the host."""
+        if self.device is None or not groups:
+            return [self.rough_block(genes, genes, precision) for genes in groups]
+        # The products between groups cost a device less than a trip for each group.
+        found = []
+        for some in (groups[span] for span in spans(0, len(groups), _GROUPS_PER_TRIP)):
+            genes, ends = np.concatenate(some), np.cumsum([0, *map(len, some)])
+            whole = self.rough_block(genes, genes, precision)
+            flat = to_host(joined(whole[a:b, a:b].reshape(-1) for a, b in pairwise(ends)))
+            parts = np.split(flat, np.cumsum(np.diff(ends) ** 2)[:-1])
+            found += [part.reshape(len(x), -1) for part, x in zip(parts, some, strict=True)]
+        return found
+
     def rough_product(self, weights: Weights) -> Array:
         """`weights @ S`, in their precision. Only the rows of S that they use are made."""
-        weights, precision = sp.csc_array(weights), precision_of(weights)
+        weights, precision = sp.csc_array(placed(weights, None)), precision_of(weights)
         used = np.flatnonzero(np.diff(weights.indptr))
         total = to_device(np.zeros(weights.shape, precision), self.device)
         for span in spans(0, len(used), self.tile_shape[0]):
@@ -126,15 +148,10 @@ class Covariance(Products):
 
 
 class Root(Products):
-    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0.
-
-    Attributes:
-        by_sample: Z' as a copy, if there is one. Products with few rows are then twice as fast.
-    """
+    """S = Z Z', where Z holds the `genes` as rows. The `variances` are 1, or 0 for a row of 0."""
 
     def __init__(self, genes: Array, variances: Floats) -> None:
         self.genes, self.variances, self.device = genes, variances, device_of(genes)
-        self.by_sample: Array = None
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
@@ -143,9 +160,7 @@ class Root(Products):
         return genes[index_for(rows, genes)] @ genes[index_for(columns, genes)].T
 
     def rough_product(self, weights: Weights) -> Array:
-        placed = to_device(weights, self.device)
-        if sp.issparse(weights):
-            return (placed @ self.genes) @ (
-                self.genes.T if self.by_sample is None else self.by_sample
-            )
-        return product(self.genes, inner_products(self.genes, placed.T)).T
+        if sp.issparse(weights) and self.device is None:
+            return (weights @ self.genes) @ self.genes.T
+        weights = dense_on(self.device, weights)
+        return product(self.genes, inner_products(self.genes, weights.T)).T

@@ -13,9 +13,23 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._types import Array, Device, Floats, Indices, Mask, Precision
-from gradspca.covariance._nearest import Neighbours, nearest
+from gradspca.covariance._given import GivenCovariance
+from gradspca.covariance._nearest import (
+    Neighbours,
+    nearest_by_half,
+    nearest_by_rows,
+    nearest_on_device,
+)
 from gradspca.covariance._operator import Products, Weights
-from gradspca.linalg._arrays import index_for, roundoff, to_device, to_host
+from gradspca.linalg._arrays import (
+    columns_scaled,
+    dense_on,
+    index_for,
+    joined,
+    roundoff,
+    to_device,
+    to_host,
+)
 from gradspca.linalg._threads import each
 from gradspca.linalg._tiled import spans
 
@@ -65,34 +79,38 @@ class PartialCorrelations:
         is_left = self.variances > _LEAST_ROUNDINGS * roundoff(self.precision)
         return np.asarray(np.where(is_left, self.variances, np.inf) ** -0.5, self.precision)
 
+    @cached_property
+    def lengths(self) -> NDArray[Any]:
+        """That of each gene's residual."""
+        return np.sqrt(self.variances.clip(0), dtype=self.precision)
+
     def only(self, kept: Mask) -> "PartialCorrelations":
         """With all other genes as if used up."""
         return replace(self, variances=self.variances * kept)
 
     def without(self, correlations: NDArray[Any]) -> "PartialCorrelations":
         """Less some uncorrelated scores, each given as a row of its correlations with the genes."""
-        rows = correlations * np.sqrt(self.variances.clip(0))
-        removed = np.vstack([self.removed, rows], dtype=self.precision)
-        return replace(self, removed=removed, variances=self.variances - (rows**2).sum(axis=0))
+        rows = np.multiply(correlations, self.lengths, dtype=self.precision)
+        variances = self.variances - np.einsum("ij,ij->j", rows, rows, dtype=float)
+        return replace(self, removed=joined([self.removed, rows]), variances=variances)
 
     def on_device(self, weights: Weights) -> Array:
-        """`weights` times the matrix, for rows of weights that may be sparse."""
-        weights = weights.astype(self.precision)
-        if sp.issparse(weights):
-            weights.data *= self.scales[weights.indices]
-        else:
-            weights *= self.scales
-        product, (by_gene, scales) = self.covariance.rough_product(weights), self._placed
-        if not self._is_plain:
-            product -= to_device(weights @ self._by_gene, self.device) @ by_gene.T
-            product *= scales
+        """`weights` times the matrix. Both they and the result are where products are made."""
+        if self._is_plain:
+            return self.covariance.rough_product(weights)
+        by_gene, scales = self._placed
+        weights = columns_scaled(weights, scales)
+        product = self.covariance.rough_product(weights)
+        product -= (weights @ by_gene) @ by_gene.T
+        product *= scales
         return product
 
     def times(self, weights: Weights) -> NDArray[Any]:
-        """The same on the host."""
-        if not sp.issparse(weights):
-            return to_host(self.on_device(weights))
-        parts = each(lambda rows: to_host(self.on_device(weights[rows])), *self.split(weights))
+        """The same for weights on the host, where the result is too."""
+        weights = weights.astype(self.precision, copy=False)
+        if self.device is not None or not sp.issparse(weights):
+            return to_host(self.on_device(dense_on(self.device, weights)))
+        parts = each(lambda rows: self.on_device(weights[rows]), *self.split(weights))
         return np.concatenate([self.removed[:0], *parts])
 
     def split(self, weights: Weights) -> tuple[list[slice], Device]:
@@ -101,19 +119,23 @@ class PartialCorrelations:
         height = int(np.clip(-(-count // _FEWEST_BANDS), _FEWEST_ROWS, _MOST_ROWS))
         return spans(0, count, height if self.device is None else max(count, 1)), self.device
 
-    def block(self, genes: Indices) -> Floats:
-        """The partial correlations among some genes that are not used up."""
-        block = to_host(self.covariance.rough_block(genes, genes, self.precision))
-        removed, scales = self.removed[:, genes], self.scales[genes]
-        block = ((block - removed.T @ removed) * np.outer(scales, scales)).astype(np.float64)
-        np.fill_diagonal(block, 1)
-        return np.asarray(((block + block.T) / 2).clip(-1, 1))
+    def blocks(self, groups: list[Indices]) -> list[Floats]:
+        """The partial correlations within each of some groups of genes that are not used up."""
+        found = []
+        for genes, block in zip(
+            groups, self.covariance.blocks(groups, self.precision), strict=True
+        ):
+            removed, scales = self.removed[:, genes], self.scales[genes]
+            block = ((block - removed.T @ removed) * np.outer(scales, scales)).astype(np.float64)
+            np.fill_diagonal(block, 1)
+            found.append(((block + block.T) / 2).clip(-1, 1))
+        return found
 
-    def nearest(self, least: int, count: int, order: Indices) -> Neighbours:
-        """The others that correlate most with each gene, as `nearest` finds them."""
+    def nearest(self, count: int) -> Neighbours:
+        """The others that correlate most with each gene."""
         covariance, (by_gene, scales) = self.covariance, self._placed
 
-        def tile_of(rows: Indices | slice, columns: slice) -> Array:
+        def tile_of(rows: Indices | slice, columns: Indices | slice) -> Array:
             tile = covariance.rough_block(rows, columns, self.precision)
             if not self._is_plain:
                 places = index_for(rows, by_gene)
@@ -122,16 +144,19 @@ class PartialCorrelations:
                 tile *= scales[columns]
             return tile
 
-        return nearest(tile_of, order, least, count, covariance.tile_shape, self.device)
+        if self.device is not None:
+            return nearest_on_device(tile_of, len(self), count, covariance.tile_shape[0])
+        searched = np.flatnonzero(self.scales)
+        if isinstance(covariance, GivenCovariance):
+            return nearest_by_rows(tile_of, searched, len(self), count)
+        return nearest_by_half(tile_of, searched, len(self), count, covariance.tile_shape)
 
     @cached_property
     def _is_plain(self) -> bool:
-        return not len(self.removed) and np.array_equal(self.variances, self.covariance.variances)
-
-    @cached_property
-    def _by_gene(self) -> NDArray[Any]:
-        return np.ascontiguousarray(self.removed.T)
+        return not len(self.removed) and np.array_equal(self.scales, self.covariance.variances > 0)
 
     @cached_property
     def _placed(self) -> tuple[Array, Array]:
-        return to_device(self._by_gene, self.device), to_device(self.scales, self.device)
+        """The removed scores with a row for each gene, and the scales."""
+        by_gene = np.ascontiguousarray(self.removed.T)
+        return to_device(by_gene, self.device), to_device(self.scales, self.device)

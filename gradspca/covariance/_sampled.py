@@ -10,10 +10,10 @@ from gradspca.covariance._scan import Pairs, Scan
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
-from gradspca.linalg._arrays import cast, index_for, precision_of, product_error, to_device
+from gradspca.linalg._arrays import cast, index_for, placed, precision_of, product_error, to_device
 from gradspca.linalg._eigen import leading_eigenvectors
-from gradspca.linalg._threads import bands, each, product
-from gradspca.linalg._tiled import symmetric_from
+from gradspca.linalg._threads import bands, product
+from gradspca.linalg._tiled import fill_symmetric
 
 _DENSE_ENTRIES = 2**22  # The most that is made dense at a time.
 _MOST_COPIED = 0.5  # Of the memory budget.
@@ -36,7 +36,9 @@ class SampledCovariance(Covariance):
         if self.device is not None or len(features) * self.n_samples > _DENSE_ENTRIES:
             return cast(self._product(features, features, np.float64), precision)
         root = self._rounded(features, np.float64, ALL)
-        return symmetric_from(lambda rows: root[rows] @ root[rows.start :].T, len(root), precision)
+        matrix = np.empty((len(root),) * 2, precision)
+        fill_symmetric(matrix, lambda rows, columns: root[rows] @ root[columns].T)
+        return matrix
 
     def rough_block(
         self, rows: Indices | slice, columns: Indices | slice, precision: Precision
@@ -101,13 +103,7 @@ class SampledCovariance(Covariance):
         return total
 
     def _rounded(self, features: Indices, precision: Precision, samples: slice) -> Array:
-        root = np.empty((len(features), len(range(self.n_samples)[samples])), precision)
-
-        def fill(band: slice) -> None:
-            root[band] = self._rows(features[band], samples)
-
-        each(fill, bands(*root.shape))
-        return to_device(root, self.device)
+        return to_device(self.reader.gene_rows(features, samples, precision), self.device)
 
     def _rows(self, features: Indices, samples: slice = ALL) -> Array:
         return self.reader.block(features, samples).T
@@ -118,7 +114,7 @@ class SparseCovariance(SampledCovariance):
 
     def rough_product(self, weights: Weights) -> Array:
         reader, precision = self.reader, precision_of(weights)
-        scaled = sp.csc_array(weights * reader.weights)
+        scaled = sp.csc_array(placed(weights, None) * reader.weights)
         used = np.flatnonzero(np.diff(scaled.indptr))
         scores = reader.values[:, reader.genes[used]] @ scaled[:, used].T.toarray()
         # Against centred scores, the genes need no centring.

@@ -9,14 +9,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from gradspca._types import Floats
+from gradspca._types import Floats, Precision
+from gradspca.data._matrix import canonical
 from gradspca.data._moments import Moments, allowing_non_finite
 from gradspca.linalg._threads import each
 
-_SPARSE_COST = 10  # Of a pair here, in pairs of a dense product.
+_SPARSE_COST = 10  # Of a pair here, in pairs of a dense product in float64.
 _MOST_CANCELLED = 1e3  # The sums are taken about zero, and centring may cost so much precision.
 _PARTS = 4
 
@@ -27,13 +27,13 @@ class SparseProducts(NamedTuple):
     sum_columns: Callable[..., None]
     add_products: Callable[..., None]
 
-    def added_to(self, upper: Floats, rows: Any) -> Moments | None:
+    def added_to(self, upper: Floats, rows: Any, precision: Precision) -> Moments | None:
         """Add the upper half of rows' rows, uncentred, and give their moments.
 
         It declines rows that are too dense, or that have a gene whose mean dwarfs its deviation.
         """
         (n, p), lengths = rows.shape, np.diff(rows.indptr).astype(np.float64)
-        if _SPARSE_COST * (lengths @ lengths) > n * p**2:
+        if _SPARSE_COST * (lengths @ lengths) > n * p**2 * np.dtype(precision).itemsize / 8:
             return None
         rows = canonical(rows)
         # Unsigned indices spare each access a test for a negative one.
@@ -52,17 +52,6 @@ class SparseProducts(NamedTuple):
         edges = [0, *np.searchsorted(work, work[-1] * np.arange(1, _PARTS) / _PARTS).tolist(), p]
         each(lambda genes: self.add_products(*arrays, counts, *genes, upper), list(pairwise(edges)))
         return Moments(n, sums / n, centred)
-
-
-def canonical(rows: Any) -> Any:
-    """CSR rows of floats, with their genes in order and none twice."""
-    if rows.dtype in (np.float32, np.float64) and rows.has_canonical_format:
-        return rows
-    rows = sp.csr_array(
-        (rows.data.astype(float), rows.indices.copy(), rows.indptr.copy()), rows.shape
-    )
-    rows.sum_duplicates()
-    return rows
 
 
 @cache

@@ -24,7 +24,7 @@ from gradspca.data._samples import (
     sheet_with,
 )
 from gradspca.data._scale import preview
-from gradspca.data._stored import Stored, in_blocks, part_of
+from gradspca.data._stored import Stored, in_blocks
 from gradspca.data._study_record import read_record
 from gradspca.data._table import Container, Table, as_table, open_table
 
@@ -204,7 +204,7 @@ def _of_labels(table: Table, labels: pd.Series, max_bytes: float) -> Cohorts:
     for code, (name, rows) in enumerate(groups.items()):
         own = replace(
             table,
-            values=values if len(groups) == 1 else part_of(values, rows),
+            values=values if len(groups) == 1 else in_blocks(values).part(rows),
             samples=table.samples[rows],
             sheet=table.sheet.iloc[rows],
             record=record.of_rows(rows).to_text(),
@@ -232,7 +232,7 @@ def _measured(table: Table) -> Table:
         return table
     kept, genes = np.flatnonzero(~is_blank), table.container.gene_table
     container = replace(table.container, gene_table=genes.iloc[kept] if genes.shape[1] else genes)
-    values = part_of(values, np.arange(len(table.samples)), kept)
+    values = in_blocks(values).part(np.arange(len(table.samples)), kept)
     return replace(table, values=values, genes=table.genes[kept], container=container)
 
 

@@ -33,6 +33,11 @@ def gene_columns(values: Matrix, genes: Indices) -> Matrix:
     return values if len(genes) == values.shape[1] else values[:, genes[0] : genes[-1] + 1]
 
 
+def by_gene(values: Matrix) -> Matrix:
+    """A dense matrix as it is, and a sparse one as CSC."""
+    return sp.csc_array(values) if sp.issparse(values) else values
+
+
 def as_dense(values: Matrix, order: Order | None = None) -> Floats:
     """The values in float64, copied only if they must be."""
     if sp.issparse(values):
@@ -41,6 +46,17 @@ def as_dense(values: Matrix, order: Order | None = None) -> Floats:
         parts = values.data.astype(np.float64, copy=False), values.indices, values.indptr
         return np.asarray(type(values)(parts, values.shape).toarray(order))
     return np.asarray(values, np.float64, order)
+
+
+def canonical(rows: Matrix) -> Matrix:
+    """CSR rows of floats, with their genes in order and none twice."""
+    if rows.dtype in (np.float32, np.float64) and rows.has_canonical_format:
+        return rows
+    rows = sp.csr_array(
+        (rows.data.astype(float), rows.indices.copy(), rows.indptr.copy()), rows.shape
+    )
+    rows.sum_duplicates()
+    return rows
 
 
 def bytes_besides(original: Any, *versions: Any) -> int:

@@ -50,8 +50,9 @@ def centre(block: Array) -> Moments:
         block -= first
         shift = block.mean(axis=0)
         block -= shift
-        squares = namespace(block).einsum("ij,ij->j", block, block)
-        return Moments(len(block), to_host(first + shift), to_host(squares))
+        xp = namespace(block)
+        squares = xp.einsum("ij,ij->j", block, block)
+        return Moments(len(block), *to_host(xp.stack([first + shift, squares])))
 
 
 def concatenated(parts: Sequence[Moments]) -> Moments:

@@ -4,16 +4,19 @@ Moments, covariances and scores all take their numbers from `Reader.block`. The 
 memory, in a file or on Dask's workers.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from gradspca._types import Array, Floats, Indices, Matrix
-from gradspca.data._matrix import ALL, Order, dense_block, gene_columns
+from gradspca._types import Array, Floats, Indices, Matrix, Precision
+from gradspca.data._matrix import ALL, Order, by_gene, canonical, dense_block, gene_columns
 from gradspca.data._moments import Moments, allowing_non_finite, centre, concatenated, pooled
-from gradspca.data._stored import in_blocks
+from gradspca.data._stored import Stored, Work, in_blocks
+from gradspca.linalg._arrays import device_of, joined, to_host
 from gradspca.linalg._threads import bands, each
 
 _BAND_ENTRIES = 2**18  # Fewer would spend their time in slicing sparse rows.
@@ -42,21 +45,40 @@ class Reader:
             return self.values.dense(self.genes[kept])[samples]
         return dense_block(self.values, self.genes[kept], samples, order)
 
+    def gene_rows(self, kept: Indices, samples: slice, precision: Precision) -> NDArray[Any]:
+        """Such a block with a row for each gene, and rounded."""
+        rows = np.empty((len(kept), len(range(self.n_samples)[samples])), precision)
+
+        def fill(band: slice) -> None:
+            rows[band] = self.block(kept[band], samples).T
+
+        each(fill, bands(*rows.shape))
+        return rows
+
     def batches(self, most: int | None = None) -> Iterator[tuple[slice, "Reader"]]:
         """Consecutive runs of samples, in memory: few enough to be made dense, and at `most`."""
-        values, genes = self.values, self.genes
-        if getattr(values, "format", None) == "csc":
-            values, genes = gene_columns(values, genes), np.arange(len(genes))
-        stored = in_blocks(values)
+        stored, genes = self._by_sample()
         for span, rows in stored.blocks(min(most or stored.height, stored.height)):
             yield span, replace(self, values=rows, genes=genes)
 
+    def each_part(
+        self, work: Work, shared: Sequence[Any] = (), by_sample: Sequence[Any] = ()
+    ) -> Iterator[Any]:
+        """As `Stored.each_part`, on the values as they came. Sparse ones stay sparse."""
+        values, genes = self._by_sample()
+        return values.each_part(work, genes, shared, by_sample)
+
+    def of_samples(self, rows: Indices) -> Self:
+        """Some samples in increasing order, in memory and quick to read by gene."""
+        if len(rows) == self.n_samples and not isinstance(self.values, Stored):
+            return replace(self, values=by_gene(self.values))
+        values, genes = self._by_sample()
+        values = by_gene(gene_columns(values.take(rows), genes))
+        return replace(self, values=values, genes=np.arange(len(genes)))
+
     def detections(self) -> Indices:
         """For each gene, the number of samples in which it is not 0."""
-        counts = np.zeros(len(self.genes), np.intp)
-        for _, batch in self.batches():
-            counts += np.ravel((gene_columns(batch.values, batch.genes) != 0).sum(axis=0))
-        return counts
+        return to_host(sum(self.each_part(count_detections)))
 
     def moments(self) -> Moments:
         """Those of all samples at once."""
@@ -66,17 +88,21 @@ class Reader:
         parts = bands(len(self.genes), self.n_samples)
         return concatenated(each(lambda band: centre(self.block(band)), parts))
 
-    def moments_after(self, before: Moments) -> tuple[Moments, Floats]:
+    def moments_after(
+        self, before: Moments, precision: Precision = np.float64
+    ) -> tuple[Moments, NDArray[Any]]:
         """Those of earlier samples and these, and rows R such that the scatter grows by R'R."""
         parts = bands(self.n_samples, len(self.genes), _BAND_ENTRIES)
-        rows = np.empty((self.n_samples + len(parts) + 1, len(self.genes)))
+        rows = np.empty((self.n_samples + len(parts) + 1, len(self.genes)), precision)
 
         def measure(band: slice) -> Moments:
             block = self.block(ALL, band, "C")
-            moments, rows[band] = centre(block), block
+            with allowing_non_finite():
+                moments, rows[band] = centre(block), block
             return moments
 
-        moments, rows[self.n_samples :] = pooled([before, *each(measure, parts)])
+        with allowing_non_finite():
+            moments, rows[self.n_samples :] = pooled([before, *each(measure, parts)])
         return moments, rows
 
     def standardised(self, scale: bool, moments: Moments | None = None) -> "Standardised":
@@ -91,14 +117,8 @@ class Reader:
 
     def scores(self, center: Floats, weights: Floats) -> Floats:
         """(values - center) @ weights."""
-        if self.is_remote:
-            return np.asarray(((self.block() - center) @ weights).compute())
-
-        def score(_: slice, block: Floats) -> Array:
-            with allowing_non_finite():
-                return (block - center) @ weights
-
-        return np.concatenate([weights[:0], *self.each_band(score)])
+        parts = list(self.each_part(_weighted_sums, (center, np.ascontiguousarray(weights))))
+        return to_host(joined(parts)) if parts else weights[:0]
 
     def each_band(
         self, work: Callable[[slice, Floats], Any], entries: int = _BAND_ENTRIES
@@ -111,6 +131,11 @@ class Reader:
                 return work(rows, batch.block(ALL, band, "C"))
 
             yield from each(on_band, bands(batch.n_samples, len(batch.genes), entries))
+
+    def _by_sample(self) -> tuple[Stored, Indices]:
+        if getattr(self.values, "format", None) == "csc":
+            return in_blocks(gene_columns(self.values, self.genes)), np.arange(len(self.genes))
+        return in_blocks(self.values), self.genes
 
 
 @dataclass(frozen=True)
@@ -127,6 +152,36 @@ class Standardised(Reader):
         block -= self.means[kept]
         block *= self.weights[kept]
         return block
+
+    def scores(self, center: Floats, weights: Floats) -> Floats:
+        scores = super().scores(self.means, weights * self.weights[:, None])
+        scores -= center @ weights
+        return scores
+
+
+def count_detections(values: Matrix) -> Array:
+    """For each column of a part."""
+    if sp.issparse(values):
+        rows = canonical(values)
+        genes = rows.indices if rows.data.all() else rows.indices[rows.data != 0]
+        return np.bincount(genes, minlength=rows.shape[1])
+    return (values != 0).sum(axis=0)
+
+
+def centred(values: Matrix, center: Array, order: Order = "C") -> Array:
+    """A dense part less its `center`, in float64."""
+    if device_of(values) is not None:
+        return values - center
+    block = np.array(values, float, order=order)
+    block -= center
+    return block
+
+
+def _weighted_sums(values: Matrix, center: Array, weights: Array) -> Array:
+    with allowing_non_finite():
+        if sp.issparse(values):
+            return values @ weights - center @ weights
+        return centred(values, center) @ weights
 
 
 def unit_length(rows: Floats, centres: bool = True) -> Floats:

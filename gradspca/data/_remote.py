@@ -1,18 +1,24 @@
 """A Dask array, which is cut into blocks and measured where it lives."""
 
-from collections.abc import Callable
-from itertools import compress
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress, pairwise
+from operator import getitem
 from typing import Any
 
 import dask
 import numpy as np
 import scipy.sparse as sp
+from dask.base import get_scheduler
 
 from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._matrix import as_dense
-from gradspca.data._stored import Stored
+from gradspca.data._stored import Stored, Work, in_blocks
+from gradspca.linalg._arrays import joined
+from gradspca.linalg._tiled import spans
 
 _CHUNK_ENTRIES = 2**23
+_TASKS_PER_CALL = 512  # What they return is held until the call ends.
 
 
 class Remote(Stored):
@@ -20,9 +26,35 @@ class Remote(Stored):
 
     is_remote = True
 
+    @property
+    def is_on_cluster(self) -> bool:
+        """Whether Dask would compute it anywhere but in this process."""
+        return get_scheduler(collections=[self.source]) not in (dask.threaded.get, dask.get)
+
     def rows(self, span: slice) -> Matrix:
-        rows = self.source[span].compute()
-        return sp.csr_array(rows) if sp.issparse(rows) else np.asarray(rows)
+        return _by_sample(self.source[span].compute())
+
+    def each_part(
+        self, work: Work, genes: Indices, shared: Sequence[Any], by_sample: Sequence[Any]
+    ) -> Iterator[Any]:
+        """A task for each chunk of samples. The arrays go with it as they are."""
+        source, task = self.source.rechunk({1: -1}), dask.delayed(_on_chunk)
+        common = dask.delayed(partial(tuple, [work, genes, shared]))()
+        ends = pairwise(np.cumsum([0, *source.chunks[0]]))
+        tasks = [
+            task(chunk, common, *(x[start:stop] for x in by_sample))
+            for chunk, (start, stop) in zip(source.to_delayed().ravel(), ends, strict=True)
+            if start < stop
+        ]
+        for span in spans(0, len(tasks), _TASKS_PER_CALL):
+            yield from chain.from_iterable(dask.compute(*tasks[span]))
+
+    def take(self, samples: Indices) -> Matrix:
+        is_taken = np.isin(np.arange(self.shape[0]), samples)
+        return joined(self.each_part(getitem, np.arange(self.shape[1]), (), (is_taken,)))
+
+    def part(self, samples: Indices, genes: Indices | None = None) -> Stored:
+        return Remote(self.source[samples] if genes is None else self.source[samples][:, genes])
 
     def load(self, genes: Indices | None = None) -> Matrix:
         values = (self.source if genes is None else self.source[:, genes]).compute()
@@ -42,3 +74,12 @@ class Remote(Stored):
         on_copy = dask.delayed(lambda chunk: work(np.array(chunk)))
         rows = compress(dense.to_delayed(), dense.chunks[0])  # A filter can leave chunks empty.
         return dask.compute(*([on_copy(chunk) for chunk in row] for row in rows))
+
+
+def _by_sample(chunk: Matrix) -> Matrix:
+    return sp.csr_array(chunk) if sp.issparse(chunk) else np.asarray(chunk)
+
+
+def _on_chunk(chunk: Matrix, common: tuple[Any, ...], *by_sample: Any) -> list[Any]:
+    work, genes, shared = common
+    return list(in_blocks(chunk).each_part(work, genes, shared, by_sample))

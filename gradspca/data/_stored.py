@@ -1,19 +1,26 @@
 """A samples-by-genes matrix that is read a block of samples at a time."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from gradspca._types import Indices, Matrix
-from gradspca.linalg._threads import bands
+from gradspca.data._matrix import gene_columns
+from gradspca.linalg._arrays import joined
+from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans
 
+# Given some samples' values, then the shared arrays, and then their rows of the other arrays.
+Work: TypeAlias = Callable[..., Any]
+
 _BLOCK_ENTRIES = 2**23
+_PART_ENTRIES = 2**18  # A thread's share of a block, which stays in its cache.
+_SPARSE_PARTS = 16
 _BLOCKS_PER_READ = 8  # At most, to take in whole chunks of a file.
 _PASS_BYTES = 2**28  # Collected in one pass over a file that is stored by gene.
 
@@ -49,11 +56,50 @@ class Stored:
                 part = slice(span.start - read.start, span.stop - read.start)
                 yield span, rows if span == read else rows[part]
 
+    def each_part(
+        self, work: Work, genes: Indices, shared: Sequence[Any], by_sample: Sequence[Any]
+    ) -> Iterator[Any]:
+        """`work` on consecutive samples of some genes, wherever the values are.
+
+        It may run in another process, so it must return all that it finds.
+        """
+        n = self.shape[0]
+        width = len(genes) if self.n_stored is None else self.n_stored // max(n, 1) + 1
+        height = self.height if self.n_stored is None else _SPARSE_PARTS * _PART_ENTRIES // width
+        for span, rows in self.blocks(max(min(height, _BLOCKS_PER_READ * self.height), 1)):
+
+            def on_part(part: slice, span: slice = span, rows: Matrix = rows) -> Any:
+                own = slice(span.start + part.start, span.start + part.stop)
+                return work(gene_columns(rows[part], genes), *shared, *(x[own] for x in by_sample))
+
+            yield from each(on_part, bands(rows.shape[0], width, _PART_ENTRIES))
+
+    def take(self, samples: Indices) -> Matrix:
+        """Some samples in increasing order, as an array or a CSR array."""
+        if self._is_in_memory:
+            return self.source[samples]
+        return joined(
+            rows[samples[(span.start <= samples) & (samples < span.stop)] - span.start]
+            for span, rows in self.blocks()
+        )
+
+    def part(self, samples: Indices, genes: Indices | None = None) -> "Stored":
+        """Some rows in increasing order and some columns, which are copied a block at a time."""
+        shape = len(samples), self.shape[1] if genes is None else len(genes)
+        whole = self.source if self._is_in_memory else self
+        part = _Part(whole, samples, genes, shape, self.source.dtype)
+        share = len(samples) / self.shape[0]
+        return Stored(part, None if self.n_stored is None else int(self.n_stored * share))
+
     def load(self, genes: Indices | None = None) -> Matrix:
         """All samples of some genes or of all, as an array or a CSC array."""
         parts = [rows if genes is None else rows[:, genes] for _, rows in self.blocks()]
         parts = parts or [np.empty((0, self.shape[1] if genes is None else len(genes)))]
         return sp.csc_array(sp.vstack(parts)) if sp.issparse(parts[0]) else np.concatenate(parts)
+
+    @property
+    def _is_in_memory(self) -> bool:
+        return isinstance(self.source, np.ndarray) or sp.issparse(self.source)
 
     def _each_read(self, reads: list[slice]) -> Iterator[Matrix]:
         return map(self.rows, reads)
@@ -103,7 +149,7 @@ class _Part:
         whole, wanted = self.whole, self.samples[span]
         if isinstance(whole, Stored):
             runs = np.split(wanted, np.flatnonzero(np.diff(wanted // whole.height)) + 1)
-            rows = stack([whole.rows(slice(x[0], x[-1] + 1))[x - x[0]] for x in runs])
+            rows = joined([whole.rows(slice(x[0], x[-1] + 1))[x - x[0]] for x in runs])
         elif wanted[-1] - wanted[0] < len(wanted):
             rows = whole[wanted[0] : wanted[-1] + 1]
         else:
@@ -111,20 +157,9 @@ class _Part:
         return rows if self.genes is None else rows[:, self.genes]
 
 
-def part_of(values: Matrix | Stored, samples: Indices, genes: Indices | None = None) -> Stored:
-    """Some rows and columns, which are copied only a block at a time."""
-    whole = in_blocks(values)
-    shape = len(samples), whole.shape[1] if genes is None else len(genes)
-    part = _Part(values, samples, genes, shape, whole.source.dtype)
-    share = len(samples) / whole.shape[0]
-    return Stored(part, None if whole.n_stored is None else int(whole.n_stored * share))
-
-
-def stack(parts: list[Matrix]) -> Matrix:
-    """Blocks of samples, dense or CSR, as one."""
-    if len(parts) == 1:
-        return parts[0]
-    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+def is_long(n_samples: int, n_genes: int) -> bool:
+    """Whether the samples outnumber the genes, and fill more than one block."""
+    return n_samples > n_genes and n_samples * n_genes > _BLOCK_ENTRIES
 
 
 def in_blocks(values: Matrix | Stored) -> Stored:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from gradspca._messages import caller, counted, listed, position, term
 from gradspca._types import Indices, Matrix
-from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks
+from gradspca.data._matrix import by_gene
+from gradspca.data._on_device import OnDevice
+from gradspca.data._stored import Stored, StoredByGene, StoredBySample, in_blocks, is_long
 from gradspca.io._r_experiment import STUDY as STUDY
 
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ class Table:
     def in_memory(self) -> "Table":
         """With its values as an array or a CSC array."""
         values = self.values.load() if isinstance(self.values, Stored) else self.values
-        return replace(self, values=sp.csc_array(values) if sp.issparse(values) else values)
+        return replace(self, values=by_gene(values))
 
     def of_samples(self, rows: Indices) -> "Table":
         """A copy of some rows."""
@@ -216,7 +218,11 @@ def _as_matrix(data: Any) -> Matrix:
     if isinstance(data, Stored):
         return data
     if is_instance_of(data, "torch", "Tensor"):
-        data = data.detach().cpu().to_dense().double()
+        data = data.detach().to_dense()
+        data = data if data.is_floating_point() and data.dtype.itemsize == 4 else data.double()
+        if data.ndim == 2 and is_long(*data.shape):
+            return OnDevice.of_tensor(data)
+        data = data.cpu()
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.float64), np.nan)
     kind = _stored_kind(data)

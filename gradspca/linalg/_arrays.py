@@ -4,6 +4,7 @@ Indices and short vectors live on the host as NumPy arrays. Matrices live on the
 """
 
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,13 @@ def to_host(array: Array) -> NDArray[Any]:
     return array if isinstance(array, np.ndarray) else np.asarray(array.detach().cpu().numpy())
 
 
+def dense_on(device: Device, matrix: Any) -> Array:
+    """The same as a dense matrix, except on the host, which multiplies a sparse one as it is."""
+    if device is None or device_of(matrix) is not None:
+        return matrix
+    return to_device(matrix.toarray() if sp.issparse(matrix) else matrix, device)
+
+
 def device_of(array: Array) -> Device:
     """Where the array lives."""
     return None if isinstance(array, np.ndarray) or sp.issparse(array) else array.device
@@ -98,6 +106,16 @@ def empty(size: int, precision: Precision, device: Device) -> Array:
     return namespace(template).empty(size, dtype=template.dtype, device=template.device)
 
 
+def joined(parts: Iterable[Array]) -> Array:
+    """Blocks of rows, dense or CSR, as one. A single block is not copied."""
+    first, *others = parts
+    if not others:
+        return first
+    if sp.issparse(first):
+        return sp.vstack([first, *others], format="csr")
+    return namespace(first).concat([first, *others])
+
+
 def index_for(indices: Indices | slice, template: Array) -> Array:
     """Host indices, ready to index the template."""
     return indices if isinstance(indices, slice) else to_device(indices, device_of(template))
@@ -110,6 +128,19 @@ def submatrix(matrix: Array, rows: Indices, columns: Indices) -> Array:
     )
 
 
+def columns_scaled(matrix: Array, scales: Array) -> Array:
+    """A copy of a dense or CSR matrix."""
+    if not sp.issparse(matrix):
+        return matrix * scales
+    return with_entries(matrix, matrix.data * scales[matrix.indices])
+
+
+def with_entries(matrix: sp.csr_array, data: NDArray[Any]) -> sp.csr_array:
+    """Other values in the same places, and of the same type."""
+    parts = data.astype(matrix.dtype, copy=False), matrix.indices, matrix.indptr
+    return sp.csr_array(parts, matrix.shape)
+
+
 def clip(array: Array, bound: float, out: Array = None) -> Array:
     """The entries, limited to plus or minus `bound`."""
     if isinstance(array, np.ndarray):
@@ -117,9 +148,9 @@ def clip(array: Array, bound: float, out: Array = None) -> Array:
     return array.clamp(-bound, bound) if out is None else out.copy_(array).clamp_(-bound, bound)
 
 
-def set_diagonal(matrix: Array, value: float) -> None:
-    """Write one value along the diagonal."""
-    positions = index_for(np.arange(len(matrix)), matrix)
+def set_diagonal(matrix: Array, value: float | Array) -> None:
+    """Write one value along the diagonal, or one for each row."""
+    positions = namespace(matrix).arange(len(matrix), device=matrix.device)
     matrix[positions, positions] = value
 
 

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 
-import numpy as np
 import scipy.sparse as sp
 
 from gradspca._types import Array, Device, Precision
@@ -17,7 +16,6 @@ from gradspca.linalg._arrays import (
     namespace,
     precision_of,
     to_device,
-    to_host,
     zeros,
 )
 from gradspca.linalg._threads import Result, bands, each_if_large
@@ -25,6 +23,8 @@ from gradspca.linalg._threads import Result, bands, each_if_large
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
 _TILE_WIDTH = 2048
+_LONG_SIDE, _FEWEST_ACROSS = 1280, 4
+_MIRRORED_HEIGHT = 64  # So that a strip stays in the cache while it is transposed.
 _BLOCK_HEIGHT = 192  # Thinner strips skip more of the lower half, but make inefficient products.
 
 
@@ -43,24 +43,32 @@ def tile_shape(device: Device) -> tuple[int, int]:
     return strip_height(device), max(strip_height(device), _TILE_WIDTH)
 
 
-def symmetric_from(
-    strip_of: Callable[[slice], Array],
-    size: int,
-    precision: Precision,
-    device: Device = None,
-    height: int = _HOST_HEIGHT,
-) -> Array:
-    """On the host, the matrix whose rows from the diagonal on are made on this device."""
-    matrix = np.empty((size, size), precision)
+def upper_tiles(size: int, device: Device) -> list[tuple[slice, slice]]:
+    """Squares that cover the upper half, for products over many samples. The costliest come first.
 
-    def fill(rows: slice) -> None:
-        strip = to_host(strip_of(rows)).astype(precision, copy=False)
-        square = np.triu(strip[:, : len(strip)])
-        matrix[rows.start :, rows], matrix[rows, rows.start :] = strip.T, strip
-        matrix[rows, rows] = square + np.triu(square, k=1).T
+    BLAS copies both factors of each, so large ones waste least, if every thread still gets several.
+    """
+    count = -(-size // (_LONG_SIDE if device is None else _DEVICE_HEIGHT))
+    count = max(count, min(size // _HOST_HEIGHT, _FEWEST_ACROSS)) if device is None else count
+    parts = spans(0, size, -(-size // max(count, 1)) or 1)
+    return [*combinations(parts, 2), *zip(parts, parts, strict=True)]
 
-    each_if_large(fill, spans(0, size, height), size**2, device)
-    return matrix
+
+def fill_symmetric(matrix: Array, tile_of: Callable[[slice, slice], Array]) -> None:
+    """From its upper half. A tile may be the matrix's own."""
+    xp, device = namespace(matrix), device_of(matrix)
+
+    def fill(place: tuple[slice, slice]) -> None:
+        (rows, columns), tile = place, tile_of(*place)
+        if rows == columns:
+            tile = xp.triu(tile)
+            matrix[rows, rows] = tile + xp.triu(tile, k=1).T
+            return
+        matrix[rows, columns] = tile
+        for span in spans(0, len(tile), _MIRRORED_HEIGHT if device is None else len(tile)):
+            matrix[columns, rows][:, span] = tile[span].T
+
+    each_if_large(fill, upper_tiles(len(matrix), device), len(matrix) ** 2, device)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from gradspca._messages import counted, term
 from gradspca._options import Options, check_options, require_genes
 from gradspca._progress import ProgressCallback
-from gradspca._types import Device, Floats, Indices
+from gradspca._types import Device, Floats, Indices, Precision
 from gradspca.covariance._first_pass import first_pass
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
@@ -61,10 +61,12 @@ def read_samples(
     on_progress: ProgressCallback,
     require: Callable[[Options, int], None] = require_genes,
     basis: Floats | None = None,
+    precision: Precision = np.float64,
 ) -> Inputs:
     """Check a matrix of samples by genes. `require` is given the number of usable genes.
 
-    A search for modules gives the `basis` of its covariates, and has its biweights centred.
+    A search for modules gives the `basis` of its covariates, and has its biweights centred. It
+    proves nothing about S itself, and so may have it in a lower `precision`.
     """
     (n_samples, n_genes), scale = table.values.shape, options.scale
     if n_samples < 2:
@@ -79,7 +81,7 @@ def read_samples(
     table, genes, offsets = converted.table, converted.genes, converted.offsets
     reader = Reader(table.values, genes)
     values, moments, make_covariance = first_pass(
-        reader, options.max_memory_gb * 1e9, on_progress, options.device
+        reader, options.max_memory_gb * 1e9, on_progress, options.device, precision
     )
     table = replace(table, values=values)
     given = table if converted.given is converted.table else converted.given

@@ -12,7 +12,7 @@ from gradspca._arguments import require_room
 from gradspca._messages import term
 from gradspca._options import require_genes
 from gradspca._types import Floats
-from gradspca.covariance._first_pass import symmetric_scaled
+from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._checks import require_finite
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader

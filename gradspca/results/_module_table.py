@@ -16,7 +16,7 @@ _HUBS = 5
 
 def strongest_first(weights: Floats) -> Indices:
     """The positions of a module's genes."""
-    genes = np.flatnonzero(weights)
+    genes = np.flatnonzero(weights != 0)
     return genes[np.argsort(-weights[genes], kind="stable")]
 
 

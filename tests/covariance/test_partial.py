@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gradspca.covariance._given import cache_if_faster
-from gradspca.covariance._nearest import nearest
+from gradspca.covariance._nearest import nearest_by_half, nearest_by_rows
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.data._reader import Reader
@@ -33,13 +33,13 @@ def test_they_are_the_correlations_of_residuals(kind):
     partial = partial.without(second[None] * partial.scales)
 
     assert not partial.scales[[0, 25]].any()
-    np.testing.assert_allclose(partial.block(left), expected, atol=1e-5)
+    np.testing.assert_allclose(partial.blocks([left])[0], expected, atol=1e-5)
     weights = np.zeros((2, 300))
     weights[:, left[[3, 40]]] = [[1, 2], [0, 1]]
     for rows in (weights, sp.csr_array(weights)):
         products = partial.times(rows)[:, left]
         np.testing.assert_allclose(products, weights[:, left] @ expected, atol=1e-5)
-    near = partial.nearest(4, 20, np.arange(300))
+    near = partial.nearest(20)
     np.testing.assert_allclose(
         np.sort(near.values)[left, -4:], np.sort(expected)[:, -5:-1], atol=1e-5
     )
@@ -47,15 +47,20 @@ def test_they_are_the_correlations_of_residuals(kind):
 
 
 @settings(max_examples=25)
-@given(st.integers(5, 400), st.sampled_from([1, 2, 6]), st.integers(0, 99))
-def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed):
-    matrix = np.random.default_rng(seed).uniform(-0.5, 0.5, (size, size)).round(digits)
-    matrix = matrix + matrix.T + np.eye(size)
-    near, values, _ = nearest(
-        lambda *at: matrix[at].copy(), np.arange(size), 4, min(9, size - 1), (32, 48)
+@given(st.integers(5, 700), st.sampled_from([1, 2, 6]), st.integers(0, 99), st.booleans())
+def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed, by_half):
+    rng = np.random.default_rng(seed)
+    matrix = rng.uniform(-0.5, 0.5, (size, size)).round(digits)
+    scales = np.where(np.arange(size) < 5, 1, rng.choice([0, 0.5, 1], size, p=[0.1, 0.2, 0.7]))
+    matrix = (matrix + matrix.T + np.eye(size)) * np.outer(scales, scales)
+    count = min(9, size - 1)
+    given = lambda *at: matrix[at[0]][:, at[1]].copy(), np.flatnonzero(scales), size, count
+    near, values, squares = (
+        nearest_by_half(*given, (32, 48)) if by_half else nearest_by_rows(*given)
     )
-    rows = np.arange(size)[:, None]
-    np.testing.assert_array_equal(matrix[rows, near][values > 0], values[values > 0])
-    assert not np.any((near == rows) & (values > 0))
     np.fill_diagonal(matrix, 0)
-    np.testing.assert_allclose(np.sort(values)[:, -4:], np.sort(matrix.clip(0))[:, -4:], atol=1e-5)
+    rows = np.arange(size)[:, None]
+    np.testing.assert_allclose(matrix[rows, near][values > 0], values[values > 0], atol=1e-7)
+    assert all(len(set(x[y > 0])) == np.sum(y > 0) for x, y in zip(near, values, strict=True))
+    np.testing.assert_allclose(np.sort(values), np.sort(matrix.clip(0))[:, -count:], atol=1e-5)
+    assert squares == pytest.approx((matrix**2).sum())

@@ -18,7 +18,7 @@ import gradspca
 from benchmarks.baselines import oja
 from benchmarks.problems import simulate, subspace_error
 from gradspca import OnlineFantopePCA
-from gradspca.covariance._first_pass import symmetric_scaled
+from gradspca.covariance._scatter import symmetric_scaled
 from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
 from gradspca.online._stream import _add_scatter

@@ -9,27 +9,31 @@ from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
 from gradspca._types import Floats, Indices, Mask, Matrix, Precision
-from gradspca.covariance._given import cache_if_faster
-from gradspca.covariance._operator import Products
+from gradspca.covariance._given import GivenCovariance, cache_if_faster
+from gradspca.covariance._operator import Products, Root
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._sampled import SampledCovariance
+from gradspca.covariance._scatter import Scatter
 from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
 from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
 from gradspca.data._genes import masked_genes
 from gradspca.data._infer_study import depth_columns, study_of
+from gradspca.data._reader import Reader
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns
+from gradspca.data._survey import survey
 from gradspca.data._table import Table
 from gradspca.data._within import FEWEST_SAMPLES, fewest_detections
 from gradspca.linalg._arrays import keeps_float32
 from gradspca.model._inputs import Inputs, check_input, read_samples
 from gradspca.modules.search import _constants as constants
+from gradspca.modules.search._held import HeldSamples, hold_samples, most_held
 from gradspca.modules.search._residuals import Residuals
-from gradspca.modules.search._space import can_hold
 
 # Float32 loses what is left of a gene once covariates explain nearly all of it, as for the Y
 # chromosome and sex. That matters where it holds for more than a few genes.
 _LITTLE_LEFT, _FEW_GENES = 0.01, 0.01
+_MOST_DIGITS = 12  # Before or after the point. The squares of other values leave float32's range.
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Correlated:
     Attributes:
         inputs: The genes as they came.
         searched: For each gene, whether enough samples have it, and the covariates leave any of it.
+        detections: For each gene, the number of samples in which it came as other than 0.
         units: For each sample, a number that it shares with the few others of its block.
         sizes: For each gene, the number of samples of equal weight that its own are worth.
         n_free: The same for all genes, less what the covariates use up.
@@ -47,7 +52,9 @@ class Correlated:
     inputs: Inputs
     residuals: Residuals
     partial: PartialCorrelations
+    held: HeldSamples
     searched: Mask
+    detections: Indices
     units: Indices
     sizes: Floats
     n_free: int
@@ -88,7 +95,7 @@ def adjust_data(
     _require_samples(table, basis.shape[1])
     options = replace(options, mask=np.isin(np.arange(len(table.genes)), genes))
     found = correlate(table, basis, units_of(record.blocks), options, on_progress)
-    is_common = found.inputs.detections(found.inputs.genes) >= fewest_detections(len(basis))
+    is_common = found.detections >= fewest_detections(len(basis))
     found = replace(found, searched=found.searched & is_common)
     masked = np.flatnonzero(~options.mask)
     return AdjustedData(found, record, terms, design, to_basis, table.values, masked)
@@ -100,26 +107,42 @@ def correlate(
     """Read the samples, and remove an orthonormal `basis` of covariates, which may be sparse."""
     max_bytes, n = options.max_memory_gb * 1e9, len(units)
     options = replace(options, check_input=False)
-    inputs = read_samples(table, options, on_progress, _require_genes, basis)
+    precision: Precision = np.float32 if keeps_float32(options.device) else np.float64
+    inputs = read_samples(table, options, on_progress, _require_genes, basis, precision)
     assert inputs.root is not None
-    residuals = Residuals.of(inputs.root, basis)
-    is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
-    precision: Precision = np.float32
-    if is_coarse or not keeps_float32(options.device):
-        precision = np.float64
     on_progress("Correlating", 0)
+    root, p = inputs.root, len(inputs.genes)
+    seen = survey(root, basis, with_tails=n > most_held(p, np.float64, max_bytes))
+    residuals = Residuals(root, basis, seen.effects)
     covariance: Products = inputs.covariance
-    # Samples that fit are whitened first, and only then is S formed.
-    if not (
-        isinstance(covariance, SampledCovariance)
-        and can_hold(n, len(covariance), precision, max_bytes)
-    ):
-        covariance = cache_if_faster(covariance, n, precision, max_bytes)
-    partial = PartialCorrelations.given(covariance, residuals.effects, precision)
-    sizes = np.full(len(partial), float(n))
-    return Correlated(
-        inputs, residuals, partial, partial.scales > 0, units, sizes, residuals.n_free
+    if precision is np.float32 and _needs_float64(residuals):
+        precision = np.float64
+        if isinstance(covariance, GivenCovariance):
+            scatter = Scatter(
+                Reader(root.values, root.genes), on_progress, options.device, max_bytes
+            )
+            covariance = scatter.covariance(root, options.device)
+    held = hold_samples(
+        residuals, seen, units, most_held(p, precision, max_bytes), precision, options.device
     )
+    if held.are_all and isinstance(covariance, SampledCovariance):
+        # They are whitened first, and only then is S formed.
+        left = root.variances - (residuals.effects**2).sum(axis=0)
+        partial = PartialCorrelations.given(Root(held.genes, left), np.zeros((0, p)), precision)
+    else:
+        covariance = cache_if_faster(covariance, n, precision, max_bytes)
+        partial = PartialCorrelations.given(covariance, residuals.effects, precision)
+    detections = inputs.detections(inputs.genes) if inputs.converted.is_changed else seen.detections
+    searched = partial.scales > 0
+    sizes = np.full(p, float(n))
+    return Correlated(
+        inputs, residuals, partial, held, searched, detections, units, sizes, residuals.n_free
+    )
+
+
+def _needs_float64(residuals: Residuals) -> bool:
+    is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
+    return bool(is_coarse or np.abs(np.log10(residuals.reader.weights)).max() > _MOST_DIGITS)
 
 
 def units_of(blocks: pd.DataFrame) -> Indices:

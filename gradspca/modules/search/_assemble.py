@@ -18,8 +18,9 @@ from gradspca.model._components import components_of
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._adjusted import AdjustedData, Correlated
-from gradspca.modules.search._climb import heights_of, profile_of
+from gradspca.modules.search._climb import profile_of
 from gradspca.modules.search._members import Module, rows_of_weights
+from gradspca.modules.search._weights import heights_of
 from gradspca.results._coverage import score_parts
 from gradspca.results._module_table import about_members, relations
 from gradspca.results._modules import (
@@ -94,7 +95,7 @@ def scorer_of(adjusted: AdjustedData, options: Options) -> Scorer:
 def searched_scores(data: Correlated, weights: Floats) -> Floats:
     """Those of the mapped and complete genes."""
     mixes = weights[data.inputs.genes] * data.partial.scales[:, None]
-    return np.concatenate(list(data.residuals.each_band(lambda _, block: block @ mixes)))
+    return data.residuals.scores(mixes)
 
 
 def _fitted(data: Correlated) -> Mask:
@@ -105,9 +106,12 @@ def _fitted(data: Correlated) -> Mask:
 def _spread(data: Correlated, rows: Floats, blank: float = 0.0) -> Floats:
     """Rows over the genes of the correlations, as columns over all genes."""
     is_left = data.partial.scales > 0
-    full = np.full((len(data.inputs.table.genes), len(rows)), blank)
-    full[data.inputs.genes[is_left]] = rows.T[is_left]
-    return full
+    full = np.full((len(rows), len(data.inputs.table.genes)), blank)
+    if is_left.all() and full.shape == rows.shape:
+        full[:] = rows
+    else:
+        full[:, data.inputs.genes[is_left]] = rows[:, is_left]
+    return full.T
 
 
 def assemble(
@@ -175,18 +179,18 @@ def _about_core(core: Core, tol: float) -> dict[str, Any]:
 def solve_cores(found: list[Module], partial: PartialCorrelations, options: Options) -> list[Core]:
     """One for each module."""
     settings = Settings(**vars(replace(options, max_iter=most_steps(options))))
-    return [_solve_core(module, partial, settings) for module in found]
+    firsts = (np.argsort(-x.weights, kind="stable")[: constants.CORE_CANDIDATES] for x in found)
+    groups = [module.genes[order] for module, order in zip(found, firsts, strict=True)]
+    blocks = partial.blocks(groups)
+    return [_solve_core(*pair, settings) for pair in zip(groups, blocks, strict=True)]
 
 
-def _solve_core(module: Module, partial: PartialCorrelations, settings: Settings) -> Core:
+def _solve_core(candidates: Indices, matrix: Floats, settings: Settings) -> Core:
     """Step 6: the non-negative component of the correlations among the leading members.
 
     They count only a little beyond the level that a gene reaches with four others, so that one
     tight pair is no core.
     """
-    order = np.argsort(-module.weights, kind="stable")[: constants.CORE_CANDIDATES]
-    candidates = module.genes[order]
-    matrix = partial.block(candidates)
     levels = heights_of(matrix)
     level = max(float(levels.max()), constants.LEAST_HEIGHT**2)
     matrix, lam = np.minimum(matrix, constants.CAP_SHARE * level), constants.LAM_SHARE * level

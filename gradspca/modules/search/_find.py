@@ -3,11 +3,13 @@
 from gradspca._messages import term
 from gradspca._options import Options
 from gradspca._progress import ProgressCallback
+from gradspca.linalg._arrays import to_host
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._adjusted import Correlated
 from gradspca.modules.search._members import Module, assign_members, without_copies
 from gradspca.modules.search._peaks import clear_and_distinct, find_peaks
-from gradspca.modules.search._space import Space, leading_components, whitened
+from gradspca.modules.search._space import Space
+from gradspca.modules.search._whitening import leading_components, shares_kept, shrunk
 
 
 def find(
@@ -19,14 +21,20 @@ def find(
         return [], f"fewer than {constants.SMALLEST} {stopped}"
     on_progress("Whitening", 0)
     plain, n_free = data.partial.only(data.searched), data.n_free
-    space = Space.of(plain, data.residuals, options.max_memory_gb * 1e9)
-    leading = leading_components(plain, space.n_samples)
-    white = whitened(space, leading)
-    peaks = find_peaks(white.held(), leading.loadings, data.units, data.sizes, n_free, on_progress)
+    max_bytes, n_samples = options.max_memory_gb * 1e9, len(data.units)
+    leading = leading_components(plain, n_samples)
+    width = data.searched.sum() / n_samples
+    white = Space(plain, data.held, data.residuals).shrunk(leading, shares_kept(leading, width))
+    scales, components = (
+        white.correlations.scales,
+        to_host(leading.loadings[: constants.COMPONENT_SEEDS]),
+    )
+    peaks = find_peaks(white, components, data, max_bytes, on_progress)
+    del white
     on_progress("Choosing members", 0.9)
-    peaks = clear_and_distinct(peaks, white.correlations.scales, plain)[: n_free // 2]
-    milder = whitened(space, leading, constants.ALLOWANCE * n_free).correlations
-    found = assign_members(peaks, white.correlations.scales, milder, n_free) if peaks else []
+    peaks = clear_and_distinct(peaks, scales, plain)[: n_free // 2]
+    milder = shrunk(plain, leading, shares_kept(leading, width, constants.ALLOWANCE * n_free))
+    found = assign_members(peaks, scales, milder, n_free) if peaks else []
     if peaks and not found:
         return [], f"no group of correlated genes has {constants.SMALLEST} clear members"
     found = without_copies(sorted(found, key=lambda module: -module.peak.evidence), plain)

@@ -59,13 +59,20 @@ def assign_members(
     # Replicates make the noise larger than the count of samples says, but within bounds.
     most = np.sqrt([2 / peak.n_effective for peak in peaks])
     errors = np.minimum(_errors_of((pulls / noise)[:, whitened.scales > 0]), most)
-    found = []
-    for peak, pull, penalty, error in zip(peaks, pulls, penalties, errors, strict=True):
-        ratios = (pull - penalty) / noise
-        least = _least_ratio(ratios, penalty, error)
-        if len(genes := np.flatnonzero(ratios >= least)) >= constants.SMALLEST:
-            again = _again(ratios, peak.shifts / noise, genes, penalty, error / SHARE**0.5)
-            found.append((peak, genes, (pull - penalty)[genes].astype(float), again))
+
+    def members_of(row: int) -> tuple[Peak, Indices, Floats, Floats]:
+        peak, weights, penalty = peaks[row], pulls[row] - penalties[row], penalties[row]
+        # The first row is that of all samples, and each other that of a subsample.
+        ratios = np.vstack([weights, weights + peak.shifts], dtype=weights.dtype)
+        (near,) = np.nonzero((ratios > 0).any(axis=0))
+        ratios, own = ratios[:, near] / noise[near], np.full(len(ratios), errors[row] / SHARE**0.5)
+        own[0] = errors[row]
+        are_in = ratios >= _least_ratios(ratios, len(noise), penalty, own)[:, None]
+        shared, either = (x.sum(axis=1) for x in (are_in[1:] & are_in[0], are_in[1:] | are_in[0]))
+        genes = near[are_in[0]]
+        return peak, genes, weights[genes].astype(float), shared / either.clip(1)
+
+    found = [x for x in map(members_of, range(count)) if len(x[1]) >= constants.SMALLEST]
     # Where its own peak is lost, a module's best match is the one that it overlaps most.
     overlaps = _most_overlap([genes for _, genes, _, _ in found], len(whitened))
     return [
@@ -86,10 +93,9 @@ def without_copies(modules: list[Module], plain: PartialCorrelations) -> list[Mo
 
 def rows_of_weights(modules: list[Module], n_genes: int) -> sp.csr_array:
     """One for each module."""
-    weights = np.zeros((len(modules), n_genes))
-    for row, module in zip(weights, modules, strict=True):
-        row[module.genes] = module.weights
-    return sp.csr_array(weights)
+    has = incidence([module.genes for module in modules], n_genes)
+    weights = np.concatenate([np.zeros(0), *(module.weights for module in modules)])
+    return sp.csr_array((weights, has.indices, has.indptr), has.shape).sorted_indices()
 
 
 def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
@@ -106,30 +112,24 @@ def _errors_of(ratios: NDArray[Any]) -> Floats:
     return np.asarray(np.minimum(spreads_of(ratios), below))
 
 
-def _least_ratio(ratios: NDArray[Any], penalty: float, error: float) -> float:
-    """Members must beat the gene of their rank in noise, and not be far weaker than the rest."""
-    ranked = -np.sort(-ratios[ratios > 0])
-    ranks = np.arange(1, len(ranked) + 1)
+def _least_ratios(ratios: NDArray[Any], n_genes: int, penalty: float, errors: Floats) -> Floats:
+    """Members must beat the gene of their rank in noise, and not be far weaker than the rest.
+
+    Each row has the positive ratios of all genes, and its own error.
+    """
+    if ratios.shape[1] < constants.SMALLEST:
+        return np.full(len(ratios), np.inf)
+    ranked, ranks = -np.sort(-ratios, axis=1), np.arange(1, ratios.shape[1] + 1)
     # A large module can bear a few false members, and would otherwise lose most true ones.
     margins = constants.MEMBER_MARGIN * (constants.SMALLEST / ranks) ** 0.25
-    chance = np.sqrt(2 * np.log(len(ratios) / ranks))
-    (passing,) = np.nonzero(ranked + penalty > error * (chance + margins))
-    if passing.max(initial=0) + 1 < constants.SMALLEST:
-        return np.inf
-    ranked = np.minimum(ranked[: passing[-1] + 1], ranked[constants.SMALLEST - 1])
-    return float(max(ranked[-1], constants.MEMBER_SHARE * (ranked**3).sum() / (ranked**2).sum()))
-
-
-def _again(
-    ratios: NDArray[Any], shifts: NDArray[Any], genes: Indices, penalty: float, error: float
-) -> Floats:
-    """The Jaccard index of these members with those of each subsample."""
-    indices = []
-    for row in ratios + shifts:
-        is_member = row >= _least_ratio(row, penalty, error)
-        shared = np.count_nonzero(is_member[genes])
-        indices.append(shared / (len(genes) + np.count_nonzero(is_member) - shared))
-    return np.array(indices)
+    chance = np.sqrt(2 * np.log(n_genes / ranks))
+    passes = (ranked > 0) & (ranked + penalty > errors[:, None] * (chance + margins))
+    counts = (passes * ranks).max(axis=1)
+    ranked = np.minimum(ranked, ranked[:, constants.SMALLEST - 1, None])
+    squares = ranked**2 * (ranks <= counts[:, None])
+    typical = (squares * ranked).sum(axis=1) / squares.sum(axis=1).clip(np.finfo(ranked.dtype).tiny)
+    least = np.maximum(ranked[np.arange(len(ranked)), counts - 1], constants.MEMBER_SHARE * typical)
+    return np.where(counts >= constants.SMALLEST, least, np.inf)
 
 
 def _elastic_net(

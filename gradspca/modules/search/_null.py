@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, ndtri
 
-from gradspca._types import Array, Floats, Indices, Mask
+from gradspca._types import Floats, Indices, Mask
 from gradspca.covariance._nearest import Neighbours
-from gradspca.linalg._arrays import like, namespace, to_device
+from gradspca.linalg._threads import bands, each
+from gradspca.linalg._tiled import spans
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._climb import Profile
 from gradspca.modules.search._space import Space
@@ -29,6 +30,9 @@ _SIZES = 60  # So many are tried.
 _MEDIAN_ERRORS = 3.5  # Three standard errors of a median deviation, times the root of the count.
 _MODULES_SQUARES = 1000  # About what the squared correlations of one whitened module add up to.
 _HALVINGS = 20
+_MOST_ERROR = 0.3  # Of a score's squared length, as the held samples suggest it.
+_MOST_SCORES = 2**24
+_BAND_ENTRIES = 2**18
 
 
 class Sets(NamedTuple):
@@ -125,19 +129,28 @@ class Null:
 
     def best_sets(self, correlations: NDArray[Any], kurtosis: Floats) -> Sets:
         """Of the genes that correlate most with each score, as many as give the most evidence."""
-        values, p = correlations[:, self.searched], len(self.searched)
+        parts = bands(*correlations.shape, _BAND_ENTRIES)
+        found = each(lambda rows: self._best_sets(correlations[rows], kurtosis[rows]), parts)
+        return Sets._make(map(np.concatenate, zip(*found, strict=True)))
+
+    def _best_sets(self, values: NDArray[Any], kurtosis: Floats) -> Sets:
+        p = len(self.searched)
+        values = values if p == values.shape[1] else values[:, self.searched]
         order = np.argpartition(values, -min(_MOST_GENES, p), axis=1)[:, -_MOST_GENES:]
-        ranks = np.argsort(-np.take_along_axis(values, order, axis=1), axis=1)
-        order = np.take_along_axis(order, ranks, axis=1)
+        highest = np.take_along_axis(values, order, axis=1)
         sizes = np.unique(
             np.geomspace(constants.SMALLEST, order.shape[1], _SIZES).round().astype(int)
         )
-        sums = np.take_along_axis(values, order, axis=1).cumsum(axis=1, dtype=float)[:, sizes - 1]
+        ranks = np.argsort(-highest, axis=1) + order.shape[1] * np.arange(len(order))[:, None]
+        genes, starts = self.searched[order.take(ranks)], np.append(0, sizes[:-1])
+
+        def summed(terms: NDArray[Any]) -> Floats:
+            return np.add.reduceat(terms, starts, axis=1, dtype=float).cumsum(axis=1)
+
         # The genes' sum is at least as long as its part along the score.
-        paired = self.paired[self.searched[order]].cumsum(axis=1)[:, sizes - 1]
-        strengths = ((sums.clip(0) ** 2 - paired) / sizes - 1) / (sizes - 1)
-        tails = self.kurtosis[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
-        have = self.sizes[self.searched[order]].cumsum(axis=1)[:, sizes - 1] / sizes
+        squares = summed(highest.take(ranks)).clip(0) ** 2 - summed(self.paired[genes])
+        strengths = (squares / sizes - 1) / (sizes - 1)
+        tails, have = summed(self.kurtosis[genes]) / sizes, summed(self.sizes[genes]) / sizes
         counts = self._n_effective(values)[:, None] * (have / self.n_samples).clip(max=1)
         sets = Sets(strengths, sizes, tails * kurtosis[:, None], counts, np.array(p))
         best = np.where(strengths > 0, sets.evidence(), -np.inf).argmax(axis=1)
@@ -168,40 +181,47 @@ def spreads_of(correlations: NDArray[Any]) -> Floats:
 
 def tested(peaks: Profile, space: Space, null: Null) -> Sets:
     """Step 4. A peak that one sample dominates must pass without that sample too."""
-    n, weights = null.n_samples, to_device(peaks.weights, space.correlations.device)
-    fourth = space.total(lambda _, genes: (((weights @ genes) ** 2) ** 2).sum(axis=1))
+    n, counts, squares = null.n_samples, space.held.counts, space.held_scores(peaks.weights) ** 2
+    second, fourth, error = (
+        squares @ counts,
+        *(np.stack([counts, counts * (counts - 1)]) @ (squares**2).T),
+    )
+    # A score that rests on samples which are not held shows by its length, which should be 1.
+    is_unsure = np.maximum((second - 1) ** 2, 4 * error) > _MOST_ERROR**2
+    is_unsure &= not space.held.are_all
+    for rows in _in_groups(np.flatnonzero(is_unsure), null):
+        fourth[rows] = ((space.scores(peaks.weights[rows]) ** 2) ** 2).sum(axis=1)
     found = null.best_sets(peaks.correlations, kurtosis := (n * fourth - 3).clip(0))
     # Only long tails leave room for a unit with such a share.
     may_rest = fourth > _MOST_OF_ONE**2 / np.bincount(null.units).max()
-    suspects = np.flatnonzero(may_rest & found.passes())
-    if not len(suspects):
-        return found
-    scores = space.scores(peaks.weights[suspects])
-    shares = np.array([np.bincount(null.units, row**2) for row in scores])
-    rests = shares.max(axis=1) > _MOST_OF_ONE
-    rows, is_out = suspects[rests], null.units == shares.argmax(axis=1)[rests, None]
-    if len(rows):
-        left = _without_samples(peaks.correlations[rows], scores[rests], is_out, space)
-        again = null.best_sets(left, kurtosis[rows])
-        is_less = again.evidence() < found.evidence()[rows]
-        for values, others in zip(found, again.only(is_less), strict=True):
-            values[rows[is_less]] = others
+    for suspects in _in_groups(np.flatnonzero(may_rest & found.passes()), null):
+        scores = space.scores(peaks.weights[suspects])
+        shares = np.array([np.bincount(null.units, row**2) for row in scores])
+        rests = shares.max(axis=1) > _MOST_OF_ONE
+        rows, is_out = suspects[rests], null.units == shares.argmax(axis=1)[rests, None]
+        if len(rows):
+            left = _without_samples(peaks.correlations[rows], scores[rests], is_out, space)
+            again = null.best_sets(left, kurtosis[rows])
+            is_less = again.evidence() < found.evidence()[rows]
+            for values, others in zip(found, again.only(is_less), strict=True):
+                values[rows[is_less]] = others
     return found
+
+
+def _in_groups(peaks: Indices, null: Null) -> list[Indices]:
+    """Few enough to hold their scores in all samples."""
+    return [peaks[span] for span in spans(0, len(peaks), _MOST_SCORES // len(null.units) + 1)]
 
 
 def _without_samples(
     correlations: NDArray[Any], scores: NDArray[Any], is_out: Mask, space: Space
 ) -> NDArray[Any]:
     """The genes' correlations with each score, among the samples that are not out for it."""
-
-    def sums(rows: slice, genes: Array) -> Array:
-        chosen = like(is_out[:, rows], genes)
-        products = (chosen * like(scores[:, rows], genes)) @ genes.T
-        return namespace(genes).stack([products, chosen @ (genes**2).T])
-
+    rows = np.flatnonzero(is_out.any(axis=0))
+    genes, chosen, scores = space.samples(rows), is_out[:, rows], scores[:, rows]
     # The others are centred again, which takes a little more.
-    centring = 1 / (1 - is_out.mean(axis=1, keepdims=True))
-    products, squares = space.total(sums) * centring
-    own = (is_out * scores**2).sum(axis=1, keepdims=True) * centring
+    chosen = chosen / (1 - is_out.mean(axis=1, keepdims=True))
+    products, squares = (chosen * scores) @ genes.T, chosen @ (genes**2).T
+    own = (chosen * scores**2).sum(axis=1, keepdims=True)
     lengths = np.sqrt((1 - own).clip(1 - _BELOW_ONE) * (1 - squares).clip(1 - _BELOW_ONE))
     return np.asarray((correlations - products) / lengths)

@@ -10,21 +10,17 @@ from numpy.typing import NDArray
 from gradspca._progress import ProgressCallback
 from gradspca._types import Array, Floats, Indices, Mask
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import to_host
+from gradspca.linalg._arrays import columns_scaled, dense_on, joined, like, to_host
+from gradspca.linalg._threads import each_band
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._climb import (
-    Profile,
-    climb,
-    heights_of,
-    profile_of,
-    rows_of,
-    step,
-    weights_above,
-)
+from gradspca.modules.search._adjusted import Correlated
+from gradspca.modules.search._climb import Profile, climb, profile_of, step
 from gradspca.modules.search._null import Null, Sets, paired_in, tested
 from gradspca.modules.search._seeds import neighbours_after, seeds_among
-from gradspca.modules.search._space import Space, uncorrelated
+from gradspca.modules.search._space import Space
 from gradspca.modules.search._subsamples import SHARE, moved, signs_of
+from gradspca.modules.search._weights import heights_of, on_host, rows_of, weights_above
+from gradspca.modules.search._whitening import Components
 
 _WIDENINGS = 5
 _LEAST_OWN = 0.1  # Of a peak's weight.
@@ -55,37 +51,35 @@ class Peak:
 def find_peaks(
     space: Space,
     components: NDArray[Any],
-    units: Indices,
-    sizes: Floats,
-    n_free: int,
+    data: Correlated,
+    max_bytes: float,
     on_progress: ProgressCallback,
 ) -> list[Peak]:
     """Steps 2 to 4, and the same on what the first peaks leave."""
     on_progress("Finding neighbours", 0.2)
-    first = space.correlations
-    lengths, fourth = _moments(space)
-    count = min(constants.NEIGHBOURS, len(first) - 1)
-    near = first.nearest(constants.SMALLEST - 1, count, np.argsort(fourth))
-    null = Null.of(first.scales > 0, near, fourth, units, sizes, n_free)
-    signs = signs_of(units, lengths)
+    space, n_free = space.with_own_correlations(max_bytes), data.n_free
+    first, (lengths, fourth) = space.correlations, _moments(space)
+    near = first.nearest(min(constants.NEIGHBOURS, len(first) - 1))
+    null = Null.of(first.scales > 0, near, fourth, data.units, data.sizes, n_free)
+    signs = signs_of(data.units[space.held.rows], lengths) * np.sqrt(space.held.counts)
     on_progress("Climbing", 0.5)
-    leading = components[: constants.COMPONENT_SEEDS]
-    broad = weights_above(np.vstack([leading, -leading]), constants.PEAK_SHARE)
-    seeds = sp.vstack([seeds_among(near), broad], format="csr")
+    broad = weights_above(np.vstack([components, -components]), constants.PEAK_SHARE)
+    seeds = joined([seeds_among(near), broad])
     peaks = _passing(climb(seeds, first, null.highest), space, null, signs)
     if not peaks:
         return peaks
 
     on_progress("Climbing on what is left", 0.7)
     weights = _stacked(peaks)
-    mixes, loadings = uncorrelated(weights.toarray(), first.times(weights))
-    if len(mixes) + constants.SMALLEST >= n_free:
+    products = first.on_device(weights := dense_on(first.device, weights))
+    taken = Components.spanning(weights.toarray() if sp.issparse(weights) else weights, products)
+    if (count := len(taken.mixes)) + constants.SMALLEST >= n_free:
         return peaks
-    rest = space.shrunk(mixes, loadings, np.zeros(len(mixes)))
+    rest = space.shrunk(taken, np.zeros(count))
     near = neighbours_after(first, rest.correlations, near)
-    null = replace(null, n_free=n_free - len(mixes), paired=paired_in(near))
-    to_first = rest.correlations.scales * np.sqrt(first.variances.clip(0))
-    rest = rest.held()
+    null = replace(null, n_free=n_free - count, paired=paired_in(near))
+    to_first = rest.correlations.scales * first.lengths
+    rest = rest.with_own_correlations(max_bytes)
     # What is left of a large programme has broad, low peaks, which come and go with any sample.
     weights = climb(seeds_among(near), rest.correlations, constants.CLEAR_HEIGHT * null.highest)
     later = _passing(weights, rest, null, signs)
@@ -101,8 +95,7 @@ def _stacked(peaks: list[Peak]) -> sp.csr_array:
 
 def profile_in(other: PartialCorrelations, peaks: list[Peak], scales: Floats) -> Profile:
     """The same sums of genes under other whitening than that which had these `scales`."""
-    lengths = np.sqrt(other.variances.clip(0), dtype=other.precision)
-    return profile_of(sp.csr_array(_stacked(peaks) * (scales * lengths)), other)
+    return profile_of(columns_scaled(_stacked(peaks), scales * other.lengths), other)
 
 
 def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelations) -> list[Peak]:
@@ -119,16 +112,17 @@ def clear_and_distinct(peaks: list[Peak], scales: Floats, plain: PartialCorrelat
 
 
 def _moments(space: Space) -> tuple[Floats, Floats]:
-    """Each sample's sum of squares, and each gene's sum of fourth powers."""
-    lengths = np.zeros(space.n_samples)
+    """Each held sample's sum of squares, and each gene's sum of fourth powers over all samples."""
+    genes, counts = space.held.genes, like(space.held.counts, space.held.genes)
 
-    def fourth_powers(rows: slice, genes: Array) -> Array:
-        squares = genes**2
-        lengths[rows] = to_host(squares.sum(axis=0))
+    def of_band(band: slice) -> tuple[Array, Array]:
+        squares = genes[band] ** 2
+        lengths = squares.sum(axis=0)
         squares *= squares
-        return squares.sum(axis=1)
+        return lengths, squares @ counts
 
-    return lengths, space.total(fourth_powers).astype(float)
+    lengths, fourth = zip(*each_band(of_band, genes), strict=True)
+    return to_host(sum(lengths)).astype(float), to_host(joined(fourth)) + space.held.missed
 
 
 def _passing(weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any]) -> list[Peak]:
@@ -147,15 +141,15 @@ def _passing(weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any
         return []
     peaks, sets = peaks.only(rows), sets.only(rows)
     moves = moved(peaks, space, signs)
-    evidence, limits, passing = sets.evidence(), sets.null_strength(), []
-    for row in range(len(rows)):
-        own, values = sets.only(row), peaks.correlations[row]
-        genes = np.argpartition(values, -own.size)[-own.size :]
-        growth = (moves[row][:, genes].mean(axis=1) / values[genes].mean()).clip(0) ** 2
-        fewer = own._replace(strength=own.strength * growth, n_effective=own.n_effective * SHARE)
-        about = evidence[row], sets.strength[row], limits[row], sets.n_effective[row]
-        passing.append(Peak(peaks.weights[[row]], *about, moves[row] - values, fewer.passes()))
-    return passing
+    growth = np.zeros(moves.shape[:2])
+    for row, (values, size) in enumerate(zip(peaks.correlations, sets.size, strict=True)):
+        genes = np.argpartition(values, -size)[-size:]
+        growth[row] = (moves[row][:, genes].mean(axis=1) / values[genes].mean()).clip(0) ** 2
+    fewer = sets._replace(strength=sets.strength * growth.T, n_effective=sets.n_effective * SHARE)
+    moves -= peaks.correlations[:, None]
+    about = sets.evidence(), sets.strength, sets.null_strength(), sets.n_effective
+    weights = (peaks.weights[row : row + 1] for row in range(len(rows)))
+    return list(map(Peak, weights, *about, moves, fewer.passes().T))
 
 
 def _widened(peaks: Profile, sets: Sets, space: Space, null: Null) -> tuple[Profile, Sets]:
@@ -166,10 +160,10 @@ def _widened(peaks: Profile, sets: Sets, space: Space, null: Null) -> tuple[Prof
     )
     if not len(rows):
         return peaks, sets
-    weights = peaks.weights[rows]
+    weights = dense_on(space.correlations.device, peaks.weights[rows])
     for _ in range(_WIDENINGS):
         weights = step(weights, space.correlations, constants.WIDE_SHARE)
-    wide = profile_of(weights, space.correlations)
+    wide = profile_of(on_host(weights), space.correlations)
     others = tested(wide, space, null)
     (better,) = np.nonzero(others.evidence() > np.maximum(evidence[rows], constants.CLEAR_EVIDENCE))
     chosen = np.arange(len(evidence))

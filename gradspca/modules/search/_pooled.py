@@ -21,10 +21,11 @@ from gradspca.data._covariates import basis_of
 from gradspca.data._genes import masked_genes
 from gradspca.data._matrix import as_dense, gene_columns
 from gradspca.data._reader import Standardised
-from gradspca.data._stored import Stored, in_blocks, stack
+from gradspca.data._stored import Stored, in_blocks
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
 from gradspca.data._within import GeneMoments, gene_moments, require_large_cohorts
+from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import each
 from gradspca.model._inputs import check_input
 from gradspca.modules.search._adjusted import Correlated, correlate, record_and_covariates
@@ -180,7 +181,7 @@ class _Stacked:
         ]
         # Only the calling thread may read from R.
         parts = [(number, self._values[number].rows(own)) for number, own in spans]
-        return stack(each(lambda part: self._scaled(*part), parts))
+        return joined(each(lambda part: self._scaled(*part), parts))
 
     def _scaled(self, number: int, rows: Matrix) -> Matrix:
         reader, places = self._cohorts[number].residuals.reader, self._cohorts[number].usable

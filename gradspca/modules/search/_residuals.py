@@ -1,17 +1,16 @@
 """The genes less their covariates, made dense only a block at a time."""
 
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from gradspca._types import Device, Floats, Indices, Matrix
+from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._matrix import ALL
 from gradspca.data._moments import centre
 from gradspca.data._reader import Standardised
+from gradspca.data._survey import survey
 
 _BAND_ENTRIES = 2**19
 _NEGLIGIBLE = 1e-20  # Of a gene's sum of squares, which is 1.
@@ -28,25 +27,28 @@ class Residuals:
     @classmethod
     def of(cls, reader: Standardised, basis: Matrix) -> "Residuals":
         """One pass finds the effects, if there are covariates."""
-        effects = np.zeros((basis.shape[1], len(reader.genes)))
-        if len(effects):
-            parts = reader.each_band(lambda rows, block: basis[rows].T @ block, _BAND_ENTRIES)
-            effects = sum(parts, effects)
-        return cls(reader, basis, effects)
+        if not basis.shape[1]:
+            return cls(reader, basis, np.zeros((0, len(reader.genes))))
+        return cls(reader, basis, survey(reader, basis, with_tails=False).effects)
 
     @property
     def n_free(self) -> int:
         """The samples, less one for each column of the basis."""
         return self.reader.n_samples - len(self.effects)
 
-    def each_band(
-        self, work: Callable[[slice, Floats], Any], device: Device = None
-    ) -> Iterator[Any]:
-        """As `Reader.each_band`. A band is a whole batch if the work is done on a device."""
-        entries = _BAND_ENTRIES if device is None else sys.maxsize
+    def each_band(self, work: Callable[[slice, Floats], Any]) -> Iterator[Any]:
+        """As `Reader.each_band`."""
         return self.reader.each_band(
-            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), entries
+            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), _BAND_ENTRIES
         )
+
+    def scores(self, weights: Floats) -> Floats:
+        """For a column of weights of the genes each. Sparse values stay sparse."""
+        used = np.flatnonzero(weights.any(axis=1))
+        own, weights = self.only(used), weights[used]
+        scores = own.reader.scores(np.zeros(len(used)), weights)
+        scores -= self.basis @ (own.effects @ weights)
+        return scores
 
     def only(self, kept: Indices) -> "Residuals":
         """Some of the genes."""
@@ -56,18 +58,11 @@ class Residuals:
 
     def of_samples(self, rows: Indices) -> "Residuals":
         """Some samples in increasing order, in memory and quick to read by gene."""
-        reader = self.reader
-        if len(rows) == reader.n_samples and isinstance(reader.values, np.ndarray):
-            return self
-        parts = [
-            batch.values[rows[(span.start <= rows) & (rows < span.stop)] - span.start][
-                :, batch.genes
-            ]
-            for span, batch in reader.batches()
-        ]
-        values = sp.vstack(parts, format="csc") if sp.issparse(parts[0]) else np.concatenate(parts)
-        reader = replace(reader, values=values, genes=np.arange(len(reader.genes)))
-        return Residuals(reader, self.basis[rows], self.effects)
+        return Residuals(self.reader.of_samples(rows), self.basis[rows], self.effects)
+
+    def values(self) -> Floats:
+        """Samples by genes, dense."""
+        return self._less_effects(self.reader.block(), ALL, ALL)
 
     def unit_rows(self, genes: Indices | slice) -> Floats:
         """These genes as rows, centred and of length 1, or 0 if constant."""

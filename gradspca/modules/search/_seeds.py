@@ -18,7 +18,7 @@ def neighbours_after(
     before: PartialCorrelations, after: PartialCorrelations, near: Neighbours
 ) -> Neighbours:
     """The same genes, with their correlations once more scores are regressed out."""
-    lengths = np.sqrt(before.variances.clip(0), dtype=before.precision)
+    lengths = before.lengths
     by_gene = np.ascontiguousarray(after.removed[len(before.removed) :].T)
 
     def of_band(genes: slice) -> NDArray[Any]:

@@ -7,23 +7,25 @@ of each sample's influence with a random sign. The signs here are fixed by the s
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
-from gradspca._types import Array, Floats, Indices
-from gradspca.linalg._arrays import like, to_device
+from gradspca._types import Floats, Indices
+from gradspca.linalg._arrays import dense_on, empty, joined, like, to_device, to_host
+from gradspca.linalg._threads import bands_of, each
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._climb import Profile, profile_of, step
+from gradspca.modules.search._climb import Profile, step
 from gradspca.modules.search._space import Space
 
 SHARE = 0.8  # Of the samples, as in `module_stability`.
 _COUNT = 8
 _STEPS = 2
+_BAND_GENES = 512
 
 
 def signs_of(units: Indices, lengths: Floats) -> NDArray[Any]:
     """A row for each subsample. Units of like length get opposite signs."""
+    units = np.unique(units, return_inverse=True)[1]
     ranks = np.argsort(np.argsort(np.bincount(units, lengths), kind="stable"))
     patterns = hadamard(2 * _COUNT)[1::2]
     return np.asarray(patterns[:, ranks[units] % (2 * _COUNT)] * np.sqrt(1 / SHARE - 1))
@@ -32,21 +34,24 @@ def signs_of(units: Indices, lengths: Floats) -> NDArray[Any]:
 def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
     """For each peak and subsample, the genes' correlations with it once it has climbed on there."""
     correlations, (count, p) = space.correlations, peaks.correlations.shape
-    placed = to_device(peaks.weights, correlations.device)
-    values = to_device(peaks.correlations, correlations.device)
+    device, genes = correlations.device, space.held.genes
+    weights, values = dense_on(device, peaks.weights), to_device(peaks.correlations, device)
+    own, scores = like(signs, genes), weights @ genes
+    signed, of_scores = (own[:, None] * scores).reshape(_COUNT * count, -1), own @ (scores**2).T
+    noise = empty(_COUNT * count * p, correlations.precision, device).reshape(-1, p)
 
-    def influence(rows: slice, genes: Array) -> Array:
-        own, scores = like(signs[:, rows], genes), placed @ genes
-        products = (own[:, None] * scores).reshape(-1, genes.shape[1]) @ genes.T
-        lengthening = (own @ (scores**2).T)[:, :, None] + (own @ (genes**2).T)[:, None]
-        lengthening *= values / 2
-        products -= lengthening.reshape(-1, p)
-        return products
+    def add_influence(band: slice) -> None:
+        lengthening = of_scores[:, :, None] + (own @ (genes[band] ** 2).T)[:, None]
+        lengthening *= values[:, band] / 2
+        noise[:, band] = signed @ genes[band].T - lengthening.reshape(len(noise), -1)
 
-    noise = space.total(influence)
-    weights = sp.vstack([peaks.weights] * _COUNT, format="csr")
-    placed_noise = to_device(noise, correlations.device)
+    each(add_influence, bands_of(genes, _BAND_GENES), device)
+    weights = joined([weights] * _COUNT)
     for _ in range(_STEPS):
-        weights = step(weights, correlations, constants.PEAK_SHARE, placed_noise)
-    noise += profile_of(weights, correlations).correlations
-    return noise.reshape(_COUNT, count, p).transpose(1, 0, 2)
+        weights = step(weights, correlations, constants.PEAK_SHARE, noise)
+
+    def add_profile(rows: slice) -> None:
+        noise[rows] += Profile.of(weights[rows], correlations.on_device(weights[rows])).correlations
+
+    each(add_profile, *correlations.split(weights))
+    return to_host(noise).reshape(_COUNT, count, p).transpose(1, 0, 2)

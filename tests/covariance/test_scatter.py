@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 import gradspca
 from gradspca._progress import ignore_progress
-from gradspca.covariance import _first_pass, _sparse_products
+from gradspca.covariance import _scatter, _sparse_products
 from gradspca.data._reader import Reader
 
 
 @pytest.fixture(autouse=True, scope="module")
 def _compiled_for_short_batches():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_first_pass, "_LEAST_COMPILED", 0)
-        patch.setattr(_first_pass, "_MOST_PENDING", 5)
+        patch.setattr(_scatter, "_LEAST_COMPILED", 0)
+        patch.setattr(_scatter, "_MOST_PENDING", 5)
         patch.setattr("gradspca.data._stored._BLOCK_ENTRIES", 4000)
         yield
 
@@ -28,7 +28,7 @@ def cells(seed, density=0.1):
 
 def assert_covariance(held, values, genes=slice(None)):
     reader = Reader(held, np.arange(values.shape[1])[genes])
-    scatter = _first_pass.Scatter(reader, ignore_progress, None, 4e9)
+    scatter = _scatter.Scatter(reader, ignore_progress, None, 4e9)
     covariance = scatter.covariance(reader.standardised(False, scatter.moments), None)
     expected = np.cov(values[:, genes].T)
     np.testing.assert_allclose(covariance.matrix * covariance.unit, expected, rtol=1e-9, atol=1e-13)
@@ -74,5 +74,5 @@ def test_a_value_that_is_not_finite_is_named(bad):
 
 def test_without_numba_the_products_are_dense(monkeypatch):
     monkeypatch.setitem(sys.modules, "numba", None)
-    monkeypatch.setattr(_first_pass, "compiled", _sparse_products.compiled.__wrapped__)
+    monkeypatch.setattr(_scatter, "compiled", _sparse_products.compiled.__wrapped__)
     assert_covariance(sp.csr_array(cells(0)), cells(0))
