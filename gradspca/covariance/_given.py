@@ -92,14 +92,19 @@ class GivenCovariance(Covariance):
         return leading_eigenvectors(to_host(self.matrix), d)
 
 
+def is_worth_forming(n_samples: int, p: int, precision: Precision, max_bytes: float) -> bool:
+    """Whether a search is faster with S as a matrix, and that takes at most half of the budget."""
+    is_faster = n_samples >= max(min(_FEWEST_SAMPLES, p), p / _MOST_GENES_PER_SAMPLE)
+    return is_faster and 2 * p * p * np.dtype(precision).itemsize <= max_bytes
+
+
 def cache_if_faster(
     covariance: Products, n_samples: int, precision: Precision, max_bytes: float
 ) -> Products:
-    """Correlations as a matrix, if that takes at most half of the budget."""
-    p = len(covariance.variances)
-    is_faster = n_samples >= max(min(_FEWEST_SAMPLES, p), p / _MOST_GENES_PER_SAMPLE)
-    fits = 2 * p * p * np.dtype(precision).itemsize <= max_bytes
-    if isinstance(covariance, GivenCovariance) or not (is_faster and fits):
+    """Correlations as a matrix, if they are worth forming."""
+    p = len(covariance)
+    is_formed = is_worth_forming(n_samples, p, precision, max_bytes)
+    if isinstance(covariance, GivenCovariance) or not is_formed:
         return covariance
     covariance.prepare(precision)
 

@@ -4,6 +4,7 @@ With L the covariances of the genes with an orthonormal basis of those scores, t
 scaled to a unit diagonal. The samples are never changed, so sparse ones stay sparse.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,28 +14,28 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._types import Array, Device, Floats, Indices, Mask, Precision
-from gradspca.covariance._given import GivenCovariance
+from gradspca.covariance._given import GivenCovariance, cache_if_faster, is_worth_forming
 from gradspca.covariance._nearest import (
     Neighbours,
     nearest_by_half,
     nearest_by_rows,
     nearest_on_device,
 )
-from gradspca.covariance._operator import Products, Weights
+from gradspca.covariance._operator import Products, Root, Weights
+from gradspca.covariance._rare_genes import RootWithRareGenes
 from gradspca.linalg._arrays import (
     columns_scaled,
     dense_on,
-    index_for,
     joined,
     roundoff,
     to_device,
     to_host,
 )
-from gradspca.linalg._threads import each
+from gradspca.linalg._threads import Result, each
 from gradspca.linalg._tiled import spans
 
 _LEAST_ROUNDINGS = 2000  # A gene with less variance left than so many is used up, and links none.
-_FEWEST_BANDS, _FEWEST_ROWS, _MOST_ROWS = 4, 24, 128
+_FEWEST_SHARED, _MOST_ROWS = 16, 64
 
 
 @dataclass(frozen=True)
@@ -110,14 +111,15 @@ class PartialCorrelations:
         weights = weights.astype(self.precision, copy=False)
         if self.device is not None or not sp.issparse(weights):
             return to_host(self.on_device(dense_on(self.device, weights)))
-        parts = each(lambda rows: self.on_device(weights[rows]), *self.split(weights))
+        parts = self.each_band(lambda rows: self.on_device(weights[rows]), weights)
         return np.concatenate([self.removed[:0], *parts])
 
-    def split(self, weights: Weights) -> tuple[list[slice], Device]:
-        """The bands of rows that threads share, and the device, which takes all at once."""
+    def each_band(self, work: Callable[[slice], Result], weights: Weights) -> list[Result]:
+        """`work` on bands of rows of the weights, which threads share. A device takes all."""
         count = weights.shape[0]
-        height = int(np.clip(-(-count // _FEWEST_BANDS), _FEWEST_ROWS, _MOST_ROWS))
-        return spans(0, count, height if self.device is None else max(count, 1)), self.device
+        number = 1 if count < _FEWEST_SHARED else 2 * -(-count // (2 * _MOST_ROWS))
+        height = -(-count // (number if self.device is None else 1))
+        return each(work, spans(0, count, max(height, 1)), self.device, fewest=2)
 
     def blocks(self, groups: list[Indices]) -> list[Floats]:
         """The partial correlations within each of some groups of genes that are not used up."""
@@ -133,23 +135,39 @@ class PartialCorrelations:
 
     def nearest(self, count: int) -> Neighbours:
         """The others that correlate most with each gene."""
-        covariance, (by_gene, scales) = self.covariance, self._placed
+        covariance, size = self.covariance, len(self)
 
         def tile_of(rows: Indices | slice, columns: Indices | slice) -> Array:
             tile = covariance.rough_block(rows, columns, self.precision)
-            if not self._is_plain:
-                places = index_for(rows, by_gene)
-                tile -= by_gene[places] @ by_gene[columns].T
-                tile *= scales[places, None]
-                tile *= scales[columns]
-            return tile
+            return self._adjusted(tile, rows, columns)
 
         if self.device is not None:
-            return nearest_on_device(tile_of, len(self), count, covariance.tile_shape[0])
+            return nearest_on_device(tile_of, size, count, covariance.tile_shape[0])
         searched = np.flatnonzero(self.scales)
         if isinstance(covariance, GivenCovariance):
-            return nearest_by_rows(tile_of, searched, len(self), count)
-        return nearest_by_half(tile_of, searched, len(self), count, covariance.tile_shape)
+            return nearest_by_rows(tile_of, searched, size, count)
+        return nearest_by_half(tile_of, searched, size, count, covariance.tile_shape)
+
+    def of_own_samples(self, genes: Array, max_bytes: float) -> "PartialCorrelations":
+        """The same with nothing left to remove, given all samples of the genes at length 1."""
+        covariance, precision = self.covariance, self.precision
+        own: Products = Root(genes, (self.scales > 0) * 1.0)
+        is_formed = is_worth_forming(genes.shape[1], len(self), precision, max_bytes)
+        if is_formed and isinstance(covariance, RootWithRareGenes):
+            matrix = covariance.matrix(self._adjusted)
+            np.fill_diagonal(matrix, own.variances)
+            own = GivenCovariance(matrix, unit=1.0)
+        own = cache_if_faster(own, genes.shape[1], precision, max_bytes)
+        return PartialCorrelations.given(own, self.removed[:0], precision)
+
+    def _adjusted(self, tile: Array, rows: Indices | slice, columns: Indices | slice) -> Array:
+        """From a fresh part of S, in place."""
+        if not self._is_plain:
+            by_gene, scales = self._placed
+            tile -= by_gene[rows] @ by_gene[columns].T
+            tile *= scales[rows, None]
+            tile *= scales[columns]
+        return tile
 
     @cached_property
     def _is_plain(self) -> bool:

@@ -7,9 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._messages import switched_off, term
-from gradspca._types import Floats, Indices, Matrix
+from gradspca._types import Array, Floats, Indices, Matrix
 from gradspca.data._matrix import as_dense
 from gradspca.data._stored import Stored, in_blocks
+from gradspca.linalg._arrays import joined, namespace, to_host
 
 _PREVIEW_SAMPLES, _PREVIEW_ENTRIES = 100, 2**19
 _LARGEST_GENOTYPE = 2
@@ -99,17 +100,19 @@ def even_total(totals: Floats) -> float:
 
 def depths_shown(values: Matrix, scale: Scale) -> Floats:
     """Each sample's depth, from its smallest value above 0. An empty one has the lowest."""
-    parts = []
-    for _, rows in in_blocks(values).blocks():
-        if sp.issparse(rows):
-            entries = np.append(np.where(rows.data > 0, rows.data, np.inf), np.inf)
-            lowest = np.minimum.reduceat(entries, rows.indptr[:-1])
-            parts.append(np.where(np.diff(rows.indptr) > 0, lowest, np.inf))
-        else:
-            parts.append(np.where(rows > 0, rows, np.inf).min(axis=1))
-    smallest = np.concatenate(parts).astype(float)
+    parts = in_blocks(values).each_part(_smallest_above_zero, np.arange(values.shape[1]), (), ())
+    smallest = to_host(joined(parts)).astype(float)
     is_known = np.isfinite(smallest)
     return 1 / scale.shares(np.where(is_known, smallest, smallest[is_known].max()))
+
+
+def _smallest_above_zero(rows: Matrix) -> Array:
+    if sp.issparse(rows):
+        entries = np.append(np.where(rows.data > 0, rows.data, np.inf), np.inf)
+        lowest = np.minimum.reduceat(entries, rows.indptr[:-1])
+        return np.where(np.diff(rows.indptr) > 0, lowest, np.inf)
+    xp = namespace(rows)
+    return xp.min(xp.where(rows > 0, rows, np.inf), axis=1)
 
 
 def require_logarithms(
@@ -136,7 +139,7 @@ def require_logarithms(
 
 def _are_counts(block: Floats) -> bool:
     largest = block.max(initial=0)
-    if largest <= _LARGEST_GENOTYPE or block.min() < 0 or np.any(block % 1):
+    if largest <= _LARGEST_GENOTYPE or block.min() < 0 or np.any(block != block.round()):
         return False
     return bool(largest > _LARGEST_RATING or np.mean(block == largest) < _COMMON)
 

@@ -57,14 +57,17 @@ def bands_of(matrix: Array, rows: int = 0) -> list[slice]:
 
 
 def each(
-    work: Callable[[Item], Result], items: Sequence[Item], device: Device = None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    device: Device = None,
+    fewest: int = _FEWEST_SHARED,
 ) -> list[Result]:
     """`work` on every item, in order. The calling thread takes part, so Ctrl-C reaches it.
 
     Work on a torch `device` stays in that thread, as torch's modes and streams are per thread.
     """
     helpers = _HELPERS.get()
-    if helpers is None or device is not None or len(items) < _FEWEST_SHARED:
+    if helpers is None or device is not None or len(items) < fewest:
         return [work(item) for item in items]
     limit_blas()  # An overlapping fit may have ended, and given BLAS its threads back.
     pool, count = helpers

@@ -10,8 +10,9 @@ from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
 from gradspca._types import Floats, Indices, Mask, Matrix, Precision
 from gradspca.covariance._given import GivenCovariance, cache_if_faster
-from gradspca.covariance._operator import Products, Root
+from gradspca.covariance._operator import Products
 from gradspca.covariance._partial import PartialCorrelations
+from gradspca.covariance._rare_genes import root_of
 from gradspca.covariance._sampled import SampledCovariance
 from gradspca.covariance._scatter import Scatter
 from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
@@ -128,7 +129,8 @@ def correlate(
     if held.are_all and isinstance(covariance, SampledCovariance):
         # They are whitened first, and only then is S formed.
         left = root.variances - (residuals.effects**2).sum(axis=0)
-        partial = PartialCorrelations.given(Root(held.genes, left), np.zeros((0, p)), precision)
+        covariance = root_of(held.genes, left, root, seen.detections)
+        partial = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
     else:
         covariance = cache_if_faster(covariance, n, precision, max_bytes)
         partial = PartialCorrelations.given(covariance, residuals.effects, precision)

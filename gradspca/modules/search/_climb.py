@@ -10,14 +10,13 @@ from gradspca._types import Array
 from gradspca.covariance._operator import Weights
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import dense_on, joined, namespace, to_host
-from gradspca.linalg._threads import each
 from gradspca.modules.search import _constants as constants
 from gradspca.modules.search._weights import (
     inverse_lengths,
     largest_and_count,
     on_host,
-    products_of,
     remove_own_noise,
+    repeat_earlier,
     rows_scaled,
     unit,
     weights_above,
@@ -74,8 +73,7 @@ def climb(seeds: sp.csr_array, correlations: PartialCorrelations, least: float) 
         xp, lowest = namespace(counts), least if number >= _FREE_STEPS else 0
         # Most genes together raise the height of chance themselves.
         is_high = (largest > lowest * (1 - constants.PEAK_SHARE)) | (2 * counts > moved.shape[1])
-        alike = products_of(moved, joined([peaks, moved])) > _SAME
-        is_kept = is_high & ~xp.tril(alike, k=peaks.shape[0] - 1).any(axis=1)
+        is_kept = is_high & ~repeat_earlier(moved, peaks, _SAME)
         is_settled = (moved * weights).sum(axis=1) > _SETTLED
         # Sorted by their fate, the rows are divided with one wait for a device.
         fates = is_kept * (1 + is_settled)
@@ -99,7 +97,7 @@ def step(
             values += noise[rows]
         return weights_above(values, share)
 
-    return joined(each(of_band, *correlations.split(weights)))
+    return joined(correlations.each_band(of_band, weights))
 
 
 def _counted(fates: Array) -> list[int]:

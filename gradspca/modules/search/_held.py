@@ -54,9 +54,11 @@ def hold_samples(
     precision: Precision,
     device: Device,
 ) -> HeldSamples:
-    """About the `most` at most. The samples of a unit stay together."""
+    """All, if they are at `most` so many. Otherwise about half of that, by whole units."""
     n, p = len(units), len(residuals.reader.genes)
-    rows, counts = (np.arange(n), np.ones(n)) if n <= most else _chosen(survey.lengths, units, most)
+    rows, counts = (
+        (np.arange(n), np.ones(n)) if n <= most else _chosen(survey.lengths, units, most // 2)
+    )
     basis, fourth = residuals.basis[rows], np.zeros(p)
 
     def finish(block: Array, genes: slice, place: Device) -> Array:

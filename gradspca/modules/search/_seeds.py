@@ -33,21 +33,23 @@ def neighbours_after(
 
 def seeds_among(near: Neighbours) -> sp.csr_array:
     """Step 2: each is a gene and its four nearest, and shares at most one with those before it."""
-    order = np.argsort(-near.values, axis=1)[:, : 2 * _OTHERS]
-    columns, values = (np.take_along_axis(x, order, axis=1) for x in (near.columns, near.values))
-    groups = np.column_stack([np.arange(len(order)), columns[:, :_OTHERS]])
+    p, order = len(near.values), np.argsort(-near.values, axis=1)[:, : 2 * _OTHERS]
+    places = order.T + near.values.shape[1] * np.arange(p)
+    columns, values = near.columns.take(places).astype(np.int32), near.values.take(places)
+    groups = np.vstack([np.arange(p, dtype=np.int32), columns[:_OTHERS]])
     # Genes that are near one gene by chance are seldom near each other.
-    theirs = np.where(values > 0, columns, -1).astype(np.int32)[groups].reshape(len(groups), -1)
-    links = sum(np.count_nonzero(theirs == gene[:, None], axis=1) for gene in groups.T)
-    merits = values[:, _OTHERS - 1] * links
-    groups = groups[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > 0)]]
-    firsts = np.unique(groups, return_index=True)[1] // constants.SMALLEST
+    theirs = np.where(values > 0, columns, -1).take(groups, axis=1).reshape(-1, p)
+    links = sum((theirs == genes).sum(axis=0, dtype=np.uint8) for genes in groups)
+    merits = values[_OTHERS - 1] * links
+    groups = groups.T[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > 0)]]
+    firsts = np.full(p, len(groups))
+    np.minimum.at(firsts, groups.ravel(), np.arange(groups.size) // constants.SMALLEST)
     seeds = np.sort(
-        groups[np.bincount(firsts, minlength=len(groups)) >= _OTHERS][: constants.SEEDS]
+        groups[np.bincount(firsts, minlength=len(groups) + 1)[:-1] >= _OTHERS][: constants.SEEDS]
     )
     parts = (
         np.ones(seeds.size, values.dtype),
         seeds.ravel(),
         constants.SMALLEST * np.arange(len(seeds) + 1),
     )
-    return sp.csr_array(parts, (len(seeds), len(order)))
+    return sp.csr_array(parts, (len(seeds), p))

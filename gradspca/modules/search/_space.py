@@ -11,16 +11,24 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._types import Array, Floats, Indices
-from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._operator import Root
 from gradspca.covariance._partial import PartialCorrelations
-from gradspca.linalg._arrays import cast, dense_on, device_of, like, namespace, placed, to_host
+from gradspca.linalg._arrays import (
+    cast,
+    dense_on,
+    device_of,
+    joined,
+    like,
+    namespace,
+    placed,
+    to_host,
+)
 from gradspca.linalg._threads import bands_of, each, inner_products
 from gradspca.modules.search._held import HeldSamples
 from gradspca.modules.search._residuals import Residuals
 from gradspca.modules.search._whitening import Components, shrunk
 
-_BAND_ROWS = 256
+_BAND_ROWS = 128
 
 
 class Change(NamedTuple):
@@ -33,10 +41,12 @@ class Change(NamedTuple):
     def applied(self, genes: Array) -> Array:
         """To a row of samples for each gene."""
         gains, shares, mixes = (placed(part, device_of(genes)) for part in self)
-        scores, changed = inner_products(mixes.T, genes), namespace(genes).empty_like(genes)
+        xp = namespace(genes)
+        scores, changed = inner_products(mixes.T, genes), xp.empty_like(genes)
 
         def fill(band: slice) -> None:
-            changed[band] = genes[band] * gains[band, None] - shares[:, band].T @ scores
+            xp.multiply(genes[band], gains[band, None], out=changed[band])
+            changed[band] -= shares[:, band].T @ scores
 
         each(fill, bands_of(genes, _BAND_ROWS), device_of(genes))
         return changed
@@ -75,19 +85,16 @@ class Space:
 
     def with_own_correlations(self, max_bytes: float) -> "Space":
         """If they come from the samples, then from the changed ones, with nothing to remove."""
-        correlations, genes = self.correlations, self.held.genes
-        if not isinstance(correlations.covariance, Root):
+        if not isinstance(self.correlations.covariance, Root):
             return self
-        root, precision = Root(genes, (correlations.scales > 0) * 1.0), correlations.precision
-        covariance = cache_if_faster(root, genes.shape[1], precision, max_bytes)
-        own = PartialCorrelations.given(covariance, np.zeros((0, len(root))), precision)
+        own = self.correlations.of_own_samples(self.held.genes, max_bytes)
         return replace(self, correlations=own)
 
     def held_scores(self, weights: sp.csr_array) -> NDArray[Any]:
         """A row of the held samples for each row of weights."""
-        rows, device = self.correlations.split(weights)
-        parts = each(lambda x: dense_on(device, weights[x]) @ self.held.genes, rows, device)
-        return np.concatenate([to_host(part) for part in parts])
+        genes, device = self.held.genes, self.correlations.device
+        parts = self.correlations.each_band(lambda x: dense_on(device, weights[x]) @ genes, weights)
+        return to_host(joined(parts))
 
     def scores(self, weights: sp.csr_array) -> NDArray[Any]:
         """The same of all samples, which may take a pass over them."""

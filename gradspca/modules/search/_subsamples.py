@@ -53,5 +53,5 @@ def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
     def add_profile(rows: slice) -> None:
         noise[rows] += Profile.of(weights[rows], correlations.on_device(weights[rows])).correlations
 
-    each(add_profile, *correlations.split(weights))
+    correlations.each_band(add_profile, weights)
     return to_host(noise).reshape(_COUNT, count, p).transpose(1, 0, 2)

@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from gradspca._types import Array, Indices
 from gradspca.covariance._operator import Weights
-from gradspca.linalg._arrays import namespace, to_host, with_entries
+from gradspca.linalg._arrays import joined, namespace, to_host, with_entries
+from gradspca.linalg._threads import each
+from gradspca.linalg._tiled import spans
 from gradspca.modules.search import _constants as constants
 
 _HIGHEST = 0.99  # Keeps Fisher's z of near copies in bounds.
 _GROUP = 32  # Genes, of which only the highest is looked at to find a floor.
+_BAND_WEIGHTS = 2**13
 _TINY = 1e-6
 
 
@@ -77,10 +80,19 @@ def largest_and_count(weights: Weights) -> tuple[Array, Array]:
     ), counts
 
 
-def products_of(one: Weights, other: Weights) -> Array:
-    """Of each row of one with each row of the other."""
-    products = one @ other.T
-    return products.toarray() if sp.issparse(products) else products
+def repeat_earlier(rows: Weights, earlier: Weights, cosine: float) -> Array:
+    """For rows of length 1: whether each has a higher cosine with any row before it."""
+    every, first = joined([earlier, rows]), earlier.shape[0]
+    if not sp.issparse(rows):
+        return (rows @ every.T > cosine).tril(first - 1).any(dim=1)
+    by_gene, count = every.T.tocsr(), rows.shape[0]
+
+    def of_band(band: slice) -> Array:
+        products = (rows[band] if len(parts) > 1 else rows) @ by_gene
+        return np.tril(products.toarray() > cosine, first + band.start - 1).any(axis=1)
+
+    parts = spans(0, count, -(-count // (rows.nnz // _BAND_WEIGHTS + 1)))
+    return np.concatenate(each(of_band, parts, fewest=2))
 
 
 def remove_own_noise(values: Array, weights: Weights) -> None:
