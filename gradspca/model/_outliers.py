@@ -27,10 +27,13 @@ def rests_on_few_samples(scores: Floats, shares: Floats | float = _MOST_OF_VARIA
 
     For normal scores, the share of m given samples is about Beta(m / 2, (n - 1 - m) / 2).
     """
-    n, squares = len(scores), np.sort((scores - scores.mean(axis=0)) ** 2, axis=0)[::-1]
+    n, held = len(scores), np.zeros((_FEW_SAMPLES, scores.shape[1]))
     if n <= _FEW_SAMPLES + 1:
         return np.zeros(scores.shape[1], bool)
-    held = squares[:_FEW_SAMPLES].cumsum(axis=0) / (squares.sum(axis=0) + np.finfo(float).tiny)
+    for own, score in zip(held.T, scores.T, strict=True):
+        squares = (score - score.mean()) ** 2
+        largest = np.sort(np.partition(squares, -_FEW_SAMPLES)[-_FEW_SAMPLES:])[::-1]
+        own[:] = largest.cumsum() / (squares.sum() + np.finfo(float).tiny)
     counts = np.arange(1, _FEW_SAMPLES + 1)[:, None]
     chance = comb(n, counts) * betainc((n - 1 - counts) / 2, counts / 2, (1 - held).clip(0))
     return ((held > shares) & (chance < _BY_CHANCE)).any(axis=0)

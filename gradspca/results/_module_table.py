@@ -1,5 +1,6 @@
 """The columns of the table of modules that follow from their weights, kME and scores."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,10 @@ def strongest_first(weights: Floats) -> Indices:
 
 def hub_text(weights: pd.DataFrame, symbols: pd.Series | None) -> list[str]:
     """Each module's first few genes."""
-    hubs = (strongest_first(column)[:_HUBS] for column in weights.to_numpy().T)
-    return [
-        ", ".join(symbols_or_ids(weights.index[x], None if symbols is None else symbols.iloc[x]))
-        for x in hubs
-    ]
+    hubs = [strongest_first(column)[:_HUBS] for column in weights.to_numpy().T]
+    genes, ends = np.concatenate([np.arange(0), *hubs]), np.cumsum([0, *map(len, hubs)])
+    names = symbols_or_ids(weights.index[genes], None if symbols is None else symbols.iloc[genes])
+    return [", ".join(names.values[start:stop]) for start, stop in pairwise(ends)]
 
 
 def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
@@ -37,8 +37,9 @@ def incidence(sets: list[Indices], n_genes: int) -> sp.csr_array:
 
 def about_members(weights: pd.DataFrame, kme: pd.DataFrame, fitted: Mask) -> dict[str, Any]:
     """`size`, `coherence` and `variance_explained`, which is that of the `fitted` genes."""
-    weights, kme = weights[fitted], kme[fitted]
-    values, correlations = weights.to_numpy().T, kme.fillna(0).to_numpy().T
+    values, correlations = (x.to_numpy().T.compress(fitted, axis=1) for x in (weights, kme))
+    is_unknown = np.isnan(correlations)
+    correlations[is_unknown] = 0
     members = [strongest_first(row) for row in values]
     gram = values @ correlations.T
     # The small ridge serves a score that the earlier ones span.
@@ -49,13 +50,13 @@ def about_members(weights: pd.DataFrame, kme: pd.DataFrame, fitted: Mask) -> dic
         "coherence": [
             np.mean(x[genes] ** 2) for x, genes in zip(correlations, members, strict=True)
         ],
-        "variance_explained": (added**2).sum(axis=1) / kme.count().to_numpy(),
+        "variance_explained": np.einsum("ij,ij->i", added, added) / (~is_unknown).sum(axis=1),
     }
 
 
 def relations(scores: pd.DataFrame) -> dict[str, list[str]]:
     """The `family` of each module, by average linkage, and its `mirror` or else ""."""
-    correlations = scores.corr().fillna(0).to_numpy()
+    correlations = _correlations(scores)
     clusters = np.zeros(len(correlations), int)
     if len(clusters) > 1:
         distances = 1 - correlations[np.triu_indices(len(clusters), 1)].clip(max=1)
@@ -64,6 +65,15 @@ def relations(scores: pd.DataFrame) -> dict[str, list[str]]:
         "family": [f"F{number + 1}" for number in pd.factorize(clusters)[0]],
         "mirror": [scores.columns[x.argmin()] if x.min() < -RELATED else "" for x in correlations],
     }
+
+
+def _correlations(scores: pd.DataFrame) -> Floats:
+    """With 0 for none. pandas passes over missing values, but is slow on many samples."""
+    values = scores.to_numpy(float)
+    if np.isnan(values).any() or len(values) < 2:
+        return scores.corr().fillna(0).to_numpy()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nan_to_num(np.corrcoef(values.T).reshape(values.shape[1], values.shape[1]))
 
 
 def merged_fields(modules: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
 from gradspca._types import Floats, Indices, Mask, Matrix, Precision
 from gradspca.covariance._given import GivenCovariance, cache_if_faster
-from gradspca.covariance._operator import Products
+from gradspca.covariance._operator import Products, Root
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._rare_genes import root_of
 from gradspca.covariance._sampled import SampledCovariance
@@ -129,7 +129,7 @@ def correlate(
     if held.are_all and isinstance(covariance, SampledCovariance):
         # They are whitened first, and only then is S formed.
         left = root.variances - (residuals.effects**2).sum(axis=0)
-        covariance = root_of(held.genes, left, root, seen.detections)
+        covariance = root_of(Root(held.genes, left), root, basis, seen.detections)
         partial = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
     else:
         covariance = cache_if_faster(covariance, n, precision, max_bytes)

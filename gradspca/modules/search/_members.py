@@ -48,7 +48,7 @@ def assign_members(
     # A gene that is part of a factor correlates with it through its own noise too.
     cross -= (factors.weights * ((1 - explained).clip(0) * n_free / (n_free - count))).toarray()
     # Whitening shrinks the noise along a large factor, as the genes that are not in it show.
-    spreads = spreads_of(cross[:, whitened.scales > 0])
+    spreads = spreads_of(cross.compress(whitened.scales > 0, axis=1))
     errors = np.clip(spreads, _LEAST_NOISE / n_free**0.5, n_free**-0.5)
     penalties = errors * constants.PENALTY
     coefficients = _elastic_net(gram, cross, penalties, whitened.device)
@@ -58,14 +58,14 @@ def assign_members(
     pulls = cross - fitted + coefficients
     # Replicates make the noise larger than the count of samples says, but within bounds.
     most = np.sqrt([2 / peak.n_effective for peak in peaks])
-    errors = np.minimum(_errors_of((pulls / noise)[:, whitened.scales > 0]), most)
+    errors = np.minimum(_errors_of((pulls / noise).compress(whitened.scales > 0, axis=1)), most)
 
     def members_of(row: int) -> tuple[Peak, Indices, Floats, Floats]:
         peak, weights, penalty = peaks[row], pulls[row] - penalties[row], penalties[row]
         # The first row is that of all samples, and each other that of a subsample.
-        ratios = np.vstack([weights, weights + peak.shifts], dtype=weights.dtype)
-        (near,) = np.nonzero((ratios > 0).any(axis=0))
-        ratios, own = ratios[:, near] / noise[near], np.full(len(ratios), errors[row] / SHARE**0.5)
+        near = np.flatnonzero(weights > -peak.shifts.max(axis=0, initial=0))
+        ratios = np.vstack([weights[near], weights[near] + peak.shifts.take(near, axis=1)])
+        ratios, own = ratios / noise[near], np.full(len(ratios), errors[row] / SHARE**0.5)
         own[0] = errors[row]
         are_in = ratios >= _least_ratios(ratios, len(noise), penalty, own)[:, None]
         shared, either = (x.sum(axis=1) for x in (are_in[1:] & are_in[0], are_in[1:] | are_in[0]))
@@ -86,9 +86,12 @@ def without_copies(modules: list[Module], plain: PartialCorrelations) -> list[Mo
     weights = rows_of_weights(modules, len(plain))
     has = (weights > 0).astype(float)
     inside = (has @ has.T).toarray() / has.sum(axis=1)[:, None]
-    alike = profile_of(weights, plain).among_themselves()
-    is_copy = np.tril((inside > _COPY_GENES) & (alike > _COPY_SCORE), -1).any(axis=1)
-    return list(compress(modules, ~is_copy))
+    is_copy = np.tril(inside > _COPY_GENES, -1)
+    if len(rows := np.flatnonzero(is_copy.any(axis=0) | is_copy.any(axis=1))):
+        is_copy[np.ix_(rows, rows)] &= (
+            profile_of(weights[rows], plain).among_themselves() > _COPY_SCORE
+        )
+    return list(compress(modules, ~is_copy.any(axis=1)))
 
 
 def rows_of_weights(modules: list[Module], n_genes: int) -> sp.csr_array:
@@ -108,7 +111,10 @@ def _most_overlap(sets: list[Indices], n_genes: int) -> Floats:
 
 def _errors_of(ratios: NDArray[Any]) -> Floats:
     """From all genes, or from the negative ones if a large module's members inflate that."""
-    below = [spreads_of(row[None, row < 0])[0] if row.min() < 0 else np.inf for row in ratios]
+    counts, below = np.count_nonzero(ratios < 0, axis=1), np.full(len(ratios), np.inf)
+    for row in np.flatnonzero(counts):
+        middle = (counts[row] - 1) // 2
+        below[row] = spreads_of(np.partition(ratios[row], middle)[None, [middle]])[0]
     return np.asarray(np.minimum(spreads_of(ratios), below))
 
 

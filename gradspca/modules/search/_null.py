@@ -135,7 +135,7 @@ class Null:
 
     def _best_sets(self, values: NDArray[Any], kurtosis: Floats) -> Sets:
         p = len(self.searched)
-        values = values if p == values.shape[1] else values[:, self.searched]
+        values = values if p == values.shape[1] else values.take(self.searched, axis=1)
         order = np.argpartition(values, -min(_MOST_GENES, p), axis=1)[:, -_MOST_GENES:]
         highest = np.take_along_axis(values, order, axis=1)
         sizes = np.unique(
