@@ -198,6 +198,8 @@ def _of_labels(table: Table, labels: pd.Series, max_bytes: float) -> Cohorts:
     """Nothing is copied but a small file, in which a cohort's samples may lie far apart."""
     groups, codes = group_rows(labels), np.zeros(len(labels), int)
     is_small = isinstance(table.values, Stored) and table.values.nbytes <= _MOST_LOADED * max_bytes
+    if is_small and table.values.is_remote:
+        is_small = len(table.samples) <= len(table.genes)  # Cells stay on Dask's workers.
     values = _by_sample(table.in_memory() if is_small else table).values
     record, tables = read_record(table.record).of_samples(table.samples), {}
     record = replace(record, sheet=pd.DataFrame(index=table.samples))

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from operator import getitem
 from typing import Any
 
 import dask
+import dask.array as da
 import numpy as np
 import scipy.sparse as sp
+from dask.array.utils import meta_from_array
 from dask.base import get_scheduler
 
 from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._matrix import as_dense
-from gradspca.data._stored import Stored, Work, in_blocks
+from gradspca.data._stored import Stored, StoredBySample, Work, in_blocks
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._tiled import spans
 
@@ -21,7 +23,7 @@ _CHUNK_ENTRIES = 2**23
 _TASKS_PER_CALL = 512  # What they return is held until the call ends.
 
 
-class Remote(Stored):
+class Remote(StoredBySample):
     """Samples by genes, in dense or sparse chunks."""
 
     is_remote = True
@@ -30,6 +32,23 @@ class Remote(Stored):
     def is_on_cluster(self) -> bool:
         """Whether Dask would compute it anywhere but in this process."""
         return get_scheduler(collections=[self.source]) not in (dask.threaded.get, dask.get)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether its chunks are."""
+        return bool(sp.issparse(meta_from_array(self.source)))
+
+    def mapped(self, work: Callable[..., Matrix], like: Matrix, *by_sample: Any) -> Any:
+        """A Dask array of `work` on each chunk of samples, and on their rows of other arrays.
+
+        Its chunks are `like` this one.
+        """
+        source = self.source.rechunk({1: -1})
+        chunks = source.chunks[0], (like.shape[1],)
+        others = [da.from_array(x[:, None], (chunks[0], 1), name=False) for x in by_sample]
+        return da.map_blocks(
+            partial(_on_rows, work), source, *others, chunks=chunks, meta=like[:0, :0]
+        )
 
     def rows(self, span: slice) -> Matrix:
         return _by_sample(self.source[span].compute())
@@ -75,9 +94,21 @@ class Remote(Stored):
         rows = compress(dense.to_delayed(), dense.chunks[0])  # A filter can leave chunks empty.
         return dask.compute(*([on_copy(chunk) for chunk in row] for row in rows))
 
+    def _reads(self, height: int) -> list[slice]:
+        """Whole chunks, so that none is computed twice."""
+        ends = [0]
+        for end in accumulate(self.source.chunks[0]):
+            if end - ends[-1] >= height or end == self.shape[0] > ends[-1]:
+                ends.append(end)
+        return [slice(*pair) for pair in pairwise(ends)]
+
 
 def _by_sample(chunk: Matrix) -> Matrix:
     return sp.csr_array(chunk) if sp.issparse(chunk) else np.asarray(chunk)
+
+
+def _on_rows(work: Callable[..., Matrix], chunk: Matrix, *columns: Any) -> Matrix:
+    return work(_by_sample(chunk), *(column[:, 0] for column in columns))
 
 
 def _on_chunk(chunk: Matrix, common: tuple[Any, ...], *by_sample: Any) -> list[Any]:

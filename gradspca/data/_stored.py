@@ -50,7 +50,7 @@ class Stored:
     def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
         """All samples, in blocks of that many, or of few enough to be made dense."""
         height = height or self.height
-        reads = spans(0, self.shape[0], max(self._read_height() // height, 1) * height)
+        reads = self._reads(height)
         for read, rows in zip(reads, self._each_read(reads), strict=True):
             for span in spans(read.start, read.stop, height):
                 part = slice(span.start - read.start, span.stop - read.start)
@@ -100,6 +100,9 @@ class Stored:
     @property
     def _is_in_memory(self) -> bool:
         return isinstance(self.source, np.ndarray) or sp.issparse(self.source)
+
+    def _reads(self, height: int) -> list[slice]:
+        return spans(0, self.shape[0], max(self._read_height() // height, 1) * height)
 
     def _each_read(self, reads: list[slice]) -> Iterator[Matrix]:
         return map(self.rows, reads)

@@ -6,14 +6,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._messages import counted, listed
-from gradspca._types import Floats, Indices, Mask
+from gradspca._types import Array, Floats, Indices, Mask, Matrix
 from gradspca.data._checks import require_finite
 from gradspca.data._maps import linear_moments
-from gradspca.data._matrix import gene_columns
+from gradspca.data._matrix import canonical
 from gradspca.data._moments import allowing_non_finite
-from gradspca.data._reader import Reader
+from gradspca.data._reader import Reader, centred, count_detections
 from gradspca.data._stored import in_blocks
 from gradspca.data._table import Table
+from gradspca.linalg._arrays import namespace, to_host
 
 FEWEST_SAMPLES = 8  # For modules, apart from those that the covariates use up.
 _LEAST_DETECTED, _DETECTED_RANGE = 0.005, (3, 20)
@@ -54,22 +55,18 @@ def require_large_cohorts(n_free: dict[str, int]) -> None:
 def gene_moments(table: Table, genes: Indices, basis: Floats, allows_missing: bool) -> GeneMoments:
     """For a centred orthonormal `basis` of the covariates. Missing values are passed over."""
     n, p = len(basis), len(genes)
-    design, origin = np.column_stack([np.full(n, n**-0.5), basis]), np.zeros(p)
-    sums, squares, detections = np.zeros((p, design.shape[1])), np.zeros(p), np.zeros(p)
-    for span, batch in Reader(table.values, genes).batches():
-        block = gene_columns(batch.values, batch.genes)
-        with allowing_non_finite():
-            if sp.issparse(block):
-                block.sum_duplicates()
-                detections += np.bincount(block.indices, block.data != 0, p)
-                squares += np.bincount(block.indices, np.square(block.data, dtype=float), p)
-            else:
-                detections += np.count_nonzero(block, axis=0)
-                # From the first sample, so that a large mean costs no digits.
-                origin = origin if span.start else block[0].astype(float)
-                block = block - origin
-                squares += np.einsum("ij,ij->j", block, block)
-            sums += block.T @ design[span]
+    design = np.column_stack([np.full(n, n**-0.5), basis])
+    # Dense values are measured from the first sample, so that a large mean costs no digits.
+    first = (
+        np.zeros((1, p))
+        if sp.issparse(table.values)
+        else in_blocks(table.values).rows(slice(0, 1))[:, genes]
+    )
+    origin = np.zeros(p) if sp.issparse(first) else first[0].astype(float)
+    parts = Reader(table.values, genes).each_part(_sums_of_part, (origin,), (design,))
+    with allowing_non_finite():
+        totals = to_host(sum(parts))
+    sums, squares, detections = totals[:-2].T, totals[-2], totals[-1]
     with allowing_non_finite():
         left = squares - (sums**2).sum(axis=1)
         deviations = np.sqrt(left * (left > _NEGLIGIBLE * squares) / (n - 1))
@@ -82,3 +79,17 @@ def gene_moments(table: Table, genes: Indices, basis: Floats, allows_missing: bo
             whole[gaps] = part
     moments.deviations[detections < fewest_detections(n)] = 0
     return moments
+
+
+def _sums_of_part(values: Matrix, origin: Array, design: Array) -> Array:
+    """Rows of the genes' products with the design, their sums of squares and their detections."""
+    xp = namespace(origin)
+    with allowing_non_finite():
+        if sp.issparse(values):
+            block = canonical(values)
+            squares = np.bincount(block.indices, np.square(block.data, dtype=float), len(origin))
+        else:
+            block = centred(values, origin)
+            squares = xp.einsum("ij,ij->j", block, block)
+        detections = count_detections(values) + xp.zeros_like(origin)
+        return xp.concat([(block.T @ design).T, xp.stack([squares, detections])])

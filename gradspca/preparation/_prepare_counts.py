@@ -15,7 +15,9 @@ from gradspca.data._matrix import as_dense
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._scale import preview
 from gradspca.data._table import STUDY, Table, as_table, from_rpy2, is_anndata, open_table
+from gradspca.linalg._threads import threaded_bands
 from gradspca.preparation._steps import (
+    MOST_LOADED_VALUES,
     Prepared,
     describe_preparation,
     kept_genes,
@@ -108,6 +110,10 @@ def prepare_counts(
         object gives a SummarizedExperiment, and the "bulk" recipe always gives dense values. An
         AnnData also has the raw counts of the kept genes in `layers["counts"]`.
 
+        Cells with over 50 million counts other than 0 are not loaded if they come from a backed
+        .h5ad file in CSR format, or from a Dask array. The values are then Dask arrays, which
+        read and normalise the counts whenever they are used. `to_memory()` loads them.
+
         A report is stored under "prepare_counts" in an AnnData's `uns` or a DataFrame's `attrs`. It
         lists the `dropped` genes, the settings and the effective `library_sizes`. Next to it,
         "gradspca_study" records the preparation for later functions. A plain array has no gene
@@ -123,8 +129,10 @@ def prepare_counts(
     """
     options = {name: value for name, value in locals().items() if name not in _NOT_FOR_STEPS}
     verbose, data = check_flag("verbose", verbose), from_rpy2(counts)
+    is_from_r, data = data is not counts, _lazy_if_large(data)
     table = count_table(data, layer, samples)
-    prepared = prepare(table, **options)
+    with threaded_bands():
+        prepared = prepare(table, **options)
     kept = prepared.kept
     report = {"dropped": table.genes[~kept].tolist(), **prepared.report}
     if verbose:
@@ -132,7 +140,7 @@ def prepare_counts(
     if is_anndata(data):
         result = _with_prepared(data, table, prepared)
         result.uns.update({_REPORT: report, STUDY: prepared.study.to_text()})
-        return result if data is counts else _back_in_r(result)
+        return _back_in_r(result) if is_from_r else result
     values = _stored_like(data, prepared.values)
     if isinstance(data, pd.DataFrame):
         values = pd.DataFrame(values, table.samples, table.genes[kept])
@@ -182,6 +190,16 @@ def count_table(counts: Any, layer: str | None, samples: Any) -> Table:
     return replace(table, sheet=sheet_with(sheet_of(table, table.samples), samples))
 
 
+def _lazy_if_large(data: Any) -> Any:
+    if not (is_anndata(data) and data.isbacked and not data.is_view):
+        return data
+    if (getattr(as_table(data, lazily=True).values, "n_stored", None) or 0) <= MOST_LOADED_VALUES:
+        return data
+    from gradspca.data._lazy_file import as_lazy
+
+    return as_lazy(data)
+
+
 def _has_counts(table: Table) -> bool:
     """Whether `X` has. In an experiment from R, the assay that is named so has."""
     if table.container.layer is not None or table.container.layers[None]() is None:
@@ -209,7 +227,7 @@ def _with_prepared(adata: Any, table: Table, prepared: Prepared) -> Any:
     if "X_name" in result.uns:
         result.uns["X_name"] = "logcounts"
     result.X = None  # Assigned over integer or sparse values, the new ones could be cast.
-    result.X = values if sp.issparse(values) else np.ascontiguousarray(values)
+    result.X = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
     if table.sheet.shape[1]:
         result.obs = table.sheet.copy()
     return result

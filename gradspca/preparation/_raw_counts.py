@@ -8,10 +8,13 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._messages import counted, switched_off, term, warn
-from gradspca._types import Floats, Mask, Matrix
+from gradspca._types import Floats, Indices, Mask, Matrix
 from gradspca.data._checks import require_finite, require_orientation
-from gradspca.data._matrix import as_dense
+from gradspca.data._matrix import as_dense, canonical
+from gradspca.data._moments import allowing_non_finite
+from gradspca.data._reader import count_detections
 from gradspca.data._scale import are_cells
+from gradspca.data._stored import in_blocks
 from gradspca.data._table import Table, describe
 from gradspca.io._headings import is_counter
 
@@ -46,17 +49,19 @@ def read_counts(table: Table, check_input: bool) -> RawCounts:
     """With `check_input`, logarithms and a transposed table are refused."""
     if check_input:
         require_orientation(table.samples, table.genes)
-    require_finite(table, np.arange(len(table.genes)))
-    names = table.genes.map(str)
-    is_gene, peak = ~is_counter(names), 0.0
-    sums, detections = [np.empty((0, 2))], np.zeros(len(table.genes), np.int64)
-    for batch in table.batches():
-        rows = sparse_rows(batch.values) if sp.issparse(batch.values) else as_dense(batch.values)
-        _refuse_negative(rows, batch, sum(map(len, sums)), table.samples)
-        sums.append(rows @ np.column_stack([is_gene, ~is_gene]))
-        detections += (rows > 0).sum(axis=0)
-        peak = max(peak, rows.max() if rows.size else 0)
+    names, genes = table.genes.map(str), np.arange(len(table.genes))
+    is_gene, lowest, peak = ~is_counter(names), 0.0, 0.0
+    sums, detections = [np.empty((0, 2))], np.zeros(len(genes), np.int64)
+    kinds = np.column_stack([is_gene, ~is_gene]).astype(float)
+    for own, seen, ends in in_blocks(table.values).each_part(_summed, genes, (kinds,), ()):
+        sums.append(own)
+        detections += seen
+        lowest, peak = min(lowest, ends[0]), max(peak, ends[1])
     totals, tallies = np.concatenate(sums).T
+    if not np.isfinite(totals).all():
+        require_finite(table, genes)
+    if lowest < 0:
+        _refuse_negative(table)
     _require_counts(totals, table.samples)
     is_fractional = np.any(np.abs(totals - totals.round()) > 1e-6)
     if check_input and peak < _LEAST_PLAUSIBLE_PEAK and is_fractional:
@@ -83,14 +88,23 @@ def sparse_rows(values: Matrix) -> Matrix:
     return rows
 
 
-def _refuse_negative(rows: Matrix, batch: Table, passed: int, samples: pd.Index) -> None:
-    if rows.size and rows.min() < 0:
-        sample, gene = (int(places[0]) for places in (rows < 0).nonzero())
-        raise ValueError(
-            f"Counts cannot be negative, but gene {describe(batch.genes, gene)}, sample "
-            f"{describe(samples, passed + sample)} has {rows[sample, gene]:g}. If the values are "
-            "already normalised, fit them as they are."
-        )
+def _summed(counts: Matrix, kinds: Floats) -> tuple[Floats, Indices, tuple[float, float]]:
+    """Each sample's sums, each gene's detections, and the lowest and the highest count."""
+    rows = canonical(counts) if sp.issparse(counts) else as_dense(counts)
+    values = rows.data if sp.issparse(rows) else rows
+    with allowing_non_finite():
+        return rows @ kinds, count_detections(rows), (values.min(initial=0), values.max(initial=0))
+
+
+def _refuse_negative(table: Table) -> None:
+    for span, rows in in_blocks(table.values).blocks():
+        if (rows := sparse_rows(rows)).min() < 0:
+            sample, gene = (int(places[0]) for places in (rows < 0).nonzero())
+            raise ValueError(
+                f"Counts cannot be negative, but gene {describe(table.genes, gene)}, sample "
+                f"{describe(table.samples, span.start + sample)} has {rows[sample, gene]:g}. If "
+                "the values are already normalised, fit them as they are."
+            )
 
 
 def _require_counts(totals: Floats, samples: pd.Index) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,20 @@ from gradspca._messages import collect_warnings, counted, setting, term, warn
 from gradspca._types import Floats, Indices, Mask, Matrix
 from gradspca.data._blocks import read_blocks
 from gradspca.data._covariates import read_covariates
-from gradspca.data._matrix import gene_rows
+from gradspca.data._matrix import gene_columns, gene_rows
 from gradspca.data._samples import sample_frame
 from gradspca.data._scale import Scale
+from gradspca.data._stored import in_blocks
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
+from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import bands
 from gradspca.preparation._library_sizes import LibrarySizes, library_sizes
 from gradspca.preparation._raw_counts import RawCounts, read_counts, sparse_rows
 from gradspca.preparation._recipe import Recipe, check_recipe
 from gradspca.preparation._unwanted_effects import unwanted_effects
 
+MOST_LOADED_VALUES = 5e7  # Other than 0. So many take a gigabyte, as counts and as logarithms.
 _USUAL_SUM = 1e4  # That of Seurat, and of scanpy's tutorials.
 _NEARLY_NONE = 0.1  # Of the genes with any count. Bulk studies keep a third or more.
 # A gene of a small group: as in edgeR's filterByExpr, so many reads in a typical library.
@@ -88,7 +92,7 @@ def prepare(
     depths = sizes.values if sizes.values.ndim == 1 else np.exp(np.log(sizes.values).mean(axis=1))
     if recipe.is_umi:
         report["target_sum"] = target = recipe.target_sum or _default_sum(sizes)
-        values = sparse_log1p(raw.table, np.flatnonzero(kept), target / sizes.values)
+        values = sparse_log1p(raw, np.flatnonzero(kept), target / sizes.values)
         scale = Scale(math.e, target)
     else:
         values = log_cpm(raw.table, np.flatnonzero(kept), sizes.values, recipe.prior_count)
@@ -197,16 +201,24 @@ def log_cpm(table: Table, genes: Indices, sizes: Floats, prior_count: float) -> 
     return np.asarray(np.log2(rows, out=rows).T)
 
 
-def sparse_log1p(table: Table, genes: Indices, scales: Floats) -> Matrix:
-    """log(1 + count * its sample's scale), as a CSR array, a block of samples at a time."""
-    parts, passed = [], 0
-    for batch in table.batches():
-        rows = sparse_rows(batch.values)[:, genes]
-        rows.data *= np.repeat(scales[passed : passed + rows.shape[0]], np.diff(rows.indptr))
-        np.log1p(rows.data, out=rows.data)
-        parts.append(rows)
-        passed += rows.shape[0]
-    return sp.vstack(parts, format="csr")
+def sparse_log1p(raw: RawCounts, genes: Indices, scales: Floats) -> Matrix:
+    """log(1 + count * its sample's scale), as a CSR array. A large Dask array gives another."""
+    values: Any = in_blocks(raw.table.values)
+    if values.is_remote and raw.detections.sum() > MOST_LOADED_VALUES:
+        work = partial(_normalised_chunk, genes)
+        return values.mapped(work, sp.csr_matrix((0, len(genes))), scales)
+    return joined(values.each_part(_normalised, genes, (), (scales,)))
+
+
+def _normalised(counts: Matrix, scales: Floats) -> sp.csr_array:
+    rows = sparse_rows(counts)
+    rows.data *= np.repeat(scales, np.diff(rows.indptr))
+    np.log1p(rows.data, out=rows.data)
+    return rows
+
+
+def _normalised_chunk(genes: Indices, counts: Matrix, scales: Floats) -> sp.csr_matrix:
+    return sp.csr_matrix(_normalised(gene_columns(counts, genes), scales))
 
 
 def _of_genes(sizes: Floats, genes: Indices) -> Floats:

@@ -68,7 +68,7 @@ def _read_file(path: Path, given: dict[str, Any], regress: bool) -> Input:
     reading = options_of(given, READING)
     # The flag is the solver's budget, and a low one is no reason to refuse a file.
     reading["max_memory_gb"] = max(Options.max_memory_gb, given.get("max_memory_gb", 0))
-    data = gradspca.read(path, backed=not is_raw, **reading)
+    data = gradspca.read(path, backed=True, **reading)
     _attach_columns(data, given)
     if not is_raw:
         return Input(data, layer, {}, [])

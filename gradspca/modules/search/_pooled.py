@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
@@ -147,10 +148,9 @@ def pool(
     for row, cohort in zip(has, adjusted, strict=True):
         row[cohort.usable] = 1
     is_searched = has.sum(axis=0) >= fewest
-    source = _Stacked(adjusted, weights, len(genes))
     columns = [np.full((len(x.removed), 1), len(x.removed) ** -0.5) for x in adjusted]
     bases = [np.hstack(x) for x in zip(columns, (x.residuals.basis for x in adjusted), strict=True)]
-    table = Table(Stored(source, source.n_stored), samples, genes)
+    table = Table(_stacked(adjusted, weights, len(genes)), samples, genes)
     plain = replace(options, mask=is_searched, correlation="pearson", missing="refuse")
     found = correlate(table, sp.csr_array(sp.block_diag(bases)), units, plain, on_progress)
     # Samples of unequal weight are worth fewer, and a gene has only those of its own cohorts.
@@ -159,44 +159,79 @@ def pool(
     return replace(found, sizes=sizes, n_free=round(1 / np.sum(weights**2 / n_free)))
 
 
-class _Stacked:
+def _stacked(adjusted: list[AdjustedCohort], weights: Floats, n_genes: int) -> Stored:
     """The scaled values of all cohorts, with zeros for the genes that one lacks."""
+    values: list[Any] = [in_blocks(cohort.residuals.reader.values) for cohort in adjusted]
+    dtype = np.result_type(np.float32, *(own.source.dtype for own in values))
+    counts = [np.prod(x.shape) if x.n_stored is None else x.n_stored for x in values]
+    is_remote, n = all(x.is_remote for x in values), sum(x.shape[0] for x in values)
+    is_sparse = all(x.is_sparse for x in values) if is_remote else 2 * sum(counts) < n * n_genes
+    scalings = [
+        _Scaling(
+            x.genes, x.means, (x.weights * weight**0.5).astype(dtype), places, n_genes, is_sparse
+        )
+        for x, places, weight in zip(
+            (x.residuals.reader for x in adjusted),
+            (x.usable for x in adjusted),
+            weights,
+            strict=True,
+        )
+    ]
+    if is_remote:
+        like = np.zeros((0, n_genes), dtype)
+        like = sp.csr_array(like) if is_sparse else like
+        parts = [own.mapped(scaling, like) for own, scaling in zip(values, scalings, strict=True)]
+        return type(values[0])(np.concatenate(parts))
+    return Stored(
+        _Stacked(values, scalings, (n, n_genes), dtype), int(sum(counts)) if is_sparse else None
+    )
 
-    def __init__(self, adjusted: list[AdjustedCohort], weights: Floats, n_genes: int) -> None:
-        self._cohorts, self._weights = adjusted, weights
-        self._values = [in_blocks(cohort.residuals.reader.values) for cohort in adjusted]
-        self._starts = np.cumsum([0, *(values.shape[0] for values in self._values)])
-        self.shape = int(self._starts[-1]), n_genes
-        self.dtype = np.result_type(np.float32, *(values.source.dtype for values in self._values))
-        counts = [np.prod(x.shape) if x.n_stored is None else x.n_stored for x in self._values]
-        is_sparse = 2 * sum(counts) < np.prod(self.shape)
-        self.n_stored = int(sum(counts)) if is_sparse else None
+
+@dataclass(frozen=True)
+class _Scaling:
+    """Takes a cohort's `genes` to their `places` among all, at their weight in the mean."""
+
+    genes: Indices
+    means: Floats
+    scales: NDArray[Any]
+    places: Indices
+    n_genes: int
+    is_sparse: bool
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        rows, dtype = gene_columns(rows, self.genes), self.scales.dtype
+        shape = rows.shape[0], self.n_genes
+        if self.is_sparse:
+            # Next to a large mean, the variation would be lost in float32.
+            rows = rows if sp.issparse(rows) else sp.csr_array(rows - self.means)
+            columns = self.places.astype(rows.indices.dtype)[rows.indices]
+            values = np.multiply(rows.data, self.scales[rows.indices], dtype=dtype)
+            return sp.csr_array((values, columns, rows.indptr.copy()), shape)
+        rows = (as_dense(rows) if sp.issparse(rows) else rows) - self.means.astype(dtype)
+        rows = np.multiply(rows, self.scales, dtype=dtype)
+        if np.array_equal(self.places, np.arange(self.n_genes)):
+            return rows
+        whole = np.zeros(shape, dtype)
+        whole[:, self.places] = rows
+        return whole
+
+
+@dataclass(frozen=True)
+class _Stacked:
+    """The rows of one cohort after another, scaled as they are read."""
+
+    values: list[Stored]
+    scalings: list[_Scaling]
+    shape: tuple[int, int]
+    dtype: Any
 
     def __getitem__(self, span: slice) -> Matrix:
-        ends = self._starts.clip(span.start, span.stop)
-        spans = [
-            (number, slice(ends[number] - start, ends[number + 1] - start))
-            for number, start in enumerate(self._starts[:-1])
-            if ends[number] < ends[number + 1]
-        ]
+        starts = np.cumsum([0, *(values.shape[0] for values in self.values)])
+        ends = starts.clip(span.start, span.stop)
         # Only the calling thread may read from R.
-        parts = [(number, self._values[number].rows(own)) for number, own in spans]
-        return joined(each(lambda part: self._scaled(*part), parts))
-
-    def _scaled(self, number: int, rows: Matrix) -> Matrix:
-        reader, places = self._cohorts[number].residuals.reader, self._cohorts[number].usable
-        scales = (reader.weights * self._weights[number] ** 0.5).astype(self.dtype)
-        rows, shape = gene_columns(rows, reader.genes), (rows.shape[0], self.shape[1])
-        if self.n_stored is not None:
-            # Next to a large mean, the variation would be lost in float32.
-            rows = rows if sp.issparse(rows) else sp.csr_array(rows - reader.means)
-            columns = places.astype(rows.indices.dtype)[rows.indices]
-            values = np.multiply(rows.data, scales[rows.indices], dtype=self.dtype)
-            return sp.csr_array((values, columns, rows.indptr.copy()), shape)
-        rows = (as_dense(rows) if sp.issparse(rows) else rows) - reader.means.astype(self.dtype)
-        rows = np.multiply(rows, scales, dtype=self.dtype)
-        if np.array_equal(places, np.arange(shape[1])):
-            return rows
-        whole = np.zeros(shape, self.dtype)
-        whole[:, places] = rows
-        return whole
+        parts = [
+            (self.scalings[i], self.values[i].rows(slice(ends[i] - start, ends[i + 1] - start)))
+            for i, start in enumerate(starts[:-1])
+            if ends[i] < ends[i + 1]
+        ]
+        return joined(each(lambda part: part[0](part[1]), parts))
