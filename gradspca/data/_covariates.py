@@ -12,8 +12,10 @@ from gradspca.data._columns import as_groups, is_number, is_numbered_group
 from gradspca.data._formula import Formula, is_formula
 from gradspca.data._samples import sample_frame
 from gradspca.data._study_record import join_columns
+from gradspca.linalg._threads import bands
 
 TERM_TYPES = {"covariate": str, "level": str, "is_number": bool, "mean": float}
+_BAND_ENTRIES = 2**20
 _MOST_TERMS = 1000
 _NEGLIGIBLE = 1e-9  # Of the largest singular value: such a direction repeats the others.
 _FLAGS = {"TRUE": "True", "FALSE": "False"}
@@ -100,7 +102,9 @@ def design_of(covariates: pd.DataFrame, terms: pd.DataFrame) -> Floats:
             continue
         codes = pd.Index(own["level"]).get_indexer(pd.Index(_as_levels(column)))
         is_known = codes >= 0
-        design[:, own.index] = ((codes[:, None] == np.arange(len(own))) - means) * is_known[:, None]
+        rows = np.vstack([np.eye(len(own)) - means, 0 * means])
+        for band in bands(*design.shape):
+            design[band, own.index] = rows[codes[band]]
         if not is_known.all():
             warn(
                 f"Covariate {name!r} has levels that the modules were not found with, such as "
@@ -111,13 +115,23 @@ def design_of(covariates: pd.DataFrame, terms: pd.DataFrame) -> Floats:
 
 
 def orthonormal_basis(design: Floats, negligible: float = _NEGLIGIBLE) -> tuple[Floats, Floats]:
-    """A basis B of a design's columns, and the matrix M with `design @ M == B`."""
-    lengths = np.linalg.norm(design, axis=0)
+    """A basis B of a design's columns, and the matrix M with `design @ M == B`.
+
+    B takes over the design's memory, which is large for many cells in many batches.
+    """
+    lengths = np.sqrt(np.einsum("ij,ij->j", design, design))
     # A constant column is only the rounding of its mean.
     lengths[np.ptp(design, axis=0) == 0] = np.inf
-    left, values, right = np.linalg.svd(design / lengths, full_matrices=False)
+    parts, upper = bands(*design.shape, _BAND_ENTRIES), design[:0]
+    for band in parts:
+        upper = np.linalg.qr(np.vstack([upper, design[band] / lengths]), mode="r")
+    _, values, right = np.linalg.svd(upper, full_matrices=False)
     kept = values > negligible * values.max(initial=0)
-    return left[:, kept], right[kept].T / values[kept] / lengths[:, None]
+    to_basis = right[kept].T / values[kept] / lengths[:, None]
+    basis = design.reshape(-1)[: len(design) * kept.sum()].reshape(len(design), kept.sum())
+    for band in parts:
+        basis[band] = design[band] @ to_basis
+    return basis, to_basis
 
 
 def _as_levels(column: pd.Series) -> pd.Series:

@@ -17,7 +17,7 @@ def dense_block(values: Matrix, genes: Indices, samples: slice = ALL, order: Ord
     if samples != ALL and getattr(values, "format", None) == "csc":
         block = gene_columns(values, genes)[samples]
     else:
-        block = gene_columns(values if samples == ALL else values[samples], genes)
+        block = gene_columns(values if samples == ALL else sample_rows(values, samples), genes)
     return as_dense(block, order) if sp.issparse(block) else np.array(block, float, order=order)
 
 
@@ -31,6 +31,17 @@ def gene_columns(values: Matrix, genes: Indices) -> Matrix:
     if not len(genes) or np.any(np.diff(genes) != 1):
         return values[:, genes]
     return values if len(genes) == values.shape[1] else values[:, genes[0] : genes[-1] + 1]
+
+
+def sample_rows(values: Matrix, span: slice) -> Matrix:
+    """Consecutive rows. Those of a CSR array are copied several times faster than SciPy does it."""
+    if not (sp.issparse(values) and values.format == "csr"):
+        return values[span]
+    first, last, _ = span.indices(values.shape[0])
+    starts = values.indptr[first : max(first, last) + 1]
+    own = slice(starts[0], starts[-1])
+    parts = values.data[own].copy(), values.indices[own].copy(), starts - starts[0]
+    return sp.csr_array(parts, (len(starts) - 1, values.shape[1]))
 
 
 def by_gene(values: Matrix) -> Matrix:

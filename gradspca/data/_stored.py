@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._types import Indices, Matrix
-from gradspca.data._matrix import gene_columns
+from gradspca.data._matrix import gene_columns, sample_rows
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans
@@ -44,7 +44,7 @@ class Stored:
 
     def rows(self, span: slice) -> Matrix:
         """Some consecutive samples, as an array or a CSR array."""
-        rows = self.source[span]
+        rows = sample_rows(self.source, span)
         return sp.csr_array(rows) if sp.issparse(rows) else np.asarray(rows)
 
     def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
@@ -54,7 +54,7 @@ class Stored:
         for read, rows in zip(reads, self._each_read(reads), strict=True):
             for span in spans(read.start, read.stop, height):
                 part = slice(span.start - read.start, span.stop - read.start)
-                yield span, rows if span == read else rows[part]
+                yield span, rows if span == read else sample_rows(rows, part)
 
     def each_part(
         self, work: Work, genes: Indices, shared: Sequence[Any], by_sample: Sequence[Any]
@@ -70,7 +70,8 @@ class Stored:
 
             def on_part(part: slice, span: slice = span, rows: Matrix = rows) -> Any:
                 own = slice(span.start + part.start, span.start + part.stop)
-                return work(gene_columns(rows[part], genes), *shared, *(x[own] for x in by_sample))
+                values = gene_columns(sample_rows(rows, part), genes)
+                return work(values, *shared, *(x[own] for x in by_sample))
 
             yield from each(on_part, bands(rows.shape[0], width, _PART_ENTRIES))
 
@@ -154,7 +155,7 @@ class _Part:
             runs = np.split(wanted, np.flatnonzero(np.diff(wanted // whole.height)) + 1)
             rows = joined([whole.rows(slice(x[0], x[-1] + 1))[x - x[0]] for x in runs])
         elif wanted[-1] - wanted[0] < len(wanted):
-            rows = whole[wanted[0] : wanted[-1] + 1]
+            rows = sample_rows(whole, slice(wanted[0], wanted[-1] + 1))
         else:
             rows = whole[wanted]
         return rows if self.genes is None else rows[:, self.genes]

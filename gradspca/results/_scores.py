@@ -64,7 +64,8 @@ class Scoring:
             scores = reader.scores(center, weights)
             if not np.isfinite(scores).all():
                 require_finite(table, columns)
-            return np.asarray(scores - design @ (effects @ weights))
+            scores -= design @ (effects @ weights)
+            return scores
         require_finite(table, columns, allows_missing=allows_missing)
         parts = parts / np.maximum(parts.sum(axis=0), np.finfo(float).tiny)
         pieces = [weights[:0]]

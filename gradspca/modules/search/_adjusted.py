@@ -67,7 +67,7 @@ class AdjustedData:
 
     Attributes:
         record: What is known of the samples, and was removed from them.
-        terms: The covariates' columns, which have this `design`.
+        terms: The covariates' columns.
         to_basis: What turns those columns into the basis of the residuals.
         values: Those of all genes as they came, also of the `masked` ones.
     """
@@ -75,7 +75,6 @@ class AdjustedData:
     genes: Correlated
     record: StudyRecord
     terms: pd.DataFrame
-    design: Floats
     to_basis: Floats
     values: Matrix
     masked: Indices
@@ -92,14 +91,14 @@ def adjust_data(
     _require_samples(table, 0)
     record, frame = record_and_covariates(table, given)
     terms = terms_of(frame)
-    basis, to_basis = orthonormal_basis(design := design_of(frame, terms))
+    basis, to_basis = orthonormal_basis(design_of(frame, terms))
     _require_samples(table, basis.shape[1])
     options = replace(options, mask=np.isin(np.arange(len(table.genes)), genes))
     found = correlate(table, basis, units_of(record.blocks), options, on_progress)
     is_common = found.detections >= fewest_detections(len(basis))
     found = replace(found, searched=found.searched & is_common)
     masked = np.flatnonzero(~options.mask)
-    return AdjustedData(found, record, terms, design, to_basis, table.values, masked)
+    return AdjustedData(found, record, terms, to_basis, table.values, masked)
 
 
 def correlate(

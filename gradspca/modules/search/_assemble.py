@@ -78,14 +78,14 @@ def scorer_of(adjusted: AdjustedData, options: Options) -> Scorer:
         moments = linear_moments(given.values, np.flatnonzero(fitted), residuals.basis)
         center[fitted], scale[fitted], effects[fitted] = moments
         scale[scale == 0] = 1
-    effects = effects @ adjusted.to_basis.T
-    fields = {"center": center, "scale": scale, "effects": effects, "terms": adjusted.terms}
+    of_terms = effects @ adjusted.to_basis.T
+    fields = {"center": center, "scale": scale, "effects": of_terms, "terms": adjusted.terms}
     fields |= {"study": adjusted.record.to_text(), "n_imputed": inputs.converted.n_imputed}
 
     def score(weights: Floats, kme: Floats) -> Scored:
         used, parts = np.flatnonzero(weights.any(axis=1)), score_parts(weights, kme)
         scoring = Scoring(center, scale, options.missing, effects)
-        values = scoring.sums(given, used, used, weights[used], parts[used], adjusted.design)
+        values = scoring.sums(given, used, used, weights[used], parts[used], residuals.basis)
         searched = searched_scores(data, weights) if inputs.converted.is_changed else values
         return Scored(values, searched, fields)
 
