@@ -51,6 +51,9 @@ def count(call: Callable[[], Any]) -> Counts:
     class Copies(TorchFunctionMode):
         def __torch_function__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
             counts.synchronisations += op in (torch.Tensor.cpu, torch.as_tensor)
+            if op in (torch.Tensor.__getitem__, torch.Tensor.__setitem__):
+                indices = args[1] if isinstance(args[1], tuple) else args[1:2]
+                counts.synchronisations += sum(map(_makes_wait, indices))
             return op(*args, **(kwargs or {}))
 
     numpy_flops.clear()
@@ -58,6 +61,11 @@ def count(call: Callable[[], Any]) -> Counts:
         call()
     counts.torch_flops, counts.numpy_flops = flops.get_total_flops(), sum(numpy_flops)
     return counts
+
+
+def _makes_wait(index: Any) -> bool:
+    """An index on the host is copied to the device, and a mask is counted there."""
+    return isinstance(index, np.ndarray | list) or getattr(index, "dtype", None) is torch.bool
 
 
 def watch_numpy() -> None:
@@ -73,8 +81,9 @@ def _product(left: Any, right: Any) -> Any:
 
 def _note_product(left: Any, right: Any) -> None:
     if all(isinstance(x, np.ndarray) or sp.issparse(x) for x in (left, right)):
-        # The size of a sparse matrix counts its stored entries.
-        numpy_flops.append(2 * left.size * right.size / max(left.shape[-1], 1))
+        # The size of a sparse matrix counts its stored entries. Stacks are multiplied in pairs.
+        pairs = min(math.prod(left.shape[:-2]), math.prod(right.shape[:-2]))
+        numpy_flops.append(2 * left.size * right.size / max(left.shape[-1] * pairs, 1))
 
 
 def _watched(name: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float64]
 
 HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / "build" / "benchmarks"
+PROGRAMMES = np.split(np.arange(771), np.cumsum([400, 200, 80, 40, 25, 12, 8]))
 ATLAS_FILE = "E-GEOD-78936-atlasExperimentSummary.Rdata"
 ATLAS_URL = "https://ftp.ebi.ac.uk/pub/databases/microarray/data/atlas/experiments/E-GEOD-78936/"
 
@@ -77,14 +79,34 @@ def simulate(n: int, p: int, seed: int) -> tuple[Matrix, Matrix]:
     return signal @ spikes.T + noise @ directions.T, spikes
 
 
-def planted(n: int, p: int, sizes: list[int], seed: int = 0) -> Matrix:
+def planted(n: int, p: int, sizes: list[int], seed: int = 0, dtype: str = "f8") -> Matrix:
     """Noise, with modules of these sizes whose factor explains 50 to 95% of each gene."""
     rng = np.random.default_rng(seed)
-    values = rng.standard_normal((n, p))
+    values = rng.standard_normal((n, p), np.dtype(dtype))
     for genes in np.split(rng.permutation(p), np.cumsum(sizes))[:-1]:
         shares = rng.uniform(0.5, 0.95, len(genes))
         values[:, genes] += rng.standard_normal((n, 1)) * np.sqrt(shares / (1 - shares))
     return values
+
+
+def planted_cells(
+    n: int, p: int, n_batches: int = 1, as_counts: bool = False, seed: int = 0
+) -> tuple[sp.csr_array, NDArray[np.intp]]:
+    """Sparse cells, a tenth of whose values are not 0, and their batches.
+
+    Each programme of `PROGRAMMES` is on in 5% of the cells. The values are log(1 + count).
+    """
+    rng, levels = np.random.default_rng(seed), np.random.default_rng(0)
+    batches, blocks = rng.integers(n_batches, size=n), []
+    rates = 0.08 * levels.lognormal(0, 0.5, (n_batches, p))
+    for rows in np.array_split(np.arange(n), max(n * p // 10**7, 1)):
+        means = rates[batches[rows]]
+        for genes in PROGRAMMES:
+            means[:, genes] += 2.0 * (rng.random((len(rows), 1)) < 0.05)
+        blocks.append(sp.csr_array(rng.poisson(means).astype(np.float32)))
+    values = sp.vstack(blocks, format="csr")
+    values.data = values.data if as_counts else np.log1p(values.data)
+    return values, batches
 
 
 def subspace_error(axes: Matrix, truth: Matrix) -> float:
