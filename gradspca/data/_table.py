@@ -11,6 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from gradspca._importing import importing
 from gradspca._messages import caller, counted, listed, position, term
 from gradspca._types import Indices, Matrix
 from gradspca.data._matrix import by_gene
@@ -165,7 +166,8 @@ def open_table(data: Any) -> Table:
 
 def as_anndata(table: Table) -> "AnnData":
     """The inverse of `as_table`, for a table whose sheet and gene table carry the names."""
-    from anndata import AnnData
+    with importing():
+        from anndata import AnnData
 
     notes = dict(table.container.notes)
     return AnnData(table.values, table.sheet, table.container.gene_table, notes)

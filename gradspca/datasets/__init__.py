@@ -1,8 +1,8 @@
 """Example data, a simulator, and loaders for two studies of schizophrenia."""
 
-from gradspca.datasets._commonmind import read_commonmind
-from gradspca.datasets._cortex import cortex
-from gradspca.datasets._myoblasts import myoblasts
-from gradspca.datasets._stand_in import simulate_commonmind
+import lazy_loader
 
-__all__ = ["cortex", "myoblasts", "read_commonmind", "simulate_commonmind"]
+from gradspca._importing import importing
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = importing()(__getattr__)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from gradspca._types import Floats, Indices, Mask
 from gradspca.results._names import NO_LABEL, symbols_or_ids
@@ -57,8 +56,12 @@ def about_members(weights: pd.DataFrame, kme: pd.DataFrame, fitted: Mask) -> dic
 def relations(scores: pd.DataFrame) -> dict[str, list[str]]:
     """The `family` of each module, by average linkage, and its `mirror` or else ""."""
     correlations = _correlations(scores)
-    clusters = np.zeros(len(correlations), int)
-    if len(clusters) > 1:
+    are_related = (correlations >= RELATED) | np.eye(len(correlations), dtype=bool)
+    clusters = np.array([row.argmax() for row in are_related], int)
+    if not np.array_equal(are_related, clusters[:, None] == clusters):
+        # Only families that touch need it, and it is slow to import.
+        from scipy.cluster.hierarchy import fcluster, linkage
+
         distances = 1 - correlations[np.triu_indices(len(clusters), 1)].clip(max=1)
         clusters = fcluster(linkage(distances, "average"), 1 - RELATED, "distance")
     return {
