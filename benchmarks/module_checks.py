@@ -1,27 +1,21 @@
-"""What discover_modules does with noise, planted modules, subsamples of a study and many cells.
+"""What discover_modules does with noise, planted modules and subsamples of a study.
 
-Usage: module_checks.py [noise] [planted] [stability] [cells], by default all four.
+Usage: module_checks.py [noise] [planted] [stability], by default all three.
 """
 
 import sys
-import time
 import warnings
 from itertools import product
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 
 import gradspca
 
-from module_studies import BULK, CELLS, agreement, study
+from module_studies import BULK, CELLS, study
 from problems import Matrix
-from run_python import peak_kb
-from scale import alone
 
 NOISE_SETS, NOISE_SAMPLES, NOISE_GENES = 100, [12, 20, 30, 50, 100, 200, 500], [500, 2000, 5000]
 SIZES, PLANTED_GENES, PLANTED_SETS = [6, 8, 12, 25, 50, 100, 200, 400], 3000, 10
-N_CELLS, CELL_GENES, BLOCK, BATCHES = 100_000, 5000, 5000, 4
 
 
 def noise() -> None:
@@ -77,34 +71,9 @@ def stability() -> None:
         print(f"| {name} | {' | '.join(f'{x:.2f}' for x in figures)} |")
 
 
-def cells() -> None:
-    """Sparse cells with planted programmes, without and with a batch to remove."""
-    print("| Cells | Modules found | Agreement | Seconds | Peak MB |\n|---|--:|--:|--:|--:|")
-    alone(_many_cells, False)
-    alone(_many_cells, True)
-
-
-def _many_cells(has_batches: bool) -> str:
-    rng, blocks = np.random.default_rng(0), []
-    truth = np.split(np.arange(sum(SIZES)), np.cumsum(SIZES)[:-1])
-    batch = np.arange(N_CELLS) // BLOCK % BATCHES
-    rates = 0.08 * rng.lognormal(0, 0.5 * has_batches, (BATCHES, CELL_GENES))
-    for start in range(0, N_CELLS, BLOCK):
-        means = np.tile(rates[batch[start]], (BLOCK, 1))
-        for genes in truth:
-            means[:, genes] += 2.0 * (rng.random((BLOCK, 1)) < 0.05)
-        blocks.append(sp.csr_array(np.log1p(rng.poisson(means), dtype=np.float32)))
-    values, began = sp.vstack(blocks, format="csr"), time.perf_counter()
-    covariates = pd.Categorical(batch) if has_batches else None
-    found = gradspca.discover_modules(values, covariates=covariates, progress=False)
-    seconds, name = time.perf_counter() - began, f"In {BATCHES} batches" if has_batches else "Plain"
-    figures = f"{len(found)} of {len(truth)} | {agreement(truth, found.genes.values()):.2f}"
-    return f"| {name} | {figures} | {seconds:.0f} | {peak_kb() / 1e3:,.0f} |"
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
-    for check in (noise, planted, stability, cells):
+    for check in (noise, planted, stability):
         if check.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             check()
             print(flush=True)

@@ -83,7 +83,7 @@ class PartialCorrelations:
     @cached_property
     def lengths(self) -> NDArray[Any]:
         """That of each gene's residual."""
-        return np.sqrt(self.variances.clip(0), dtype=self.precision)
+        return np.asarray(np.sqrt(self.variances.clip(0), dtype=self.precision))
 
     def only(self, kept: Mask) -> "PartialCorrelations":
         """With all other genes as if used up."""
@@ -151,7 +151,7 @@ class PartialCorrelations:
     def of_own_samples(self, genes: Array, max_bytes: float) -> "PartialCorrelations":
         """The same with nothing left to remove, given all samples of the genes at length 1."""
         covariance, precision = self.covariance, self.precision
-        own: Products = Root(genes, (self.scales > 0) * 1.0)
+        own: Products = Root(genes, (self.scales > 0).astype(float))
         is_formed = is_worth_forming(genes.shape[1], len(self), precision, max_bytes)
         if is_formed and isinstance(covariance, RootWithRareGenes):
             matrix = covariance.matrix(self._adjusted)

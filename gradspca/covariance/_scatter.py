@@ -52,11 +52,13 @@ class Scatter:
         if device is None:
             entries = int(max(max_bytes - 8 * p**2, max_bytes / 10) / _BYTES_PER_BATCH_ENTRY)
             height = max(entries // max(reader.values.shape[1], 1), strip_height(None))
-            steps = (self._add_batch(batch) for _, batch in reader.batches(height))
+            for span, batch in reader.batches(height):
+                on_progress("Reading samples", span.start / n)
+                self._add_batch(batch)
         else:
-            steps = on_device(reader.values, device).each_part(self._add_block, self._genes, (), ())
-        for _ in steps:
-            on_progress("Reading samples", self.moments.count / n)
+            for span, block in on_device(reader.values, device).dense_blocks(self._genes):
+                on_progress("Reading samples", span.start / n)
+                self._add_block(block)
         self._settle()
 
     def covariance(self, reader: Standardised, device: Device) -> Covariance:

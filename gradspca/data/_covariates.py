@@ -122,9 +122,9 @@ def orthonormal_basis(design: Floats, negligible: float = _NEGLIGIBLE) -> tuple[
     lengths = np.sqrt(np.einsum("ij,ij->j", design, design))
     # A constant column is only the rounding of its mean.
     lengths[np.ptp(design, axis=0) == 0] = np.inf
-    parts, upper = bands(*design.shape, _BAND_ENTRIES), design[:0]
+    parts, upper = bands(len(design), len(lengths), _BAND_ENTRIES), design[:0]
     for band in parts:
-        upper = np.linalg.qr(np.vstack([upper, design[band] / lengths]), mode="r")
+        upper = np.asarray(np.linalg.qr(np.vstack([upper, design[band] / lengths]), mode="r"))
     _, values, right = np.linalg.svd(upper, full_matrices=False)
     kept = values > negligible * values.max(initial=0)
     to_basis = right[kept].T / values[kept] / lengths[:, None]

@@ -41,20 +41,20 @@ class OnDevice(Stored):
     def each_part(
         self, work: Work, genes: Indices, shared: Sequence[Any], by_sample: Sequence[Any]
     ) -> Iterator[Any]:
-        """The work is given dense tensors, which it must not change."""
         shared, by_sample = ([dense_on(self.device, x) for x in y] for y in (shared, by_sample))
-        for span, block in self._dense_blocks(genes):
+        for span, block in self.dense_blocks(genes):
             yield work(block, *shared, *(x[span] for x in by_sample))
 
     def gathered(self, samples: Indices, genes: Indices) -> Array:
         """A dense tensor of some samples, in increasing order, and some genes."""
         places, parts = to_device(samples, self.device), []
-        for span, block in self._dense_blocks(genes):
+        for span, block in self.dense_blocks(genes):
             first, last = np.searchsorted(samples, [span.start, span.stop]).tolist()
             parts.append(block[places[first:last] - span.start])
         return joined(parts)
 
-    def _dense_blocks(self, genes: Indices) -> Iterator[tuple[slice, Array]]:
+    def dense_blocks(self, genes: Indices) -> Iterator[tuple[slice, Array]]:
+        """All samples of some genes, as tensors that must not be changed."""
         is_whole = np.array_equal(genes, np.arange(self.shape[1]))
         columns = slice(None) if is_whole else to_device(genes, self.device)
         return ((span, x.to_dense()[:, columns]) for span, x in self._kept or self._uploaded())

@@ -112,7 +112,7 @@ def _smallest_above_zero(rows: Matrix) -> Array:
         lowest = np.minimum.reduceat(entries, rows.indptr[:-1])
         return np.where(np.diff(rows.indptr) > 0, lowest, np.inf)
     if isinstance(rows, np.ndarray) and rows.dtype in (np.float32, np.float64):
-        # Positive numbers are in the order of their bits, and 0 less 1 comes last. It is far quicker.
+        # Far quicker: positive numbers are in the order of their bits, and 0 less 1 comes last.
         lowest = ((rows.view(f"u{rows.itemsize}") - 1).min(axis=1) + 1).view(rows.dtype)
         return np.where(lowest > 0, lowest, np.inf)
     xp = namespace(rows)

@@ -74,8 +74,8 @@ def gene_moments(table: Table, genes: Indices, basis: Floats, allows_missing: bo
     if len(gaps := np.flatnonzero(~np.isfinite(left))):
         require_finite(table, genes[gaps], allows_missing=allows_missing, names_option=True)
         values = in_blocks(table.values).load(genes[gaps])
-        parts = linear_moments(values, np.arange(len(gaps)), basis)
-        for whole, part in zip(moments, parts, strict=True):
+        found = linear_moments(values, np.arange(len(gaps)), basis)
+        for whole, part in zip(moments, found, strict=True):
             whole[gaps] = part
     moments.deviations[detections < fewest_detections(n)] = 0
     return moments

@@ -81,7 +81,7 @@ class Stream:
         """S of all samples so far."""
         # Copying in the stored order is twice as fast, and the transpose is then in C order.
         upper = self.state["scatter"].copy(order="F")
-        return symmetric_scaled(upper, self._weights(self.running.count - 1)).T
+        return np.asarray(symmetric_scaled(upper, self._weights(self.running.count - 1)).T)
 
     def rng(self) -> np.random.Generator:
         """Seeded by the place in the stream, so that a checkpoint needs no generator."""

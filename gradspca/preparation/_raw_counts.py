@@ -91,7 +91,7 @@ def sparse_rows(values: Matrix) -> Matrix:
 def _summed(counts: Matrix, kinds: Floats) -> tuple[Floats, Indices, tuple[float, float]]:
     """Each sample's sums, each gene's detections, and the lowest and the highest count."""
     rows = canonical(counts) if sp.issparse(counts) else as_dense(counts)
-    values = rows.data if sp.issparse(rows) else rows
+    values: Any = rows.data if sp.issparse(rows) else rows
     with allowing_non_finite():
         return rows @ kinds, count_detections(rows), (values.min(initial=0), values.max(initial=0))
 

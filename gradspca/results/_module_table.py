@@ -76,7 +76,7 @@ def _correlations(scores: pd.DataFrame) -> Floats:
     if np.isnan(values).any() or len(values) < 2:
         return scores.corr().fillna(0).to_numpy()
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.nan_to_num(np.corrcoef(values.T).reshape(values.shape[1], values.shape[1]))
+        return np.asarray(np.nan_to_num(np.corrcoef(values.T))).reshape((values.shape[1],) * 2)
 
 
 def merged_fields(modules: Any) -> dict[str, Any]:

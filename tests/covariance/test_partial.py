@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from gradspca.covariance._given import cache_if_faster
 from gradspca.covariance._nearest import nearest_by_half, nearest_by_rows
+from gradspca.covariance._operator import Root
 from gradspca.covariance._partial import PartialCorrelations
+from gradspca.covariance._rare_genes import root_of
 from gradspca.covariance._sampled import sampled_covariance
 from gradspca.data._reader import Reader
 from tests.synthetic import modules
@@ -64,3 +66,24 @@ def test_every_row_has_its_largest_entries_also_among_ties(size, digits, seed, b
     assert all(len(set(x[y > 0])) == np.sum(y > 0) for x, y in zip(near, values, strict=True))
     np.testing.assert_allclose(np.sort(values), np.sort(matrix.clip(0))[:, -count:], atol=1e-5)
     assert squares == pytest.approx((matrix**2).sum())
+
+
+@pytest.mark.parametrize("hold", [np.array, sp.csc_array])
+def test_skipping_the_zeros_of_rare_genes_changes_no_product(hold):
+    rng = np.random.default_rng(0)
+    values = rng.poisson(rng.lognormal(-2, 1, 500), (600, 500)).astype(float) + np.eye(600, 500)
+    basis = np.linalg.qr(np.column_stack([np.ones(600), rng.random((600, 2))])).Q[:, 1:]
+    reader = Reader(hold(values), np.arange(500)).standardised(scale=True)
+    residuals = reader.block() - basis @ (basis.T @ reader.block())
+    plain = Root(np.ascontiguousarray(residuals.T, np.float32), (residuals**2).sum(axis=0))
+    root = root_of(plain, reader, basis, reader.detections())
+    assert root is not plain
+    partial, expected = (
+        PartialCorrelations.given(root, np.zeros((0, 500)), np.float32),
+        np.corrcoef(residuals.T),
+    )
+    weights = rng.random((7, 500)) * (rng.random((7, 500)) < 0.05)
+    for rows in (weights, sp.csr_array(weights)):
+        np.testing.assert_allclose(partial.times(rows), weights @ expected, atol=1e-5)
+    formed = partial.of_own_samples(plain.genes * partial.scales[:, None], 1e9).covariance
+    np.testing.assert_allclose(formed.matrix, expected, atol=1e-5)

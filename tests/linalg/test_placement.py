@@ -69,3 +69,18 @@ def test_many_samples_are_multiplied_on_the_device(hold, monkeypatch):
         np.linalg.eigvalsh(np.corrcoef(values.T))[-2:].sum(), 1e-12
     )
     np.testing.assert_array_equal(held.toarray() if sp.issparse(held) else held, values)
+
+
+@pytest.mark.parametrize("shape", [(60, 1500), (3000, 200)])
+@pytest.mark.parametrize("hold", [np.array, sp.csr_array])
+def test_a_search_seldom_waits_for_the_device(shape, hold, monkeypatch):
+    monkeypatch.setattr("gradspca.data._stored._BLOCK_ENTRIES", 100_000)
+    monkeypatch.setattr("gradspca.modules.search._held._MOST_SAMPLES", 1000)
+    values = hold(modules(*shape, [40, 20, 10], seed=0).to_numpy().clip(0))
+    batch = np.arange(shape[0]) % 2 == 0
+    expected = gradspca.discover_modules(values, covariates=batch)
+    with LikeCuda() as device:
+        found = gradspca.discover_modules(values, covariates=batch, device=TORCH)
+    assert len(found) == 3
+    np.testing.assert_allclose(found.scores, expected.scores, atol=1e-3)
+    assert device.copies <= 150

@@ -1,4 +1,5 @@
 import os
+import pickle
 from pathlib import Path
 
 import anndata
@@ -120,3 +121,32 @@ def test_the_stability_of_modules_runs_on_the_cluster(client, frame, found):
         stable = gradspca.module_stability(frame, found, n_subsamples=4, n_jobs=-1)
     expected = gradspca.module_stability(frame, found, n_subsamples=4)
     pd.testing.assert_frame_equal(stable.members, expected.members)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("is_divided", [False, True])
+def test_cohorts_of_cells_stay_on_the_workers(client, is_sparse, is_divided, monkeypatch):
+    monkeypatch.setattr("gradspca.modules.search._held._MOST_SAMPLES", 400)
+    values, labels = modules(6000, 60, [12, 8], seed=0).to_numpy().clip(0), np.arange(6000) % 2
+    expected = gradspca.discover_modules(values, cohorts=labels.astype(str))
+    fetched = []
+
+    def counted(compute):
+        def call(*args, **kwargs):
+            result = compute(*args, **kwargs)
+            fetched.append(len(pickle.dumps(result)))
+            return result
+
+        return call
+
+    def remote(part):
+        array = da.from_array(part, (1000, 60))
+        return array.map_blocks(sp.csr_matrix) if is_sparse else array
+
+    monkeypatch.setattr(client, "get", counted(client.get))
+    if is_divided:
+        found = gradspca.discover_modules(remote(values), cohorts=labels.astype(str))
+    else:
+        found = gradspca.discover_modules({x: remote(values[labels == x]) for x in (0, 1)})
+    pd.testing.assert_frame_equal(found.weights, expected.weights, atol=1e-4)
+    assert 0 < sum(fetched) < values.nbytes / 2

@@ -129,7 +129,7 @@ class Null:
 
     def best_sets(self, correlations: NDArray[Any], kurtosis: Floats) -> Sets:
         """Of the genes that correlate most with each score, as many as give the most evidence."""
-        parts = bands(*correlations.shape, _BAND_ENTRIES)
+        parts = bands(len(correlations), len(self.searched), _BAND_ENTRIES)
         found = each(lambda rows: self._best_sets(correlations[rows], kurtosis[rows]), parts)
         return Sets._make(map(np.concatenate, zip(*found, strict=True)))
 
@@ -182,9 +182,9 @@ def spreads_of(correlations: NDArray[Any]) -> Floats:
 def tested(peaks: Profile, space: Space, null: Null) -> Sets:
     """Step 4. A peak that one sample dominates must pass without that sample too."""
     n, counts, squares = null.n_samples, space.held.counts, space.held_scores(peaks.weights) ** 2
-    second, fourth, error = (
+    second, (fourth, error) = (
         squares @ counts,
-        *(np.stack([counts, counts * (counts - 1)]) @ (squares**2).T),
+        np.stack([counts, counts**2 - counts]) @ squares.T**2,
     )
     # A score that rests on samples which are not held shows by its length, which should be 1.
     is_unsure = np.maximum((second - 1) ** 2, 4 * error) > _MOST_ERROR**2

@@ -181,7 +181,9 @@ def _stacked(adjusted: list[AdjustedCohort], weights: Floats, n_genes: int) -> S
         like = np.zeros((0, n_genes), dtype)
         like = sp.csr_array(like) if is_sparse else like
         parts = [own.mapped(scaling, like) for own, scaling in zip(values, scalings, strict=True)]
-        return type(values[0])(np.concatenate(parts))
+        from gradspca.data._remote import Remote
+
+        return Remote(np.concatenate(parts))
     return Stored(
         _Stacked(values, scalings, (n, n_genes), dtype), int(sum(counts)) if is_sparse else None
     )

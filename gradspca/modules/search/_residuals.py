@@ -50,6 +50,11 @@ class Residuals:
         scores -= self.basis @ (own.effects @ weights)
         return scores
 
+    def products(self, scores: Floats) -> Floats:
+        """Those of each column of scores with all genes, as a row."""
+        own = Residuals.of(self.reader, np.ascontiguousarray(scores)).effects
+        return np.asarray(own - (self.basis.T @ scores).T @ self.effects)
+
     def only(self, kept: Indices) -> "Residuals":
         """Some of the genes."""
         names = ("genes", "means", "weights", "variances")
