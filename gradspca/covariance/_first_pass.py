@@ -30,16 +30,19 @@ def first_pass(
     on_progress: ProgressCallback,
     device: Device = None,
     precision: Precision = np.float64,
+    most_held: int | None = None,
 ) -> tuple[Matrix, Moments, MakeCovariance]:
     """The values as they are best read from now on, their moments, and what makes S of some genes.
 
-    S is formed, in that `precision`, if it is the smaller and fits. Otherwise the samples are held
-    in memory.
+    S is formed, in that `precision`, if it fits, and if the samples outnumber the genes or the
+    `most_held`. Otherwise the samples are held in memory.
     """
     values, p = reader.values, len(reader.genes)
     is_too_long = isinstance(values, Stored) and values.nbytes > max_bytes
     room = max_bytes * (1 if is_too_long else MOST_HELD)
-    forms_matrix = reader.n_samples > p and 8 * p**2 <= room
+    size = np.dtype(precision).itemsize
+    is_tall = reader.n_samples > min(p, most_held or p)
+    forms_matrix = is_tall and size * p**2 <= room
     if reader.is_remote and (values.is_on_cluster or not forms_matrix):
         from gradspca.covariance._distributed import DistributedCovariance
 
@@ -50,11 +53,13 @@ def first_pass(
         scatter = Scatter(replace(reader, values=values), on_progress, device, max_bytes, precision)
         return values, scatter.moments, scatter.covariance
     if isinstance(values, Stored):
-        n, most = reader.n_samples, int((max_bytes / 8) ** 0.5)
+        n, most = reader.n_samples, int((max_bytes / size) ** 0.5)
         what = "A fit from a file holds either the samples or the covariance of the genes, and that"
         remedy = f"fit at most {min(most, n - 1):,} genes, chosen with {term('mask')}"
         if not isinstance(values, OnDevice):
-            require_room(min(values.nbytes, 8 * p**2 if n > p else np.inf), max_bytes, what, remedy)
+            require_room(
+                min(values.nbytes, size * p**2 if is_tall else np.inf), max_bytes, what, remedy
+            )
         values = values.load()
     values = by_gene(values)
     moments = Reader(values, reader.genes).moments()

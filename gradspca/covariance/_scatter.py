@@ -47,10 +47,12 @@ class Scatter:
         self._genes, n, p = reader.genes, reader.n_samples, len(reader.genes)
         self.moments = Moments(0, np.zeros(p), np.zeros(p))
         self._precision, self._pending = precision, list[tuple[Floats, float]]()
-        self._is_long, self._has_room_to_round = n * p**2 >= _LEAST_COMPILED, 12 * p**2 <= max_bytes
-        self._upper = zeros((p, p), to_device(np.zeros(0), device))
+        self._is_long = n * p**2 >= _LEAST_COMPILED
+        self._upper = zeros((p, p), to_device(np.zeros(0, precision), device))
         if device is None:
-            entries = int(max(max_bytes - 8 * p**2, max_bytes / 10) / _BYTES_PER_BATCH_ENTRY)
+            entries = int(
+                max(max_bytes - self._upper.nbytes, max_bytes / 10) / _BYTES_PER_BATCH_ENTRY
+            )
             height = max(entries // max(reader.values.shape[1], 1), strip_height(None))
             for span, batch in reader.batches(height):
                 on_progress("Reading samples", span.start / n)
@@ -74,8 +76,7 @@ class Scatter:
         if (shifts := self.moments.means[kept] - reader.means).any():  # It may centre elsewhere.
             self._pending.append((shifts[None], self.moments.count))
             self._settle()
-        precision = self._precision if self._has_room_to_round else np.float64
-        self._upper, matrix = None, symmetric_scaled(matrix, reader.weights, precision)
+        symmetric_scaled(matrix, reader.weights)
         # Exact variances keep ties between genes independent of rounding.
         set_diagonal(matrix, like(reader.variances, matrix))
         return GivenCovariance(matrix, device, reader.unit)
@@ -97,9 +98,7 @@ class Scatter:
 
     def _add_batch(self, batch: Reader) -> None:
         loops = compiled() if self._is_long and sp.issparse(batch.values) else None
-        rows = loops and gene_columns(batch.values, batch.genes)
-        if own := loops and loops.added_to(self._upper, rows, self._precision):
-            self._pending.append((own.means[None], -own.count))
+        if own := loops and loops.added_to(self._upper, gene_columns(batch.values, batch.genes)):
             self._pool(own)
         else:
             self.moments, rows = batch.moments_after(self.moments, self._precision)
@@ -117,21 +116,20 @@ class Scatter:
             left = np.concatenate([rows for rows, _ in self._pending])
             with allowing_non_finite():
                 right = np.concatenate([rows * weight for rows, weight in self._pending])
-            self._add(like(left, self._upper), like(right, self._upper))
+                self._add(like(left, self._upper), like(right, self._upper))
             self._pending.clear()
 
 
-def symmetric_scaled(matrix: Array, weights: Floats, precision: Precision = np.float64) -> Array:
-    """The upper half with its rows and columns scaled, and mirrored. In float64, in place."""
-    factors = like(weights, matrix)
-    is_same = precision is precision_of(matrix)
-    result = matrix if is_same else zeros(matrix.shape, cast(factors, precision))
+def symmetric_scaled(matrix: Array, weights: Floats) -> Array:
+    """Scale the rows and columns of the upper half, and mirror it, in place."""
+    with allowing_non_finite():
+        factors = like(weights, matrix)
 
     def tile_of(rows: slice, columns: slice) -> Array:
         with allowing_non_finite():
             tile = matrix[rows, columns] * factors[rows, None]
             tile *= factors[columns]
-            return cast(tile, precision)
+        return tile
 
-    fill_symmetric(result, tile_of)
-    return result
+    fill_symmetric(matrix, tile_of)
+    return matrix

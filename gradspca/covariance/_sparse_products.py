@@ -4,14 +4,14 @@ A sample with a tenth of its genes has a hundredth of the pairs, which no dense 
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gradspca._types import Floats, Precision
+from gradspca._types import Floats
 from gradspca.data._matrix import canonical
 from gradspca.data._moments import Moments, allowing_non_finite
 from gradspca.linalg._threads import each
@@ -27,13 +27,13 @@ class SparseProducts(NamedTuple):
     sum_columns: Callable[..., None]
     add_products: Callable[..., None]
 
-    def added_to(self, upper: Floats, rows: Any, precision: Precision) -> Moments | None:
-        """Add the upper half of rows' rows, uncentred, and give their moments.
+    def added_to(self, upper: NDArray[Any], rows: Any) -> Moments | None:
+        """Add the upper half of rows' rows about their means, and give their moments.
 
         It declines rows that are too dense, or that have a gene whose mean dwarfs its deviation.
         """
         (n, p), lengths = rows.shape, np.diff(rows.indptr).astype(np.float64)
-        if _SPARSE_COST * (lengths @ lengths) > n * p**2 * np.dtype(precision).itemsize / 8:
+        if _SPARSE_COST * (lengths @ lengths) > n * p**2 * upper.itemsize / 8:
             return None
         rows = canonical(rows)
         # Unsigned indices spare each access a test for a negative one.
@@ -50,7 +50,8 @@ class SparseProducts(NamedTuple):
                 return None
         work = np.cumsum(counts * np.cumsum(counts[::-1], dtype=np.float64)[::-1])
         edges = [0, *np.searchsorted(work, work[-1] * np.arange(1, _PARTS) / _PARTS).tolist(), p]
-        each(lambda genes: self.add_products(*arrays, counts, *genes, upper), list(pairwise(edges)))
+        add = partial(self.add_products, *arrays, counts, sums / n**0.5, upper)
+        each(lambda genes: add(*genes), list(pairwise(edges)))
         return Moments(n, sums / n, centred)
 
 
@@ -80,11 +81,15 @@ def _add_products(
     genes: NDArray[Any],
     values: NDArray[Any],
     counts: NDArray[Any],
+    offsets: Floats,
+    upper: NDArray[Any],
     first: int,
     last: int,
-    upper: Floats,
 ) -> None:
-    """For the genes from first to last. Taken gene by gene, the row that grows stays in cache."""
+    """For the genes from first to last. Taken gene by gene, the row that grows stays in cache.
+
+    It is summed and centred in float64. The product of two genes' `offsets` is what centring takes.
+    """
     ends = np.empty(last - first, np.int64)
     total = np.int64(0)
     for gene in range(first, last):
@@ -99,9 +104,15 @@ def _add_products(
             own = np.int64(genes[place]) - first
             runs[ends[own], 0], runs[ends[own], 1] = place, stop
             ends[own] += 1
+    row = np.zeros(len(offsets))
     for gene in range(first, last):
-        row, end = upper[gene], ends[gene - first]
+        end = ends[gene - first]
         for run in range(end - np.int64(counts[gene]), end):
             value = np.float64(values[runs[run, 0]])
             for place in range(runs[run, 0], runs[run, 1]):
                 row[genes[place]] += value * values[place]
+        into, sums, others = upper[gene, gene:], row[gene:], offsets[gene:]
+        offset = offsets[gene]
+        for other in range(len(into)):
+            into[other] += sums[other] - offset * others[other]
+            sums[other] = 0

@@ -9,8 +9,8 @@ import numpy as np
 from gradspca._messages import counted, term
 from gradspca._options import Options, check_options, require_genes
 from gradspca._progress import ProgressCallback
-from gradspca._types import Device, Floats, Indices, Precision
-from gradspca.covariance._first_pass import first_pass
+from gradspca._types import Device, Floats, Indices, Matrix
+from gradspca.covariance._first_pass import MakeCovariance, first_pass
 from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._operator import Covariance
 from gradspca.data._checks import (
@@ -23,6 +23,7 @@ from gradspca.data._converted import Converted, convert
 from gradspca.data._genes import masked_genes
 from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import bytes_besides
+from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader, Standardised
 from gradspca.data._scale import require_logarithms
 from gradspca.data._table import Table, describe, is_instance_of
@@ -61,12 +62,12 @@ def read_samples(
     on_progress: ProgressCallback,
     require: Callable[[Options, int], None] = require_genes,
     basis: Floats | None = None,
-    precision: Precision = np.float64,
+    read: Callable[..., tuple[Matrix, Moments, MakeCovariance]] = first_pass,
 ) -> Inputs:
     """Check a matrix of samples by genes. `require` is given the number of usable genes.
 
     A search for modules gives the `basis` of its covariates, and has its biweights centred. It
-    proves nothing about S itself, and so may have it in a lower `precision`.
+    also has its own settings for the first pass, which `read` makes.
     """
     (n_samples, n_genes), scale = table.values.shape, options.scale
     if n_samples < 2:
@@ -80,8 +81,8 @@ def read_samples(
     converted = convert(table, genes, options, basis)
     table, genes, offsets = converted.table, converted.genes, converted.offsets
     reader = Reader(table.values, genes)
-    values, moments, make_covariance = first_pass(
-        reader, options.max_memory_gb * 1e9, on_progress, options.device, precision
+    values, moments, make_covariance = read(
+        reader, options.max_memory_gb * 1e9, on_progress, options.device
     )
     table = replace(table, values=values)
     given = table if converted.given is converted.table else converted.given

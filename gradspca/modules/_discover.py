@@ -1,7 +1,8 @@
 """Every module of a data set. The files of the steps are in `search/`.
 
     0. Remove the covariates, and set aside genes that hardly any sample has.     _adjusted.py
-    1. Whiten: shrink the leading components, so that none hides a smaller one.      _space.py
+       Keep the samples at hand, or a subsample of very many.                        _held.py
+    1. Whiten: shrink the leading components, so that none hides a smaller one.      _whitening.py
     twice, the second time on what the first peaks leave                             _peaks.py
         2. Take groups of neighbouring genes, and the leading components, as seeds.  _seeds.py
         3. Let all seeds climb at once, by thresholded power steps, to their peaks.  _climb.py

@@ -1,6 +1,7 @@
 """Raw counts, and one pass that checks and sums them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd

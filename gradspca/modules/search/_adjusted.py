@@ -1,6 +1,7 @@
 """From a user's data and covariates to the correlations that the search starts from."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,17 +9,18 @@ import pandas as pd
 from gradspca._messages import counted, term
 from gradspca._options import ModuleOptions, Options
 from gradspca._progress import ProgressCallback
-from gradspca._types import Floats, Indices, Mask, Matrix, Precision
-from gradspca.covariance._given import GivenCovariance, cache_if_faster
+from gradspca._types import Device, Floats, Indices, Mask, Matrix, Precision
+from gradspca.covariance._first_pass import MakeCovariance, first_pass
+from gradspca.covariance._given import GivenCovariance, cache_if_faster, is_worth_forming
 from gradspca.covariance._operator import Products, Root
 from gradspca.covariance._partial import PartialCorrelations
 from gradspca.covariance._rare_genes import root_of
-from gradspca.covariance._sampled import SampledCovariance
-from gradspca.covariance._scatter import Scatter
+from gradspca.covariance._sampled import SampledCovariance, sampled_covariance
 from gradspca.data._blocks import MANY_ROWS, block_numbers, read_blocks
 from gradspca.data._covariates import design_of, orthonormal_basis, read_covariates, terms_of
 from gradspca.data._genes import masked_genes
 from gradspca.data._infer_study import depth_columns, study_of
+from gradspca.data._moments import Moments
 from gradspca.data._reader import Reader
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns
@@ -105,40 +107,55 @@ def correlate(
     table: Table, basis: Matrix, units: Indices, options: Options, on_progress: ProgressCallback
 ) -> Correlated:
     """Read the samples, and remove an orthonormal `basis` of covariates, which may be sparse."""
-    max_bytes, n = options.max_memory_gb * 1e9, len(units)
+    max_bytes, device, n = options.max_memory_gb * 1e9, options.device, len(units)
     options = replace(options, check_input=False)
-    precision: Precision = np.float32 if keeps_float32(options.device) else np.float64
-    inputs = read_samples(table, options, on_progress, _require_genes, basis, precision)
+    precision: Precision = np.float32 if keeps_float32(device) else np.float64
+    read = partial(_first_pass, precision)
+    inputs = read_samples(table, options, on_progress, _require_genes, basis, read)
     assert inputs.root is not None
     on_progress("Correlating", 0)
     root, p = inputs.root, len(inputs.genes)
     seen = survey(root, basis, with_tails=n > most_held(p, np.float64, max_bytes))
     residuals = Residuals(root, basis, seen.effects)
-    covariance: Products = inputs.covariance
     if precision is np.float32 and _needs_float64(residuals):
         precision = np.float64
-        if isinstance(covariance, GivenCovariance):
-            scatter = Scatter(
-                Reader(root.values, root.genes), on_progress, options.device, max_bytes
+        if isinstance(inputs.covariance, GivenCovariance):
+            inputs = replace(inputs, covariance=sampled_covariance(root, device))  # Frees S.
+            values, _, remake = _first_pass(
+                precision, Reader(root.values, root.genes), max_bytes, on_progress, device
             )
-            covariance = scatter.covariance(root, options.device)
-    held = hold_samples(
-        residuals, seen, units, most_held(p, precision, max_bytes), precision, options.device
-    )
-    if held.are_all and isinstance(covariance, SampledCovariance):
+            inputs = replace(inputs, covariance=remake(replace(root, values=values), device))
+    most = most_held(p, precision, max_bytes)
+    held = hold_samples(residuals, seen, units, most, precision, device)
+    if held.are_all and isinstance(inputs.covariance, SampledCovariance):
         # They are whitened first, and only then is S formed.
-        left = root.variances - (residuals.effects**2).sum(axis=0)
-        covariance = root_of(Root(held.genes, left), root, basis, seen.detections)
-        partial = PartialCorrelations.given(covariance, np.zeros((0, p)), precision)
+        left, removed = root.variances - (seen.effects**2).sum(axis=0), seen.effects[:0]
+        covariance: Products = root_of(Root(held.genes, left), root, basis, seen.detections)
     else:
-        covariance = cache_if_faster(covariance, n, precision, max_bytes)
-        partial = PartialCorrelations.given(covariance, residuals.effects, precision)
+        covariance, removed = (
+            cache_if_faster(inputs.covariance, n, precision, max_bytes),
+            seen.effects,
+        )
+    pairs = PartialCorrelations.given(covariance, removed, precision)
     detections = inputs.detections(inputs.genes) if inputs.converted.is_changed else seen.detections
-    searched = partial.scales > 0
     sizes = np.full(p, float(n))
     return Correlated(
-        inputs, residuals, partial, held, searched, detections, units, sizes, residuals.n_free
+        inputs, residuals, pairs, held, pairs.scales > 0, detections, units, sizes, residuals.n_free
     )
+
+
+def _first_pass(
+    precision: Precision,
+    reader: Reader,
+    max_bytes: float,
+    on_progress: ProgressCallback,
+    device: Device,
+) -> tuple[Matrix, Moments, MakeCovariance]:
+    """S is formed at once if it is worth forming, and not all samples are to be held."""
+    n, p = reader.n_samples, max(len(reader.genes), 1)
+    is_formed = is_worth_forming(n, p, precision, max_bytes)
+    most = most_held(p, precision, max_bytes) if is_formed else None
+    return first_pass(reader, max_bytes, on_progress, device, precision, most)
 
 
 def _needs_float64(residuals: Residuals) -> bool:

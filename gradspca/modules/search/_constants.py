@@ -23,6 +23,7 @@ WIDE_SHARE = 0.45  # For a faint peak.
 
 # 4. The test.
 LEAST_EVIDENCE = 10  # Minus the logarithm of the number of such peaks that noise would give.
+HOPELESS_EVIDENCE = -20  # A peak with less gets no second look.
 LEAST_HEIGHT = 0.12  # With very many cells, a fainter peak is significant but mostly noise.
 # A peak is faint with less evidence, or with a height under so many times the highest chance
 # correlation. The first round widens a faint peak, and the second takes none that is so low.

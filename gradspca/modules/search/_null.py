@@ -127,6 +127,10 @@ class Null:
         """About the highest Fisher's z that any gene of noise has with a given score."""
         return float(np.sqrt(2 * np.log(len(self.searched)) / (self.share * self.n_free)))
 
+    def kurtosis_of(self, fourth: Floats) -> Floats:
+        """That of scores with these sums of fourth powers, in excess of a normal one's."""
+        return (self.n_samples * fourth - 3).clip(0)
+
     def best_sets(self, correlations: NDArray[Any], kurtosis: Floats) -> Sets:
         """Of the genes that correlate most with each score, as many as give the most evidence."""
         parts = bands(len(correlations), len(self.searched), _BAND_ENTRIES)
@@ -181,19 +185,11 @@ def spreads_of(correlations: NDArray[Any]) -> Floats:
 
 def tested(peaks: Profile, space: Space, null: Null) -> Sets:
     """Step 4. A peak that one sample dominates must pass without that sample too."""
-    n, counts, squares = null.n_samples, space.held.counts, space.held_scores(peaks.weights) ** 2
-    second, (fourth, error) = (
-        squares @ counts,
-        np.stack([counts, counts**2 - counts]) @ squares.T**2,
-    )
-    # A score that rests on samples which are not held shows by its length, which should be 1.
-    is_unsure = np.maximum((second - 1) ** 2, 4 * error) > _MOST_ERROR**2
-    is_unsure &= not space.held.are_all
-    for rows in _in_groups(np.flatnonzero(is_unsure), null):
-        fourth[rows] = ((space.scores(peaks.weights[rows]) ** 2) ** 2).sum(axis=1)
-    found = null.best_sets(peaks.correlations, kurtosis := (n * fourth - 3).clip(0))
     # Only long tails leave room for a unit with such a share.
-    may_rest = fourth > _MOST_OF_ONE**2 / np.bincount(null.units).max()
+    resting = _MOST_OF_ONE**2 / np.bincount(null.units).max()
+    fourth = _fourth_powers(peaks, space, null, resting)
+    found = null.best_sets(peaks.correlations, kurtosis := null.kurtosis_of(fourth))
+    may_rest = fourth > resting
     for suspects in _in_groups(np.flatnonzero(may_rest & found.passes()), null):
         scores = space.scores(peaks.weights[suspects])
         shares = np.array([np.bincount(null.units, row**2) for row in scores])
@@ -206,6 +202,25 @@ def tested(peaks: Profile, space: Space, null: Null) -> Sets:
             for values, others in zip(found, again.only(is_less), strict=True):
                 values[rows[is_less]] = others
     return found
+
+
+def _fourth_powers(peaks: Profile, space: Space, null: Null, resting: float) -> Floats:
+    """Each score's sum of them, from all samples only if a verdict may hang on that."""
+    counts, squares = space.held.counts, space.held_scores(peaks.weights) ** 2
+    fourth, variance = np.stack([counts, counts**2 - counts]) @ squares.T**2
+    # A score that rests on samples which are not held shows by its length, which should be 1.
+    lacking = 1 - squares @ counts
+    (rows,) = np.nonzero(np.maximum(lacking**2, 4 * variance) > _MOST_ERROR**2)
+    if len(rows) and not space.held.are_all:
+        most = fourth[rows] + lacking[rows].clip(0) ** 2
+        likely, worst = (
+            null.best_sets(peaks.correlations[rows], null.kurtosis_of(x))
+            for x in (fourth[rows], most)
+        )
+        may_pass = likely.evidence() > constants.HOPELESS_EVIDENCE
+        for some in _in_groups(rows[may_pass & ((most > resting) | ~worst.passes())], null):
+            fourth[some] = ((space.scores(peaks.weights[some]) ** 2) ** 2).sum(axis=1)
+    return np.asarray(fourth)
 
 
 def _in_groups(peaks: Indices, null: Null) -> list[Indices]:

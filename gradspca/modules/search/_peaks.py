@@ -132,7 +132,7 @@ def _passing(weights: sp.csr_array, space: Space, null: Null, signs: NDArray[Any
     peaks = profile_of(weights, space.correlations)
     sets = tested(peaks, space, null)
     evidence = sets.evidence()
-    rows = np.argsort(-evidence)[: np.sum(evidence > -2 * constants.LEAST_EVIDENCE)]
+    rows = np.argsort(-evidence)[: np.sum(evidence > constants.HOPELESS_EVIDENCE)]
     peaks, sets = _widened(peaks.only(rows), sets.only(rows), space, null)
     rows = np.flatnonzero(sets.passes())
     rows = rows[_distinct(peaks.only(rows).among_themselves(), constants.ALIKE)]
