@@ -191,9 +191,9 @@ def count_table(counts: Any, layer: str | None, samples: Any) -> Table:
 
 
 def _lazy_if_large(data: Any) -> Any:
-    if not (is_anndata(data) and data.isbacked and not data.is_view):
+    if not (is_anndata(data) and data.isbacked and not data.is_view and "X" in data.file):
         return data
-    if (getattr(as_table(data, lazily=True).values, "n_stored", None) or 0) <= MOST_LOADED_VALUES:
+    if (as_table(data, lazily=True).values.n_stored or 0) <= MOST_LOADED_VALUES:
         return data
     from gradspca.data._lazy_file import as_lazy
 

@@ -162,3 +162,11 @@ def test_prepared_counts_cannot_overwrite_the_file_that_they_are_read_from(left_
     with pytest.raises(OSError, match="already open"):
         prepared.write_h5ad(tmp_path / "counts.h5ad")
     assert (prepared.X.compute() != expected.X).nnz == 0
+
+
+def test_a_budget_that_just_holds_all_samples_changes_nothing(monkeypatch):
+    values = np.log1p(counts(1000))
+    expected = gradspca.discover_modules(values).table
+    monkeypatch.setattr(_held, "_BUFFER_BYTES", 1.2 * values.nbytes)
+    found = gradspca.discover_modules(values, max_memory_gb=0.002).table
+    np.testing.assert_allclose(found["null_strength"], expected["null_strength"], rtol=1e-4)

@@ -21,7 +21,7 @@ from gradspca.data._covariates import design_of, orthonormal_basis, read_covaria
 from gradspca.data._genes import masked_genes
 from gradspca.data._infer_study import depth_columns, study_of
 from gradspca.data._moments import Moments
-from gradspca.data._reader import Reader
+from gradspca.data._reader import Reader, Standardised
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._survey import survey
@@ -116,15 +116,15 @@ def correlate(
     on_progress("Correlating", 0)
     root, p = inputs.root, len(inputs.genes)
     seen = survey(root, basis, with_tails=n > most_held(p, np.float64, max_bytes))
-    residuals = Residuals(root, basis, seen.effects)
-    if precision is np.float32 and _needs_float64(residuals):
+    if precision is np.float32 and _needs_float64(root, seen.effects):
         precision = np.float64
         if isinstance(inputs.covariance, GivenCovariance):
             inputs = replace(inputs, covariance=sampled_covariance(root, device))  # Frees S.
-            values, _, remake = _first_pass(
-                precision, Reader(root.values, root.genes), max_bytes, on_progress, device
-            )
-            inputs = replace(inputs, covariance=remake(replace(root, values=values), device))
+            reader = Reader(root.values, root.genes)
+            values, _, remake = _first_pass(precision, reader, max_bytes, on_progress, device)
+            root = replace(root, values=values)
+            inputs = replace(inputs, root=root, covariance=remake(root, device))
+    residuals = Residuals(root, basis, seen.effects)
     most = most_held(p, precision, max_bytes)
     held = hold_samples(residuals, seen, units, most, precision, device)
     if held.are_all and isinstance(inputs.covariance, SampledCovariance):
@@ -158,9 +158,9 @@ def _first_pass(
     return first_pass(reader, max_bytes, on_progress, device, precision, most)
 
 
-def _needs_float64(residuals: Residuals) -> bool:
-    is_coarse = np.mean((residuals.effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
-    return bool(is_coarse or np.abs(np.log10(residuals.reader.weights)).max() > _MOST_DIGITS)
+def _needs_float64(root: Standardised, effects: Floats) -> bool:
+    is_coarse = np.mean((effects**2).sum(axis=0) > 1 - _LITTLE_LEFT) > _FEW_GENES
+    return bool(is_coarse or np.abs(np.log10(root.weights)).max() > _MOST_DIGITS)
 
 
 def units_of(blocks: pd.DataFrame) -> Indices:

@@ -59,11 +59,13 @@ def hold_samples(
     rows, counts = (
         (np.arange(n), np.ones(n)) if n <= most else _chosen(survey.lengths, units, most // 2)
     )
-    basis, fourth = residuals.basis[rows], np.zeros(p)
+    basis, missed = residuals.basis[rows], np.zeros(p)
 
     def finish(block: Array, genes: slice, place: Device) -> Array:
         if len(rows) < n:
-            fourth[genes] = to_host(to_device(counts, place) @ (block**2) ** 2)
+            missed[genes] = survey.fourth[genes] - to_host(
+                to_device(counts, place) @ (block**2) ** 2
+            )
         if len(residuals.effects):
             block.T[:] -= to_device(residuals.effects[:, genes].T, place) @ dense_on(place, basis).T
         return block.T
@@ -81,7 +83,7 @@ def hold_samples(
 
         each(fill, bands(p, len(rows)))
         values = to_device(values, device)
-    return HeldSamples(rows, counts, values, (survey.fourth - fourth).clip(0))
+    return HeldSamples(rows, counts, values, missed.clip(0))
 
 
 def _chosen(lengths: Floats, units: Indices, most: int) -> tuple[Indices, Floats]:
