@@ -7,6 +7,7 @@ scaled to a unit diagonal. The samples are never changed, so sparse ones stay sp
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,7 @@ class PartialCorrelations:
             return self._adjusted(tile, rows, columns)
 
         if self.device is not None:
-            return nearest_on_device(tile_of, size, count, covariance.tile_shape[0])
+            return nearest_on_device(tile_of, size, count, prod(covariance.tile_shape) // size + 1)
         searched = np.flatnonzero(self.scales)
         if isinstance(covariance, GivenCovariance):
             return nearest_by_rows(tile_of, searched, size, count)

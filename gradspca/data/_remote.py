@@ -15,7 +15,7 @@ from dask.base import get_scheduler
 
 from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._matrix import as_dense
-from gradspca.data._stored import Stored, StoredBySample, Work, in_blocks
+from gradspca.data._stored import Chunk, Stored, StoredBySample, Work
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._tiled import spans
 
@@ -113,4 +113,5 @@ def _on_rows(work: Callable[..., Matrix], chunk: Matrix, *columns: Any) -> Matri
 
 def _on_chunk(chunk: Matrix, common: tuple[Any, ...], *by_sample: Any) -> list[Any]:
     work, genes, shared = common
-    return list(in_blocks(chunk).each_part(work, genes, shared, by_sample))
+    values = Chunk(_by_sample(chunk), chunk.nnz if sp.issparse(chunk) else None)
+    return list(values.each_part(work, genes, shared, by_sample))

@@ -1,5 +1,6 @@
 """A samples-by-genes matrix that is read a block of samples at a time."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,7 @@ class Stored:
     """
 
     is_remote = False
+    _part_entries = _PART_ENTRIES
 
     def __init__(self, source: Any, n_stored: int | None = None) -> None:
         """`n_stored` counts the entries of a sparse source."""
@@ -66,6 +68,9 @@ class Stored:
         n = self.shape[0]
         width = len(genes) if self.n_stored is None else self.n_stored // max(n, 1) + 1
         height = self.height if self.n_stored is None else _SPARSE_PARTS * _PART_ENTRIES // width
+        # What a part returns may have a row of genes for each column that comes by sample.
+        returned = len(genes) * sum(math.prod(x.shape[1:]) for x in by_sample)
+        entries = max(self._part_entries, 2 * returned)
         for span, rows in self.blocks(max(min(height, _BLOCKS_PER_READ * self.height), 1)):
 
             def on_part(part: slice, span: slice = span, rows: Matrix = rows) -> Any:
@@ -73,7 +78,7 @@ class Stored:
                 values = gene_columns(sample_rows(rows, part), genes)
                 return work(values, *shared, *(x[own] for x in by_sample))
 
-            yield from each(on_part, bands(rows.shape[0], width, _PART_ENTRIES))
+            yield from each(on_part, bands(rows.shape[0], width, entries))
 
     def take(self, samples: Indices) -> Matrix:
         """Some samples in increasing order, as an array or a CSR array."""
@@ -111,6 +116,12 @@ class Stored:
     def _read_height(self) -> int:
         chunks = getattr(self.source, "chunks", None) or (0,)
         return int(np.clip(np.max(chunks[0]), self.height, _BLOCKS_PER_READ * self.height))
+
+
+class Chunk(Stored):
+    """One of a Dask array, on its worker. Few large parts leave little to send back."""
+
+    _part_entries = _BLOCK_ENTRIES
 
 
 class StoredBySample(Stored):

@@ -22,7 +22,7 @@ from gradspca.linalg._threads import Result, bands, each_if_large
 
 _HOST_HEIGHT = 256
 _DEVICE_HEIGHT = 4096
-_TILE_WIDTH = 2048
+_HOST_WIDTH, _DEVICE_WIDTH = 2048, 16384
 _LONG_SIDE, _FEWEST_ACROSS = 1280, 4
 _MIRRORED_HEIGHT = 64  # So that a strip stays in the cache while it is transposed.
 _BLOCK_HEIGHT = 192  # Thinner strips skip more of the lower half, but make inefficient products.
@@ -40,7 +40,7 @@ def strip_height(device: Device) -> int:
 
 def tile_shape(device: Device) -> tuple[int, int]:
     """The blocks in which a scan of all pairs is fastest."""
-    return strip_height(device), max(strip_height(device), _TILE_WIDTH)
+    return strip_height(device), _HOST_WIDTH if device is None else _DEVICE_WIDTH
 
 
 def upper_tiles(size: int, device: Device) -> list[tuple[slice, slice]]:

@@ -25,10 +25,8 @@ def find(
     leading = leading_components(plain, n_samples)
     width = data.searched.sum() / n_samples
     white = Space(plain, data.held, data.residuals).shrunk(leading, shares_kept(leading, width))
-    scales, components = (
-        white.correlations.scales,
-        to_host(leading.loadings[: constants.COMPONENT_SEEDS]),
-    )
+    scales = white.correlations.scales
+    components = to_host(leading.loadings[: constants.COMPONENT_SEEDS])
     peaks = find_peaks(white, components, data, max_bytes, on_progress)
     del white
     on_progress("Choosing members", 0.9)
