@@ -15,8 +15,9 @@ from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._checks import require_finite
 from gradspca.data._impute import impute
 from gradspca.data._maps import mapped
-from gradspca.data._matrix import dense_block
-from gradspca.data._stored import Stored
+from gradspca.data._matrix import dense_block, gene_columns
+from gradspca.data._sparse_maps import mapped_sparse
+from gradspca.data._stored import Stored, StoredByGene, stack
 from gradspca.data._table import Table, describe
 from gradspca.linalg._threads import bands, each
 
@@ -62,7 +63,9 @@ def convert(
         return Converted.unchanged(table, genes)
     offsets = np.zeros(len(table.genes))
     if sp.issparse(table.values) and not n_imputed:
-        values, offsets[genes] = _mapped_sparse(table.values, genes, correlation, basis)
+        values, offsets[genes] = mapped_sparse(
+            gene_columns(table.values, genes), correlation, basis
+        )
         values = among_all(values, genes, len(table.genes))
     else:
         if sp.issparse(table.values):
@@ -78,8 +81,16 @@ def _in_memory(table: Table, genes: Indices, options: Options) -> Matrix:
     values = table.values
     if isinstance(values, Stored):
         _require_room_for_copy(values.nbytes * len(genes) / max(len(table.genes), 1), options)
-        return among_all(values.load(genes), genes, len(table.genes))
-    return sp.csc_array(values) if sp.issparse(values) else values
+        values = among_all(_loaded(values, genes), genes, len(table.genes))
+    # Missing values are looked for gene by gene.
+    return sp.csc_array(values) if sp.issparse(values) and options.missing == "impute" else values
+
+
+def _loaded(values: Stored, genes: Indices) -> Matrix:
+    """In the layout of the file, which saves a copy."""
+    if isinstance(values, StoredByGene) or values.n_stored is None:
+        return values.load(genes)
+    return stack([gene_columns(rows, genes) for _, rows in values.blocks()])
 
 
 def _require_room_for_copy(needed: float, options: Options) -> None:
@@ -123,25 +134,13 @@ def _mapped_dense(values: Matrix, genes: Indices, correlation: str, basis: Float
     return result
 
 
-def _mapped_sparse(
-    values: Matrix, genes: Indices, correlation: str, basis: Floats | None
-) -> tuple[Matrix, Floats]:
-    def part(band: slice) -> tuple[Matrix, Floats]:
-        block = dense_block(values, genes[band])
-        # A gene without zeros takes the offset of its first value, which is as good as any.
-        zeros = (block == 0).argmax(axis=0), np.arange(block.shape[1])
-        block = mapped(block, correlation, basis)
-        return sp.csr_array((block - block[zeros]).T).T, block[zeros]
-
-    parts = each(part, bands(len(genes), values.shape[0])) or [(values[:, :0], np.zeros(0))]
-    matrices, offsets = zip(*parts, strict=True)
-    return sp.hstack(matrices, format="csc"), np.concatenate(offsets)
-
-
 def among_all(values: Matrix, genes: Indices, n_genes: int) -> Matrix:
     """With columns of zeros for the other genes, which take no memory."""
     if len(genes) == n_genes:
         return values
+    if getattr(values, "format", None) == "csr":
+        columns = genes.astype(values.indices.dtype)[values.indices]
+        return sp.csr_array((values.data, columns, values.indptr), (values.shape[0], n_genes))
     if sp.issparse(values):
         ends = values.indptr[np.searchsorted(genes, np.arange(n_genes + 1))]
         return sp.csc_array((values.data, values.indices, ends), (values.shape[0], n_genes))

@@ -8,9 +8,12 @@ Blocks are samples by genes, and NaN stays NaN.
 """
 
 import numpy as np
+import scipy.sparse as sp
 
 from gradspca._types import Floats, Indices, Mask, Matrix
-from gradspca.data._matrix import dense_block
+from gradspca.data._matrix import dense_block, gene_columns
+from gradspca.data._moments import allowing_non_finite
+from gradspca.data._sparse_sums import squares_and_products
 from gradspca.linalg._threads import bands, each
 
 _MADS = 9
@@ -19,6 +22,7 @@ _MOST_OUTLIERS = 0.1
 _TIED = 0.1  # Of the samples, with one value.
 _REFILLS = 10
 _NEGLIGIBLE = 1e-18  # Of a gene's sum of squares.
+_LEAST_LEFT = 1e-3  # Of the same. Sums about zero lose too many digits for a gene with less.
 
 
 def mapped(block: Floats, correlation: str, basis: Floats | None = None) -> Floats:
@@ -44,18 +48,37 @@ def linear_moments(values: Matrix, genes: Indices, basis: Floats) -> tuple[Float
     That is each gene's mean, the deviation of its residuals, and its effects as genes by basis.
     """
 
-    def of_band(band: slice) -> Floats:
-        block = dense_block(values, genes[band])
+    def of_genes(rows: Indices) -> None:
+        block = dense_block(values, genes[rows])
         counts = np.count_nonzero(~np.isnan(block), axis=0)
         block[:, counts == 0] = 0
         means, effects, residuals = _regressed(block, basis)
         squares = np.nansum(residuals**2, axis=0)
         squares[squares <= _NEGLIGIBLE * (effects**2).sum(axis=0)] = 0
-        return np.vstack([means, np.sqrt(squares / np.maximum(counts - 1, 1)), effects]).T
+        deviations = np.sqrt(squares / np.maximum(counts - 1, 1))
+        moments[rows] = np.vstack([means, deviations, effects]).T
 
-    parts = each(of_band, bands(len(genes), values.shape[0]))
-    moments = np.concatenate([np.zeros((0, 2 + basis.shape[1])), *parts])
+    moments = np.full((len(genes), 2 + basis.shape[1]), np.nan)
+    if sp.issparse(values) and len(genes):
+        moments = _sparse_moments(gene_columns(values, genes), basis)
+    rest = np.flatnonzero(np.isnan(moments[:, 1]))
+    parts = [rest[band] for band in bands(len(rest), values.shape[0])]
+    if len(parts) > 1 and sp.issparse(values):
+        values, genes = sp.csc_array(values[:, genes[rest]]), np.cumsum(np.isnan(moments[:, 1])) - 1
+    each(of_genes, parts)
     return moments[:, 0], moments[:, 1], moments[:, 2:]
+
+
+def _sparse_moments(values: Matrix, basis: Floats) -> Floats:
+    """The same as one table, with a deviation of NaN for the genes that must be made dense."""
+    n = values.shape[0]
+    sums = squares_and_products(values, np.column_stack([np.ones(n), basis]))
+    with allowing_non_finite():
+        squares, means = sums[:, 0], sums[:, 1] / n
+        effects = sums[:, 2:] - np.outer(means, basis.sum(axis=0))
+        left = squares - n * means**2 - (effects**2).sum(axis=1)
+        left[~np.isfinite(left) | (left < _LEAST_LEFT * squares)] = np.nan
+    return np.column_stack([means, np.sqrt(left / max(n - 1, 1)), effects])
 
 
 def _regressed(block: Floats, basis: Floats) -> tuple[Floats, Floats, Floats]:
@@ -85,14 +108,18 @@ def _ranks(block: Floats) -> Floats:
     """As shares from 0 to 1 of the values that are there. Ties get their mean rank."""
     rows = np.ascontiguousarray(block.T)
     order = np.argsort(rows, axis=1) + rows.shape[1] * np.arange(len(rows))[:, None]
-    ordered = rows.take(order)
+    ranks, is_known = np.empty(rows.shape), ~np.isnan(rows)
+    ranks.put(order, ranks_of_sorted(rows.take(order)))
+    return np.where(is_known, ranks / is_known.sum(axis=1, keepdims=True), np.nan).T
+
+
+def ranks_of_sorted(rows: Floats) -> Floats:
+    """Those within each row, from 1/2 on, as one flat array."""
     is_first = np.ones(rows.shape, bool)
-    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    is_first[:, 1:] = rows[:, 1:] != rows[:, :-1]
     starts = np.flatnonzero(is_first)
     lengths = np.diff(starts, append=rows.size)
-    ranks, is_known = np.empty(rows.shape), ~np.isnan(rows)
-    ranks.put(order, np.repeat(starts % rows.shape[1] + lengths / 2, lengths))
-    return np.where(is_known, ranks / is_known.sum(axis=1, keepdims=True), np.nan).T
+    return np.repeat((starts if len(rows) == 1 else starts % rows.shape[1]) + lengths / 2, lengths)
 
 
 def _biweighted(block: Floats) -> Floats:

@@ -55,6 +55,17 @@ class Origin:
         return read_record(self.study)
 
 
+class _GeneNames(list[Any]):
+    """A list for `attrs`, which pandas copies in every operation. Names need no deep copy."""
+
+    def __deepcopy__(self, memo: Any) -> "_GeneNames":
+        return _GeneNames(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled table must open without this package."""
+        return list, (list(self),)
+
+
 def with_origin(
     members: pd.DataFrame, result: Any, genes: pd.Index, method: str, settings: dict[str, Any]
 ) -> pd.DataFrame:
@@ -87,7 +98,7 @@ def with_origin(
         # As text, since pandas copies `attrs` in every operation.
         "trace": json.dumps(trace, default=str),
     }
-    background = genes[result.fitted].tolist()
+    background = _GeneNames(genes[result.fitted].tolist())
     members.attrs = {"background": background, "layer": result.layer, "source": source}
     return with_symbols_noted(members, getattr(result, "symbols", None))
 

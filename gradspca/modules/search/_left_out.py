@@ -18,6 +18,8 @@ from gradspca._types import Floats, Indices, Mask, Matrix
 from gradspca.data._maps import linear_moments, mapped
 from gradspca.data._matrix import dense_block, gene_columns
 from gradspca.data._reader import Reader
+from gradspca.data._sparse_maps import mapped_sparse
+from gradspca.data._sparse_sums import squares_and_products
 from gradspca.data._stored import Stored, in_blocks
 from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._adjusted import AdjustedData, Correlated
@@ -146,12 +148,8 @@ def _sums(block: Matrix, design: Floats, origin: Floats | None = None) -> Floats
     Dense values are measured from an `origin`, so that a large mean costs no digits.
     """
     if sp.issparse(block):
-        parts = _without_junk(block.data), block.indices.copy(), block.indptr.copy()
-        block = type(block)(parts, block.shape)
-        block.sum_duplicates()
-        products = block.T @ design
-        block.data **= 2
-        return np.column_stack([np.ravel(block.sum(axis=0)), products])
+        parts = _without_junk(block.data), block.indices, block.indptr
+        return squares_and_products(type(block)(parts, block.shape), design)
     block = _without_junk(block)
     block -= block[0].copy() if origin is None else origin
     return np.column_stack([np.einsum("ij,ij->j", block, block), block.T @ design])
@@ -184,32 +182,20 @@ def _each_block(part: Matrix) -> Iterator[Floats]:
 def _mapped_sums(part: Matrix, design: Floats, basis: Floats, correlation: str) -> Floats:
     """As `_sums`, for ranks or biweights. A gene with any missing value has NaN."""
     sums = np.full((part.shape[1], 1 + design.shape[1]), np.nan)
-    is_mostly_zero = np.zeros(part.shape[1], bool)
     if sp.issparse(part):
-        is_mostly_zero = 2 * np.diff(part.indptr) < part.shape[0]
-        # Such a gene has no spread about its median, so biweights leave it as it is.
-        own = part[:, np.flatnonzero(is_mostly_zero)]
-        sums[is_mostly_zero] = _sums(_ranks(own) if correlation == "spearman" else own, design)
+        part = sp.csc_array((_without_junk(part.data), part.indices, part.indptr), part.shape)
+        whole = np.flatnonzero(~np.isnan(part.T @ np.ones(part.shape[0])))
+        sums[whole] = _sums(mapped_sparse(gene_columns(part, whole), correlation, basis)[0], design)
+        return sums
 
     def fill(genes: Indices) -> None:
         block = _without_junk(dense_block(part, genes))
         if (is_whole := ~np.isnan(block).any(axis=0)).any():
             sums[genes[is_whole]] = _sums(mapped(block[:, is_whole], correlation, basis), design)
 
-    others = np.flatnonzero(~is_mostly_zero)
-    each(fill, [others[band] for band in bands(len(others), part.shape[0])])
+    every = np.arange(part.shape[1])
+    each(fill, [every[band] for band in bands(len(every), part.shape[0])])
     return sums
-
-
-def _ranks(part: Matrix) -> Matrix:
-    """Each gene's ranks less that of its zeros, so that they stay sparse. Changes `part`."""
-    part.sum_duplicates()
-    part.eliminate_zeros()
-    values, counts = _without_junk(part.data), np.diff(part.indptr)
-    genes, n_zeros = np.repeat(np.arange(len(counts)), counts), part.shape[0] - counts
-    ranks = pd.Series(values).groupby(genes).rank().to_numpy() + (values > 0) * n_zeros[genes]
-    rank_of_zero = np.bincount(genes, values < 0, len(counts)) + (n_zeros + 1) / 2
-    return sp.csc_array((ranks - rank_of_zero[genes], part.indices, part.indptr), part.shape)
 
 
 def _over_known_samples(block: Floats, basis: Floats, scores: Floats, correlation: str) -> Floats:
