@@ -22,7 +22,7 @@ _MOST_OUTLIERS = 0.1
 _TIED = 0.1  # Of the samples, with one value.
 _REFILLS = 10
 _NEGLIGIBLE = 1e-18  # Of a gene's sum of squares.
-_LEAST_LEFT = 1e-3  # Of the same. Sums about zero lose too many digits for a gene with less.
+_LEAST_LEFT = 1e-3  # Of the same. A difference of sums loses too many digits of less.
 
 
 def mapped(block: Floats, correlation: str, basis: Floats | None = None) -> Floats:
@@ -48,7 +48,7 @@ def linear_moments(values: Matrix, genes: Indices, basis: Floats) -> tuple[Float
     That is each gene's mean, the deviation of its residuals, and its effects as genes by basis.
     """
 
-    def of_genes(rows: Indices) -> None:
+    def from_residuals(rows: Indices) -> None:
         block = dense_block(values, genes[rows])
         counts = np.count_nonzero(~np.isnan(block), axis=0)
         block[:, counts == 0] = 0
@@ -58,27 +58,38 @@ def linear_moments(values: Matrix, genes: Indices, basis: Floats) -> tuple[Float
         deviations = np.sqrt(squares / np.maximum(counts - 1, 1))
         moments[rows] = np.vstack([means, deviations, effects]).T
 
-    moments = np.full((len(genes), 2 + basis.shape[1]), np.nan)
-    if sp.issparse(values) and len(genes):
-        moments = _sparse_moments(gene_columns(values, genes), basis)
-    rest = np.flatnonzero(np.isnan(moments[:, 1]))
-    parts = [rest[band] for band in bands(len(rest), values.shape[0])]
-    if len(parts) > 1 and sp.issparse(values):
-        values, genes = sp.csc_array(values[:, genes[rest]]), np.cumsum(np.isnan(moments[:, 1])) - 1
-    each(of_genes, parts)
+    moments = _from_sums(values, genes, basis)
+    is_lost = np.isnan(moments[:, 1])
+    lost = np.flatnonzero(is_lost)
+    if sp.issparse(values) and len(lost):
+        values, genes = sp.csc_array(values[:, genes[lost]]), np.cumsum(is_lost) - 1
+    each(from_residuals, [lost[band] for band in bands(len(lost), values.shape[0])])
     return moments[:, 0], moments[:, 1], moments[:, 2:]
 
 
-def _sparse_moments(values: Matrix, basis: Floats) -> Floats:
-    """The same as one table, with a deviation of NaN for the genes that must be made dense."""
+def _from_sums(values: Matrix, genes: Indices, basis: Floats) -> Floats:
+    """The same as one table. The deviation is NaN for a gene with gaps, or with little left."""
     n = values.shape[0]
-    sums = squares_and_products(values, np.column_stack([np.ones(n), basis]))
+    design, origins = np.column_stack([np.ones(n), basis]), np.zeros(len(genes))
+
+    def about_first_values(band: slice) -> Floats:
+        block = dense_block(values, genes[band])
+        origins[band] = block[0]
+        with allowing_non_finite():
+            block -= origins[band]
+            return np.column_stack([np.einsum("ij,ij->j", block, block), block.T @ design])
+
+    if sp.issparse(values):
+        sums = squares_and_products(gene_columns(values, genes), design)
+    else:
+        parts = each(about_first_values, bands(len(genes), n))
+        sums = np.concatenate([np.zeros((0, 1 + design.shape[1])), *parts])
     with allowing_non_finite():
         squares, means = sums[:, 0], sums[:, 1] / n
         effects = sums[:, 2:] - np.outer(means, basis.sum(axis=0))
         left = squares - n * means**2 - (effects**2).sum(axis=1)
         left[~np.isfinite(left) | (left < _LEAST_LEFT * squares)] = np.nan
-    return np.column_stack([means, np.sqrt(left / max(n - 1, 1)), effects])
+        return np.column_stack([origins + means, np.sqrt(left / max(n - 1, 1)), effects])
 
 
 def _regressed(block: Floats, basis: Floats) -> tuple[Floats, Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -31,7 +32,7 @@ def squares_and_products(values: Matrix, design: Floats) -> Floats:
 def entry_counts(values: Matrix) -> Indices:
     """The number that each gene has stored, which may include zeros."""
     if values.format == "csc":
-        return np.diff(values.indptr).astype(np.intp)
+        return np.asarray(np.diff(values.indptr), np.intp)
     counts = _over_pieces(lambda x, _: np.bincount(x.indices, minlength=x.shape[1]), values)
     return counts.astype(np.intp)
 
@@ -46,12 +47,12 @@ def without_duplicates(values: Matrix) -> Matrix:
     return values
 
 
-def _over_pieces(work: Callable[[Matrix, slice], Floats], values: Matrix) -> Floats:
+def _over_pieces(work: Callable[[Matrix, slice], Any], values: Matrix) -> Floats:
     """`work` takes some rows of CSR or columns of CSC, and their samples. It gives gene rows."""
     (n, p), starts, is_by_sample = values.shape, values.indptr, values.format == "csr"
     cuts = np.searchsorted(starts, np.arange(_PIECE_ENTRIES, starts[-1], _PIECE_ENTRIES))
 
-    def of_piece(span: tuple[int, int]) -> Floats:
+    def of_piece(span: tuple[int, int]) -> Any:
         first, last = span
         own, ends = slice(starts[first], starts[last]), starts[first : last + 1] - starts[first]
         parts = values.data[own], values.indices[own], ends
@@ -61,4 +62,4 @@ def _over_pieces(work: Callable[[Matrix, slice], Floats], values: Matrix) -> Flo
 
     first, *others = each(of_piece, list(pairwise([0, *cuts, len(starts) - 1])))
     with allowing_non_finite():
-        return sum(others, first) if is_by_sample else np.concatenate([first, *others])
+        return np.asarray(sum(others, first)) if is_by_sample else np.concatenate([first, *others])

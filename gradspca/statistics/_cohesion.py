@@ -7,6 +7,7 @@ unrelated, or if they are less than closely related and each has hubs of its own
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
 from gradspca._types import Floats
 from gradspca.modules.search import _constants as constants
@@ -40,9 +41,7 @@ def cohesion_of(correlations: Floats) -> Cohesion:
     pairs = correlations - np.diag(correlations.diagonal())
     parts, lengths, separation = _two_parts(pairs)
     value = _relation(parts, pairs)
-    peaks = np.array([_peak(part * lengths, pairs) for part in parts])
-    has_two_peaks = _relation(peaks, pairs) < constants.TWINS
-    is_split = value < _UNRELATED or (value < RELATED and has_two_peaks)
+    is_split = value < _UNRELATED or (value < RELATED and _has_two_peaks(parts * lengths, pairs))
     between = parts[0] @ pairs @ parts[1] / parts.sum(axis=1).prod()
     is_clear = value < _UNRELATED or (is_split and separation > _SEPARATE)
     return Cohesion(value, is_split, is_clear, value < -RELATED and between < -_OPPOSED)
@@ -54,20 +53,26 @@ def _two_parts(pairs: Floats) -> tuple[Floats, Floats, float]:
     With their lengths there, and the share of the directions' variance that lies between the parts.
     """
     # A gene's highest correlation stands for its common variance, so that its noise is no factor.
-    values, vectors = np.linalg.eigh(pairs + np.diag(np.abs(pairs).max(axis=1)))
-    points = vectors[:, -2:] * np.sqrt(values[-2:].clip(0)) @ [1, 1j]
+    common, m = pairs + np.diag(np.abs(pairs).max(axis=1)), len(pairs)
+    values, vectors = eigh(common, subset_by_index=(m - 2, m - 1), check_finite=False)
+    points = vectors * np.sqrt(values.clip(0)) @ [1, 1j]
     lengths = np.abs(points) + _TINY
     angles = np.angle(points * np.conj(np.sum(points / lengths)))
-    order, m = np.argsort(angles), len(pairs)
+    order = np.argsort(angles)
     fewest = max(_FEWEST_GENES, int(np.ceil(_LEAST_PART * m)))
     # The cut that leaves the most variance of the angles between the parts.
     centred = (angles - np.average(angles, weights=lengths)) * lengths
     cuts = slice(fewest - 1, m - fewest)
     sums, masses = centred[order].cumsum()[cuts], lengths[order].cumsum()[cuts]
     between = sums**2 * lengths.sum() / (masses * (lengths.sum() - masses))
-    is_first = np.isin(np.arange(m), order[: fewest + between.argmax()])
+    is_first = np.argsort(order) < fewest + between.argmax()
     separation = between.max() / (np.sum(centred**2 / lengths) + _TINY)
     return np.array([is_first, ~is_first], float), lengths, float(separation)
+
+
+def _has_two_peaks(parts: Floats, pairs: Floats) -> bool:
+    peaks = np.array([_peak(weights, pairs) for weights in parts])
+    return _relation(peaks, pairs) < constants.TWINS
 
 
 def _peak(weights: Floats, pairs: Floats) -> Floats:

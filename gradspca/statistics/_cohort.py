@@ -9,20 +9,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from scipy import stats
 
 from gradspca._options import Options, check_options
-from gradspca._types import Floats, Indices, Mask
+from gradspca._types import Floats, Indices, Mask, Matrix
 from gradspca.data._blocks import block_numbers, read_blocks
 from gradspca.data._cohort_record import by_cohort, with_constants
 from gradspca.data._cohorts import own_names
+from gradspca.data._converted import among_all
 from gradspca.data._covariates import basis_of, read_covariates, warn_of_unremoved
 from gradspca.data._formula import Formula
 from gradspca.data._infer_study import DEPTH, depth_columns, study_of
-from gradspca.data._matrix import dense_block
+from gradspca.data._maps import linear_moments
+from gradspca.data._matrix import as_dense, gene_columns
 from gradspca.data._reader import unit_length
 from gradspca.data._samples import group_rows, sample_labels, sheet_of
 from gradspca.data._scale import require_logarithms
+from gradspca.data._stored import Stored
 from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._table import Table
 from gradspca.modules._module_set import ModuleSet
@@ -73,6 +77,14 @@ class Cohort:
             cohorts=cohorts,
         )
 
+    def of_members(self) -> "Cohort":
+        """With sparse values quick to read by gene, and 0 in the genes that no module needs."""
+        table, genes = self.table, np.setdiff1d(self.columns, -1)
+        if sp.issparse(table.values) and self.options.missing != "impute":
+            own = sp.csc_array(gene_columns(table.values, genes))
+            table = replace(table, values=among_all(own, genes, len(table.genes)))
+        return replace(self, table=table.in_memory())
+
     def removed(self) -> pd.DataFrame:
         """The covariates, and the depth of cells unless the search was told to leave it."""
         design = by_cohort(with_constants(self.covariates, self.cohorts), self.cohorts)
@@ -115,8 +127,9 @@ class Cohort:
 def read_cohort(
     data: Any, modules: ModuleSet, layer: str | None, covariates: Any, missing: str | None = None
 ) -> Cohort:
-    """Match the genes."""
-    origin, table = modules.origin, modules.table_of(data, layer)
+    """Match the genes. Sparse values in memory keep their format, since changing it is slow."""
+    origin, table = modules.origin, modules.table_of(data, layer, lazily=True)
+    table = table.in_memory() if isinstance(table.values, Stored) else table
     options = check_options(correlation=origin.correlation, missing=missing or origin.missing)
     columns = modules.columns_in(table.genes)
     if origin.settings.get("check_input") is not False:
@@ -158,27 +171,34 @@ def _rough_scores(
     cohorts: pd.Series | None,
 ) -> Floats:
     """Samples by modules. They are linear, as the search's were under any correlation."""
-    members = modules.members[["module", "weight", "hub_rank"]].assign(column=columns)
-    members = members[(members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)]
-    if members.empty or modules.origin.marker.empty:
+    members = modules.members
+    is_telling = (members["hub_rank"].to_numpy() <= _TELLING_GENES) & (columns >= 0)
+    if not is_telling.any() or modules.origin.marker.empty:
         return np.zeros((len(table.samples), 1))
-    parts = [np.arange(len(removed))] if cohorts is None else list(group_rows(cohorts).values())
-    groups = [own for _, own in members.groupby("module", observed=True)]
-    scores = np.zeros((len(removed), len(groups)))
-    for score, own in zip(scores.T, groups, strict=True):
-        genes = _filled(table, own["column"].to_numpy())
-        for rows in parts:
-            score[rows] = own["weight"].to_numpy() @ unit_length(genes[:, rows]) * len(rows) ** 0.5
-    for rows in parts:
+    genes, places = np.unique(columns[is_telling], return_inverse=True)
+    codes = np.unique(modules.member_modules.codes[is_telling], return_inverse=True)[1]
+    weights = np.zeros((len(genes), codes.max() + 1))
+    np.add.at(weights, (places, codes), members["weight"].to_numpy(float)[is_telling])
+    values, scores = _filled(table.values, genes), np.zeros((len(removed), weights.shape[1]))
+    for rows in [np.arange(len(removed))] if cohorts is None else group_rows(cohorts).values():
+        own, n = values if cohorts is None else values[rows], len(rows)
         basis = basis_of(removed.iloc[rows].dropna(axis=1, how="all"))
-        scores[rows] -= basis @ (basis.T @ scores[rows])
+        deviations = linear_moments(own, np.arange(len(genes)), basis[:, :0])[1]
+        lengths = np.where(deviations > 0, deviations * (max(n - 1, 1) / n) ** 0.5, np.inf)
+        sums = own @ (weights / lengths[:, None])
+        sums -= sums.mean(axis=0)
+        scores[rows] = sums - basis @ (basis.T @ sums)
     return scores
 
 
-def _filled(table: Table, columns: Indices) -> Floats:
-    """Genes by samples, with each gene's mean for its missing values."""
-    genes = pd.DataFrame(dense_block(table.values, columns))
-    return genes.fillna(genes.mean()).fillna(0).to_numpy().T
+def _filled(values: Matrix, genes: Indices) -> Matrix:
+    """These genes, with each one's mean for its missing values."""
+    values = gene_columns(values, genes)
+    if np.isfinite(values.data if sp.issparse(values) else values).all():
+        return values
+    frame = pd.DataFrame(as_dense(values))
+    frame = frame.where(np.isfinite(frame))
+    return frame.fillna(frame.mean()).fillna(0).to_numpy()
 
 
 def _covariates(

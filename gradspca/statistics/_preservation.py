@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import collect_warnings, counted, listed, silenced, warn
-from gradspca._types import Floats, Indices
+from gradspca._types import Floats, Indices, Precision
 from gradspca.linalg._threads import bands, threaded_bands
 from gradspca.modules._module_set import as_module_set
 from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._random_sets import pools_of
-from gradspca.statistics._significance import LEVEL, p_values, warn_of_too_few, with_q
+from gradspca.statistics._set_correlations import FromMatrix, FromSamples, set_correlations
+from gradspca.statistics._significance import LEVEL, ROUGH_ERROR, p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import StandardisedMembers, standardise_members
 from gradspca.statistics._verdicts import VERDICT_TYPES, with_verdicts
 
@@ -130,11 +130,12 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort,
         with silenced():
             measured = standardise_members(cohort, with_background=True)
     pools = pools_of(measured.residuals, measured.genes, rng)
-    observed = _mean_correlations(measured, [genes[None] for genes in measured.genes])[:, 0]
+    correlations = set_correlations(measured.residuals, measured.genes, count)
+    observed = _mean_correlations(measured, correlations, [x[None] for x in measured.genes])
     parts = []
     for band in bands(count, len(cohort.columns), _DRAWN_AT_ONCE):
         sets = [pool.draw(band.stop - band.start, rng) for pool in pools]
-        parts.append(_mean_correlations(measured, sets))
+        parts.append(_of_draws(measured, correlations, sets, observed))
     draws = np.hstack(parts)
     expected, spread = draws.mean(axis=1), draws.std(axis=1)
     table = measured.counts.assign(
@@ -147,28 +148,36 @@ def _test(cohort: Cohort, count: int, rng: np.random.Generator) -> tuple[Cohort,
     table = with_q(table.assign(z=np.nan, p=np.nan) if is_circular else table)
     _warn_of_no_background(table, len(measured.residuals.reader.genes))
     warn_of_too_few(table, count, "n_draws")
-    return cohort, with_verdicts(table, measured, cohort.modules.members)
+    return cohort, with_verdicts(table, measured, correlations, cohort.modules.members)
 
 
-def _mean_correlations(measured: StandardisedMembers, sets: list[Indices]) -> Floats:
-    """Modules by draws. The signed sum of m unit genes has the square m + m (m - 1) r."""
-    count, sizes = len(sets[0]), measured.counts["present"].to_numpy()
-    signs = np.concatenate([np.tile(signs, count) for signs in measured.signs])
-    columns, ends = np.concatenate(sets, axis=None), np.append(0, sizes.repeat(count).cumsum())
-    sums = sp.csr_array(
-        (signs, columns, ends), (len(ends) - 1, len(measured.residuals.reader.genes))
-    )
+def _of_draws(
+    measured: StandardisedMembers,
+    correlations: FromSamples | FromMatrix,
+    sets: list[Indices],
+    observed: Floats,
+) -> Floats:
+    """Modules by draws. Float32 is enough, except for those that might tie with the module."""
+    draws = _mean_correlations(measured, correlations, sets, np.float32).reshape(len(sets), -1)
+    # Rounding is relative to the square of the sum.
+    errors = ROUGH_ERROR * (np.abs(observed) + 1 / measured.counts["present"].to_numpy().clip(1))
+    is_close = np.abs(draws - observed[:, None]) <= errors[:, None]
+    if is_close.any():
+        sets = [genes[rows] for genes, rows in zip(sets, is_close, strict=True)]
+        draws[is_close] = _mean_correlations(measured, correlations, sets)
+    return draws
 
-    def squares(_: slice, block: Floats) -> Floats:
-        total = np.zeros(sums.shape[0])
-        for band in bands(len(block), sums.shape[0]):
-            scores = sums @ np.ascontiguousarray(block[band].T)
-            total += np.einsum("ij,ij->i", scores, scores)
-        return total
 
-    totals = np.reshape(sum(measured.residuals.each_band(squares)), (len(sets), count))
+def _mean_correlations(
+    measured: StandardisedMembers,
+    correlations: FromSamples | FromMatrix,
+    sets: list[Indices],
+    precision: Precision = np.float64,
+) -> Floats:
+    """Of each module's sets in turn. The signed sum of m genes has the square m + m (m - 1) r."""
+    sizes = measured.counts["present"].to_numpy().repeat([len(genes) for genes in sets])
     pairs = np.where(sizes > 1, sizes * (sizes - 1.0), np.nan)
-    return np.asarray((totals - sizes[:, None]) / pairs[:, None])
+    return np.asarray((correlations.squares(sets, measured.signs, precision) - sizes) / pairs)
 
 
 def _warn_of_no_background(table: pd.DataFrame, n_genes: int) -> None:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gradspca._types import Floats, Indices, Mask
+from gradspca.linalg._eigen import leading_eigenvectors
+from gradspca.linalg._threads import each
 from gradspca.modules.search._residuals import Residuals
 
 _MOST_SAMPLES = 1000  # For the loadings, which then have an error of about 0.03.
@@ -28,15 +30,16 @@ class Pool:
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Draws by members: a stand-in for each, and no gene twice in a draw."""
-        own, drawn = self.strata[self.members], np.empty((count, len(self.members)), np.int32)
-        for stratum in np.unique(own):
-            places, is_alike = np.flatnonzero(own == stratum), self.strata == stratum
+        own, drawn = self.strata[self.members], np.empty((len(self.members), count), np.int32)
+        order = np.argsort(self.strata, kind="stable").astype(np.int32)
+        ends = np.append(0, np.bincount(self.strata).cumsum())
+        for stratum in np.unique(own).tolist():
+            (places,), genes = np.nonzero(own == stratum), order[ends[stratum] : ends[stratum + 1]]
             # Genes of other modules are correlated for reasons of their own, so they come last.
-            genes = np.flatnonzero(is_alike & self.is_free)
-            if len(genes) < _CHOICE * len(places):
-                genes = np.flatnonzero(is_alike)
-            drawn[:, places] = _without_replacement(genes, len(places), count, rng)
-        return np.asarray(drawn)
+            if len(free := genes[self.is_free[genes]]) >= _CHOICE * len(places):
+                genes = free
+            drawn[places] = genes.take(_without_replacement(len(genes), len(places), count, rng))
+        return np.asarray(drawn.T)
 
 
 def pools_of(residuals: Residuals, modules: list[Indices], rng: np.random.Generator) -> list[Pool]:
@@ -46,23 +49,32 @@ def pools_of(residuals: Residuals, modules: list[Indices], rng: np.random.Genera
     rows = np.sort(rng.choice(n, min(n, _MOST_SAMPLES), replace=False))
     genes = residuals.of_samples(rows).unit_rows(every)
     is_witness = is_outside | (_CHOICE * is_outside.sum() < len(every))
-    overall, (factor, variance) = _first_component(genes)[0], _first_component(genes[is_witness])
-    pools = []
-    for members in modules:
+    witnesses, others = genes[is_witness], genes[~is_witness]
+    gram = witnesses.T @ witnesses
+    factor, variance = _first_component(gram, witnesses)
+    overall = _first_component(gram + others.T @ others, genes)[0]
+
+    def nearest_factor(members: Indices) -> Floats:
+        own = genes[members]
         # The first component of all genes may be only a large module, unless the others share it.
-        factors = [_pulled(factor, variance, genes[members[~is_witness[members]]])]
+        factors = [_pulled(factor, variance, own[~is_witness[members]])]
         factors += [overall] if abs(overall @ factor) > _SAME_FACTOR else []
-        nearest = max(factors, key=lambda x: np.linalg.norm(genes[members] @ x))
-        strata = _strata(genes @ nearest, members)
-        pools.append(Pool(members, strata, is_outside | np.isin(every, members)))
-    return pools
+        return max(factors, key=lambda x: np.linalg.norm(own @ x))
+
+    def pool_of(members: Indices, loadings: Floats) -> Pool:
+        is_free = is_outside.copy()
+        is_free[members] = True
+        return Pool(members, _strata(loadings, members), is_free)
+
+    return list(map(pool_of, modules, np.array(each(nearest_factor, modules)) @ genes.T))
 
 
-def _first_component(genes: Floats) -> tuple[Floats, float]:
-    """Its scores at length 1, and its variance."""
-    variances, scores = np.linalg.eigh(genes.T @ genes)
+def _first_component(gram: Floats, genes: Floats) -> tuple[Floats, float]:
+    """Its scores at length 1, and its variance, from the genes and their samples' products."""
+    scores = leading_eigenvectors(gram, 1)[:, 0]
+    loadings = genes @ scores
     # An eigenvector's sign is arbitrary, and the draws must not depend on it.
-    return scores[:, -1] * np.copysign(1, np.sum((genes @ scores[:, -1]) ** 3)), variances[-1]
+    return scores * np.copysign(1, np.sum(loadings**3)), float(loadings @ loadings)
 
 
 def _pulled(factor: Floats, variance: float, members: Floats) -> Floats:
@@ -82,25 +94,31 @@ def _pulled(factor: Floats, variance: float, members: Floats) -> Floats:
 def _strata(loadings: Floats, members: Indices) -> Indices:
     """Bins of equal size. Those that the members crowd join a neighbour, from both ends inwards."""
     count = int(np.clip(len(loadings) // _SMALLEST_BIN, 1, _MOST_BINS))
-    bins = np.argsort(np.argsort(loadings)) * count // len(loadings)
+    bins = np.empty(len(loadings), np.uint8)
+    bins[np.argsort(loadings)] = np.arange(len(loadings)) * count // len(loadings)
     spare = np.bincount(bins) - _LEAST_CHOICE * np.bincount(bins[members], minlength=count)
-    strata, middle = np.arange(count), count // 2
+    strata, middle = np.arange(count, dtype=np.uint8), count // 2
     for side in (range(middle), range(count - 1, middle, -1)):
         for place in side:
-            if spare[strata == strata[place]].sum() < 0:
-                strata[strata == strata[place]] = strata[place + side.step]
-    if spare[strata == strata[middle]].sum() < 0:
+            if spare[place] < 0:
+                strata[strata == place] = place + side.step
+                spare[place + side.step] += spare[place]
+    if spare[middle] < 0:
         strata[:] = 0
     return np.asarray(strata[bins])
 
 
-def _without_replacement(pool: Indices, size: int, count: int, rng: np.random.Generator) -> Indices:
-    """The first `size` steps of Fisher and Yates's shuffle, for all draws at once."""
-    shuffled, draws = np.tile(pool.astype(np.int32), (count, 1)), np.arange(count)
+def _without_replacement(n: int, size: int, count: int, rng: np.random.Generator) -> Indices:
+    """The first `size` steps of Fisher and Yates's shuffle of n places, as steps by draws."""
+    if size == 1:
+        return rng.integers(0, n, (1, count))
+    shuffled = np.empty((count, n), np.min_scalar_type(n))
+    shuffled[:] = np.arange(n, dtype=shuffled.dtype)
+    flat, starts = shuffled.ravel(), np.arange(0, count * n, n)
+    drawn = np.empty((size, count), shuffled.dtype)
     for place in range(size):
-        other = rng.integers(place, len(pool), count)
-        shuffled[draws, other], shuffled[:, place] = (
-            shuffled[:, place].copy(),
-            shuffled[draws, other],
-        )
-    return np.asarray(shuffled[:, :size])
+        others = rng.integers(place, n, count)
+        others += starts
+        drawn[place] = flat[others]
+        flat[others] = shuffled[:, place].copy()
+    return np.asarray(drawn)

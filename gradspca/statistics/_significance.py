@@ -8,6 +8,7 @@ from gradspca._messages import term, warn
 from gradspca._types import Floats
 
 LEVEL = 0.05
+ROUGH_ERROR = 1e-4  # Draws in float32 that come so near the data are computed again in float64.
 _TIE = 1e-9  # A draw that repeats the data must count, whatever the rounding.
 
 

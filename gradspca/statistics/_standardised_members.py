@@ -1,6 +1,6 @@
 """The members of modules in a cohort, standardised for their correlations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from gradspca._types import Floats, Indices
 from gradspca.data._checks import require_finite
 from gradspca.data._converted import convert
 from gradspca.data._covariates import basis_of
+from gradspca.data._maps import linear_moments
 from gradspca.data._matrix import gene_rows
-from gradspca.data._reader import Reader, unit_length
+from gradspca.data._moments import Moments
+from gradspca.data._reader import Standardised, unit_length
 from gradspca.data._table import Table, describe
 from gradspca.modules._module_set import as_module_set, count_present
 from gradspca.modules.search._residuals import Residuals
@@ -42,6 +44,7 @@ class StandardisedMembers:
 
 def standardise_members(cohort: Cohort, with_background: bool) -> StandardisedMembers:
     """Under the correlation that the modules were found with. Absent genes are warned of."""
+    cohort = cohort if with_background else cohort.of_members()
     imputes, own = cohort.options.missing == "impute", np.setdiff1d(cohort.columns, -1)
     genes, basis = (
         cohort.background if with_background or imputes else own,
@@ -66,21 +69,19 @@ def standardise_members(cohort: Cohort, with_background: bool) -> StandardisedMe
 
 def _at_unit_length(table: Table, genes: Indices, basis: Floats) -> tuple[Residuals, Indices]:
     """Those of the genes that are not constant once the basis is removed."""
-    reader = Reader(table.values, genes)
-    moments = reader.moments() if len(genes) else None
-    if moments is None or not moments.deviations.any():
+    n, (means, deviations, effects) = len(basis), linear_moments(table.values, genes, basis)
+    left = deviations**2 * (n - 1)
+    squares = left + (effects**2).sum(axis=1)
+    varies = Moments(n, means, squares).deviations > 0
+    if not varies.any():
         raise ValueError(
             "None of the modules' genes varies in this data. Check the layer, and that it is not "
             "transposed."
         )
-    standardised = reader.standardised(True, moments)
-    effects = Residuals.of(standardised, basis).effects
-    left = standardised.variances - (effects**2).sum(axis=0)
-    kept = left > _NEGLIGIBLE
-    scales = 1 / np.sqrt(left[kept])
-    standardised = Reader(table.values, genes[kept]).standardised(True, moments[kept])
-    standardised = replace(standardised, weights=standardised.weights * scales)
-    return Residuals(standardised, basis, effects[:, kept] * scales), genes[kept]
+    kept = varies & (left > _NEGLIGIBLE * squares)
+    weights, variances = left[kept] ** -0.5, squares[kept] / left[kept]
+    reader = Standardised(table.values, genes[kept], means[kept], weights, variances, 1.0)
+    return Residuals(reader, basis, effects[kept].T * weights), genes[kept]
 
 
 def member_correlations(

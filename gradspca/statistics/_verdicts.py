@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy import stats
+from scipy.special import stdtr
 
 from gradspca._types import Floats, Indices
-from gradspca.modules.search._membership import LEAST_SHARE, Membership
-from gradspca.modules.search._residuals import Residuals
+from gradspca.linalg._threads import each
+from gradspca.modules.search._membership import LEAST_SHARE
 from gradspca.results._module_table import incidence
 from gradspca.statistics._cohesion import Cohesion, cohesion_of
+from gradspca.statistics._set_correlations import FromMatrix, FromSamples
 from gradspca.statistics._significance import LEVEL
 from gradspca.statistics._standardised_members import StandardisedMembers
 
@@ -23,20 +24,23 @@ _BY_CHANCE = 0.01
 
 
 def with_verdicts(
-    tests: pd.DataFrame, measured: StandardisedMembers, members: pd.DataFrame
+    tests: pd.DataFrame,
+    measured: StandardisedMembers,
+    correlations: FromSamples | FromMatrix,
+    members: pd.DataFrame,
 ) -> pd.DataFrame:
     """The `tests` of the mean correlation, with the further columns."""
-    residuals = measured.residuals
-    has = incidence(measured.genes, len(residuals.reader.genes))
+    has = incidence(measured.genes, len(measured.residuals.reader.genes))
     signs = sp.csr_array((np.concatenate(measured.signs), has.indices, has.indptr), has.shape)
-    membership, rows = Membership.of(signs, residuals), []
+    membership, q_values = correlations.membership(signs), tests["q"].to_numpy()
     weights = members["weight"].abs().to_numpy(float)
     before = members["kme" if "kme" in members else "weight"].abs().to_numpy(float)
-    for module, (genes, own) in enumerate(zip(measured.genes, measured.signs, strict=True)):
-        cohesion = _cohesion(residuals, genes, own, weights[measured.rows[module]])
+
+    def verdict(module: int) -> tuple[float, float, float, bool, str]:
+        genes, own, q = measured.genes[module], measured.signs[module], q_values[module]
+        cohesion = _cohesion(correlations, genes, own, weights[measured.rows[module]])
         share = membership.share_held(module, genes)
         hubs, chance = _hubs(before[measured.rows[module]], membership.kme(module)[genes] * own)
-        q = tests["q"].iloc[module]
         failures = {
             "not tested": np.isnan(q),
             "no tighter than random genes": q > LEVEL,
@@ -47,29 +51,38 @@ def with_verdicts(
         reason = next((words for words, fails in failures.items() if fails), "")
         if reason and not np.isnan(q) and cohesion.is_opposed:
             reason = "has two opposed parts"
-        rows.append((share, cohesion.value, hubs, not reason, reason))
+        return share, cohesion.value, hubs, not reason, reason
+
+    rows = each(verdict, range(len(tests)))
     return tests.join(pd.DataFrame(rows, tests.index, list(VERDICT_TYPES)))
 
 
-def _cohesion(residuals: Residuals, genes: Indices, signs: Floats, weights: Floats) -> Cohesion:
+def _cohesion(
+    correlations: FromSamples | FromMatrix, genes: Indices, signs: Floats, weights: Floats
+) -> Cohesion:
     """That of the members that carry half of the weight, unless all members split clearly.
 
     The many weak members of a large module lean to other modules too, in any samples.
     """
 
-    def among(rows: Indices) -> Cohesion:
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_GENES)).astype(int)]
-        units = residuals.unit_rows(genes[rows]) * signs[rows, None] if len(rows) else np.eye(0)
-        return cohesion_of(units @ units.T)
+    def spread_over(count: int) -> Indices:
+        return np.linspace(0, count - 1, min(count, _MOST_GENES)).astype(int)
+
+    def among(rows: Indices) -> Floats:
+        return correlations.among(genes[rows]) * np.outer(signs[rows], signs[rows])
 
     order = np.argsort(-weights, kind="stable")
-    if (whole := among(order)).is_clear or len(order) <= _FEWEST_LEADING:
+    matrix = among(order[spread_over(len(order))]) if len(order) else np.eye(0)
+    if (whole := cohesion_of(matrix)).is_clear or len(order) <= _FEWEST_LEADING:
         return whole
     last = max(
         int(np.searchsorted(weights[order].cumsum(), weights.sum() / 2)), _FEWEST_LEADING - 1
     )
-    leading = order[weights[order] >= weights[order[last]]]
-    return whole if len(leading) == len(order) else among(leading)
+    count = int(np.count_nonzero(weights >= weights[order[last]]))
+    if count == len(order):
+        return whole
+    is_held = len(matrix) == len(order)
+    return cohesion_of(matrix[:count, :count] if is_held else among(order[spread_over(count)]))
 
 
 def _hubs(before: Floats, now: Floats) -> tuple[float, float]:
@@ -78,5 +91,5 @@ def _hubs(before: Floats, now: Floats) -> tuple[float, float]:
     before, now = before[is_known], now[is_known]
     if len(before) < _FEWEST_RANKED or not (np.ptp(before) > 1e-9 and np.ptp(now) > 1e-9):
         return np.nan, np.nan
-    test = stats.pearsonr(before, now, alternative="less")
-    return float(test.statistic), float(test.pvalue)
+    r, df = float(np.corrcoef(before, now)[0, 1]), len(before) - 2
+    return r, float(stdtr(df, r * np.sqrt(df / max(1 - r**2, np.finfo(float).eps))))

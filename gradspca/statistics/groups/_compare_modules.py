@@ -1,7 +1,6 @@
 """Whether modules are more tightly correlated in some groups than in others."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,24 +8,22 @@ import pandas as pd
 
 from gradspca._arguments import Seed, check_seed, check_whole
 from gradspca._messages import collect_warnings, warn
-from gradspca._types import Floats, Indices, Mask
-from gradspca.data._blocks import group_means
-from gradspca.data._covariates import orthonormal_basis
+from gradspca._types import Floats, Indices
 from gradspca.data._samples import chosen_groups, sample_labels
-from gradspca.linalg._threads import bands, each, threaded_bands
+from gradspca.linalg._threads import each, threaded_bands
 from gradspca.modules._module_set import as_module_set
 from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort, seen_samples
 from gradspca.statistics._independence import require_independent_groups
-from gradspca.statistics._significance import p_values, warn_of_too_few, with_q
+from gradspca.statistics._significance import ROUGH_ERROR, p_values, warn_of_too_few, with_q
 from gradspca.statistics._standardised_members import standardise_members
+from gradspca.statistics.groups._design import Design, subtract_product
+from gradspca.statistics.groups._group_correlations import GroupCorrelations, Units
 from gradspca.statistics.groups._shuffles import Shuffler, at_even_depths, strata_of
 
 _FEWEST_SAMPLES = 4
-_OUTLYING = 3  # Median distances from a group's middle, at which a sample's weight is halved.
 _MOST_IMBALANCE = 0.2  # Between the groups' shares of samples that the search has seen.
-_BAND_ENTRIES = 2**22
-_NEGLIGIBLE = 1e-10  # Of a gene's sum of squares over both groups.
+_HIGHEST = 0.999  # Keeps Fisher's z in bounds.
 
 
 def compare_modules(
@@ -114,17 +111,20 @@ def compare_modules(
         numbers = numbers.astype(np.min_scalar_type(len(names)))
         shuffler = Shuffler(numbers, cohort.blocks(blocks, [labels.name])[rows], layers)
         shuffler.require_freedom()
-        cohort = cohort.of_samples(rows)
+        cohort = cohort.of_members().of_samples(rows)
         if blocks is None and shuffler.n_blocks == len(rows):
             genes, own = np.setdiff1d(cohort.columns, -1), labels.iloc[rows]
             require_independent_groups(cohort.table, genes, own, cohort.removed())
-        labellings = np.array([numbers, *(shuffler.draw(rng) for _ in range(count))])
+        moving = shuffler.in_bundles(rng)
+        labellings = np.vstack([moving.labels, moving.draw_units(count, rng)])
         # Thinned samples would no longer be known by their scores.
         is_circular = bool(len(cohort.columns)) and _is_circular(cohort, numbers, names)
         values, study = at_even_depths(cohort.table, cohort.study, numbers, rng)
         is_thinned, cohort = study is not cohort.study, replace(cohort, table=values, study=study)
         if len(cohort.columns):
-            table = _test(cohort, labellings, layers, shuffler.strata, names, is_circular)
+            table = _test(
+                cohort, labellings, moving.units, layers, shuffler.strata, names, is_circular
+            )
         else:
             counts = pd.DataFrame({"present": [], "absent": []}, dtype=int).rename_axis("module")
             table = _table(counts, np.zeros((len(names), 0)), np.zeros(0), names)
@@ -143,37 +143,50 @@ def compare_modules(
 def _test(
     cohort: Cohort,
     labellings: Indices,
+    units: Indices,
     strata: Indices,
     pairs: Indices,
     names: list[Any],
     is_circular: bool,
 ) -> pd.DataFrame:
-    """The first labelling is the true one. `pairs` are the strata, with one for each pair."""
+    """The first labelling of the `units` is the true one. `pairs` are strata, one for each pair."""
     cohort.require_samples(len(names) * _FEWEST_SAMPLES)
-    measured, groups = standardise_members(cohort, with_background=False), labellings[0]
-    numbers = np.arange(len(names))
+    measured, groups = standardise_members(cohort, with_background=False), labellings[0, units]
+    residuals, moving, sizes = measured.residuals, Units.of(units), np.bincount(groups)
+    design = Design.of(groups, strata, pairs, residuals.basis)
 
-    def correlations(module: int) -> Floats:
-        """Each group's: as they are, and then at even spreads under each labelling."""
-        if len(measured.genes[module]) < 2:
-            return np.full((len(names), 1 + len(labellings)), np.nan)
-        genes = measured.residuals.unit_rows(measured.genes[module]).T * measured.signs[module]
-        genes = _without_shifts(genes, groups, measured.residuals.basis, pairs)
-        observed = _mean_correlations(genes, genes**2, groups == numbers[:, None])
-        genes = _at_even_spreads(genes, groups, strata)
-        within = partial(_mean_correlations, genes, genes**2)
-        parts = [labellings[x] for x in bands(len(labellings), max(genes.shape), _BAND_ENTRIES)]
-        return np.hstack([observed[:, None], *([within(x == k) for k in numbers] for x in parts)])
+    def of_module(module: int) -> tuple[Floats, Floats]:
+        """Each group's correlation, and how far they differ under each labelling."""
+        if len(own := measured.genes[module]) < 2:
+            return np.full(len(names), np.nan), np.full(len(labellings), np.nan)
+        genes = residuals.reader.block(own, order="C")
+        subtract_product(genes, residuals.basis, residuals.effects[:, own])
+        design.remove_shifts(genes, measured.signs[module])
+        observed = design.mean_correlations(genes)
+        design.equalise_spreads(genes)
+        correlations = GroupCorrelations(genes, moving, len(names))
+        found = correlations.under(labellings, np.float32)
+        spreads = _spreads(found, sizes)
+        error = ROUGH_ERROR / (1 - np.abs(found).max().clip(max=_HIGHEST) ** 2)
+        if (is_close := np.abs(spreads - spreads[0]) <= error).sum() > 1:
+            found[:, is_close] = correlations.under(labellings[is_close])
+        return observed, _spreads(found, sizes)
 
-    found = np.stack(each(correlations, range(len(measured.genes))), axis=1)
-    # On Fisher's scale a correlation varies alike at any size. Strata can move the shuffles off 0.
-    z, sizes = np.arctanh(found[:, :, 1:].clip(-0.999, 0.999)), np.bincount(groups)
-    z -= z.mean(axis=2, keepdims=True)
-    spreads = np.sqrt(np.average((z - np.average(z, 0, sizes)) ** 2, 0, sizes))
+    order = np.argsort([-len(genes) for genes in measured.genes])  # Threads then end together.
+    parts = zip(*each(of_module, order.tolist()), strict=True)
+    observed, spreads = (np.array(part)[np.argsort(order)] for part in parts)
     p = p_values(spreads[:, 0], spreads[:, 1:])
-    table = _table(measured.counts, found[:, :, 0], p * np.nan if is_circular else p, names)
+    table = _table(measured.counts, observed.T, p * np.nan if is_circular else p, names)
     warn_of_too_few(table, len(labellings) - 1, "n_permutations")
     return table
+
+
+def _spreads(correlations: Floats, sizes: Indices) -> Floats:
+    """The deviation between groups of these sizes, from groups by labellings."""
+    # On Fisher's scale a correlation varies alike at any size. Strata can move the shuffles off 0.
+    z, shares = np.arctanh(correlations.clip(-_HIGHEST, _HIGHEST)), sizes / sizes.sum()
+    z -= z.mean(axis=1, keepdims=True)
+    return np.asarray(np.sqrt(shares @ (z - shares @ z) ** 2))
 
 
 def _table(counts: pd.DataFrame, correlations: Floats, p: Floats, names: list[Any]) -> pd.DataFrame:
@@ -217,55 +230,3 @@ def _is_circular(cohort: Cohort, groups: Indices, names: list[Any]) -> bool:
             f"of {names[less]!r}, and are tighter in {names[more]!r} by choice. {remedy}"
         )
     return bool(is_circular)
-
-
-def _without_shifts(genes: Floats, groups: Indices, basis: Floats, strata: Indices) -> Floats:
-    """Samples by genes, less the differences between the groups' typical values.
-
-    In a shuffled group, that would pass for correlation. So would the pull of a few outlying
-    samples on a mean, which is why they get little weight. The difference is taken within strata,
-    so that those between strata stay as the shuffles expect them.
-    """
-    spreads = np.std(genes - group_means(genes, groups), 0)
-    genes = genes / np.where(spreads > _NEGLIGIBLE, spreads * len(genes) ** 0.5, 1)
-    score = pd.Series(genes.sum(axis=1))
-    distances = (score - score.groupby(groups).transform("median")).abs().to_numpy()
-    weights = 1 / (1 + (distances / (_OUTLYING * np.median(distances) or np.inf)) ** 4)
-    shifts = (groups[:, None] == np.arange(1, groups.max() + 1)).astype(float)
-    shifts -= shifts.mean(axis=0) + basis @ (basis.T @ shifts)
-    columns = np.column_stack([shifts, basis])
-    sums = pd.DataFrame(columns * weights[:, None]).groupby(strata).transform("sum").to_numpy()
-    within = (columns - sums / np.bincount(strata, weights)[strata, None]) * weights[:, None] ** 0.5
-    own, rest = np.hsplit(within, [shifts.shape[1]])
-    others = orthonormal_basis(rest * (np.ptp(rest, axis=0) > _NEGLIGIBLE))[0]
-    left, values, right = np.linalg.svd(own - others @ (others.T @ own), full_matrices=False)
-    kept = values**2 > _NEGLIGIBLE
-    fitted = (left[:, kept] * weights[:, None] ** 0.5).T @ genes / values[kept, None]
-    return np.asarray(genes - shifts @ right[kept].T @ fitted)
-
-
-def _at_even_spreads(genes: Floats, groups: Indices, strata: Indices) -> Floats:
-    """Each group scaled about the strata's means, or the wider would rule every shuffled group.
-
-    The spread is that about the module's score, which many genes estimate well in few samples.
-    """
-    means = group_means(genes, strata)
-    deviations = genes - means
-    squares = np.sum((deviations - deviations.mean(axis=1, keepdims=True)) ** 2, axis=1)
-    variances = np.bincount(groups, squares) / (np.bincount(groups) - 1)
-    if variances.min() <= _NEGLIGIBLE:
-        return genes
-    factors = np.sqrt(variances.mean() / variances)[groups, None]
-    return np.asarray(means + deviations * factors)
-
-
-def _mean_correlations(genes: Floats, squares: Floats, chosen: Mask) -> Floats:
-    """In each row's chosen samples. A gene that is constant there is correlated with none."""
-    weights, sizes, m = chosen.astype(float), chosen.sum(axis=1, keepdims=True), genes.shape[1]
-    sums = weights @ genes
-    scatter = weights @ squares - sums**2 / sizes
-    scales = 1 / np.sqrt(np.where(scatter > _NEGLIGIBLE, scatter, np.inf))
-    # The sum of the group's unit genes has the square m + m (m - 1) r.
-    scores = scales @ genes.T - (scales * sums).sum(axis=1, keepdims=True) / sizes
-    totals = np.einsum("ij,ij,ij->i", weights, scores, scores)
-    return np.asarray((totals - np.count_nonzero(scales, axis=1)) / (m * (m - 1)))

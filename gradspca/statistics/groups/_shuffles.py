@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from scipy import stats
+from scipy.special import gammaln
 
 from gradspca._messages import term, warn
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._samples import sample_labels
 from gradspca.data._study_record import StudyRecord
 from gradspca.data._table import Table
+from gradspca.statistics.groups._group_correlations import LARGE_UNIT
 
 _FEWEST_LABELLINGS = 40  # With its mirror image, a labelling among fewer cannot reach p = 0.05.
 _BY_CHANCE, _LEAST_RATIO = 0.01, 1.05
+# Bundles of each group, overall and in a stratum. Power is that of a t-test on the bundles.
+_FEWEST_BUNDLES, _FEWEST_IN_STRATUM = 200, 10
 
 
 def strata_of(table: Table, strata: Any) -> Indices:
@@ -34,6 +38,8 @@ class Shuffler:
 
     Attributes:
         strata: For each sample, its stratum, or its pair if it has one.
+        units: For each sample, the number of the set of samples that always share their label.
+        labels: Each unit's group.
     """
 
     def __init__(self, groups: Indices | Mask, blocks: Indices, strata: Indices) -> None:
@@ -44,20 +50,54 @@ class Shuffler:
         firsts = np.unique(self.units, return_index=True)[1]
         self.labels, is_paired = groups[firsts], np.bincount(blocks[firsts])[blocks] > 1
         self.strata = pd.factorize(np.where(is_paired, -1 - blocks, strata))[0]
-        kinds = pd.factorize(pd.Series(self.strata).groupby(self.units).agg(frozenset))[0]
-        self.pools = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+        kinds: Any = self.strata[firsts]
+        if (kinds[self.units] != self.strata).any():
+            kinds = pd.Series(self.strata).groupby(self.units).agg(frozenset)
+        kinds = pd.factorize(kinds)[0]
+        self.pools = np.split(np.argsort(kinds, kind="stable"), np.bincount(kinds).cumsum()[:-1])
 
     def draw(self, rng: np.random.Generator) -> Any:
         """Each sample's group in one shuffle."""
-        labels = self.labels.copy()
-        for pool in self.pools:
-            labels[pool] = rng.permutation(labels[pool])
-        return np.asarray(labels[self.units])
+        return self.draw_units(1, rng)[0, self.units]
+
+    def draw_units(self, count: int, rng: np.random.Generator) -> Any:
+        """Each unit's group, with a row for each shuffle."""
+        labels = np.tile(self.labels, (count, 1))
+        if len(set(map(len, self.pools))) == 1:
+            pools = np.array(self.pools)
+            labels[:, pools] = rng.permuted(np.ascontiguousarray(labels[:, pools]), axis=2)
+            return labels
+        for row in labels:
+            for pool in self.pools:
+                row[pool] = rng.permutation(row[pool])
+        return labels
+
+    def in_bundles(self, rng: np.random.Generator) -> "Shuffler":
+        """Where each group has thousands of independent samples, they move in random bundles.
+
+        A bundle lies in one group and stratum, and changes places only with those of its size, so
+        the test stays exact. The few samples that are left over change places with each other.
+        """
+        groups, n = self.labels[self.units].astype(np.intp), len(self.units)
+        most = np.bincount(groups).min() // _FEWEST_BUNDLES
+        if self.n_blocks < n or most < LARGE_UNIT:
+            return self
+        order = rng.permutation(n)
+        cells = pd.Series(groups[order]).groupby([self.strata[order], groups[order]])
+        counts, ranks, numbers = np.empty((3, n), np.intp)
+        counts[order], ranks[order] = cells.transform("size"), cells.cumcount()
+        numbers[order] = cells.ngroup()
+        fewest = pd.Series(counts).groupby(self.strata).transform("min").to_numpy()
+        sizes = np.clip(fewest // _FEWEST_IN_STRATUM, 1, most)
+        is_left = ranks >= counts - counts % sizes
+        blocks = numbers * n + np.where(is_left, ranks, ranks - ranks % sizes)
+        return Shuffler(self.labels[self.units], blocks, 2 * self.strata + is_left)
 
     def require_freedom(self, remedy: str = "Use coarser strata") -> None:
         """Refuse a design that allows no shuffle, and warn of one that allows few."""
         sizes = [np.bincount(self.labels[pool]) for pool in self.pools]
-        count = math.prod(math.prod(map(math.comb, own.cumsum(), own)) for own in sizes)
+        logarithm = sum(gammaln(own.sum() + 1) - gammaln(own + 1).sum() for own in sizes)
+        count = round(math.exp(min(logarithm, math.log(_FEWEST_LABELLINGS))))
         if count == 1:
             raise ValueError(f"No stratum holds both groups, so no label can move. {remedy}.")
         if count < _FEWEST_LABELLINGS:
