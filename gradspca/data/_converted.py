@@ -15,10 +15,11 @@ from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._checks import require_finite
 from gradspca.data._impute import impute
 from gradspca.data._maps import mapped
-from gradspca.data._matrix import dense_block, gene_columns
+from gradspca.data._matrix import by_gene, dense_block, gene_columns
 from gradspca.data._sparse_maps import mapped_sparse
-from gradspca.data._stored import Stored, StoredByGene, stack
+from gradspca.data._stored import Stored, StoredByGene
 from gradspca.data._table import Table, describe
+from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import bands, each
 
 _LEAST_KNOWN = 0.5  # Of the samples. With fewer, a gene would be mostly its own imputation.
@@ -83,14 +84,14 @@ def _in_memory(table: Table, genes: Indices, options: Options) -> Matrix:
         _require_room_for_copy(values.nbytes * len(genes) / max(len(table.genes), 1), options)
         values = among_all(_loaded(values, genes), genes, len(table.genes))
     # Missing values are looked for gene by gene.
-    return sp.csc_array(values) if sp.issparse(values) and options.missing == "impute" else values
+    return by_gene(values) if options.missing == "impute" else values
 
 
 def _loaded(values: Stored, genes: Indices) -> Matrix:
     """In the layout of the file, which saves a copy."""
     if isinstance(values, StoredByGene) or values.n_stored is None:
         return values.load(genes)
-    return stack([gene_columns(rows, genes) for _, rows in values.blocks()])
+    return joined([gene_columns(rows, genes) for _, rows in values.blocks()])
 
 
 def _require_room_for_copy(needed: float, options: Options) -> None:

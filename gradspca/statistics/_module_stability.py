@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gradspca._arguments import Seed, check_seed
-from gradspca._messages import collect_warnings, silenced
-from gradspca._options import Options
+from gradspca._messages import collect_warnings
+from gradspca._options import ModuleOptions, Options
+from gradspca._progress import ignore_progress
 from gradspca._types import Floats, Indices
 from gradspca.data._cohort_genes import joined
 from gradspca.data._cohort_record import with_constants
@@ -23,6 +24,8 @@ from gradspca.model._inputs import options_for
 from gradspca.modules._discover import discover_modules
 from gradspca.modules._find_modules import find_modules
 from gradspca.modules._module_set import as_module_set
+from gradspca.modules.search._adjusted import adjust_data
+from gradspca.modules.search._find import find
 from gradspca.results._module_table import incidence
 from gradspca.results._names import labels_of, with_labels
 from gradspca.statistics._cohort import Cohort, read_cohort
@@ -186,11 +189,15 @@ def _discovered(
         # Whole cohorts are left out if they are the donors.
         fewest = max(round(fewest * len(groups) / cohorts.nunique()), min(fewest, 2))
         options |= {"cohorts": labels, "min_cohorts": fewest}
-    with silenced():
         found = discover_modules(
             table, covariates=own, remove_depth=False, check_input=False, progress=False, **options
         )
-    return [np.array(genes) for genes in found.genes.values()], found.converged
+        return [np.array(genes) for genes in found.genes.values()], found.converged
+    # Only the members count here, so neither cores nor scores are computed.
+    given = ModuleOptions(covariates=own, remove_depth=False)
+    settings = replace(study.options, n_components=1, check_input=False)
+    data = adjust_data(table, given, settings, ignore_progress).genes
+    return [data.inputs.genes[x.genes] for x in find(data, settings, ignore_progress)[0]], True
 
 
 def _grouped(study: Study, rows: Indices, n_modules: int | None) -> tuple[list[Indices], bool]:

@@ -3,7 +3,7 @@
 With many samples, forming that matrix once takes less time than adding up each random set's genes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from gradspca._options import Options
 from gradspca._progress import ignore_progress
 from gradspca._types import Floats, Indices, Precision
-from gradspca.covariance._first_pass import first_pass
+from gradspca.covariance._given import GivenCovariance
+from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MOST_HELD
 from gradspca.covariance._sparse_products import compiled
+from gradspca.data._matrix import by_gene, gene_columns
 from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._membership import Membership
 from gradspca.modules.search._residuals import Residuals
@@ -23,7 +25,8 @@ from gradspca.modules.search._residuals import Residuals
 _BAND_ENTRIES = 2**21  # Sums of genes are faster in long rows, as long as these stay in the cache.
 _LONGEST_ROW = 512
 # The cost of one term of the matrix, in terms of a sum of genes.
-_DENSE_COST, _SPARSE_COST = 1 / 4, 4
+_DENSE_COST, _SPARSE_COST = 1 / 8, 4
+_LITTLE_LEFT = 0.01
 _MAX_BYTES = Options.max_memory_gb * 1e9
 
 
@@ -32,7 +35,11 @@ class FromSamples:
 
     def __init__(self, residuals: Residuals, members: Indices) -> None:
         self._residuals, self._members = residuals, members
-        self._own = residuals.only(members).of_samples(np.arange(residuals.reader.n_samples))
+        own = residuals.only(members)
+        values = by_gene(gene_columns(own.reader.values, own.reader.genes))
+        self._own = replace(
+            own, reader=replace(own.reader, values=values, genes=np.arange(len(members)))
+        )
 
     def among(self, genes: Indices) -> Floats:
         """The correlations of some members."""
@@ -66,15 +73,21 @@ class FromSamples:
 class FromMatrix:
     """The same from the correlations of all genes."""
 
-    matrix: Floats
+    matrix: NDArray[Any]
     n_free: int
 
     @classmethod
     def of(cls, residuals: Residuals) -> "FromMatrix":
         """In one pass over the samples."""
         reader, effects = residuals.reader, residuals.effects
-        covariance = first_pass(reader, _MAX_BYTES, ignore_progress)[2](reader, None)
-        matrix = covariance.rough_block(slice(None), slice(None), np.float64)
+        # Float32 loses what is left of a gene once covariates explain nearly all of it.
+        precision: Precision = (
+            np.float32 if _LITTLE_LEFT * reader.variances.max() < 1 else np.float64
+        )
+        scatter = Scatter(reader, ignore_progress, None, _MAX_BYTES, precision)
+        covariance = scatter.covariance(reader, None)
+        assert isinstance(covariance, GivenCovariance)
+        matrix = covariance.matrix
         for band in bands(len(matrix), len(matrix)):
             matrix[band] -= effects[:, band].T @ effects
         np.fill_diagonal(matrix, 1)
@@ -82,14 +95,15 @@ class FromMatrix:
 
     def among(self, genes: Indices) -> Floats:
         """As in `FromSamples`."""
-        return self.matrix[np.ix_(genes, genes)]
+        return self.matrix[np.ix_(genes, genes)].astype(np.float64)
 
     def membership(self, weights: sp.csr_array) -> Membership:
         """As in `FromSamples`."""
-        return Membership(weights.toarray(), weights @ self.matrix, self.n_free)
+        used = np.unique(weights.indices)
+        return Membership(weights.toarray(), weights[:, used] @ self.matrix[used], self.n_free)
 
     def squares(self, sets: list[Indices], signs: list[Floats], _: Precision) -> Floats:
-        """As in `FromSamples`, but always in float64."""
+        """As in `FromSamples`, with sums that are always in float64."""
 
         def of_module(module: int) -> Floats:
             own, (count, m) = signs[module], sets[module].shape
