@@ -7,10 +7,13 @@ import pandas as pd
 
 from gradspca._arguments import check_whole
 from gradspca._messages import term, warn
+from gradspca._types import Floats, Matrix
 from gradspca.data._genes import as_gene_series
-from gradspca.data._matrix import dense_block
+from gradspca.data._maps import linear_moments
+from gradspca.data._matrix import as_dense
+from gradspca.data._reader import unit_length
 from gradspca.modules._module_scores import weighted_means
-from gradspca.modules._module_set import as_module_set, holds_lists, spelt_as
+from gradspca.modules._module_set import as_module_set, holds_lists, loaded, spelt_as
 from gradspca.results._modules import Modules
 
 
@@ -53,17 +56,26 @@ def hub_genes(modules: Any, n: int = 5, *, data: Any = None) -> pd.DataFrame:
             f"{term('data')}."
         )
     elif not given.is_weighted:
-        table = given.table_of(data, None)
+        table = loaded(given.table_of(data, None, lazily=True))
         scores, columns = weighted_means(table, given), given.columns_in(table.genes)
         kme = np.full(len(members), np.nan)
-        for code, (_, score) in enumerate(scores.reset_index(drop=True).items()):
+        for code, score in enumerate(scores.to_numpy().T):
             own = (given.member_modules.codes == code) & (columns >= 0)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                kme[own] = pd.DataFrame(dense_block(table.values, columns[own])).corrwith(score)
+            kme[own] = _correlations(table.values[:, columns[own]], score)
         ranks = pd.Series(kme).groupby(given.member_modules.codes).rank("first", False, "bottom")
         members = members.assign(kme=kme, hub_rank=ranks.to_numpy(int))
         members = members.sort_values(["module", "hub_rank"])
     return members[members["hub_rank"] <= count]
+
+
+def _correlations(genes: Matrix, score: Floats) -> Floats:
+    """Each gene's with the score, over the samples that have both."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if np.isnan(genes.sum()) or not score.std() > 0:
+            return pd.DataFrame(as_dense(genes)).corrwith(pd.Series(score)).to_numpy()
+        unit = unit_length(score[None]).T
+        _, deviations, along = linear_moments(genes, np.arange(genes.shape[1]), unit)
+        return np.asarray(along[:, 0] / np.hypot(along[:, 0], deviations * (len(unit) - 1) ** 0.5))
 
 
 def cross_tabulate(modules: Any, labels: Any) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from gradspca.data._samples import sheet_of
 from gradspca.data._scale import require_logarithms
 from gradspca.data._study_record import read_record
 from gradspca.data._table import STUDY, Table, as_rows
-from gradspca.modules._module_set import ModuleSet, as_module_set, count_present
+from gradspca.modules._module_set import ModuleSet, as_module_set, count_present, loaded
 from gradspca.results._names import labels_of, with_score_labels
 from gradspca.results._new_samples import AS_FITTED
 from gradspca.results._scores import Scoring, with_study
@@ -83,7 +83,7 @@ def module_scores(
         options = {"covariates": covariates, "new_cohort": new_cohort, "cohorts": cohorts}
         return given.result.transform(data, layer=layer or AS_FITTED, **options)
     if cohorts is None and not isinstance(data, Mapping):
-        scores = weighted_means(data.in_memory(), given, covariates)
+        scores = weighted_means(loaded(data), given, covariates)
     else:
         parts = read_cohorts(data, cohorts, layer, default_layer=given.origin.layer)
         scores = _weighted_means_by_cohort(parts, given, covariates)
@@ -96,7 +96,7 @@ def _weighted_means_by_cohort(
     scores, records = [], []
     for name, own in cohorts.covariates(covariates).items():
         with in_cohort(name):
-            scores.append(part := weighted_means(cohorts.tables[name].in_memory(), modules, own))
+            scores.append(part := weighted_means(loaded(cohorts.tables[name]), modules, own))
         records.append(read_record(part.attrs.get(STUDY, "")).of_samples(part.index))
     return with_study(cohorts.stacked(scores), joint_record(cohorts, records))
 
@@ -112,15 +112,16 @@ def weighted_means(table: Table, modules: ModuleSet, covariates: Any = None) -> 
     require_finite(table, genes, allows_missing=True)
     if modules.origin.settings.get("check_input") is not False:
         require_logarithms(table.values, genes, has_option=False)
-    center, scale, effects = linear_moments(table.values, genes, basis)
+    own = Table(gene_columns(table.values, genes), table.samples, table.genes[genes])
+    center, scale, effects = linear_moments(own.values, every := np.arange(len(genes)), basis)
     rows = pd.Index(genes).get_indexer(pd.Index(columns))
     is_usable = np.append(scale > 0, False)[rows]
     count_present(modules, is_usable)
     weights = np.zeros((len(genes), len(labels.categories)))
     weights[rows[is_usable], labels.codes[is_usable]] = modules.members["weight"][is_usable]
-    totals, every = np.abs(weights).sum(axis=0), np.arange(len(genes))
-    scoring = Scoring(center, np.where(scale > 0, scale, 1), "impute", effects)
-    own = Table(gene_columns(table.values, genes), table.samples, table.genes[genes])
+    totals, has_gaps = np.abs(weights).sum(axis=0), np.isnan(own.values.sum(axis=0)).any()
+    missing = "impute" if has_gaps else "refuse"  # Without gaps, sparse values stay sparse.
+    scoring = Scoring(center, np.where(scale > 0, scale, 1), missing, effects)
     sums = scoring.sums(own, every, every, weights, np.abs(weights), basis)
     scores = pd.DataFrame(sums / np.where(totals > 0, totals, np.nan), table.samples)
     study = replace(study_of(table).with_covariates(frame), formula="")

@@ -11,6 +11,7 @@ import pandas as pd
 from gradspca._messages import counted, listed, warn
 from gradspca._types import Indices, Mask
 from gradspca.data._genes import find_genes, present_genes, require_same_ids
+from gradspca.data._stored import Stored
 from gradspca.data._table import Table, as_table, open_table
 from gradspca.io._headings import IDS, SYMBOLS, is_a
 from gradspca.results._modules import Modules
@@ -138,6 +139,11 @@ def as_module_set(modules: Any, origin: Origin | None = None) -> ModuleSet:
         sizes = table["weight"].abs().groupby(table["module"].array, observed=True)
         table = table.assign(hub_rank=sizes.rank("first", ascending=False).to_numpy(int))
     return ModuleSet(table, origin, is_weighted or is_ours, has_lost_origin)
+
+
+def loaded(table: Table) -> Table:
+    """In memory. Sparse values that are there already keep their format, to save time."""
+    return table.in_memory() if isinstance(table.values, Stored) else table
 
 
 def member_columns(modules: Any, offered: pd.Index) -> Indices:

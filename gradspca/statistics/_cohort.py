@@ -26,10 +26,9 @@ from gradspca.data._matrix import as_dense, gene_columns
 from gradspca.data._reader import unit_length
 from gradspca.data._samples import group_rows, sample_labels, sheet_of
 from gradspca.data._scale import require_logarithms
-from gradspca.data._stored import Stored
 from gradspca.data._study_record import StudyRecord, join_columns
 from gradspca.data._table import Table
-from gradspca.modules._module_set import ModuleSet
+from gradspca.modules._module_set import ModuleSet, loaded
 from gradspca.results._origin import Origin
 
 _TELLING_GENES = 100  # Of a module, which give its score well enough to know the samples by.
@@ -127,9 +126,8 @@ class Cohort:
 def read_cohort(
     data: Any, modules: ModuleSet, layer: str | None, covariates: Any, missing: str | None = None
 ) -> Cohort:
-    """Match the genes. Sparse values in memory keep their format, since changing it is slow."""
-    origin, table = modules.origin, modules.table_of(data, layer, lazily=True)
-    table = table.in_memory() if isinstance(table.values, Stored) else table
+    """Match the genes."""
+    origin, table = modules.origin, loaded(modules.table_of(data, layer, lazily=True))
     options = check_options(correlation=origin.correlation, missing=missing or origin.missing)
     columns = modules.columns_in(table.genes)
     if origin.settings.get("check_input") is not False:

@@ -89,7 +89,9 @@ def module_stability(
         modules: The result of `discover_modules`, or that of `find_modules`, whose sparse PCA is
             repeated at the same penalty. Any other modules, such as gene lists, are compared with
             those that `discover_modules` finds with its default settings.
-        n_subsamples: The number of subsamples. Each takes about as long as the original search.
+        n_subsamples: The number of subsamples. Each takes nearly as long as the original search.
+            They leave out all samples equally often, so five at the default `share` leave out each
+            sample once, and give a quick first answer.
         share: The fraction of the samples, or of the blocks, in each subsample. They are drawn
             without replacement.
         blocks: Groups of related samples, such as those of one donor, which are drawn or left out
@@ -126,11 +128,27 @@ def module_stability(
         units = pd.factorize(cohort.blocks(blocks, []))[0]
         if blocks is None and units.max() + 1 < _FEWEST_BLOCKS:
             units = np.arange(len(units))
-        draws = subsamples(units, n_subsamples, share, seed, _FEWEST_SAMPLES)
+        draws = balanced_subsamples(units, n_subsamples, share, seed)
         found = resample(search, study, draws if len(cohort.columns) else [], n_jobs, "subsample")
     result = _matched(cohort, found)
     result.table.attrs = {"n_subsamples": len(draws), "share": share, "warnings": warnings}
     return result
+
+
+def balanced_subsamples(units: Indices, count: int, share: float, seed: Seed) -> list[Indices]:
+    """Each leaves out a random choice of the units that have been left out least often.
+
+    Each alone is as random as any, but their mean is more precise than that of independent ones.
+    """
+    rng, times_out = np.random.default_rng(seed), np.zeros(units.max() + 1, int)
+    size = len(np.unique(units[subsamples(units, count, share, rng, _FEWEST_SAMPLES)[0]]))
+    draws = []
+    for _ in range(int(count)):
+        order = rng.permutation(len(times_out))
+        out = order[np.argsort(times_out[order], kind="stable")[: len(order) - size]]
+        times_out[out] += 1
+        draws.append(np.flatnonzero(~np.isin(units, out)))
+    return draws
 
 
 def _repetition(cohort: Cohort, running: dict[str, Any]) -> tuple[Study, Any]:

@@ -213,15 +213,22 @@ def _kme(genes: Residuals, weights: Floats) -> Floats:
     return np.concatenate([genes.unit_rows(band) @ score for band in parts])
 
 
+def _correlations(genes: Residuals, band: slice) -> Floats:
+    """Those of some genes with all, in one pass over the samples."""
+    total = np.zeros((band.stop - band.start, len(genes.reader.genes)))
+    for rows, batch in genes.reader.batches(max(_BAND_ENTRIES // total.shape[1], 1)):
+        block = batch.block(order="C") - genes.basis[rows] @ genes.effects
+        total += block[:, band].T @ block
+    return total.clip(-1, 1)
+
+
 def _pairs(
     genes: Residuals, n_neighbors: int | None, threshold: float
 ) -> tuple[Indices, Indices, Floats]:
     """Each once, with its correlation. The whole matrix of correlations is never held."""
     n, found = len(genes.reader.genes), list[Floats]()
-    parts = bands(n, max(genes.reader.n_samples, n), _BAND_ENTRIES)
-    for band in parts:
-        rows, own = genes.unit_rows(band), np.arange(n)[band]
-        r = np.hstack([rows @ genes.unit_rows(other).T for other in parts]).clip(-1, 1)
+    for band in bands(n, n, _BAND_ENTRIES):
+        own, r = np.arange(n)[band], _correlations(genes, band)
         sizes = np.where(own[:, None] == np.arange(n), -1, np.abs(r))
         is_kept = sizes >= threshold - _ROUNDING
         if n_neighbors is None or n_neighbors >= n - 1:

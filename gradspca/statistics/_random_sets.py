@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gradspca._types import Floats, Indices, Mask
+from gradspca.data._matrix import ALL
 from gradspca.linalg._eigen import leading_eigenvectors
-from gradspca.linalg._threads import each
+from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._residuals import Residuals
 
 _MOST_SAMPLES = 1000  # For the loadings, which then have an error of about 0.03.
+_BAND_ENTRIES = 2**20
 _MOST_BINS, _SMALLEST_BIN = 50, 40
 _CHOICE, _LEAST_CHOICE = 4, 2  # Genes to draw from, for each member: if possible, and at least.
 _MOST_PULL = 2  # Times that of unrelated genes.
@@ -47,12 +49,21 @@ def pools_of(residuals: Residuals, modules: list[Indices], rng: np.random.Genera
     every, n = np.arange(len(residuals.reader.genes)), residuals.reader.n_samples
     is_outside = ~np.isin(every, np.concatenate(modules))
     rows = np.sort(rng.choice(n, min(n, _MOST_SAMPLES), replace=False))
-    genes = residuals.of_samples(rows).unit_rows(every)
+    some, genes = residuals.of_samples(rows), np.empty((len(every), len(rows)))
     is_witness = is_outside | (_CHOICE * is_outside.sum() < len(every))
-    witnesses, others = genes[is_witness], genes[~is_witness]
-    gram = witnesses.T @ witnesses
-    factor, variance = _first_component(gram, witnesses)
-    overall = _first_component(gram + others.T @ others, genes)[0]
+
+    def read(part: Indices) -> Floats:
+        """Fill these rows of `genes`, and give the products of their samples."""
+        genes[part] = own = some.unit_rows(part)
+        return own.T @ own
+
+    def gram_of(kept: Indices) -> Floats:
+        parts = [kept[band] for band in bands(len(kept), len(rows), _BAND_ENTRIES)]
+        return np.asarray(sum(each(read, parts, fewest=2)))
+
+    gram = gram_of(every[is_witness])
+    overall = _first_component(gram + gram_of(every[~is_witness]), genes)[0]
+    factor, variance = _first_component(gram, genes, is_witness)
 
     def nearest_factor(members: Indices) -> Floats:
         own = genes[members]
@@ -66,13 +77,13 @@ def pools_of(residuals: Residuals, modules: list[Indices], rng: np.random.Genera
         is_free[members] = True
         return Pool(members, _strata(loadings, members), is_free)
 
-    return list(map(pool_of, modules, np.array(each(nearest_factor, modules)) @ genes.T))
+    return list(map(pool_of, modules, np.array(list(map(nearest_factor, modules))) @ genes.T))
 
 
-def _first_component(gram: Floats, genes: Floats) -> tuple[Floats, float]:
-    """Its scores at length 1, and its variance, from the genes and their samples' products."""
+def _first_component(gram: Floats, genes: Floats, kept: Mask | slice = ALL) -> tuple[Floats, float]:
+    """Its scores at length 1, and its variance, from the `gram` matrix of the `kept` genes."""
     scores = leading_eigenvectors(gram, 1)[:, 0]
-    loadings = genes @ scores
+    loadings = (genes @ scores)[kept]
     # An eigenvector's sign is arbitrary, and the draws must not depend on it.
     return scores * np.copysign(1, np.sum(loadings**3)), float(loadings @ loadings)
 

@@ -18,6 +18,7 @@ from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MOST_HELD
 from gradspca.covariance._sparse_products import compiled
 from gradspca.data._matrix import by_gene, gene_columns
+from gradspca.data._reader import Reader
 from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._membership import Membership
 from gradspca.modules.search._residuals import Residuals
@@ -26,7 +27,8 @@ _BAND_ENTRIES = 2**21  # Sums of genes are faster in long rows, as long as these
 _LONGEST_ROW = 512
 # The cost of one term of the matrix, in terms of a sum of genes.
 _DENSE_COST, _SPARSE_COST = 1 / 8, 4
-_LITTLE_LEFT = 0.01
+_LEAST_COMPILED = 3e11  # Samples times genes squared. With less, `Scatter` does not skip zeros.
+_LITTLE_LEFT, _MOST_DIGITS = 0.01, 12
 _MAX_BYTES = Options.max_memory_gb * 1e9
 
 
@@ -80,11 +82,14 @@ class FromMatrix:
     def of(cls, residuals: Residuals) -> "FromMatrix":
         """In one pass over the samples."""
         reader, effects = residuals.reader, residuals.effects
-        # Float32 loses what is left of a gene once covariates explain nearly all of it.
-        precision: Precision = (
-            np.float32 if _LITTLE_LEFT * reader.variances.max() < 1 else np.float64
+        # Float32 would lose what covariates leave of a gene, or the squares of extreme values.
+        is_safe = (
+            reader.variances.max() < 1 / _LITTLE_LEFT
+            and np.abs(np.log10(reader.weights)).max() < _MOST_DIGITS
         )
-        scatter = Scatter(reader, ignore_progress, None, _MAX_BYTES, precision)
+        precision: Precision = np.float32 if is_safe else np.float64
+        as_given = Reader(reader.values, reader.genes)
+        scatter = Scatter(as_given, ignore_progress, None, _MAX_BYTES, precision)
         covariance = scatter.covariance(reader, None)
         assert isinstance(covariance, GivenCovariance)
         matrix = covariance.matrix
@@ -126,9 +131,9 @@ def set_correlations(
     values, n, p = residuals.reader.values, residuals.reader.n_samples, len(residuals.reader.genes)
     members = np.concatenate(modules)
     saved = n_draws * (n - p) * len(members)
-    cost, share = _DENSE_COST, values.nnz / n / p if sp.issparse(values) else 1
-    if _SPARSE_COST * share**2 * n * p**2 / 2 < saved and compiled():
-        cost = min(cost, _SPARSE_COST * share**2)
+    cost = _DENSE_COST
+    if sp.issparse(values) and n * p**2 >= _LEAST_COMPILED and saved > 0 and compiled():
+        cost = min(cost, _SPARSE_COST * (values.nnz / n / p) ** 2)
     if cost * n * p**2 / 2 < saved and 8 * p**2 <= MOST_HELD * _MAX_BYTES:
         return FromMatrix.of(residuals)
     return FromSamples(residuals, np.unique(members))

@@ -6,7 +6,6 @@ import scipy.sparse as sp
 from scipy.special import stdtr
 
 from gradspca._types import Floats, Indices
-from gradspca.linalg._threads import each
 from gradspca.modules.search._membership import LEAST_SHARE
 from gradspca.results._module_table import incidence
 from gradspca.statistics._cohesion import Cohesion, cohesion_of
@@ -53,7 +52,7 @@ def with_verdicts(
             reason = "has two opposed parts"
         return share, cohesion.value, hubs, not reason, reason
 
-    rows = each(verdict, range(len(tests)))
+    rows = list(map(verdict, range(len(tests))))
     return tests.join(pd.DataFrame(rows, tests.index, list(VERDICT_TYPES)))
 
 

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import gradspca
-from gradspca.data._maps import mapped
+from gradspca.data import _sparse_sums
+from gradspca.data._maps import linear_moments, mapped
+from gradspca.data._sparse_maps import mapped_sparse
 from tests.oracles import (
     assert_identical,
     biweight_midcorrelation,
@@ -87,6 +89,55 @@ def test_ranks_with_ties_and_gaps_are_scipys(seed, n):
     ranks = stats.rankdata(block, axis=0, nan_policy="omit")
     expected = (ranks - 0.5) / np.isfinite(block).sum(axis=0)
     np.testing.assert_allclose(mapped(block, "spearman"), expected)
+
+
+def untidy(dense, layout):
+    """Sparse, with each entry in two halves, some stored zeros, and indices out of order."""
+    rng, major = np.random.default_rng(0), dense if layout is sp.csr_array else dense.T
+    places = [np.flatnonzero((x != 0) | (rng.random(len(x)) < 0.05)) for x in major]
+    places = [rng.permutation(np.tile(x, 2)) for x in places]
+    data = np.concatenate([x[own] / 2 for x, own in zip(major, places, strict=True)])
+    return layout((data, np.concatenate(places), np.cumsum([0, *map(len, places)])), dense.shape)
+
+
+def of_every_density(n):
+    """Tied values of both signs, in genes from empty to full, and a basis of one covariate."""
+    rng = np.random.default_rng(n)
+    X = rng.normal(1, 1, (n, 24)).round(1) * (rng.random((n, 24)) < np.linspace(0, 1, 24))
+    X[:, -1] += 1e6
+    return X, stats.zscore(rng.normal(size=(n, 1))) / n**0.5
+
+
+@pytest.mark.parametrize("correlation", ROBUST)
+@pytest.mark.parametrize("layout", [sp.csr_array, sp.csc_array])
+@pytest.mark.parametrize("n", [4, 7, 60])
+def test_sparse_genes_are_mapped_as_dense_ones(correlation, layout, n):
+    X, basis = of_every_density(n)
+    for values, removed in ((layout(X), None), (untidy(X, layout), basis)):
+        before = values.indices.copy()
+        found, offsets = mapped_sparse(values, correlation, removed)
+        expected = mapped(X, correlation, removed)
+        np.testing.assert_allclose(found.toarray() + offsets, expected, atol=1e-12)
+        np.testing.assert_array_equal(values.indices, before)
+        assert found.format == values.format
+
+
+def test_the_biweight_of_rare_genes_takes_no_memory():
+    values = sp.csr_array(of_every_density(60)[0][:, :6])
+    assert mapped_sparse(values, "bicor")[0] is values
+
+
+@pytest.mark.parametrize("layout", [np.array, sp.csr_array, sp.csc_array])
+def test_moments_are_those_of_a_regression(layout, monkeypatch):
+    monkeypatch.setattr(_sparse_sums, "_PIECE_ENTRIES", 50)
+    X, basis = of_every_density(60)
+    X[:, 5] = 3 + basis[:, 0] + 1e-6 * X[:, 12]
+    values, genes = X if layout is np.array else untidy(X, layout), np.r_[23, :20]
+    means, deviations, effects = linear_moments(values, genes, basis)
+    centred = X[:, genes] - X[:, genes].mean(axis=0)
+    np.testing.assert_allclose(means, X[:, genes].mean(axis=0), atol=1e-12)
+    np.testing.assert_allclose(effects, centred.T @ basis, atol=1e-9)
+    np.testing.assert_allclose(deviations, (centred - basis @ basis.T @ centred).std(0, ddof=1))
 
 
 @pytest.mark.parametrize("correlation", ROBUST)

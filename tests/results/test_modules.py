@@ -1,6 +1,7 @@
 """New samples on modules, and modules in files."""
 
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
@@ -23,6 +24,14 @@ def adjusted(frame):
     cells = anndata.AnnData(obs=sheet, var=frame.T[[]], layers={"log": frame.to_numpy(copy=True)})
     cells.layers["log"][1::2] += 5
     return cells, gradspca.discover_modules(cells, covariates=["batch", "day"], layer="log")
+
+
+def test_each_table_of_members_has_its_own_plain_background(frame, found):
+    members = found.members
+    members.copy().attrs["background"].clear()
+    assert members.attrs["background"] == list(frame)
+    assert b"_origin" not in (pickled := pickle.dumps(members))
+    assert pickle.loads(pickled).attrs == members.attrs
 
 
 def test_new_samples_are_on_the_training_scale(frame, found):

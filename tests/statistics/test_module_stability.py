@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import gradspca
-from gradspca.tuning._stability import subsamples
+from gradspca.statistics._module_stability import balanced_subsamples
 from tests.synthetic import modules
 
 
@@ -18,7 +18,7 @@ def test_it_is_what_searches_of_the_subsamples_give():
     )
     again = [
         gradspca.discover_modules(values.iloc[rows], covariates=batch.iloc[rows], **options).genes
-        for rows in subsamples(donors, 4, 0.8, 0)
+        for rows in balanced_subsamples(donors, 4, 0.8, 0)
     ]
     for name, genes in found.genes.items():
 
@@ -30,6 +30,16 @@ def test_it_is_what_searches_of_the_subsamples_give():
         frequency = result.members["frequency"][result.members["module"] == name]
         assert frequency.to_dict() == {x: np.mean([x in y for y in best]) for x in genes}
     assert result.members["frequency"].min() < 1
+
+
+@pytest.mark.parametrize(("n_donors", "count"), [(20, 5), (23, 7)])
+def test_all_donors_are_left_out_equally_often(n_donors, count):
+    donors = np.arange(2 * n_donors) // 2
+    draws = balanced_subsamples(donors, count, 0.8, 0)
+    kept = np.array([np.bincount(donors[rows], minlength=n_donors) for rows in draws])
+    assert set(kept.ravel()) == {0, 2}
+    assert set((kept > 0).sum(axis=1)) == {round(0.8 * n_donors)}
+    assert np.ptp((kept > 0).sum(axis=0)) == (n_donors % 5 > 0)
 
 
 @pytest.mark.usefixtures("quiet")

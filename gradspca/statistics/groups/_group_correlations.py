@@ -31,27 +31,29 @@ class Units:
     """The sets of samples that share their label in every labelling.
 
     Attributes:
-        members: Units by samples.
+        sizes: Each unit's number of samples.
         large: The samples of each large unit.
         loose: All other samples.
         of_loose: The unit of each of those.
+        loose_members: The same as units by those samples.
     """
 
-    members: sp.csr_array
+    sizes: Indices
     large: dict[int, Indices]
     loose: Indices | slice
     of_loose: Indices | slice
+    loose_members: sp.csr_array
 
     @classmethod
     def of(cls, numbers: Indices) -> "Units":
         """From each sample's unit."""
-        members = indicators(numbers)
+        members, sizes = indicators(numbers), np.bincount(numbers)
         if np.array_equal(numbers, np.arange(len(numbers))):
-            return cls(members, {}, slice(None), slice(None))
-        is_large, rows = np.bincount(numbers) >= LARGE_UNIT, members.indices.astype(np.intp)
-        parts, loose = np.split(rows, members.indptr[1:-1]), np.flatnonzero(~is_large[numbers])
-        large = {int(unit): parts[unit] for unit in np.flatnonzero(is_large)}
-        return cls(members, large, loose, numbers[loose])
+            return cls(sizes, {}, slice(None), slice(None), members)
+        parts = np.split(np.argsort(numbers, kind="stable"), sizes.cumsum()[:-1])
+        large = {int(unit): parts[unit] for unit in np.flatnonzero(sizes >= LARGE_UNIT)}
+        loose = np.flatnonzero(sizes[numbers] < LARGE_UNIT)
+        return cls(sizes, large, loose, numbers[loose], members[:, loose])
 
 
 class GroupCorrelations:
@@ -59,20 +61,24 @@ class GroupCorrelations:
 
     def __init__(self, genes: Floats, units: Units, n_groups: int) -> None:
         self._units, self._n_groups, self._n_genes = units, n_groups, genes.shape[1]
-        self._loose = genes[units.loose]
-        # A unit with more samples than genes is smaller as its genes' products.
-        blocks = ((unit, genes[rows]) for unit, rows in units.large.items())
-        self._large = {unit: x.T @ x if len(x) >= x.shape[1] else x for unit, x in blocks}
-        self._sizes = np.diff(units.members.indptr)
-        self._sums, self._squares = units.members @ genes, units.members @ genes**2
+        self._genes, self._loose, self._sizes = genes, genes[units.loose], units.sizes
+        self._sums, self._squares = (units.loose_members @ x for x in (self._loose, self._loose**2))
+        self._products = dict[int, Floats]()
+        for unit, rows in units.large.items():
+            own = genes[rows]
+            self._sums[unit], self._squares[unit] = own.sum(axis=0), np.einsum("ij,ij->j", own, own)
+            # A unit with more samples than genes is smaller as its genes' products.
+            if len(own) >= self._n_genes:
+                self._products[unit] = own.T @ own
 
     def under(self, labellings: Indices, precision: Precision = np.float64) -> Floats:
         """Groups by labellings, each of which has a label for every unit.
 
-        Float32 gives an error below `ROUGH_ERROR`, and is not used where it would not.
+        Labellings in which a gene is too nearly constant for float32 are measured in float64.
         """
         width = max(len(self._loose), len(self._sums), self._n_genes)
         entries = int(np.clip(_FEWEST_LABELLINGS * width, _CACHED_ENTRIES, _MOST_ENTRIES))
+        entries = _MOST_ENTRIES if self._units.large else entries  # Each band reads those again.
         arrays = [x.astype(precision, copy=False) for x in (self._sums, self._squares, self._loose)]
         parts = bands(len(labellings), width, entries)
         found = np.hstack([self._of_band(labellings[band], *arrays) for band in parts])
@@ -113,11 +119,12 @@ class GroupCorrelations:
     ) -> Floats:
         """The large units' part in the squares of the centred scores, as groups by labellings."""
         totals, every = np.zeros(centres.shape), np.arange(len(labels))
-        for unit, block in self._large.items():
+        for unit, rows in self._units.large.items():
+            block = self._products[unit] if unit in self._products else self._genes[rows]
             places = labels[:, unit], every
             own, centre = scales[places], centres[places].astype(np.float64)
             products = own @ block.astype(own.dtype, copy=False).T
-            squares = np.vecdot(products, own if len(block) == self._n_genes else products)
+            squares = np.vecdot(products, own if unit in self._products else products)
             sums = own @ self._sums[unit].astype(own.dtype)
             totals[places] += squares + centre * (self._sizes[unit] * centre - 2 * sums)
         return totals

@@ -130,7 +130,8 @@ def fit_genes(values: GeneValues, design: TraitDesign) -> Floats:
 
 def _has_ties(block: Floats, scaled: Floats) -> Mask:
     """Whether many samples have a gene's lowest value, as those without a count do."""
-    is_known = ~np.isnan(scaled)
-    block = block if is_known.all() else np.where(is_known, block, np.nan)
+    n_known: Indices | int = len(block)
+    if (is_missing := np.isnan(scaled)).any():
+        block, n_known = np.where(is_missing, np.nan, block), n_known - is_missing.sum(axis=0)
     n_lowest = np.count_nonzero(block == np.fmin.reduce(block, axis=0), axis=0)
-    return np.asarray(n_lowest > np.maximum(_TIED * is_known.sum(axis=0), 1))
+    return np.asarray(n_lowest > np.maximum(_TIED * n_known, 1))

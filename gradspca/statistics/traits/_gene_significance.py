@@ -19,7 +19,7 @@ from gradspca.data._scale import require_logarithms
 from gradspca.data._table import Table, as_table
 from gradspca.linalg._threads import threaded_bands
 from gradspca.modules._module_scores import module_scores
-from gradspca.modules._module_set import ModuleSet, as_module_set
+from gradspca.modules._module_set import ModuleSet, as_module_set, loaded
 from gradspca.results._scores import with_study
 from gradspca.statistics._gene_modules import modules_by_gene
 from gradspca.statistics._significance import with_q
@@ -113,7 +113,7 @@ def gene_significance(
         study = read_trait_study(scores, traits, data, samples, covariates, blocks)
         if study.traits.columns.empty:
             raise ValueError("traits has no column to test. Pass a number or a label that repeats.")
-        values = GeneValues.of(table, study.cohorts)
+        values = GeneValues.of(table.in_memory(), study.cohorts)
         tests = _tests(values, study, references_of(study.traits, reference), confidence)
         warn_of_untested(tests)
         tests = with_trait_order(_with_q(tests), study.traits)
@@ -142,7 +142,7 @@ def _table(data: Any, layer: str | None, modules: ModuleSet | None, checks: bool
         cohorts = read_cohorts(data, None, layer, None, modules.origin.layer if modules else None)
         table, parts = joined(cohorts).in_memory(), list(cohorts.tables.values())
     else:
-        table = modules.table_of(data, layer) if modules else as_table(data, layer)
+        table = loaded((modules.table_of if modules else as_table)(data, layer, lazily=True))
         parts = [table]
     if not len(table.genes) or len(table.samples) < 3:
         raise ValueError(
