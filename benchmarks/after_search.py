@@ -3,6 +3,7 @@
 Usage: after_search.py [tests] [robust], by default both.
 """
 
+import ctypes
 import sys
 import tempfile
 import time
@@ -56,6 +57,7 @@ def simulated_cells(n: int, p: int, density: float, seed: int = 0) -> sp.csr_arr
 
 def measured(work: Callable[[], Any], repeats: int = 1) -> tuple[Any, float, float]:
     """Its result, its least seconds, and the most MB that it added, on Linux."""
+    ctypes.CDLL("libc.so.6").malloc_trim(0)  # Memory that was freed earlier would hide some.
     Path("/proc/self/clear_refs").write_text("5")
     before, seconds = peak_kb(), []
     for _ in range(repeats):
@@ -101,7 +103,8 @@ def tests() -> None:
 
 def warm_up() -> None:
     """Compile the loops for sparse cells, which a process does once."""
-    gradspca.discover_modules(simulated_cells(14_000, MANY_GENES, 0.02))
+    for kind in ("pearson", "spearman"):
+        gradspca.fit(simulated_cells(14_000, MANY_GENES, 0.02), 1, lam=0.3, correlation=kind)
 
 
 def robust() -> None:

@@ -120,17 +120,18 @@ def _ranks(block: Floats) -> Floats:
     rows = np.ascontiguousarray(block.T)
     order = np.argsort(rows, axis=1) + rows.shape[1] * np.arange(len(rows))[:, None]
     ranks, is_known = np.empty(rows.shape), ~np.isnan(rows)
-    ranks.put(order, ranks_of_sorted(rows.take(order)))
+    starts, lengths = runs_of_ties(rows.take(order).ravel(), np.arange(0, rows.size, len(block)))
+    ranks.put(order, np.repeat(starts % len(block) + lengths / 2, lengths))
     return np.where(is_known, ranks / is_known.sum(axis=1, keepdims=True), np.nan).T
 
 
-def ranks_of_sorted(rows: Floats) -> Floats:
-    """Those within each row, from 1/2 on, as one flat array."""
-    is_first = np.ones(rows.shape, bool)
-    is_first[:, 1:] = rows[:, 1:] != rows[:, :-1]
-    starts = np.flatnonzero(is_first)
-    lengths = np.diff(starts, append=rows.size)
-    return np.repeat((starts if len(rows) == 1 else starts % rows.shape[1]) + lengths / 2, lengths)
+def runs_of_ties(ordered: Floats, firsts: Indices) -> tuple[Indices, Indices]:
+    """Their starts and lengths, in the sorted values of genes that begin at these `firsts`."""
+    is_first = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
+    is_first[firsts] = True
+    edges = np.flatnonzero(is_first)
+    return edges[:-1], np.diff(edges)
 
 
 def _biweighted(block: Floats) -> Floats:

@@ -4,6 +4,7 @@ Each gene is shifted so that its zeros stay 0. In a gene that is mostly zero, th
 changes nothing, since the MAD is 0, and ranks need only the order of the other values.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gradspca._types import Floats, Indices, Matrix
-from gradspca.data._maps import mapped, ranks_of_sorted
+from gradspca.data._maps import mapped, runs_of_ties
 from gradspca.data._matrix import gene_columns
 from gradspca.data._sparse_sums import entry_counts, squares_and_products, without_duplicates
 from gradspca.linalg._threads import bands, each
@@ -50,10 +51,9 @@ def _with_entries_mapped(
     data, offsets = values.data.astype(np.float64), np.zeros(len(genes))
 
     def rank(columns: Indices) -> None:
-        for column in columns:
-            own = places.data[places.indptr[column] : places.indptr[column + 1]]
-            order, ranks, offsets[column] = _ranks(values.data.take(own), n)
-            data.put(own.take(order), ranks)
+        own = gene_columns(places, columns)
+        order, ranks, offsets[columns] = _ranks(values.data.take(own.data), own.indptr, n)
+        data.put(own.data.take(order), ranks)
 
     def map_densely(columns: Indices) -> tuple[Floats, Indices, Indices]:
         own = places[:, columns].tocoo()
@@ -69,19 +69,25 @@ def _with_entries_mapped(
         return block[samples, moved], samples, genes[columns[moved]]
 
     ranked, others = np.flatnonzero(is_ranked), np.flatnonzero(~is_ranked)
-    each(rank, [ranked[band] for band in bands(len(ranked), n)])
+    each(rank, [ranked[band] for band in bands(len(ranked), places.nnz // len(genes))])
     parts = each(map_densely, [others[band] for band in bands(len(others), n)])
     entries, *coords = np.hstack([np.zeros((3, 0)), *map(np.array, parts)])
     moved = kind((entries, tuple(x.astype(index) for x in coords)), values.shape)
     return kind((data, values.indices, values.indptr), values.shape), offsets, moved
 
 
-def _ranks(entries: NDArray[Any], n: int) -> tuple[Indices, Floats, float]:
-    """The order of one gene's entries, their ranks in it less that of zero, and that of zero."""
-    order, n_unstored = entries.argsort(), n - len(entries)
-    ordered = entries.take(order)
-    below, above = np.count_nonzero(ordered < 0), np.count_nonzero(ordered <= 0)
-    ranks, of_zero = ranks_of_sorted(ordered[None]), (below + above + n_unstored) / 2
-    ranks[below:above] = of_zero
-    ranks[above:] += n_unstored
-    return order, (ranks - of_zero) / n, float(of_zero / n)
+def _ranks(entries: NDArray[Any], edges: Indices, n: int) -> tuple[Indices, Floats, Floats]:
+    """The order of some genes' entries, their ranks in it less that of zero, and that of zero."""
+    order = np.concatenate([entries[a:b].argsort() + a for a, b in pairwise(edges.tolist())])
+    ordered, counts = entries.take(order), np.diff(edges)
+    starts, lengths = runs_of_ties(ordered, edges)
+    below, not_above = (
+        np.diff(np.flatnonzero(x).searchsorted(edges)) for x in (ordered < 0, ordered <= 0)
+    )
+    of_zero, n_runs = (below + not_above + n - counts) / 2, np.diff(starts.searchsorted(edges))
+    # A positive value also ranks above the zeros that are not stored.
+    ranks = starts + lengths / 2 + np.repeat(n - counts - of_zero - edges[:-1], n_runs)
+    (others,) = np.nonzero((tops := ordered.take(starts)) <= 0)
+    genes = edges.searchsorted(starts[others], "right") - 1
+    ranks[others] = (ranks[others] - n + counts[genes]) * (tops[others] < 0)
+    return order, np.repeat(ranks / n, lengths), of_zero / n

@@ -71,7 +71,7 @@ def test_the_matrix_gives_what_the_samples_give(container, monkeypatch):
     for cost in (0, np.inf):
         monkeypatch.setattr(_set_correlations, "_DENSE_COST", cost)
         results.append(gradspca.preservation(table, container(values), **options))
-    pd.testing.assert_frame_equal(*results, atol=1e-6)
+    pd.testing.assert_frame_equal(*results, atol=1e-5)  # The matrix is in float32.
     residuals = pd.DataFrame(values) - pd.DataFrame(values).groupby(batch).transform("mean")
     assert results[0].loc["a", "correlation"] == pytest.approx(
         mean_correlation(residuals.iloc[:, :14])
