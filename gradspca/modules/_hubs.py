@@ -72,7 +72,7 @@ def _correlations(genes: Matrix, score: Floats) -> Floats:
     """Each gene's with the score, over the samples that have both."""
     with np.errstate(invalid="ignore", divide="ignore"):
         if np.isnan(genes.sum()) or not score.std() > 0:
-            return pd.DataFrame(as_dense(genes)).corrwith(pd.Series(score)).to_numpy(np.float64)
+            return np.asarray(pd.DataFrame(as_dense(genes)).corrwith(pd.Series(score)), np.float64)
         unit = unit_length(score[None]).T
         _, deviations, along = linear_moments(genes, np.arange(genes.shape[1]), unit)
         return np.asarray(along[:, 0] / np.hypot(along[:, 0], deviations * (len(unit) - 1) ** 0.5))
