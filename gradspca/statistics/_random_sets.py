@@ -7,6 +7,7 @@ correlated. So each member is replaced by a gene with about the same loading on 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.linalg import eigsh
 
 from gradspca._types import Floats, Indices, Mask
 from gradspca.data._matrix import ALL
@@ -15,6 +16,7 @@ from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._residuals import Residuals
 
 _MOST_SAMPLES = 1000  # For the loadings, which then have an error of about 0.03.
+_MOST_DECOMPOSED = 500  # Samples. With more, Lanczos iteration is faster.
 _BAND_ENTRIES = 2**20
 _MOST_BINS, _SMALLEST_BIN = 50, 40
 _CHOICE, _LEAST_CHOICE = 4, 2  # Genes to draw from, for each member: if possible, and at least.
@@ -82,7 +84,10 @@ def pools_of(residuals: Residuals, modules: list[Indices], rng: np.random.Genera
 
 def _first_component(gram: Floats, genes: Floats, kept: Mask | slice = ALL) -> tuple[Floats, float]:
     """Its scores at length 1, and its variance, from the `gram` matrix of the `kept` genes."""
-    scores = leading_eigenvectors(gram, 1)[:, 0]
+    if len(gram) > _MOST_DECOMPOSED and gram.any():
+        scores = eigsh(gram, 1, which="LA", v0=gram.diagonal())[1][:, 0]
+    else:
+        scores = leading_eigenvectors(gram, 1)[:, 0]
     loadings = (genes @ scores)[kept]
     # An eigenvector's sign is arbitrary, and the draws must not depend on it.
     return scores * np.copysign(1, np.sum(loadings**3)), float(loadings @ loadings)

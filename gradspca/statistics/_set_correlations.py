@@ -4,6 +4,7 @@ With many samples, forming that matrix once takes less time than adding up each 
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from gradspca.covariance._given import GivenCovariance
 from gradspca.covariance._scatter import Scatter
 from gradspca.covariance._screen import MOST_HELD
 from gradspca.covariance._sparse_products import compiled
-from gradspca.data._matrix import by_gene, gene_columns
+from gradspca.data._matrix import ALL, by_gene, gene_columns
 from gradspca.data._reader import Reader
 from gradspca.linalg._threads import bands, each
 from gradspca.modules.search._membership import Membership
@@ -61,14 +62,19 @@ class FromSamples:
         p = len(residuals.reader.genes)
         sums = _signed_sums(sets, signs, p, precision)
 
-        def of_band(rows: slice, block: Floats) -> Floats:
-            if len(residuals.effects):
-                block -= residuals.basis[rows] @ residuals.effects
-            genes = np.ascontiguousarray(block.T, precision)
+        def of_band(batch: Reader, basis: Floats, samples: slice) -> Floats:
+            genes = np.empty((p, samples.stop - samples.start), precision)
+            # Sparse rows are slow to cut by gene.
+            for band in [ALL] if sp.issparse(batch.values) else bands(*genes.shape):
+                block = batch.block(band, samples).T
+                genes[band] = block - effects[band] @ basis[samples].T if basis.size else block
             return np.concatenate(each(lambda x: _squared_lengths(x @ genes), sums), dtype=float)
 
-        entries = min(_BAND_ENTRIES, _LONGEST_ROW * p)
-        return np.asarray(sum(residuals.reader.each_band(of_band, entries)))
+        effects, total = residuals.effects.T, np.zeros(sum(map(len, sets)))
+        for span, batch in residuals.reader.batches():
+            parts = bands(batch.n_samples, p, min(_BAND_ENTRIES, _LONGEST_ROW * p))
+            total += sum(each(partial(of_band, batch, residuals.basis[span]), parts))
+        return total
 
 
 @dataclass(frozen=True)
