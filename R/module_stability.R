@@ -18,8 +18,10 @@
 #'   [find_modules()], whose sparse PCA is repeated at the same penalty. Any
 #'   other modules, such as gene lists, are compared with those that
 #'   `discover_modules()` finds with its default settings.
-#' @param n_subsamples The number of subsamples. Each takes about as long as the
-#'   original search.
+#' @param n_subsamples The number of subsamples. Each takes nearly as long as
+#'   the original search. They leave out all samples equally often, so the
+#'   default five leave out each sample once. Use 20 or more for a precise
+#'   `frequency` of single genes.
 #' @param blocks Groups of related samples, such as those of one donor, which
 #'   are drawn or left out together. Give the name of a column in `colData`, or
 #'   one label per sample. By default donors are detected as in
@@ -48,7 +50,7 @@
 #' cells <- myoblasts()[1:600, ]
 #' module_stability(cells, discover_modules(cells), n_subsamples = 3)
 #' @export
-module_stability <- function(x, modules, ..., n_subsamples = 20, share = 0.8,
+module_stability <- function(x, modules, ..., n_subsamples = 5, share = 0.8,
                              blocks = NULL, covariates = NULL,
                              assay.type = NULL, n_jobs = NULL,
                              max_memory_gb = 4, device = "cpu",

@@ -1,6 +1,6 @@
 """The time of the tests on modules, and of robust correlations, beside that of the search.
 
-Usage: after_search.py [tests] [robust], by default both.
+Usage: after_search.py [tests] [precision] [robust], by default all three.
 """
 
 import ctypes
@@ -23,7 +23,7 @@ import gradspca
 from module_studies import BULK, study
 from run_python import peak_kb
 
-MANY_CELLS, MANY_GENES, FEW_SUBSAMPLES = 100_000, 5000, 5
+MANY_CELLS, MANY_GENES = 100_000, 5000
 ROBUST_CELLS, ROBUST_SHAPES = 50_000, [(2000, 0.05), (2000, 0.15), (5000, 0.05)]
 SIZES, BATCHES, BLOCK, REPEATS = [6, 8, 12, 25, 50, 100, 200, 400], 4, 2000, 3
 
@@ -77,9 +77,8 @@ def studies() -> Iterator[tuple[str, Any]]:
 def tests() -> None:
     """Seconds, and in brackets their ratio to the search's."""
     names = ["`preservation`", "`compare_modules`", "`module_stability`"]
-    names.append(f"The same with {FEW_SUBSAMPLES} subsamples")
     print(f"| Study | Samples x genes | Members | Search | {' | '.join(names)} |")
-    print(f"|---|---|{'--:|' * 6}")
+    print(f"|---|---|{'--:|' * 5}")
     for name, data in studies():
         (n, p), rng, is_large = data.shape, np.random.default_rng(0), sp.issparse(data)
         repeats = 1 if is_large else REPEATS
@@ -89,16 +88,26 @@ def tests() -> None:
         # Samples that are renamed and reordered pass for new ones.
         order = rng.permutation(n)
         new = data[order] if is_large else data.iloc[order].set_axis(range(n, 2 * n))
-        stability = partial(gradspca.module_stability, data, found)
         seconds = [
             measured(partial(gradspca.preservation, found, new), repeats)[1],
             measured(partial(gradspca.compare_modules, data, found, order % 2), repeats)[1],
-            None if is_large else measured(stability)[1],
-            measured(partial(stability, n_subsamples=FEW_SUBSAMPLES))[1],
+            measured(partial(gradspca.module_stability, data, found))[1],
         ]
-        figures = " | ".join(f"{x:.2f} ({x / search:.2f})" if x else "" for x in seconds)
+        figures = " | ".join(f"{x:.2f} ({x / search:.2f})" for x in seconds)
         about = f"{name} | {n:,} x {p:,} | {len(found.members):,}"
         print(f"| {about} | {search:.2f} | {figures} |", flush=True)
+
+
+def precision() -> None:
+    """How `module_stability` with its default five subsamples differs from that with 40 others."""
+    print("| Study | Correlation of `jaccard` | Root mean square difference |\n|---|--:|--:|")
+    for name in BULK:
+        found = gradspca.discover_modules(data := study(name))
+        few = gradspca.module_stability(data, found).table["jaccard"]
+        many = gradspca.module_stability(data, found, n_subsamples=40, random_state=1).table[
+            "jaccard"
+        ]
+        print(f"| {name} | {few.corr(many):.2f} | {((few - many) ** 2).mean() ** 0.5:.3f} |")
 
 
 def warm_up() -> None:
@@ -137,7 +146,7 @@ def robust() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gradspca.GradspcaWarning)
-    for table in (tests, robust):
+    for table in (tests, precision, robust):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table()
             print(flush=True)

@@ -8,7 +8,7 @@ module_stability(
   x,
   modules,
   ...,
-  n_subsamples = 20,
+  n_subsamples = 5,
   share = 0.8,
   blocks = NULL,
   covariates = NULL,
@@ -30,8 +30,10 @@ other modules, such as gene lists, are compared with those that
 
 \item{...}{Must be empty.}
 
-\item{n_subsamples}{The number of subsamples. Each takes about as long as the
-original search.}
+\item{n_subsamples}{The number of subsamples. Each takes nearly as long as
+the original search. They leave out all samples equally often, so the
+default five leave out each sample once. Use 20 or more for a precise
+\code{frequency} of single genes.}
 
 \item{share}{The fraction of the samples, or of the blocks, in each
 subsample.}

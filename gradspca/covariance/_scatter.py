@@ -26,8 +26,9 @@ from gradspca.linalg._threads import each
 from gradspca.linalg._tiled import fill_symmetric, strip_height, upper_tiles
 
 _BYTES_PER_BATCH_ENTRY = 32  # As read, as float64, and as much again to spare.
-_LEAST_COMPILED = 3e11  # Samples times genes squared. Less takes no longer than compiling.
+LEAST_COMPILED = 3e11  # Samples times genes squared. Less takes no longer than compiling.
 _MOST_PENDING = 128
+_MOST_DIGITS = 12  # Before or after the point.
 
 
 class Scatter:
@@ -47,7 +48,7 @@ class Scatter:
         self._genes, n, p = reader.genes, reader.n_samples, len(reader.genes)
         self.moments = Moments(0, np.zeros(p), np.zeros(p))
         self._precision, self._pending = precision, list[tuple[Floats, float]]()
-        self._is_long = n * p**2 >= _LEAST_COMPILED
+        self._is_long = n * p**2 >= LEAST_COMPILED
         self._upper = zeros((p, p), to_device(np.zeros(0, precision), device))
         if device is None:
             entries = int(
@@ -118,6 +119,11 @@ class Scatter:
                 right = np.concatenate([rows * weight for rows, weight in self._pending])
                 self._add(like(left, self._upper), like(right, self._upper))
             self._pending.clear()
+
+
+def fits_float32(reader: Standardised) -> bool:
+    """Whether the products of its values stay within that range."""
+    return bool(np.abs(np.log10(reader.weights)).max() < _MOST_DIGITS)
 
 
 def symmetric_scaled(matrix: Array, weights: Floats) -> Array:

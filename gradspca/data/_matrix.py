@@ -59,15 +59,14 @@ def as_dense(values: Matrix, order: Order | None = None) -> Floats:
     return np.asarray(values, np.float64, order)
 
 
-def canonical(rows: Matrix) -> Matrix:
-    """CSR rows of floats, with their genes in order and none twice."""
-    if rows.dtype in (np.float32, np.float64) and rows.has_canonical_format:
-        return rows
-    rows = sp.csr_array(
-        (rows.data.astype(float), rows.indices.copy(), rows.indptr.copy()), rows.shape
-    )
-    rows.sum_duplicates()
-    return rows
+def canonical(values: Matrix) -> Matrix:
+    """A CSR or CSC matrix of floats, with its entries in order and none twice. It may be a copy."""
+    if values.dtype in (np.float32, np.float64) and values.has_canonical_format:
+        return values
+    parts = values.data.astype(float), values.indices.copy(), values.indptr.copy()
+    values = type(values)(parts, values.shape)
+    values.sum_duplicates()
+    return values
 
 
 def bytes_besides(original: Any, *versions: Any) -> int:

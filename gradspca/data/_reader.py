@@ -4,7 +4,7 @@ Moments, covariances and scores all take their numbers from `Reader.block`. The 
 memory, in a file or on Dask's workers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -119,18 +119,6 @@ class Reader:
         """(values - center) @ weights."""
         parts = list(self.each_part(_weighted_sums, (center, np.ascontiguousarray(weights))))
         return to_host(joined(parts)) if parts else weights[:0]
-
-    def each_band(
-        self, work: Callable[[slice, Floats], Any], entries: int = _BAND_ENTRIES
-    ) -> Iterator[Any]:
-        """`work` on the rows and the values of each band of samples, in order."""
-        for span, batch in self.batches():
-
-            def on_band(band: slice, first: int = span.start, batch: Reader = batch) -> Any:
-                rows = slice(first + band.start, first + band.stop)
-                return work(rows, batch.block(ALL, band, "C"))
-
-            yield from each(on_band, bands(batch.n_samples, len(batch.genes), entries))
 
     def _by_sample(self) -> tuple[Stored, Indices]:
         if getattr(self.values, "format", None) == "csc":

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from gradspca._types import Floats, Indices, Matrix
 from gradspca.data._maps import mapped, runs_of_ties
-from gradspca.data._matrix import gene_columns
-from gradspca.data._sparse_sums import entry_counts, squares_and_products, without_duplicates
+from gradspca.data._matrix import canonical, gene_columns
+from gradspca.data._sparse_sums import entry_counts, squares_and_products
 from gradspca.linalg._threads import bands, each
 
 _FEWEST_TIED = 3  # With fewer zeros, a gene is mapped only once its covariates are removed.
@@ -27,7 +27,7 @@ def mapped_sparse(
 
     The result has the format of the values, and shares with them what the map leaves alone.
     """
-    values, (n, p) = without_duplicates(values), values.shape
+    values, (n, p) = canonical(values), values.shape
     counts, offsets = entry_counts(values), np.zeros(p)
     is_mostly_zero = (2 * counts < n) & (n - counts >= _FEWEST_TIED)
     changed = np.flatnonzero(~is_mostly_zero | (correlation == "spearman"))

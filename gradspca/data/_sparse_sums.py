@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._types import Floats, Indices, Matrix
+from gradspca.data._matrix import canonical
 from gradspca.data._moments import allowing_non_finite
 from gradspca.linalg._threads import each
 
@@ -19,7 +20,7 @@ def squares_and_products(values: Matrix, design: Floats) -> Floats:
     design = np.ascontiguousarray(design)
 
     def sums(piece: Matrix, samples: slice) -> Floats:
-        piece = without_duplicates(piece)
+        piece = canonical(piece)
         piece.data = piece.data.astype(np.float64)
         products = piece.T @ design[samples]
         with allowing_non_finite():
@@ -35,16 +36,6 @@ def entry_counts(values: Matrix) -> Indices:
         return np.asarray(np.diff(values.indptr), np.intp)
     counts = _over_pieces(lambda x, _: np.bincount(x.indices, minlength=x.shape[1]), values)
     return counts.astype(np.intp)
-
-
-def without_duplicates(values: Matrix) -> Matrix:
-    """With the entries in order and none twice. The given matrix is left as it is."""
-    if values.has_canonical_format:
-        return values
-    data = values.data.astype(values.dtype if values.dtype.kind == "f" else np.float64)
-    values = type(values)((data, values.indices.copy(), values.indptr.copy()), values.shape)
-    values.sum_duplicates()
-    return values
 
 
 def _over_pieces(work: Callable[[Matrix, slice], Any], values: Matrix) -> Floats:

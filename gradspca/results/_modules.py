@@ -438,9 +438,11 @@ class Modules:
 
 def _typed(frame: pd.DataFrame, types: dict[str, Any]) -> pd.DataFrame:
     """A column that a saved result lacks is missing throughout, and one of its own stays."""
-    filled = frame.columns[frame.notna().any() | frame.empty]
+    filled = frame.columns[np.asarray(frame.notna().to_numpy().any(axis=0) | frame.empty)]
     known = {name: kind for name, kind in types.items() if name in filled}
-    return frame.astype(known).assign(**dict.fromkeys(types.keys() - known.keys(), np.nan))
+    # Only what must change, since pandas is slow to rebuild a table by its columns.
+    typed = {x: frame[x].astype(kind) for x, kind in known.items() if frame[x].dtype != kind}
+    return frame.assign(**typed, **dict.fromkeys(types.keys() - known.keys(), np.nan))
 
 
 def module_names(count: int) -> list[str]:

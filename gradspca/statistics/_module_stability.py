@@ -63,7 +63,7 @@ def module_stability(
     data: Any,
     modules: Any,
     *,
-    n_subsamples: int = 20,
+    n_subsamples: int = 5,
     share: float = 0.8,
     blocks: Any = None,
     covariates: Any = None,
@@ -90,8 +90,8 @@ def module_stability(
             repeated at the same penalty. Any other modules, such as gene lists, are compared with
             those that `discover_modules` finds with its default settings.
         n_subsamples: The number of subsamples. Each takes nearly as long as the original search.
-            They leave out all samples equally often, so five at the default `share` leave out each
-            sample once, and give a quick first answer.
+            They leave out all samples equally often, so the default five leave out each sample
+            once. Use 20 or more for a precise `frequency` of single genes.
         share: The fraction of the samples, or of the blocks, in each subsample. They are drawn
             without replacement.
         blocks: Groups of related samples, such as those of one donor, which are drawn or left out

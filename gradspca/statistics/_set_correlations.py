@@ -15,12 +15,13 @@ from gradspca._options import Options
 from gradspca._progress import ignore_progress
 from gradspca._types import Floats, Indices, Precision
 from gradspca.covariance._given import GivenCovariance
-from gradspca.covariance._scatter import Scatter
+from gradspca.covariance._scatter import LEAST_COMPILED, Scatter, fits_float32
 from gradspca.covariance._screen import MOST_HELD
 from gradspca.covariance._sparse_products import compiled
 from gradspca.data._matrix import ALL, by_gene, gene_columns
 from gradspca.data._reader import Reader
 from gradspca.linalg._threads import bands, each
+from gradspca.modules.search._correlated import LITTLE_LEFT
 from gradspca.modules.search._membership import Membership
 from gradspca.modules.search._residuals import Residuals
 
@@ -28,8 +29,6 @@ _BAND_ENTRIES = 2**21  # Sums of genes are faster in long rows, as long as these
 _LONGEST_ROW = 512
 # The cost of one term of the matrix, in terms of a sum of genes.
 _DENSE_COST, _SPARSE_COST = 1 / 8, 4
-_LEAST_COMPILED = 3e11  # Samples times genes squared. With less, `Scatter` does not skip zeros.
-_LITTLE_LEFT, _MOST_DIGITS = 0.01, 12
 _MAX_BYTES = Options.max_memory_gb * 1e9
 
 
@@ -89,10 +88,7 @@ class FromMatrix:
         """In one pass over the samples."""
         reader, effects = residuals.reader, residuals.effects
         # Float32 would lose what covariates leave of a gene, or the squares of extreme values.
-        is_safe = (
-            reader.variances.max() < 1 / _LITTLE_LEFT
-            and np.abs(np.log10(reader.weights)).max() < _MOST_DIGITS
-        )
+        is_safe = reader.variances.max() < 1 / LITTLE_LEFT and fits_float32(reader)
         precision: Precision = np.float32 if is_safe else np.float64
         as_given = Reader(reader.values, reader.genes)
         scatter = Scatter(as_given, ignore_progress, None, _MAX_BYTES, precision)
@@ -138,7 +134,7 @@ def set_correlations(
     members = np.concatenate(modules)
     saved = n_draws * (n - p) * len(members)
     cost = _DENSE_COST
-    if sp.issparse(values) and n * p**2 >= _LEAST_COMPILED and saved > 0 and compiled():
+    if sp.issparse(values) and n * p**2 >= LEAST_COMPILED and saved > 0 and compiled():
         cost = min(cost, _SPARSE_COST * (values.nnz / n / p) ** 2)
     if cost * n * p**2 / 2 < saved and 8 * p**2 <= MOST_HELD * _MAX_BYTES:
         return FromMatrix.of(residuals)

@@ -15,7 +15,7 @@ from gradspca.data._reader import Reader
 @pytest.fixture(autouse=True, scope="module")
 def _compiled_for_short_batches():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_scatter, "_LEAST_COMPILED", 0)
+        patch.setattr(_scatter, "LEAST_COMPILED", 0)
         patch.setattr(_scatter, "_MOST_PENDING", 5)
         patch.setattr("gradspca.data._stored._BLOCK_ENTRIES", 4000)
         yield

@@ -17,8 +17,9 @@ from gradspca.linalg._box import Box
 from gradspca.model._components import components_of
 from gradspca.model._outliers import rests_on_few_samples, warn_of_outliers
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import AdjustedData, Correlated
+from gradspca.modules.search._adjusted import AdjustedData
 from gradspca.modules.search._climb import profile_of
+from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._members import Module, rows_of_weights
 from gradspca.modules.search._weights import heights_of
 from gradspca.results._coverage import score_parts

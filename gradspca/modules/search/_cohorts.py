@@ -24,7 +24,7 @@ from gradspca.data._covariates import terms_of
 from gradspca.data._genes import masked_genes
 from gradspca.data._table import as_table
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import Correlated, adjust_data, units_of
+from gradspca.modules.search._adjusted import adjust_data, units_of
 from gradspca.modules.search._assemble import (
     Core,
     Scored,
@@ -33,6 +33,7 @@ from gradspca.modules.search._assemble import (
     searched_scores,
     solve_cores,
 )
+from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._find import capped, find
 from gradspca.modules.search._left_out import with_unpooled_genes
 from gradspca.modules.search._members import Module, rows_of_weights

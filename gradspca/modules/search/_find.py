@@ -5,7 +5,7 @@ from gradspca._options import Options
 from gradspca._progress import ProgressCallback
 from gradspca.linalg._arrays import to_host
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import Correlated
+from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._members import Module, assign_members, without_copies
 from gradspca.modules.search._peaks import clear_and_distinct, find_peaks
 from gradspca.modules.search._space import Space

@@ -22,8 +22,9 @@ from gradspca.data._sparse_maps import mapped_sparse
 from gradspca.data._sparse_sums import squares_and_products
 from gradspca.data._stored import Stored, in_blocks
 from gradspca.linalg._threads import bands, each
-from gradspca.modules.search._adjusted import AdjustedData, Correlated
+from gradspca.modules.search._adjusted import AdjustedData
 from gradspca.modules.search._assemble import searched_scores
+from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._pooled import AdjustedCohort, cohort_weights
 from gradspca.results._modules import Modules
 

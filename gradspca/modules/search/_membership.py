@@ -33,10 +33,9 @@ class Membership:
 
     @classmethod
     def of(cls, weights: sp.csr_array, residuals: Residuals) -> "Membership":
-        """In one pass over the samples."""
+        """From the samples, wherever they are."""
         dense = weights.toarray()
-        parts = residuals.each_band(lambda _, block: (block @ dense.T).T @ block)
-        return cls(dense, sum(parts, np.zeros(weights.shape)), residuals.n_free)
+        return cls(dense, residuals.products(residuals.scores(dense.T)), residuals.n_free)
 
     def kme(self, module: int) -> Floats:
         """Each gene's correlation with the sum, which for a member is that of the other members."""

@@ -13,8 +13,8 @@ from gradspca.covariance._partial import PartialCorrelations
 from gradspca.linalg._arrays import columns_scaled, dense_on, joined, like, to_host
 from gradspca.linalg._threads import each_band
 from gradspca.modules.search import _constants as constants
-from gradspca.modules.search._adjusted import Correlated
 from gradspca.modules.search._climb import Profile, climb, profile_of, step
+from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._null import Null, Sets, paired_in, tested
 from gradspca.modules.search._seeds import neighbours_after, seeds_among
 from gradspca.modules.search._space import Space

@@ -29,7 +29,8 @@ from gradspca.data._within import GeneMoments, gene_moments, require_large_cohor
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import each
 from gradspca.model._inputs import check_input
-from gradspca.modules.search._adjusted import Correlated, correlate, record_and_covariates
+from gradspca.modules.search._adjusted import record_and_covariates
+from gradspca.modules.search._correlated import Correlated, correlate
 from gradspca.modules.search._residuals import Residuals
 
 

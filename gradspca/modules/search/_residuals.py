@@ -1,8 +1,6 @@
 """The genes less their covariates, made dense only a block at a time."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,6 @@ from gradspca.data._moments import centre
 from gradspca.data._reader import Standardised
 from gradspca.data._survey import survey
 
-_BAND_ENTRIES = 2**19
 _NEGLIGIBLE = 1e-20  # Of a gene's sum of squares, which is 1.
 
 
@@ -36,15 +33,10 @@ class Residuals:
         """The samples, less one for each column of the basis."""
         return self.reader.n_samples - len(self.effects)
 
-    def each_band(self, work: Callable[[slice, Floats], Any]) -> Iterator[Any]:
-        """As `Reader.each_band`."""
-        return self.reader.each_band(
-            lambda rows, block: work(rows, self._less_effects(block, rows, ALL)), _BAND_ENTRIES
-        )
-
     def scores(self, weights: Floats) -> Floats:
         """For a column of weights of the genes each. Sparse values stay sparse."""
-        used = np.flatnonzero(weights.any(axis=1))
+        if not len(used := np.flatnonzero(weights.any(axis=1))):
+            return np.zeros((self.reader.n_samples, weights.shape[1]))
         own, weights = self.only(used), weights[used]
         scores = own.reader.scores(np.zeros(len(used)), weights)
         scores -= self.basis @ (own.effects @ weights)
