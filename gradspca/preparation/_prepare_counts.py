@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gradspca._arguments import check_flag
 from gradspca._types import Matrix
 from gradspca.data._matrix import as_dense
+from gradspca.data._on_device import OnDevice
 from gradspca.data._samples import sheet_of, sheet_with
 from gradspca.data._scale import preview
 from gradspca.data._table import STUDY, Table, as_table, from_rpy2, is_anndata, open_table
@@ -187,6 +188,7 @@ def count_table(counts: Any, layer: str | None, samples: Any) -> Table:
     if layer is None and "counts" in table.container.layers and not _has_counts(table):
         layer = "counts"
     table = as_table(table, layer, lazily=True)
+    table = table.in_memory() if isinstance(table.values, OnDevice) else table
     return replace(table, sheet=sheet_with(sheet_of(table, table.samples), samples))
 
 

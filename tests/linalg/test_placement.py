@@ -84,3 +84,27 @@ def test_a_search_seldom_waits_for_the_device(shape, hold, monkeypatch):
     assert len(found) == 3
     np.testing.assert_allclose(found.scores, expected.scores, atol=1e-3)
     assert device.copies <= 150
+
+
+@pytest.mark.usefixtures("quiet")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: gradspca.discover_modules(x).transform(x),
+        lambda x: gradspca.discover_modules({"a": x[:700], "b": x[700:]}).scores,
+        lambda x: gradspca.discover_modules(x, correlation="spearman", mask=np.arange(60) < 50).kme,
+        lambda x: gradspca.fit(x, 2, lam=0.2, deflate=True).scores,
+        lambda x: gradspca.fit(x, 2, lam=0.2, correlation="bicor").scores,
+        lambda x: gradspca.stability(x, 1, lam=0.2, n_subsamples=2),
+        lambda x: gradspca.prepare_counts((x * 3).round(), recipe="umi", verbose=False).sum(axis=0),
+    ],
+)
+def test_a_long_tensor_gives_what_an_array_gives(call, monkeypatch):
+    monkeypatch.setattr("gradspca.data._stored._BLOCK_ENTRIES", 10_000)
+    monkeypatch.setattr("gradspca.data._on_device._BLOCK_ENTRIES", 30_000)
+    counts = np.random.default_rng(0).poisson(np.exp(modules(1400, 60, [12, 8], seed=0) - 1))
+    values = np.log1p(counts / counts.sum(axis=1, keepdims=True) * 100)
+    expected, tensor = call(values), torch.from_numpy(values)
+    with LikeCuda(), torch.device("meta"):
+        found = call(tensor)
+    np.testing.assert_allclose(np.ravel(found), np.ravel(expected), atol=2e-3)
