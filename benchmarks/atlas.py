@@ -77,7 +77,7 @@ def from_disk(path: Path, covariate: str) -> str:
     return row(f"gradspca, less the {covariate}", search)
 
 
-def scanpy_pca(path: Path, solver: str | None) -> str:
+def scanpy_pca(path: Path) -> str:
     """Reading, normalising and 50 components."""
     import scanpy
 
@@ -85,9 +85,9 @@ def scanpy_pca(path: Path, solver: str | None) -> str:
         cells = anndata.read_h5ad(path)
         scanpy.pp.normalize_total(cells, target_sum=1e4)
         scanpy.pp.log1p(cells)
-        scanpy.pp.pca(cells, svd_solver=solver)
+        scanpy.pp.pca(cells)
 
-    return row(f"scanpy, {solver or 'default solver'}", analyse)
+    return row("scanpy", analyse)
 
 
 def million() -> None:
@@ -96,8 +96,7 @@ def million() -> None:
     path = cells_file(1_000_000, 2000)
     for covariate in ("batch", "site"):
         alone(from_disk, path, covariate)
-    for solver in (None, "covariance_eigh"):
-        alone(scanpy_pca, path, solver)
+    alone(scanpy_pca, path)
 
 
 def in_memory(tool: str, is_dense: bool) -> str:

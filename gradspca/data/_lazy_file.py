@@ -15,7 +15,7 @@ from anndata.io import sparse_dataset
 
 from gradspca._types import Matrix
 
-_CHUNK_VALUES = 2**22
+_CHUNK_VALUES = 2**20  # Each of Dask's threads holds a few copies of a chunk.
 _ANNOTATIONS = ("obsm", "varm", "obsp", "varp", "layers")
 
 
