@@ -45,7 +45,7 @@ from gradspca.linalg._eigen import (
 _EXACT_SIZE = 100
 _FEWEST_STEPS, _MOST_STEPS = 25, 400  # Even when late: fewer leave a bound of no use.
 _LEAST_ROUNDING = 1e-13
-_SPARE_ROOM = 0.05  # Of the way from the d-th Ritz value to the last.
+_SPARE_ROOM = 0.2  # Of the way from the d-th Ritz value to the last.
 _LEVELS = 160  # On each side of the d-th Ritz value.
 FAILURE_CHANCE = 1e-9
 STARTS = 8

@@ -9,6 +9,7 @@ from gradspca.linalg._arrays import to_host
 from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._disjoint import disjoint_basis, nonnegative_axis
 from gradspca.linalg._eigen import leading_eigenvectors
+from gradspca.linalg._threads import product
 from gradspca.results._summaries import COPIES_CORRELATE, MOST_COPIES
 from gradspca.solvers._problem import Problem, Solution
 
@@ -125,8 +126,9 @@ def _directions(factor: Floats, excess: Floats) -> list[tuple[float, float, Floa
     vectors, singular_values, _ = np.linalg.svd(factor, full_matrices=False)
     weights, found = singular_values**2, list[tuple[float, float, Floats]]()
     starts = np.flatnonzero(np.diff(weights) < -_TIED) + 1
+    reduced = vectors.T @ product(excess, vectors)
     for tied in np.split(np.arange(len(weights)), starts):
-        strengths, rotation = np.linalg.eigh(vectors[:, tied].T @ excess @ vectors[:, tied])
+        strengths, rotation = np.linalg.eigh(reduced[np.ix_(tied, tied)])
         rotated = (vectors[:, tied] @ rotation).T[::-1]
         found += zip(weights[tied], strengths[::-1], rotated, strict=True)
     return found

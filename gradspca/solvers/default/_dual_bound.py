@@ -93,7 +93,7 @@ class DualBound:
         chosen = np.argsort(-weights, kind="stable")[: schedule.HINTS]
         return self.ritz.vectors[:, index_for(chosen, self.ritz.vectors)]
 
-    def candidates(self, share: float, fewest: int) -> Indices:
+    def candidates(self, share: float, fewest: int, is_far: bool) -> Indices:
         """The outside features that do this share of raising the bound, the strongest first.
 
         Vectors well below the d-th eigenvalue do not count: they would pull in mere noise.
@@ -101,6 +101,9 @@ class DualBound:
         values, (outside, squares) = self.ritz.values, self._outside_squares()
         weights = squares[:, values >= self._leading_level].sum(axis=1)
         order = np.argsort(-weights, kind="stable")
+        if is_far:
+            # A few features that plainly belong must not hide the many behind them.
+            weights = np.minimum(weights, weights[order[:fewest]].min(initial=np.inf))
         count = np.searchsorted(np.cumsum(weights[order]), share * weights.sum()) + 1
         return outside[order[: max(count, fewest)]]
 
@@ -121,12 +124,17 @@ class DualBound:
             width = max(
                 margin * (values[self.d - 1] - values[-1]), 1e-6 * (values[0] - lowest), 1e-30
             )
-            spill = to_host(residuals.T @ residuals).astype(np.float64)
-            lifted = np.linalg.eigvalsh(np.diag(values) + spill / width)
+            spill = to_host(inner_products(residuals, residuals)).astype(np.float64)
+            lifted, mixtures = np.linalg.eigh(np.diag(values) + spill / width)
             if self.estimate > aim or lifted[-self.d :].sum() <= aim or self._is_late():
                 return
+            # A deep search from the few residuals that lift the bound beats a shallow one from all.
+            harmless = values[self.d - 1] + (aim - self.estimate) / self.d / 2
+            count = np.count_nonzero(lifted > harmless) + schedule.PROBES
+            seeds = residuals @ like(mixtures[:, -count:], residuals)
+            depth = int(np.clip(2 * len(values) // seeds.shape[1], *schedule.SHARPENING_DEPTHS))
             ritz, self._images = krylov(
-                self.matrix.times, vectors, images, residuals, 1, len(values)
+                self.matrix.times, vectors, images, seeds, depth, len(values)
             )
             self.ritz = ritz._replace(lowest=min(lowest, ritz.lowest))
 

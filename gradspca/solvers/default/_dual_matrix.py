@@ -2,7 +2,7 @@
 
 Inside the set U is the solver's. Outside it is clip(S, lam), which leaves G. On the border between
 them it is chosen to keep the solver's eigenvectors V nearly eigenvectors of the whole, in the rows
-where G would not.
+where G would not. V includes the spare vectors, which the border would otherwise lift to the top.
 """
 
 import numpy as np
@@ -15,6 +15,7 @@ from gradspca.linalg._arrays import (
     placed,
     precision_of,
     roundoff,
+    to_host,
     zeros,
 )
 from gradspca.linalg._box import Box
@@ -23,6 +24,8 @@ from gradspca.linalg._threads import each_band, inner_products, product
 from gradspca.solvers._stopping import feasible_dual
 from gradspca.solvers.default import _schedule as schedule
 from gradspca.solvers.default._working_set import WorkingSet
+
+_TINY = 1e-30  # Still a normal float32.
 
 
 class DualMatrix:
@@ -37,14 +40,15 @@ class DualMatrix:
     def __init__(self, working: WorkingSet, level: float, negligible: float) -> None:
         """Rows keep G as long as they raise the eigenvalues above a `level` by a negligible sum."""
         self.working, self.graph, self.members = working, working.graph, working.members
-        block, vectors = working.splitting.block, working.splitting.projector.leading
+        block, vectors = working.splitting.block, working.splitting.projector.vectors
         self.frontier = self.graph.pulling(self.members, vectors, level, negligible)
         self._rest = self.graph.times_without(self.members, self.frontier, working.device)
         self._columns = zeros((len(self.members) + len(self.frontier), len(self.members)), block)
         self.inner, self.border = self._columns[: len(block)], self._columns[len(block) :]
         feasible_dual(working.problem, working.splitting.dual, out=self.inner)
         namespace(block).subtract(block, self.inner, out=self.inner)
-        self._fill_border(vectors)
+        room = max(level - float(self.graph.diagonal[self.frontier].max(initial=-np.inf)), 0)
+        self._fill_border(vectors, negligible * room / max(len(self.frontier), 1))
         self._inside, self._outside = (index_for(i, block) for i in (self.members, self.frontier))
 
     def times(self, vectors: Array) -> Array:
@@ -87,19 +91,15 @@ class DualMatrix:
         dual[index_for(near, dual)] -= self.border[index_for(rows, dual)]
         return problem.box.clip(dual, problem.lam)
 
-    def _fill_border(self, vectors: Array) -> None:
+    def _fill_border(self, vectors: Array, enough: float) -> None:
         # The threshold allows for the rounding in S, and this for that of the subtraction.
         box = self.working.problem.box
         limit = box.narrowed(self.graph.threshold, 4 * roundoff(precision_of(vectors)))
 
-        steps = int(
-            np.clip(len(self.members) * schedule.BORDER_STEPS_PER_MEMBER, *schedule.BORDER_STEPS)
-        )
-
         def fill(band: slice) -> None:
             rows = self.border[band]
             rows[...] = self._border_block(self.frontier[band])
-            rows -= _quiet_dual(rows, vectors, limit, box, steps)
+            _quieten(rows, vectors, limit, box, enough)
 
         each_band(fill, self.border, schedule.BORDER_ROWS)
 
@@ -108,25 +108,38 @@ class DualMatrix:
         return covariance.rough_block(features[rows], features[self.members], self.graph.precision)
 
 
-def _quiet_dual(rows: Array, vectors: Array, limit: float, box: Box, steps: int) -> Array:
-    """For rows C of S, the U nearest to C in the box at this limit, with (C - U) V = 0.
+def _quieten(rows: Array, vectors: Array, limit: float, box: Box, enough: float) -> None:
+    """Turn rows C of S into C - U, for the nearest U in the box at this limit with (C - U) V = 0.
 
-    That U is clip(C + P V'), and Nesterov's ascent finds the few multipliers P of each row. Where
-    no such U exists, the steps make (C - U) V small.
+    That U is clip(C + P V'). Each row finds its few multipliers P by Barzilai-Borwein steps, until
+    its squared miss is small `enough`. They are capped, since they diverge if there is no such U.
     """
-    xp = namespace(rows)
-    wanted, dual = rows @ vectors, box.clip(rows, limit)
-    multipliers = ahead = xp.zeros_like(wanted)
-    misses: list[float] = []
-    for step in range(steps):
-        missed = wanted - dual @ vectors
-        misses.append(float(xp.sum(missed * missed)))
-        is_stalled = step > 1 and misses[-1] > schedule.BORDER_STALLED * misses[-2]
-        if is_stalled or misses[-1] <= schedule.BORDER_QUIET * misses[0]:
-            break
-        moved = ahead + missed
-        multipliers, ahead = moved, moved + step / (step + 3) * (moved - multipliers)
-        xp.matmul(ahead, vectors.T, out=dual)
-        dual += rows
-        box.clip(dual, limit, out=dual)
-    return dual
+    xp, entries, moving = namespace(rows), rows, np.arange(len(rows))
+    slack = box.excess(entries, limit)
+    missed = slack @ vectors
+    multipliers, lengths = xp.zeros_like(missed), xp.ones_like(missed[:, :1])
+    caps = schedule.BORDER_REACH**2 * _row_dots(missed, missed) + _TINY
+    for _ in range(schedule.BORDER_STEPS):
+        kept = np.flatnonzero(to_host(_row_dots(missed, missed)) > enough)
+        if len(kept) <= schedule.BORDER_MOVING * len(moving):
+            if not len(kept):
+                break
+            places = index_for(kept, rows)
+            entries = entries[places]
+            rows[index_for(moving, rows)] = slack
+            moving, slack, missed = moving[kept], slack[places], missed[places]
+            multipliers, lengths, caps = multipliers[places], lengths[places], caps[places]
+        moved = multipliers + lengths * missed
+        moved /= xp.sqrt((_row_dots(moved, moved) / caps).clip(1, np.inf))
+        xp.matmul(moved, vectors.T, out=slack)
+        slack += entries
+        xp.subtract(entries, box.clip(slack, limit, out=slack), out=slack)
+        before, missed = missed, slack @ vectors
+        change = before - missed
+        lengths = _row_dots(moved - multipliers, change) / (_row_dots(change, change) + _TINY)
+        multipliers, lengths = moved, lengths.clip(1, schedule.BORDER_REACH)
+    rows[index_for(moving, rows)] = slack
+
+
+def _row_dots(left: Array, right: Array) -> Array:
+    return namespace(left).einsum("ij,ij->i", left, right)[:, None]

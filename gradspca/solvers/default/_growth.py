@@ -53,21 +53,26 @@ class Growth:
 
     def after_bound(
         self, working: WorkingSet, local: LocalValues, bound: DualBound, most_growth: float
-    ) -> WorkingSet:
-        """The set for the next round, which also follows the eigenvectors that it has missed."""
+    ) -> tuple[WorkingSet, float]:
+        """The set for the next round, and the allowed gaps that the outside should then add.
+
+        The set also follows the eigenvectors that it has missed.
+        """
         precision, new = self._precision(working, bound), np.arange(0)
         within = max(local.estimate, bound.estimate_within_set())
         excess = bound.estimate - within
-        spared = schedule.LEFT_OUTSIDE * self.rule.allowed_gap(bound.estimate)
+        allowed = self.rule.allowed_gap(bound.estimate)
+        spared = schedule.LEFT_OUTSIDE * allowed
         # Otherwise more steps would lower the bound further than more features.
-        if excess > max(within - local.lagrangian, spared):
+        if excess > max(schedule.EXCESS_OF_GAP * (within - local.lagrangian), spared):
             most = min(self._room(working, precision), math.ceil(most_growth * len(working)))
             share = min(schedule.COVERED, 1 - spared / excess / 2)
-            new = bound.candidates(share, schedule.FEWEST_NEW)[:most]
+            is_far = excess > schedule.FAR_OUTSIDE * allowed
+            new = bound.candidates(share, schedule.FEWEST_NEW, is_far)[:most]
         if len(new) or precision is not working.precision:
             working = working.grown(new, precision, bound.matrix.border_dual(new))
         working.splitting.projector.widen(placed(bound.leading_on(working.members), working.device))
-        return working
+        return working, max(excess, 0) / allowed * (schedule.LEFT_BY_GROWTH if len(new) else 1)
 
     def is_stuck(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> bool:
         """Whether only more features could close the gap, and memory allows none."""

@@ -51,8 +51,8 @@ class Polisher:
         # The Lagrangian is near the optimum, and no polish closes the part of the gap above that.
         if estimate - local.lagrangian > schedule.POLISH_READY * allowed:
             return False
-        # After two, the rounds get their turn, as it may be the bound that lags.
-        if self._count > 1 and self.stepper.effort - self._last_end < 2 * self._last_cost:
+        # The rounds get their turn, as it may be the bound that lags.
+        if self.stepper.effort - self._last_end < min(self._count, 2) * self._last_cost:
             return False
         # Another polish gains little, so it waits if rounds at their present rate would cost less.
         reachable = min(estimate, local.estimate + schedule.LEFT_OUTSIDE * allowed)

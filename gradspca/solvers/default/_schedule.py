@@ -21,7 +21,7 @@ ROUND_STEPS = 30  # The most between two bounds.
 STEPS_PER_CHECK = 10  # A check of the gap costs about as much as two steps.
 # After the first share of `max_seconds` X is polished, and after the second only the bound is left.
 TIME_FOR_ROUNDS, TIME_FOR_STEPS = 0.55, 0.8
-RELAXATION = 1.7  # Between 1, which is the plain method, and 2.
+RELAXATION = 1.8  # Between 1, which is the plain method, and 2.
 ROUND_AIM = 0.6  # Of tol, which leaves the rest to the features outside.
 POLISHED_AIM = 0.8  # The same, from a polished X.
 # Steps on a set this small cost less than its bound, and this aim settles the faint loadings.
@@ -47,12 +47,12 @@ FILLERS_PER_COMPONENT = 4  # Features that take up missing trace. More cost less
 NEAR_ENTERING = 0.95  # Features at this share of their limit often pass it once the others are in.
 
 # 3. The estimate of the bound.
-# The most for U on the border, by the size of the set, as they spare it rounds and members...
-BORDER_STEPS, BORDER_STEPS_PER_MEMBER = (6, 20), 0.015
-# ...and fewer once the squared miss is...
-BORDER_QUIET, BORDER_STALLED = 1e-4, 0.97  # ...this share of the first, or of the one before.
-BORDER_ROWS = 128  # In a band. Fewer make inefficient products.
-LEFT_ON_BORDER = 0.05  # Rows of the border keep G while they add this share of the allowed gap.
+BORDER_STEPS = 10  # The most for a row of U on the border.
+BORDER_REACH = 8  # Its multipliers stay within so many times its first miss.
+BORDER_MOVING = 0.7  # Finished rows are set aside once only this share still move.
+BORDER_ROWS = 256  # In a band. Fewer make inefficient products.
+LEFT_ON_BORDER = 0.25  # Rows of the border keep G while they add this share of the allowed gap.
+MOST_UNBOUNDED = 3  # Rounds in a row without a bound, while the set seems to suffice.
 PROBES = 4  # Random vectors, which show modules that the solver's own miss.
 HINTS = 4  # The last estimate's vectors that lie most outside the set, to start the next from.
 OUTSIDE_VECTORS, OUTSIDE_DEPTH = 8, 5  # Of G outside the set, and the steps to find them.
@@ -89,11 +89,15 @@ POLISH_ENOUGH = 0.9  # ...or at this share of the allowed gap, which a proof can
 
 # 5. The proof.
 MOST_PROOFS, MOST_SHARPENINGS = 4, 6
+SHARPENING_DEPTHS = (2, 5)  # Block Krylov steps in each: the fewer seeds, the more.
 PROOF_MARGIN = 0.25  # Attempt k expects a level this share ** k of the way below the d-th value.
 
 # 6. Growth.
 NEAR_LEADING = 0.01  # Values within this share of the spectrum below the d-th count as leading.
 COVERED = 0.85  # The new features hold this share of the leading vectors' weight outside the set...
 FEWEST_NEW, GROWTH = 150, 1  # ...but are at least so many, and at most so many times its size.
-LEFT_OUTSIDE = 0.15  # None join while those outside add less than this share of the allowed gap.
+LEFT_OUTSIDE = 0.2  # None join while those outside add less than this share of the allowed gap...
+EXCESS_OF_GAP = 0.4  # ...or this share of the eigenvector gap.
+FAR_OUTSIDE = 20  # Above so many allowed gaps, the set grows boldly.
+LEFT_BY_GROWTH = 0.05  # The share of what the outside adds that is expected to remain.
 HOPELESS = 3  # With no room left, a fit ends if the outside adds so many times the gap on the set.

@@ -12,6 +12,7 @@ G is S soft-thresholded at lam, among the features that pass screening. W is the
         4. If W suffices but the gap is open, polish X block by block.                _polish.py
         5. If the estimate closes the gap, prove it. Stop if the proof holds.     _dual_bound.py
         6. If the features outside W raise the bound, add those that do.              _growth.py
+           Once W seems to suffice, step 3 waits until it may close the gap.
 
 The bound needs many features and converges early. The solution needs few and converges late. So
 step 1 is tuned for U, and step 4 for X. All the numbers are in `_schedule.py`.
@@ -57,6 +58,8 @@ class DefaultSolver:
         if settings.start is not None:
             self.working = resumed(settings.start, self.working, leading)
         self.hints, self._n_used = leading.vectors, len(self.working)
+        self._excess = math.inf  # The allowed gaps that the outside is expected to add to a bound.
+        self._unbounded = 0  # Rounds since the last bound.
         self.stepper = Stepper(settings, self._report)
         self.polisher = Polisher(self.rule, self.stepper)
         max_bytes -= settings.start.slack.nbytes if settings.start else 0
@@ -78,16 +81,31 @@ class DefaultSolver:
         if is_early and (grown := growth.with_entrants(working, local)):
             self.working = grown
             return None
-        bound = self._estimate_bound(local)
-        self.polisher.polish(working, local, bound.estimate)
+        if is_expected := self._excess <= schedule.LEFT_OUTSIDE:
+            expected = local.estimate + self._excess * self.rule.allowed_gap(local.estimate)
+            self.polisher.polish(working, local, expected)
+            if not self._is_bound_due(expected):
+                self._unbounded += 1
+                return None
+        bound, self._unbounded = self._estimate_bound(local), 0
+        if not is_expected:
+            self.polisher.polish(working, local, bound.estimate)
         is_closed = self._prove(bound)
         self.history.append(
             Round(stepper.n_iter, len(working), stepper.best.objective, bound.estimate)
         )
         if is_closed or stepper.is_spent or growth.is_stuck(working, local, bound):
             return self._solution(bound, is_closed)
-        self.working = growth.after_bound(working, local, bound, self._most_growth(began))
+        most_growth = self._most_growth(began)
+        self.working, self._excess = growth.after_bound(working, local, bound, most_growth)
         return None
+
+    def _is_bound_due(self, expected: float) -> bool:
+        """While the set seems to suffice, a bound is wasted unless it may end the fit."""
+        stepper = self.stepper
+        if stepper.is_spent or stepper.is_pressed or self._unbounded >= schedule.MOST_UNBOUNDED:
+            return True
+        return self.rule.is_worth_proving(stepper.best.objective, expected)
 
     def _most_growth(self, began: float) -> float:
         """A round takes as the square of the set, and two more must fit in the time left."""
@@ -110,6 +128,8 @@ class DefaultSolver:
             polished = self.polisher.objective
             return rule.relative_gap(polished, at.estimate) <= schedule.POLISHED_AIM * rule.tol
 
+        if self._excess > schedule.LEFT_OUTSIDE:
+            self.stepper.require_effort(schedule.ROUND_STEPS * working.splitting.step_effort)
         local = self.stepper.run(working, schedule.ROUND_STEPS, pace, is_done)
         self.stepper.offer(Point(working.features, working.splitting.feasible, local.objective))
         return local
