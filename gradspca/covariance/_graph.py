@@ -55,11 +55,6 @@ class Graph:
         return len(self.features)
 
     @property
-    def is_sparse(self) -> bool:
-        """Whether `excess` is."""
-        return not isinstance(self.excess, TiledMatrix)
-
-    @property
     def nbytes(self) -> int:
         """With the copies of a sparse one that `times_without` and float64 take."""
         if isinstance(self.excess, TiledMatrix):
@@ -79,7 +74,7 @@ class Graph:
 
     def neighbours(self, inside: Indices) -> Indices:
         """The other features that may have an edge to one of these."""
-        linked = np.full(len(self), not self.is_sparse)
+        linked = np.full(len(self), isinstance(self.excess, TiledMatrix))
         if not isinstance(self.excess, TiledMatrix):
             linked[self.excess[inside].indices] = True
         linked[inside] = False

@@ -1,6 +1,7 @@
 """Safe screening at any lam, within a memory budget."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from gradspca._types import Floats, Precision
 from gradspca.covariance._graph import DENSE_SHARE, Graph, graph_of_pairs, scan_dense
 from gradspca.covariance._operator import Covariance
 from gradspca.covariance._scan import Pairs, Scan, TooManyPairsError
-from gradspca.linalg._arrays import keeps_float32, precision_of, to_host
+from gradspca.linalg._arrays import keeps_float32, to_host
 from gradspca.linalg._box import SIGNED, Box
 
 MOST_HELD = 0.75  # The share of the budget that S, or what screening keeps, may take.
@@ -178,13 +179,14 @@ class Screen:
             diagonal = covariance.variances - lam
             return Graph(features, excess, diagonal, threshold, precision, covariance.device)
         pairs = self._pairs_at(lam, precision)
+        pairs = replace(pairs, values=pairs.values.astype(precision, copy=False))
         graph = graph_of_pairs(pairs, covariance.variances, d, lam, threshold, covariance.device)
         covariance.hold(graph.features)
         return graph
 
     def _scan(self, floor: float, precision: Precision) -> Pairs:
         pairs = self._pairs
-        if pairs is None or pairs.floor > floor or precision_of(pairs.values) is not precision:
+        if pairs is None or pairs.floor > floor or pairs.values.itemsize < precision().itemsize:
             self._pairs = pairs = None
             try:
                 pairs = self.covariance.pairs_above(

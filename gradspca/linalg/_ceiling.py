@@ -46,6 +46,7 @@ _EXACT_SIZE = 100
 _FEWEST_STEPS, _MOST_STEPS = 25, 400  # Even when late: fewer leave a bound of no use.
 _LEAST_ROUNDING = 1e-13
 _SPARE_ROOM = 0.2  # Of the way from the d-th Ritz value to the last.
+_WIDEST = 3  # Times the spectrum that has been seen below the d-th Ritz value.
 _LEVELS = 160  # On each side of the d-th Ritz value.
 FAILURE_CHANCE = 1e-9
 STARTS = 8
@@ -93,7 +94,7 @@ def prove_ceiling(
     margin = rounding_allowance(ritz, precision)
 
     def attempt(known: Array, images: Array) -> Ceiling:
-        levels, bounds = _bounds_by_level(known, images, d, level, rounding)
+        levels, bounds = _bounds_by_level(known, images, ritz, d, aim)
         test = LevelTest(times, cast(known, precision), levels - margin, margin, rng)
         return _run(test, bounds, aim, d * rounding, is_late)
 
@@ -128,9 +129,10 @@ def _run(
 
 
 def _bounds_by_level(
-    known: Array, images: Array, d: int, centre: float, rounding: float
+    known: Array, images: Array, ritz: Ritz, d: int, aim: float | None
 ) -> tuple[Floats, Floats]:
-    """Levels for B, dense near the centre, and the bound that each would give."""
+    """Levels for B, dense near the d-th Ritz value, and the bound that each would give."""
+    centre, rounding = float(ritz.values[d - 1]), rounding_allowance(ritz)
     inner = known.T @ images
     residuals = images - known @ inner
     inner, spill = to_host(inner), to_host(residuals.T @ residuals)
@@ -138,11 +140,16 @@ def _bounds_by_level(
     # A U without a lower limit could pass it, which would only leave the bound infinite.
     offsets = np.geomspace(rounding, 8 * len(known), _LEVELS)
     levels = centre + np.concatenate([-offsets[::-1], offsets])
-    widths = offsets[::4, None]
-    lifted = np.linalg.eigvalsh(inner + spill / widths[:, :, None])
-    lifted = np.pad(lifted, ((0, 0), (d, 0)), constant_values=-np.inf)[:, -d:]
-    sums = np.maximum(lifted, levels[:, None, None] + widths).sum(axis=2)
-    return levels, sums.min(axis=1) + d * rounding
+    widths, bounds = offsets[::4][::-1], np.full(len(levels), np.inf)
+    if aim is not None:
+        # Each c costs a decomposition. Too wide a one lifts B past the aim, and too narrow a one H.
+        widths = widths[widths <= max(_WIDEST * (centre - ritz.lowest), widths[-1])]
+    for width in widths:
+        lifted = np.pad(np.linalg.eigvalsh(inner + spill / width), (d, 0), constant_values=-np.inf)
+        bounds = np.minimum(bounds, np.maximum(lifted[-d:], levels[:, None] + width).sum(axis=1))
+        if aim is not None and lifted[-d:].sum() > aim:
+            break
+    return levels, bounds + d * rounding
 
 
 class LevelTest:

@@ -83,6 +83,7 @@ class Projector:
         vectors: Orthonormal columns, the leading ones first.
         weights: Their eigenvalues in the last projection.
         rank: How many of those are not zero.
+        fewest: The fewest vectors to follow.
         most: The most vectors to follow, which then caps the rank.
     """
 
@@ -91,7 +92,7 @@ class Projector:
     ) -> None:
         """A `spectrum` maps the eigenvalues and the scale to other weights than the Fantope's."""
         self.d, self.vectors, self.rng, self.rank = d, vectors, rng, math.ceil(d)
-        self.weights, self.most = np.ones(self.rank), sys.maxsize
+        self.weights, self.fewest, self.most = np.ones(self.rank), 0, sys.maxsize
         self._spectrum = spectrum or (lambda values, _: capped_simplex(values, d))
         self._lowest = self._last_value = 0.0
         self._clearance = 1.0  # Of the spare values below the cut, as a share of the spectrum.
@@ -166,7 +167,7 @@ class Projector:
         """Drop spare vectors if there are well over the usual number, and over the crowd."""
         kept, span = len(ritz.values), max(cut - self._lowest, np.finfo(float).tiny)
         crowd = int(np.count_nonzero(ritz.values > cut - _CROWDED * span)) + 1
-        usual = min(max(usual, min(crowd, self.rank + _MOST_CROWD)), self.most)
+        usual = min(max(usual, min(crowd, self.rank + _MOST_CROWD), self.fewest), self.most)
         if kept > 1.05 * usual + _FEWEST_SPARE:
             kept = max(usual, self.rank, math.ceil(self.d))
         self.vectors, self._last_value = ritz.vectors[:, :kept], float(ritz.values[kept - 1])

@@ -45,6 +45,13 @@ class Fitter:
 
         One that need not `prove` its bound has only an estimate, and is not for a user's eyes.
         """
+        problem, solution = self.solve(options, clock, prove)
+        return _assemble(self.inputs, options, problem, solution, self._study)
+
+    def solve(
+        self, options: Options, clock: Clock | None = None, prove: bool = True
+    ) -> tuple[Problem, Solution]:
+        """The same, before it is put among all genes under their names."""
         n_samples = self.inputs.root.n_samples if self.inputs.root else 0
         settings = replace(
             settings_for(self.screen, options),
@@ -56,7 +63,7 @@ class Fitter:
         )
         problem, solution = solve_as_asked(self.screen, options, settings)
         self.start, self.limit = solution.start, solution.stopped_by or self.limit
-        return _assemble(self.inputs, options, problem, solution, self._study)
+        return problem, solution
 
     @cached_property
     def _study(self) -> str:

@@ -9,7 +9,7 @@ rough solve that runs out of effort marks the end of the search in that directio
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from gradspca.solvers._problem import Limit, OutOfEffortError, Settings, Solutio
 _ROUGH_TOL = 0.01  # On expression data, counts at this gap are within a few percent of the last.
 _EFFORT_PER_PAIR = 3e5  # Of selected genes: a few times what a rough solve of real modules takes.
 _LEAST_EFFORT = 1.2e10  # What is allowed however few genes are wanted.
+_STILL_TO_GROW = 2  # A solve may end with so many times the genes that it has at some point.
 _COSTLY = 5e9  # About a third of a second.
 _MOST_RISE = 0.05  # Of the room. A start from further below has too many genes to help.
 _TIME_FOR_EXPLORING = 0.4  # Of `max_seconds`.
@@ -76,7 +77,13 @@ class LamSearch:
     def explore(self, settings: Settings) -> float:
         """The best lam by rough solves."""
         tol = max(settings.tol, _ROUGH_TOL)
-        rough = replace(settings, tol=tol, max_effort=self._effort(self.wanted), prove=False)
+        rough = replace(
+            settings,
+            tol=tol,
+            max_effort=self._effort(self.wanted),
+            max_effort_for=lambda count: self._effort(_STILL_TO_GROW * count),
+            prove=False,
+        )
         trials = self.rough
         lam: float | None = self._first_lam()
         for _ in range(_MOST_ROUGH_TRIALS):
@@ -102,7 +109,7 @@ class LamSearch:
         left = self._effort(self.wanted)
         for _ in range(_MOST_FULL_TRIALS):
             left -= trials[-1].solution.effort if trials[-1].solution else 0
-            guess = self._next_lam(trials) if left > 0 else None
+            guess = self._next_lam(trials, self._guides(trials)) if left > 0 else None
             if not guess or self._is_out_of_time(settings):
                 break
             trial = self._trial_within_reach(guess, replace(settings, max_effort=left))
@@ -110,6 +117,15 @@ class LamSearch:
                 break
             trials.append(trial)
         return min(trials, key=self._miss)
+
+    def _guides(self, trials: list[Trial]) -> list[Trial]:
+        """Rough counts at higher lam, scaled to a lone full one. They keep the next guess near."""
+        if len(trials) > 1 or not self.rough:
+            return []
+        (full,), higher = trials, [p for p in self.rough if p.lam > trials[0].lam]
+        ratio = full.n_genes / min(self.rough, key=lambda p: abs(p.lam - full.lam)).n_genes
+        scaled = [Trial(p.lam, round(p.n_genes * max(ratio, 1))) for p in higher]
+        return scaled if full.n_genes > self.wanted else []
 
     def _first_full_trial(self, lam: float, settings: Settings) -> Trial:
         """At the barrier a rough solve may have ended by luck, so a costly full one steps back."""
@@ -180,11 +196,11 @@ class LamSearch:
         self.barrier = lam
         return None
 
-    def _next_lam(self, trials: list[Trial]) -> float | None:
+    def _next_lam(self, trials: list[Trial], guides: Sequence[Trial] = ()) -> float | None:
         """A guess between the nearest trials on either side, or None if it is time to stop."""
         if self.screen.is_degenerate or any(self._miss(p) <= _NEAR or not p.lam for p in trials):
             return None
-        known = [*trials, Trial(self.screen.ceiling, self.d)]
+        known = [*trials, *guides, Trial(self.screen.ceiling, self.d)]
         high = min((p for p in known if p.n_genes <= self.wanted), key=lambda p: p.lam)
         many = [p for p in known if p.n_genes > self.wanted and p.lam < high.lam]
         if not many:

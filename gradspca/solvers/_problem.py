@@ -105,6 +105,7 @@ class Settings(Options):
     start: WarmStart | None = None
     keeps_start_from: float = np.inf
     max_effort: float = np.inf
+    max_effort_for: Callable[[int], float] = lambda _: np.inf  # Given the genes selected so far.
     prove: bool = True
     clock: Clock = field(default_factory=Clock)
     on_progress: ProgressCallback = ignore_progress

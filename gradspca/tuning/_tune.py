@@ -1,15 +1,9 @@
-"""Choosing the penalty and the number of components by how well two halves of the samples agree.
+"""Choosing the penalty and the number of components by how well two halves of the samples agree."""
 
-With solutions X and Y from the two halves, the overlap <X, Y> without its diagonal counts the
-components that both have. The score is the overlap times the agreement of the selected genes, less
-the components that are left over. Too high a penalty leaves a few genes, which vary; too low a one
-lets in chance genes; and each component that the data lacks costs about 1.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,14 +13,11 @@ from gradspca._messages import counted, term, warn
 from gradspca._types import Floats, Indices
 from gradspca.covariance._screen import Screen
 from gradspca.linalg._threads import threaded_bands
-from gradspca.results._fit import Fit
+from gradspca.tuning._halves import MEASURES, Cell, compare_halves, fit_half
 from gradspca.tuning._path import check_lams
 from gradspca.tuning._resample import Study, check_jobs, read_study, resample, units_of
 from gradspca.tuning._stability import subsamples
 
-Cell: TypeAlias = tuple[int, float]  # A number of components and a penalty.
-
-_MEASURES = ["score", "overlap", "agreement", "genes"]
 _TOL = 0.01  # Halves differ by far more than that.
 _FEWEST_IN_HALF = 5
 _FEWEST_PAIRS, _PAIRS_STEP = 30, 3  # Above the largest penalty, and from each one to the next.
@@ -126,19 +117,22 @@ def tune(
 
 
 class _Trials:
-    """The `measures` of the cells so far, each as splits by `_MEASURES`."""
+    """The `measures` of the cells so far, each as splits by `MEASURES`."""
 
     def __init__(self, study: Study, halves: list[Indices], n_jobs: int | None) -> None:
         self.study, self.halves, self._n_jobs = study, halves, n_jobs
         self.measures: dict[Cell, Floats] = {}
 
     def run(self, cells: list[Cell]) -> None:
-        work = partial(_measure_split, cells=cells)
-        found = resample(work, self.study, self.halves, self._n_jobs, "split")
-        self.measures |= dict(zip(cells, np.stack(found, axis=1), strict=True))
+        samples = np.arange(len(self.study.table.samples))
+        draws = [rows for half in self.halves for rows in (half, np.setdiff1d(samples, half))]
+        work = partial(fit_half, cells=cells)
+        found = resample(work, self.study, draws, self._n_jobs, "subsample")
+        for cell, fits in zip(cells, zip(*found, strict=True), strict=True):
+            self.measures[cell] = np.array(list(map(compare_halves, fits[::2], fits[1::2])))
 
     def mean(self, cell: Cell, name: str) -> float:
-        return float(self.measures[cell][:, _MEASURES.index(name)].mean())
+        return float(self.measures[cell][:, MEASURES.index(name)].mean())
 
     def best(self) -> Cell:
         return max(self.measures, key=lambda cell: self.mean(cell, "score"))
@@ -147,7 +141,7 @@ class _Trials:
         cells = sorted(self.measures, key=lambda cell: (cell[0], -cell[1]))
         values = np.array([self.measures[cell] for cell in cells])
         table = pd.DataFrame(cells, columns=["n_components", "lam"])
-        table[_MEASURES] = values.mean(axis=1)
+        table[MEASURES] = values.mean(axis=1)
         errors = values[:, :, 0].std(axis=1, ddof=1) / np.sqrt(len(self.halves))
         table.insert(3, "standard_error", errors)
         return table
@@ -172,26 +166,38 @@ def _halves(units: Indices, n_splits: int, study: Study) -> list[Indices]:
 
 
 def _search(trials: _Trials, counts: list[int], most_genes: int) -> None:
-    """All counts while fits are quick, and then uphill until the best has all its neighbours."""
+    """All counts whose fits are quick, and then uphill until the best has all its neighbours."""
     with threaded_bands():
         screen = trials.study.fitter_of(trials.halves[0]).screen
-        lams = _grid(screen)
-    typical = float(np.median(screen.covariance.variances)) * screen.covariance.unit
+        lams, unit = _grid(screen), screen.covariance.unit
+    typical = float(np.median(screen.covariance.variances)) * unit
     chance = _NEAR_CHANCE * typical / np.sqrt(len(trials.halves[0]))
-    for lam in [lams[0], *(lam for lam in lams[1:] if lam >= chance)]:
-        trials.run([(count, lam) for count in counts])
-        if trials.mean((counts[-1], lam), "genes") > min(_QUICK_GENES, most_genes):
+    pairs = {
+        lam: max(screen.share_above(lam / unit) * screen.n_pairs, _FEWEST_PAIRS) for lam in lams
+    }
+
+    def expected_genes(cell: Cell, known: Cell) -> float:
+        """Within modules, pairs go as the square of the genes. Later components add fewer."""
+        growth = np.sqrt(cell[0] / known[0] * pairs[cell[1]] / pairs[known[1]])
+        return float(min(trials.mean(known, "genes") * growth, len(screen.covariance)))
+
+    trials.run(cells := [(count, lams[0]) for count in counts])
+    for lam in (lam for lam in lams[1:] if lam >= chance):
+        quick = min(_QUICK_GENES, most_genes)
+        cells = [(old[0], lam) for old in cells if expected_genes((old[0], lam), old) <= quick]
+        if not cells:
             break
+        trials.run(cells)
     while True:
         count, lam = best = trials.best()
         row, column = counts.index(count), lams.index(lam)
-        goes_on = trials.mean(best, "genes") <= most_genes
         near = [(other, lam) for other in counts[max(row - 1, 0) : row + 2]]
-        near += [(count, other) for other in lams[max(column - 1, 0) : column + 1 + goes_on]]
+        near += [(count, other) for other in lams[max(column - 1, 0) : column + 2]]
         # Further modules come in together with their components, as the penalty falls.
-        lower = [other for other in lams[column + 1 : column + 1 + goes_on] if other >= chance]
+        lower = [other for other in lams[column + 1 : column + 2] if other >= chance]
         near += product(counts[row + 1 : row + 2], lower)
-        if not (cells := [cell for cell in near if cell not in trials.measures]):
+        cells = [cell for cell in near if cell not in trials.measures]
+        if not (cells := [cell for cell in cells if expected_genes(cell, best) <= most_genes]):
             return
         # One more component at a low penalty is the slowest, so it waits for the penalty to settle.
         trials.run([cell for cell in cells if cell[0] == count] or cells)
@@ -204,30 +210,6 @@ def _grid(screen: Screen) -> list[float]:
         lam = screen.quantile(_PAIRS_STEP * screen.share_above(lams[-1]))
         lams.append(float(np.clip(lam, *np.multiply(_STEP_RANGE, lams[-1]))))
     return [float(f"{lam * screen.covariance.unit:.3g}") for lam in lams]
-
-
-def _measure_split(study: Study, half: Indices, cells: list[Cell]) -> tuple[Floats, bool]:
-    other = np.setdiff1d(np.arange(len(study.table.samples)), half)
-    fitters, rows, converged = [study.fitter_of(half), study.fitter_of(other)], [], True
-    for place, (count, lam) in enumerate(cells):
-        if place and count != cells[place - 1][0]:
-            fitters[0].start = fitters[1].start = None
-        fits = [fitter.fit(replace(study.at(lam), n_components=count)) for fitter in fitters]
-        rows.append(_agreement(*fits))
-        converged &= all(fit.converged for fit in fits)
-    return np.array(rows), converged
-
-
-def _agreement(one: Fit, other: Fit) -> tuple[float, float, float, float]:
-    """As `_MEASURES` names them. A component of one gene is the same by a tie, and counts as 0."""
-    diagonals = (one.factor**2).sum(axis=1) @ (other.factor**2).sum(axis=1)
-    overlap = max(float(np.sum((one.factor.T @ other.factor) ** 2) - diagonals), 0.0)
-    sizes = np.array([one.support.sum(), other.support.sum()])
-    by_chance = sizes.prod() / np.count_nonzero(one.fitted | other.fitted)
-    # Cohen's kappa. Fits that select every gene agree on nothing.
-    shared = np.count_nonzero(one.support & other.support)
-    agreement = max(shared - by_chance, 0) / (sizes.mean() - by_chance or 1)
-    return overlap * agreement - (one.n_components - overlap), overlap, agreement, sizes.mean()
 
 
 def _warn_of_choice(table: pd.DataFrame, best: Cell, is_given: bool) -> None:

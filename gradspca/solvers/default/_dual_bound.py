@@ -5,7 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from gradspca._types import Array, Floats, Indices
-from gradspca.linalg._arrays import cast, index_for, like, namespace, to_host
+from gradspca.linalg._arrays import (
+    cast,
+    device_of,
+    index_for,
+    like,
+    namespace,
+    placed,
+    precision_of,
+    to_host,
+)
 from gradspca.linalg._ceiling import prove_ceiling
 from gradspca.linalg._eigen import Ritz, column_norms, eigenpairs, extension, krylov, random_vectors
 from gradspca.linalg._threads import inner_products, product
@@ -44,16 +53,11 @@ class DualBound:
         values = eigenpairs(inner_products(basis, product(block, basis)), self.d).values
         return float(values.sum())
 
-    def refine(
-        self, hints: Array, allowed_doubt: Callable[[float], float], far: float = np.inf
-    ) -> None:
-        """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`.
-
-        The first step can end it only with an estimate above `far`.
-        """
+    def refine(self, hints: Array, allowed_doubt: Callable[[float], float]) -> None:
+        """Improve the pairs until the residuals leave less doubt than `allowed_doubt(estimate)`."""
         times, vectors = self.matrix.times, self.ritz.vectors
         xp, count = namespace(vectors), vectors.shape[1] + schedule.PROBES
-        hints = cast(hints, self.matrix.working.precision)
+        hints = cast(placed(hints, device_of(vectors)), precision_of(vectors))
         probes = xp.concat([hints, random_vectors(self._rng, schedule.PROBES, vectors)], axis=1)
         vectors = xp.concat([vectors, extension(vectors, probes)], axis=1)
         # All vectors take the first step: in a crowded spectrum any of them may rise to the top.
@@ -64,8 +68,7 @@ class DualBound:
             vectors, self._images = self.ritz.vectors, images
             residuals = images - vectors * like(self.ritz.values, vectors)
             norms = to_host(column_norms(residuals))
-            is_rough = restart or self.estimate > far
-            if self._is_late() or (is_rough and self._doubt(norms) <= allowed_doubt(self.estimate)):
+            if self._is_late() or (restart and self._doubt(norms) <= allowed_doubt(self.estimate)):
                 return
             seeds = residuals[:, index_for(self._least_settled(norms), vectors)]
 

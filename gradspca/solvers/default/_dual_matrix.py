@@ -12,14 +12,12 @@ from gradspca.linalg._arrays import (
     cast,
     index_for,
     namespace,
-    placed,
     precision_of,
     roundoff,
     to_host,
     zeros,
 )
 from gradspca.linalg._box import Box
-from gradspca.linalg._eigen import extension, krylov, random_vectors
 from gradspca.linalg._threads import each_band, inner_products, product
 from gradspca.solvers._stopping import feasible_dual
 from gradspca.solvers.default import _schedule as schedule
@@ -58,23 +56,6 @@ class DualMatrix:
         result[self._outside] += images[size:]
         result[self._inside] += images[:size] + inner_products(self.border, vectors[self._outside])
         return result
-
-    def modules_outside(self, hints: Array, rng: np.random.Generator) -> Array:
-        """The hints and, if G is sparse, its rough leading vectors outside the set.
-
-        A small module there is slow to show among the crowd of eigenvalues that the set has.
-        """
-        hints = cast(placed(hints, self.working.device), self.working.precision)
-        is_worth_a_look = schedule.CHEAP_SIZE < len(self.members) < len(self.graph)
-        if not (self.graph.is_sparse and is_worth_a_look):
-            return hints
-        xp, count = namespace(hints), schedule.OUTSIDE_VECTORS
-        start = xp.concat([hints[:, :count], random_vectors(rng, count, hints)], axis=1)
-        start[self._inside] = 0
-        start = extension(start[:, :0], start)
-        images = self._rest(start)
-        found = krylov(self._rest, start, images, images, schedule.OUTSIDE_DEPTH, count)[0]
-        return xp.concat([hints, found.vectors], axis=1)
 
     def padded(self, vectors: Array) -> Array:
         """Vectors on the working set, as vectors on all features."""

@@ -71,7 +71,11 @@ class Growth:
             new = bound.candidates(share, schedule.FEWEST_NEW, is_far)[:most]
         if len(new) or precision is not working.precision:
             working = working.grown(new, precision, bound.matrix.border_dual(new))
-        working.splitting.projector.widen(placed(bound.leading_on(working.members), working.device))
+        projector = working.splitting.projector
+        projector.widen(placed(bound.leading_on(working.members), working.device))
+        if within - local.estimate > max(local.eigenvector_gap, spared):
+            # The crowd is larger than it looked. Dropping the vectors again could stall for ever.
+            projector.fewest = projector.vectors.shape[1]
         return working, max(excess, 0) / allowed * (schedule.LEFT_BY_GROWTH if len(new) else 1)
 
     def is_stuck(self, working: WorkingSet, local: LocalValues, bound: DualBound) -> bool:

@@ -55,10 +55,6 @@ LEFT_ON_BORDER = 0.25  # Rows of the border keep G while they add this share of 
 MOST_UNBOUNDED = 3  # Rounds in a row without a bound, while the set seems to suffice.
 PROBES = 4  # Random vectors, which show modules that the solver's own miss.
 HINTS = 4  # The last estimate's vectors that lie most outside the set, to start the next from.
-OUTSIDE_VECTORS, OUTSIDE_DEPTH = 8, 5  # Of G outside the set, and the steps to find them.
-# An estimate may end after its first step if it is so many allowed gaps above the set's own, or
-# if the set has at most so many features, as a round that this may cost is then cheap.
-FAR, HASTY_SIZE = 10, 1000
 KRYLOV_DEPTH, MOST_RESTARTS = 2, 12
 # Restarts end once the doubt is below this share of the allowed gap or of the gap on the set...
 DOUBT_OF_GAP = 0.1

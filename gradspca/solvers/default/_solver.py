@@ -144,9 +144,7 @@ class DefaultSolver:
         negligible = schedule.LEFT_ON_BORDER * self.rule.allowed_gap(local.estimate)
         matrix = DualMatrix(self.working, local.level, negligible)
         bound = DualBound(matrix, self.rng, self._is_out_of_time)
-        far = local.estimate + schedule.FAR * self.rule.allowed_gap(local.estimate)
-        far = far if len(self.working) > schedule.HASTY_SIZE else -math.inf
-        bound.refine(matrix.modules_outside(self.hints, self.rng), allowed_doubt, far)
+        bound.refine(self.hints, allowed_doubt)
         self.hints = bound.outside_vectors()
         return bound
 

@@ -36,21 +36,17 @@ class LocalValues(NamedTuple):
     lagrangian: float
     estimate: float
     level: float  # The last eigenvalue that counts in the estimate.
+    sign_gap: float  # Zero once U is lam times the sign of each non-zero entry of X.
 
     @property
     def gap(self) -> float:
-        """The sum of the two parts below."""
+        """The sum of the sign gap, the eigenvector gap and the cost of any repair."""
         return self.estimate - self.objective
 
     @property
     def eigenvector_gap(self) -> float:
         """Zero once X lies on the leading eigenvectors of S - U."""
         return self.estimate - self.lagrangian
-
-    @property
-    def sign_gap(self) -> float:
-        """Zero once U is lam times the sign of each non-zero entry of X."""
-        return self.lagrangian - self.objective
 
 
 class Pace(NamedTuple):
@@ -176,27 +172,31 @@ class Splitting:
     def _values(self, tiles: _Tiles) -> LocalValues:
         vectors, slack = self.projector.vectors, tiles.block - tiles.dual
         reduced = inner_products(vectors, slack @ vectors)
-        lagrangian = to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)]
+        lagrangian = float(to_host(reduced.diagonal()) @ self.projector.weights[: len(reduced)])
         values = eigenpairs(reduced, math.ceil(self.projector.d)).values
         estimate = values @ np.minimum(self.projector.d - np.arange(len(values)), 1)
-        self.feasible, objective = self._feasible_point(tiles)
-        return LocalValues(objective, float(lagrangian), float(estimate), float(values[-1]))
-
-    def _feasible_point(self, tiles: _Tiles) -> tuple[Array, float]:
-        xp = namespace(self.block)
         if self.box.nonnegative:
-            links = to_host(tiles.sparse.dense() > 0)
-            return repaired(self.block, self.lam, int(self.projector.d), self.factor, links)
+            links, d = to_host(tiles.sparse.dense() > 0), int(self.projector.d)
+            self.feasible, objective = repaired(self.block, self.lam, d, self.factor, links)
+            # The cost of the repair hardly falls with rho, so it must not raise rho.
+            dual = tiles.dual.written_into(self.dual)
+            sign_gap = self._sum_over(dual, lambda u, x: (self.lam - u) * abs(x))
+        else:
+            self.feasible = self.factor
+            objective = self._sum_over(self.block, lambda s, x: s * x - self.lam * abs(x))
+            sign_gap = lagrangian - objective
+        return LocalValues(objective, lagrangian, float(estimate), float(values[-1]), sign_gap)
 
-        def objective(band: slice) -> float:
+    def _sum_over(self, matrix: Array, terms: Callable[[Array, Array], Array]) -> float:
+        """The sum of the `terms` that the entries of a symmetric matrix make with those of X."""
+
+        def band_sum(band: slice) -> float:
             later = slice(band.start, None)
-            solution = self.factor[band] @ self.factor[later].T
-            gains = self.block[band, later] * solution
-            gains -= self.lam * xp.abs(solution)
+            strip = terms(matrix[band, later], self.factor[band] @ self.factor[later].T)
             # The square on the diagonal counts once, and the rest also for its mirror image.
-            return float(2 * xp.sum(gains) - xp.sum(gains[:, : len(gains)]))
+            return float(2 * strip.sum() - strip[:, : len(strip)].sum())
 
-        return self.factor, sum(each_band(objective, self.block, self.factor.shape[1]))
+        return sum(each_band(band_sum, matrix, self.factor.shape[1]))
 
     def _rebalance(self, local: LocalValues, pace: Pace, tiles: _Tiles) -> bool:
         """A larger rho closes the sign gap sooner, and a smaller one the eigenvector gap."""

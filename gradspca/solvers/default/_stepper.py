@@ -50,7 +50,8 @@ class Stepper:
 
     def require_effort(self, more: float = 0.0) -> None:
         """Give up if so much more would pass the limit."""
-        if self.effort + more >= self._settings.max_effort:
+        deserved = self._settings.max_effort_for(self.n_selected) if self.n_selected else np.inf
+        if self.effort + more >= min(self._settings.max_effort, deserved):
             raise OutOfEffortError
 
     def run(
