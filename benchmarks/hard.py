@@ -5,6 +5,7 @@ Usage: python benchmarks/hard.py [hard | seconds | memory ...]. Each row is a pr
 
 import sys
 import time
+import timeit
 import warnings
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,13 @@ def data(name: str) -> Any:
     return study(name)
 
 
-def row(name: str, d: int, options: dict[str, Any], seeds: int) -> str:
+def unit_seconds() -> float:
+    """The time of one 4096 x 4096 float32 product, which makes machines comparable."""
+    square = np.ones((4096, 4096), np.float32)
+    return min(timeit.repeat(lambda: square @ square, number=1, repeat=2))
+
+
+def row(name: str, d: int, options: dict[str, Any], seeds: int, unit: float) -> str:
     """The first seed's result and added memory, and the median and the longest time."""
     warnings.simplefilter("ignore")
     values, times, outcome = data(name), [], ""
@@ -80,17 +87,20 @@ def row(name: str, d: int, options: dict[str, Any], seeds: int) -> str:
         assert result.converged or seeds == 1
     given = ", ".join(f"`{key}={value}`" for key, value in options.items())
     longest = f" ({max(times):.1f})" if seeds > 1 else ""
-    return f"| {name} | {d} | {given} | {outcome} | {np.median(times):.1f}{longest} |"
+    median = float(np.median(times))
+    return f"| {name} | {d} | {given} | {outcome} | {median:.1f}{longest} | {median / unit:.1f} |"
 
 
 def main(names: list[str]) -> None:
     """Print the tables that are named, or all."""
     tables = {"hard": (HARD, SEEDS), "seconds": (TIMED, 1), "memory": (CAPPED, 1)}
+    unit = unit_seconds()
+    print(f"A unit is {unit:.2f} seconds.")
     for requests, seeds in (tables[name] for name in names or tables):
-        print("\n| Data | Components | Given | lam | Genes | Gap | MB added | Seconds |")
-        print("|---|--:|---|--:|--:|--:|--:|--:|", flush=True)
+        print("\n| Data | Components | Given | lam | Genes | Gap | MB added | Seconds | Units |")
+        print("|---|--:|---|--:|--:|--:|--:|--:|--:|", flush=True)
         for request in requests:
-            alone(row, *request, seeds)
+            alone(row, *request, seeds, unit)
 
 
 if __name__ == "__main__":

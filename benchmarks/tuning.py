@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from hard import unit_seconds
 
 import gradspca
 
@@ -45,6 +46,7 @@ STUDIES: dict[str, Callable[[], pd.DataFrame]] = {
 def main(names: list[str]) -> None:
     """Each study's scores, and where held-out variance peaks among the same penalties."""
     warnings.simplefilter("always", gradspca.GradspcaWarning)
+    unit = unit_seconds()
     for name in names or STUDIES:
         values, start = STUDIES[name](), time.perf_counter()
         tuning = gradspca.tune(values, n_jobs=2)
@@ -52,7 +54,7 @@ def main(names: list[str]) -> None:
         lams = tuning.table["lam"][tuning.table["n_components"] == count]
         genes = len(gradspca.fit(values, count, lam=tuning.lam_best).selected)
         held_out = gradspca.cross_validate(values, count, lams=lams, tol=0.01, n_jobs=2).lam_best
-        print(f"{name}, {values.shape}, {seconds:.0f} s\n{tuning}")
+        print(f"{name}, {values.shape}, {seconds:.0f} s, {seconds / unit:.0f} units\n{tuning}")
         print(f"{genes} genes. Held-out variance peaks at {held_out} of {min(lams)}.\n", flush=True)
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gradspca._types import Floats, Indices
-from gradspca.linalg._arrays import to_host
+from gradspca._types import Floats, Indices, Mask
+from gradspca.linalg._arrays import submatrix, to_host
 from gradspca.linalg._connected import connected_parts
 from gradspca.linalg._disjoint import disjoint_basis, nonnegative_axis
 from gradspca.linalg._eigen import leading_eigenvectors
-from gradspca.linalg._threads import product
+from gradspca.linalg._threads import each_band, product
 from gradspca.results._summaries import COPIES_CORRELATE, MOST_COPIES
 from gradspca.solvers._problem import Problem, Solution
 
@@ -88,13 +88,13 @@ def _nonnegative_axes(block: Floats, loadings: Floats) -> Floats:
 def _sparse_loadings(problem: Problem, features: Indices, factor: Floats) -> tuple[Indices, Floats]:
     # A feature with less weight than this has no loading above the cut.
     present = np.linalg.norm(factor, axis=1) > NEGLIGIBLE_LOADING / 10
-    features, factor = features[present], factor[present]
+    features, factor, lam = features[present], factor[present], problem.lam
     excess = to_host(problem.covariance.for_size(len(features)).block(features))
-    excess -= problem.box.clip(excess, problem.lam)
+    each_band(lambda band: np.copyto(excess[band], problem.box.excess(excess[band], lam)), excess)
     candidates = [
         (weight, strength, block, vector)
         for block in _blocks(factor, excess)
-        for weight, strength, vector in _directions(factor[block], excess[np.ix_(block, block)])
+        for weight, strength, vector in _directions(factor[block], submatrix(excess, block, block))
     ]
     candidates.sort(key=lambda found: (-round(found[0], 3), -round(found[1], _DIGITS)))
     loadings = np.zeros((len(features), problem.d))
@@ -114,7 +114,11 @@ def _blocks(factor: Floats, excess: Floats) -> list[Indices]:
     keeps the solver's noise from joining them.
     """
     directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)
-    return connected_parts((np.abs(directions @ directions.T) > _LINKED) & (excess != 0))
+
+    def links(band: slice) -> Mask:
+        return np.asarray((np.abs(directions[band] @ directions.T) > _LINKED) & (excess[band] != 0))
+
+    return connected_parts(np.concatenate(each_band(links, excess, factor.shape[1])))
 
 
 def _directions(factor: Floats, excess: Floats) -> list[tuple[float, float, Floats]]:

@@ -204,7 +204,7 @@ class LamSearch:
         high = min((p for p in known if p.n_genes <= self.wanted), key=lambda p: p.lam)
         many = [p for p in known if p.n_genes > self.wanted and p.lam < high.lam]
         if not many:
-            return self._lower(high)
+            return self._lower(high, trials)
         low = max(many, key=lambda p: p.lam)
         if high.lam - low.lam < _NARROWEST * self._room(low.lam):
             return None
@@ -228,13 +228,19 @@ class LamSearch:
         is_modest = abs(step) <= min(abs(other.lam - near.lam), near.lam / 2)
         return near.lam + step if is_modest else None
 
-    def _lower(self, high: Trial) -> float | None:
+    def _lower(self, high: Trial, trials: list[Trial]) -> float | None:
         """A lam below one that selects too few. Within modules, pairs go as the count squared."""
         if self.barrier:
             return self._toward_barrier(high)
         stride = min((self.wanted / high.n_genes) ** 2, _LARGEST_STRIDE)
         share = self.screen.share_above(high.lam) + 1 / self.screen.n_pairs
         least = _LEAST_STRIDE * (1 - high.n_genes / self.wanted) * self._room(high.lam)
+        fewer = [p for p in trials if p.lam > high.lam and p.n_genes < high.n_genes]
+        if fewer and high.n_genes >= _ENOUGH_SHARE * self.wanted:
+            # Where most new pairs are noise, the last two counts show the rest of the way better.
+            last = min(fewer, key=lambda p: p.lam)
+            ahead = math.log(self.wanted / high.n_genes) / math.log(high.n_genes / last.n_genes)
+            least = max(least, min(ahead, 1) * (last.lam - high.lam))
         return max(min(self.screen.quantile(share * stride), high.lam - least), high.lam / 2)
 
     def _room(self, lam: float) -> float:

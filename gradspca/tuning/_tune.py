@@ -76,8 +76,8 @@ def tune(
         lams: The penalties to try with each number of components. By default the search starts at a
             high penalty that selects a few genes, and lowers it step by step. Once the fits become
             slow, it tries only the settings next to the best one so far.
-        max_genes: The default search stops lowering the penalty once a fit selects more than this
-            many genes.
+        max_genes: The default search stops lowering the penalty once a fit would select more than
+            about this many genes.
         n_splits: The number of random splits.
         blocks: Groups of related samples, such as those of one donor, which are kept in the same
             half. Give one label per sample, or the name of a column in an AnnData's `obs`.

@@ -33,6 +33,17 @@ def test_the_graph_is_the_soft_thresholded_matrix(backend, lam, monkeypatch):
     assert np.abs(S[np.ix_(graph.features, graph.features)] - found).max() <= lam + 1e-12
 
 
+def test_a_scan_in_double_precision_serves_a_graph_in_single(monkeypatch):
+    values = modules(40, 300, [30, 10], seed=0).to_numpy()
+    screen, S = Screen(operator(values), 4e9), np.corrcoef(values.T)
+    screen._scan(0.3, np.float64)
+    monkeypatch.setattr(screen.covariance, "pairs_above", None)
+    graph = screen.graph(2, 0.5)
+    expected = (S - S.clip(-0.5, 0.5))[np.ix_(graph.features, graph.features)]
+    assert graph.precision is np.float32
+    np.testing.assert_allclose(graph.times(np.eye(len(graph))), expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("n", [20, 200], ids=["wide", "tall"])
 @pytest.mark.parametrize("scale", [True, False])
 def test_a_large_mean_costs_no_digits(n, scale):

@@ -46,6 +46,13 @@ def test_an_edge_and_noise_are_pointed_out(frame):
         gradspca.tune(modules(60, 100, [], 0), [1, 2], lams=[0.9, 0.5], n_splits=2)
 
 
+def test_the_search_ends_before_a_module_that_is_larger_than_max_genes():
+    values = modules(100, 200, [150], 0, (0.6, 2.0))
+    with pytest.warns(gradspca.GradspcaWarning, match="Raise max_genes"):
+        choice = gradspca.tune(values, [1], n_splits=2, max_genes=70)
+    assert 35 < choice.table["genes"].max() <= 70
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("quiet")
 def test_processes_change_nothing(frame):

@@ -28,10 +28,10 @@ POLISHED_AIM = 0.8  # The same, from a polished X.
 CHEAP_SIZE, SETTLED_AIM = 500, 1e-4
 # Rho changes by the first factor when one part of the gap exceeds the other by the second.
 RHO_CHANGE, IMBALANCE = 1.3, 2
-ROUND_BOUND_WEIGHT = 32  # On the eigenvector gap in that balance: rounds serve the bound.
-# With more than so many features for each unit of rank, X has tiny entries. U is slow to follow
-# those, which that gap does not show, so it has this weight.
-THIN_SPREAD, THIN_BOUND_WEIGHT = 50, 10
+WIDE_IMBALANCE = 3  # In a round, rho rises by that factor twice if the sign gap is so far ahead.
+# Rounds serve the bound, so in that balance the eigenvector gap has a weight: this one times the
+# rank for each feature, within limits. A thin X has tiny entries, which U is slow to follow.
+BOUND_WEIGHT_PER_RANK, BOUND_WEIGHTS = 700, (10, 100)
 SMALLEST_GROUP = 64  # Smaller groups are joined: skipping their entries saves less than it costs.
 WHOLE_SHARE = 0.95  # So it does if one group has this share of the set.
 # Float32 is used while the allowed gap is so many times its rounding, of at least so many units.

@@ -118,8 +118,8 @@ class DefaultSolver:
         if len(self.working) <= schedule.CHEAP_SIZE:
             aim = min(aim, schedule.SETTLED_AIM)
         working, rule = self.working, self.rule
-        is_thin = self._n_used > schedule.THIN_SPREAD * working.splitting.projector.rank
-        weight = schedule.THIN_BOUND_WEIGHT if is_thin else schedule.ROUND_BOUND_WEIGHT
+        thickness = working.splitting.projector.rank / max(self._n_used, 1)
+        weight = float(np.clip(schedule.BOUND_WEIGHT_PER_RANK * thickness, *schedule.BOUND_WEIGHTS))
         pace = Pace(schedule.RELAXATION, weight, schedule.RHO_CHANGE, hurries=True)
 
         def is_done(at: LocalValues) -> bool:

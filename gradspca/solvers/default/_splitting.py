@@ -206,6 +206,8 @@ class Splitting:
         if max(parts) <= schedule.IMBALANCE * max(min(parts), 0):
             return False
         change = pace.rise if local.sign_gap == max(parts) else 1 / schedule.RHO_CHANGE
+        if pace.hurries and parts[0] > schedule.WIDE_IMBALANCE * parts[1]:
+            change **= 2
         for target, sparse in zip(tiles.target.strips, tiles.sparse.strips, strict=True):
             target += (change - 1) * sparse
             sparse *= change

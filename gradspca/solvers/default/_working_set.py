@@ -104,12 +104,17 @@ class WorkingSet:
         old, size, members = self.splitting, len(self), np.concatenate([self.members, new])
         covariance = self.problem.covariance.for_size(len(members))
         block, device = covariance.block(self.graph.features[members], precision), covariance.device
-        sparse, dual = zeros(block.shape, block), old.box.clip(block, old.lam)
-        sparse[:size, :size] = placed(old.sparse, device)
-        dual[:size, :size] = placed(old.dual, device)
+        sparse, dual = zeros(block.shape, block), zeros(block.shape, block)
+
+        def carry_over(band: slice) -> None:
+            sparse[band, :size] = placed(old.sparse[band], device)
+            dual[band, :size] = placed(old.dual[band], device)
+
+        each_band(carry_over, dual[:size])
+        dual[size:] = old.box.clip(block[size:], old.lam)
         if border is not None:
-            border = placed(border, device)
-            dual[size:, :size], dual[:size, size:] = border, border.T
+            dual[size:, :size] = placed(border, device)
+        dual[:size, size:] = dual[size:, :size].T * 1
         vectors = zeros((len(members), old.projector.vectors.shape[1]), block)
         vectors[:size] = orthonormal_in_order(
             cast(placed(old.projector.vectors, device), precision)
