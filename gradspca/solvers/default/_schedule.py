@@ -28,7 +28,7 @@ POLISHED_AIM = 0.8  # The same, from a polished X.
 CHEAP_SIZE, SETTLED_AIM = 500, 1e-4
 # Rho changes by the first factor when one part of the gap exceeds the other by the second.
 RHO_CHANGE, IMBALANCE = 1.3, 2
-WIDE_IMBALANCE = 3  # In a round, rho rises by that factor twice if the sign gap is so far ahead.
+WIDE_IMBALANCE = 3  # Rho may rise by that factor twice if the sign gap is so far ahead.
 # Rounds serve the bound, so in that balance the eigenvector gap has a weight: this one times the
 # rank for each feature, within limits. A thin X has tiny entries, which U is slow to follow.
 BOUND_WEIGHT_PER_RANK, BOUND_WEIGHTS = 700, (10, 100)

@@ -120,7 +120,9 @@ class DefaultSolver:
         working, rule = self.working, self.rule
         thickness = working.splitting.projector.rank / max(self._n_used, 1)
         weight = float(np.clip(schedule.BOUND_WEIGHT_PER_RANK * thickness, *schedule.BOUND_WEIGHTS))
-        pace = Pace(schedule.RELAXATION, weight, schedule.RHO_CHANGE, hurries=True)
+        # From a cold start the sign gap is wide at first, whatever rho is.
+        leaps = self.stepper.n_iter > 0 or self.settings.start is not None
+        pace = Pace(schedule.RELAXATION, weight, schedule.RHO_CHANGE, hurries=True, leaps=leaps)
 
         def is_done(at: LocalValues) -> bool:
             if rule.relative_gap(at.objective, at.estimate) <= aim:

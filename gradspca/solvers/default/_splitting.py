@@ -57,12 +57,14 @@ class Pace(NamedTuple):
         bound_weight: A larger one keeps rho smaller, which favours the bound. None fixes rho.
         rise: The factor by which rho may rise at a check.
         hurries: Whether the projection takes a second product to keep up, as the bound needs.
+        leaps: Whether rho rises twice over if the sign gap is far ahead.
     """
 
     relaxation: float
     bound_weight: float | None = None
     rise: float = 1.0
     hurries: bool = False
+    leaps: bool = False
 
 
 class _Tiles(NamedTuple):
@@ -206,7 +208,7 @@ class Splitting:
         if max(parts) <= schedule.IMBALANCE * max(min(parts), 0):
             return False
         change = pace.rise if local.sign_gap == max(parts) else 1 / schedule.RHO_CHANGE
-        if pace.hurries and parts[0] > schedule.WIDE_IMBALANCE * parts[1]:
+        if pace.leaps and parts[0] > schedule.WIDE_IMBALANCE * parts[1]:
             change **= 2
         for target, sparse in zip(tiles.target.strips, tiles.sparse.strips, strict=True):
             target += (change - 1) * sparse
