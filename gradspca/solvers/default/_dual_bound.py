@@ -68,7 +68,8 @@ class DualBound:
             vectors, self._images = self.ritz.vectors, images
             residuals = images - vectors * like(self.ritz.values, vectors)
             norms = to_host(column_norms(residuals))
-            if self._is_late() or (restart and self._doubt(norms) <= allowed_doubt(self.estimate)):
+            is_fair = restart or self._is_separated
+            if self._is_late() or (is_fair and self._doubt(norms) <= allowed_doubt(self.estimate)):
                 return
             seeds = residuals[:, index_for(self._least_settled(norms), vectors)]
 
@@ -140,6 +141,12 @@ class DualBound:
                 self.matrix.times, vectors, images, seeds, depth, len(values)
             )
             self.ritz = ritz._replace(lowest=min(lowest, ritz.lowest))
+
+    @property
+    def _is_separated(self) -> bool:
+        """Whether the d-th value stands clear of the next, so that no crowd hides behind it."""
+        last, rest = self.ritz.values[self.d - 1], self.ritz.values[self.d :]
+        return bool(np.all(last - rest > schedule.SEPARATION * (last - self.ritz.lowest)))
 
     @property
     def _leading_level(self) -> float:

@@ -137,7 +137,9 @@ class Splitting:
         """Take up to so many steps. One after which `on_step` is true is the last."""
         matrices = self.block, self.sparse, self.dual
         block, sparse, dual = (TiledMatrix.from_blocks(whole, self.groups) for whole in matrices)
-        tiles = _Tiles(block, sparse, dual, sparse - (dual - block))
+        tiles = _Tiles(block, sparse, dual, block - dual)
+        for target, strip in zip(tiles.target.strips, sparse.strips, strict=True):
+            target += strip
         self.factor = self.projector.restart(tiles.target, self.rho)
         for step in range(1, steps + 1):
             images = self._advance(tiles, pace.relaxation)
