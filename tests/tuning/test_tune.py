@@ -48,7 +48,7 @@ def test_an_edge_and_noise_are_pointed_out(frame):
 
 def test_the_search_ends_before_a_module_that_is_larger_than_max_genes():
     values = modules(100, 200, [150], 0, (0.6, 2.0))
-    with pytest.warns(gradspca.GradspcaWarning, match="Raise max_genes"):
+    with pytest.warns(gradspca.GradspcaWarning, match="modules larger than these fits"):
         choice = gradspca.tune(values, [1], n_splits=2, max_genes=70)
     assert 35 < choice.table["genes"].max() <= 70
 
