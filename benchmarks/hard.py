@@ -29,7 +29,6 @@ HARD: list[tuple[str, int, dict[str, Any]]] = [
     ("pbmc's 1,500 most dispersed genes", 10, {}),
     ("6 samples of cortex", 5, {}),
     ("noise, 100 x 15,000", 5, {}),
-    # The solver was not tuned on these.
     ("bacillus", 20, {}),
     ("proteome", 20, {}),
     ("myoblasts", 20, {}),
