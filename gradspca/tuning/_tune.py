@@ -91,7 +91,7 @@ def tune(
 
     Examples:
         >>> cells = gradspca.datasets.myoblasts()[:, :600]
-        >>> choice = gradspca.tune(cells, [1, 2, 3, 4], lams=[0.6, 0.3, 0.15], n_splits=2)
+        >>> choice = gradspca.tune(cells, [1, 2, 3], lams=[0.6, 0.3, 0.15], n_splits=2)
         >>> choice.n_components_best, choice.lam_best
         (2, 0.3)
     """
