@@ -10,10 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from hard import unit_seconds
 
 import gradspca
 
+from hard import unit_seconds
 from module_studies import study
 
 

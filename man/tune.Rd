@@ -34,7 +34,7 @@ lowers it step by step. Once the fits become slow, it tries only the
 settings next to the best one so far.}
 
 \item{max_genes}{The default search stops lowering the penalty once a fit
-selects more than this many genes.}
+would select more than about this many genes.}
 
 \item{n_splits}{The number of random splits.}
 
