@@ -15,6 +15,7 @@ from gradspca.linalg._tiled import spans
 
 _BLOCK_ENTRIES = 2**26  # Half a gigabyte of float64. Each block costs a few synchronisations.
 _MOST_KEPT = 1 / 3  # Of a GPU's free memory.
+_MOST_KEPT_ON_CPU = 5e8  # Bytes.
 
 
 class OnDevice(Stored):
@@ -64,11 +65,11 @@ class OnDevice(Stored):
         return max(_BLOCK_ENTRIES // self.shape[1], 1)
 
     def _uploaded(self) -> Iterator[tuple[slice, Array]]:
-        """Sparse values travel as they are. Torch on the CPU would gain nothing by keeping them."""
+        """Sparse values travel as they are."""
         import torch
 
         is_gpu = self.device.type == "cuda"
-        room = _MOST_KEPT * torch.cuda.mem_get_info(self.device)[0] if is_gpu else 0
+        room = _MOST_KEPT * torch.cuda.mem_get_info(self.device)[0] if is_gpu else _MOST_KEPT_ON_CPU
         kept = []
         for span, rows in self.blocks(self._device_height):
             if sp.issparse(rows):
