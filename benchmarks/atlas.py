@@ -1,7 +1,7 @@
 """The search for modules on many cells and many genes, beside its floor and other tools.
 
-Usage: python benchmarks/atlas.py [million] [cells] [peers] [growth], by default all four. It writes
-3 GB of simulated cells under build/benchmarks. The peers take long, and need the package cnmf.
+Usage: python benchmarks/atlas.py [studies] [growth] [million] [cells] [peers], by default all. It
+writes 2 GB of simulated cells under build/benchmarks. The peers need the package cnmf.
 """
 
 import sys
@@ -24,7 +24,7 @@ from gradspca.covariance._scatter import Scatter
 from gradspca.data._reader import Reader
 from gradspca.linalg._threads import threaded_bands
 
-from module_studies import agreement
+from module_studies import agreement, study
 from problems import CACHE, PROGRAMMES, planted, planted_cells
 from run_python import peak_kb
 from scale import alone, floor
@@ -170,12 +170,25 @@ def peers() -> None:
     alone(consensus_nmf)
 
 
-def sized(n: int, p: int) -> str:
-    """The better of two searches of dense data, and of two products X'X."""
-    values = planted(n, p, [200, 150, 120, 100, 80] * 2, dtype="f4")
+def beside_floor(values: Any) -> str:
+    """The better of two searches, and of two products X'X."""
     ours = min(seconds(lambda: discover_modules(values, progress=False)) for _ in range(2))
-    least = min(floor(values) for _ in range(2))
+    least, (n, p) = min(floor(np.asarray(values)) for _ in range(2)), values.shape
     return f"| {n:,} | {p:,} | {ours:.2f} | {least:.2f} | {ours / least:.1f} |"
+
+
+def sized(n: int, p: int) -> str:
+    """That of dense simulated data."""
+    return beside_floor(planted(n, p, [200, 150, 120, 100, 80] * 2, dtype="f4"))
+
+
+def studies() -> None:
+    """The real ones of over 5,000 genes."""
+    print(
+        "| Study | Samples | Genes | Seconds | Floor, seconds | Ratio |\n|---|--:|--:|--:|--:|--:|"
+    )
+    for name in ("cortex", "proteome", "pbmc", "sorted"):
+        print(f"| {name} {beside_floor(study(name))}", flush=True)
 
 
 def seconds(call: Callable[[], Any]) -> float:
@@ -187,7 +200,7 @@ def seconds(call: Callable[[], Any]) -> float:
 
 def growth() -> None:
     """Ten times the samples, and ten times the genes."""
-    print("| Samples | Genes | Seconds | Forming S | Ratio |\n|--:|--:|--:|--:|--:|")
+    print("| Samples | Genes | Seconds | Floor, seconds | Ratio |\n|--:|--:|--:|--:|--:|")
     for shape in [(n, 3000) for n in (100, 1000, 10_000, 100_000)] + [
         (100, 30_000),
         (1000, 30_000),
@@ -196,7 +209,7 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    for table in (million, cells, peers, growth):
+    for table in (studies, growth, million, cells, peers):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table()
             print(flush=True)

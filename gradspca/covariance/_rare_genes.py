@@ -5,7 +5,7 @@ residuals can be taken from its values as they came, and skips their zeros.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gradspca._types import Array, Indices, Matrix, Precision
 from gradspca.covariance._operator import Root, Weights
-from gradspca.data._matrix import gene_columns
+from gradspca.data._matrix import gene_columns, sample_rows
 from gradspca.data._reader import Standardised
 from gradspca.linalg._arrays import joined, precision_of
 from gradspca.linalg._threads import bands, each, inner_products, product
@@ -33,6 +33,9 @@ class RootWithRareGenes(Root):
         super().__init__(root.genes, root.variances)
         self._rare, self._common = rare, np.delete(np.arange(len(self)), rare)
         self._sparse = _sparse_rows(reader, rare, precision_of(self.genes))
+        ends = self._sparse.indptr.searchsorted(np.linspace(0, self._sparse.nnz, _BANDS + 1))
+        # With equally many values each, for threads to share.
+        self._bands = [(x, sample_rows(self._sparse, x)) for x in starmap(slice, pairwise(ends))]
         self._dense, self._basis = self.genes[self._common], basis.astype(self.genes.dtype)
 
     def rough_product(self, weights: Weights) -> Array:
@@ -42,11 +45,11 @@ class RootWithRareGenes(Root):
         else:
             by_gene = weights.T[self._rare]
             scores = inner_products(self._dense, weights.T[self._common])
-            scores += sum(self._each_band(lambda band: self._sparse[band].T @ by_gene[band]))
+            scores += sum(each(lambda band: band[1].T @ by_gene[band[0]], self._bands))
             scores -= scores.mean(axis=0)
             scores -= self._basis @ (self._basis.T @ scores)
         products = np.empty((len(self), weights.shape[0]), scores.dtype)
-        products[self._rare] = joined(self._each_band(lambda band: self._sparse[band] @ scores))
+        products[self._rare] = joined(each(lambda band: band[1] @ scores, self._bands))
         products[self._common] = product(self._dense, scores)
         return np.ascontiguousarray(products.T) if sp.issparse(weights) else products.T
 
@@ -59,7 +62,7 @@ class RootWithRareGenes(Root):
             rows, columns = order[: span.stop], order[span]
             panel = np.ascontiguousarray(genes[columns].T)
             parts = [
-                sparse[: span.stop] @ panel,
+                sample_rows(sparse, slice(span.stop)) @ panel,
                 common[: max(span.stop - len(self._rare), 0)] @ panel,
             ]
             tile = adjust(np.concatenate(parts), rows, columns)
@@ -75,11 +78,6 @@ class RootWithRareGenes(Root):
         places = np.argsort(order)
         each(put_in_place, bands(p, p))
         return matrix
-
-    def _each_band(self, work: Callable[[slice], Array]) -> list[Array]:
-        """On rare genes with equally many values."""
-        ends = self._sparse.indptr.searchsorted(np.linspace(0, self._sparse.nnz, _BANDS + 1))
-        return each(work, [slice(*pair) for pair in pairwise(ends)])
 
 
 def root_of(root: Root, reader: Standardised, basis: Matrix, detections: Indices) -> Root:

@@ -215,7 +215,8 @@ def _discovered(
     given = ModuleOptions(covariates=own, remove_depth=False)
     settings = replace(study.options, n_components=1, check_input=False)
     data = adjust_data(table, given, settings, ignore_progress).genes
-    return [data.inputs.genes[x.genes] for x in find(data, settings, ignore_progress)[0]], True
+    modules = find(data, settings, ignore_progress, n_subsamples=1)[0]
+    return [data.inputs.genes[module.genes] for module in modules], True
 
 
 def _grouped(study: Study, rows: Indices, n_modules: int | None) -> tuple[list[Indices], bool]:

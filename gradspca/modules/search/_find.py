@@ -9,13 +9,20 @@ from gradspca.modules.search._correlated import Correlated
 from gradspca.modules.search._members import Module, assign_members, without_copies
 from gradspca.modules.search._peaks import clear_and_distinct, find_peaks
 from gradspca.modules.search._space import Space
+from gradspca.modules.search._subsamples import MOST_SUBSAMPLES
 from gradspca.modules.search._whitening import leading_components, shares_kept, shrunk
 
 
 def find(
-    data: Correlated, options: Options, on_progress: ProgressCallback
+    data: Correlated,
+    options: Options,
+    on_progress: ProgressCallback,
+    n_subsamples: int = MOST_SUBSAMPLES,
 ) -> tuple[list[Module], str]:
-    """The modules, with the most evidence first, and why there are no more."""
+    """The modules, with the most evidence first, and why there are no more.
+
+    Their stability is estimated from `n_subsamples`, which change nothing else.
+    """
     if data.searched.sum() < constants.SMALLEST:
         stopped = "genes vary in enough samples, apart from any covariates"
         return [], f"fewer than {constants.SMALLEST} {stopped}"
@@ -27,7 +34,7 @@ def find(
     white = Space(plain, data.held, data.residuals).shrunk(leading, shares_kept(leading, width))
     scales = white.correlations.scales
     components = to_host(leading.loadings[: constants.COMPONENT_SEEDS])
-    peaks = find_peaks(white, components, data, max_bytes, on_progress)
+    peaks = find_peaks(white, components, data, max_bytes, n_subsamples, on_progress)
     del white
     on_progress("Choosing members", 0.9)
     peaks = clear_and_distinct(peaks, scales, plain)[: n_free // 2]

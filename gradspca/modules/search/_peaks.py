@@ -53,6 +53,7 @@ def find_peaks(
     components: NDArray[Any],
     data: Correlated,
     max_bytes: float,
+    n_subsamples: int,
     on_progress: ProgressCallback,
 ) -> list[Peak]:
     """Steps 2 to 4, and the same on what the first peaks leave."""
@@ -61,7 +62,8 @@ def find_peaks(
     first, (lengths, fourth) = space.correlations, _moments(space)
     near = first.nearest(min(constants.NEIGHBOURS, len(first) - 1))
     null = Null.of(first.scales > 0, near, fourth, data.units, data.sizes, n_free)
-    signs = signs_of(data.units[space.held.rows], lengths) * np.sqrt(space.held.counts)
+    signs = signs_of(data.units[space.held.rows], lengths, n_subsamples)
+    signs *= np.sqrt(space.held.counts)
     on_progress("Climbing", 0.5)
     broad = weights_above(np.vstack([components, -components]), constants.PEAK_SHARE)
     seeds = joined([seeds_among(near), broad])

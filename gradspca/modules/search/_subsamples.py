@@ -18,17 +18,17 @@ from gradspca.modules.search._climb import Profile, step
 from gradspca.modules.search._space import Space
 
 SHARE = 0.8  # Of the samples, as in `module_stability`.
-_COUNT = 8
+MOST_SUBSAMPLES = 8
 _STEPS = 2
 _BAND_GENES = 512
 
 
-def signs_of(units: Indices, lengths: Floats) -> NDArray[Any]:
-    """A row for each subsample. Units of like length get opposite signs."""
+def signs_of(units: Indices, lengths: Floats, count: int) -> NDArray[Any]:
+    """A row for each of so many subsamples. Units of like length get opposite signs."""
     units = np.unique(units, return_inverse=True)[1]
     ranks = np.argsort(np.argsort(np.bincount(units, lengths), kind="stable"))
-    patterns = hadamard(2 * _COUNT)[1::2]
-    return np.asarray(patterns[:, ranks[units] % (2 * _COUNT)] * np.sqrt(1 / SHARE - 1))
+    patterns = hadamard(2 * MOST_SUBSAMPLES)[1::2][:count]
+    return np.asarray(patterns[:, ranks[units] % (2 * MOST_SUBSAMPLES)] * np.sqrt(1 / SHARE - 1))
 
 
 def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
@@ -37,8 +37,8 @@ def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
     device, genes = correlations.device, space.held.genes
     weights, values = dense_on(device, peaks.weights), to_device(peaks.correlations, device)
     own, scores = like(signs, genes), weights @ genes
-    signed, of_scores = (own[:, None] * scores).reshape(_COUNT * count, -1), own @ (scores**2).T
-    noise = empty(_COUNT * count * p, correlations.precision, device).reshape(-1, p)
+    signed, of_scores = (own[:, None] * scores).reshape(len(signs) * count, -1), own @ (scores**2).T
+    noise = empty(len(signs) * count * p, correlations.precision, device).reshape(-1, p)
 
     def add_influence(band: slice) -> None:
         lengthening = of_scores[:, :, None] + (own @ (genes[band] ** 2).T)[:, None]
@@ -46,7 +46,7 @@ def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
         noise[:, band] = signed @ genes[band].T - lengthening.reshape(len(noise), -1)
 
     each(add_influence, bands_of(genes, _BAND_GENES), device)
-    weights = joined([weights] * _COUNT)
+    weights = joined([weights] * len(signs))
     for _ in range(_STEPS):
         weights = step(weights, correlations, constants.PEAK_SHARE, noise)
 
@@ -54,4 +54,4 @@ def moved(peaks: Profile, space: Space, signs: NDArray[Any]) -> NDArray[Any]:
         noise[rows] += Profile.of(weights[rows], correlations.on_device(weights[rows])).correlations
 
     correlations.each_band(add_profile, weights)
-    return to_host(noise).reshape(_COUNT, count, p).transpose(1, 0, 2)
+    return to_host(noise).reshape(len(signs), count, p).transpose(1, 0, 2)
