@@ -38,11 +38,14 @@ class Change(NamedTuple):
     shares: Array
     mixes: Array
 
-    def applied(self, genes: Array) -> Array:
+    def applied(self, genes: Array, in_place: bool = False) -> Array:
         """To a row of samples for each gene."""
         gains, shares, mixes = (placed(part, device_of(genes)) for part in self)
         xp = namespace(genes)
-        scores, changed = inner_products(mixes.T, genes), xp.empty_like(genes)
+        scores, changed = (
+            inner_products(mixes.T, genes),
+            genes if in_place else xp.empty_like(genes),
+        )
 
         def fill(band: slice) -> None:
             xp.multiply(genes[band], gains[band, None], out=changed[band])
@@ -73,14 +76,19 @@ class Space:
     changes: tuple[Change, ...] = ()
 
     def shrunk(self, components: Components, kept: Floats) -> "Space":
-        """With only these shares left of some uncorrelated scores."""
+        """With only these shares left of some uncorrelated scores.
+
+        Samples that were changed before are this space's own copy, and the result takes them over.
+        """
         before, (mixes, loadings) = self.correlations, components
         after = shrunk(before, components, kept)
         gains = like(after.scales * before.lengths, mixes)
         shares = loadings * like(1 - kept[:, None], mixes) * gains
         scales = 1 if self.changes else like(before.scales, mixes)
         change = Change(gains * scales, shares, mixes * scales)
-        held = self.held._replace(genes=change.applied(self.held.genes))
+        held = self.held._replace(
+            genes=change.applied(self.held.genes, in_place=bool(self.changes))
+        )
         return Space(after, held, self.source, (*self.changes, change))
 
     def with_own_correlations(self, max_bytes: float) -> "Space":
