@@ -33,22 +33,10 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def on_all_of_cortex() -> None:
-    """999 draws of each test, and the comparison's level under labels that mean nothing."""
+    """The comparison's level under labels that mean nothing."""
     data = gradspca.prepare_counts(gradspca.datasets.cortex(), verbose=False)
     modules = gradspca.discover_modules(data, covariates="organism_part")
     is_well = data.obs["disease"] == "normal"
-    tests = {
-        # As lists, since modules are not tested in the samples that they were found in.
-        "preservation": lambda: gradspca.preservation(
-            modules.genes, data, covariates="organism_part"
-        ),
-        "compare_modules": lambda: gradspca.compare_modules(
-            data, modules, is_well, strata="organism_part"
-        ),
-    }
-    print(f"cortex: {len(modules)} modules with {len(modules.members):,} members")
-    for name, test in tests.items():
-        print(f"  {name}: {timed(test)[1]:.2f} s")
     hubs, rng = gradspca.hub_genes(modules, 30), np.random.default_rng(0)
     data = data[:, hubs.index.unique()].copy()
     p = [
