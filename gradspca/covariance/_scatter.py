@@ -47,7 +47,7 @@ class Scatter:
     ) -> None:
         self._genes, n, p = reader.genes, reader.n_samples, len(reader.genes)
         self.moments = Moments(0, np.zeros(p), np.zeros(p))
-        self._precision, self._pending = precision, list[tuple[Floats, float]]()
+        self._pending: list[tuple[Floats, float]] = []
         self._is_long = n * p**2 >= LEAST_COMPILED
         self._upper = zeros((p, p), to_device(np.zeros(0, precision), device))
         if device is None:
@@ -94,7 +94,7 @@ class Scatter:
         """On a device."""
         block = cast(block, np.float64) if precision_of(block) is np.float32 else block.clone()
         self._pool(centre(block))
-        block = cast(block, self._precision)
+        block = cast(block, precision_of(self._upper))
         self._add(block, block)
 
     def _add_batch(self, batch: Reader) -> None:
@@ -102,7 +102,7 @@ class Scatter:
         if own := loops and loops.added_to(self._upper, gene_columns(batch.values, batch.genes)):
             self._pool(own)
         else:
-            self.moments, rows = batch.moments_after(self.moments, self._precision)
+            self.moments, rows = batch.moments_after(self.moments, precision_of(self._upper))
             self._add(rows, rows)
 
     def _pool(self, own: Moments) -> None:

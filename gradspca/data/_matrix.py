@@ -44,6 +44,11 @@ def sample_rows(values: Matrix, span: slice) -> Matrix:
     return sp.csr_array(parts, (len(starts) - 1, values.shape[1]))
 
 
+def csr_or_array(values: Any) -> Matrix:
+    """Rows as they were read from a file or from Dask, in one of these two forms."""
+    return sp.csr_array(values) if sp.issparse(values) else np.asarray(values)
+
+
 def by_gene(values: Matrix) -> Matrix:
     """A dense matrix as it is, and a sparse one as CSC."""
     return sp.csc_array(values) if sp.issparse(values) else values

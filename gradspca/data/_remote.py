@@ -14,7 +14,7 @@ from dask.array.utils import meta_from_array
 from dask.base import get_scheduler
 
 from gradspca._types import Floats, Indices, Matrix
-from gradspca.data._matrix import as_dense
+from gradspca.data._matrix import as_dense, csr_or_array
 from gradspca.data._stored import Chunk, Stored, StoredBySample, Work
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._tiled import spans
@@ -51,7 +51,7 @@ class Remote(StoredBySample):
         )
 
     def rows(self, span: slice) -> Matrix:
-        return _by_sample(self.source[span].compute())
+        return csr_or_array(self.source[span].compute())
 
     def each_part(
         self, work: Work, genes: Indices, shared: Sequence[Any], by_sample: Sequence[Any]
@@ -103,15 +103,11 @@ class Remote(StoredBySample):
         return [slice(*pair) for pair in pairwise(ends)]
 
 
-def _by_sample(chunk: Matrix) -> Matrix:
-    return sp.csr_array(chunk) if sp.issparse(chunk) else np.asarray(chunk)
-
-
 def _on_rows(work: Callable[..., Matrix], chunk: Matrix, *columns: Any) -> Matrix:
-    return work(_by_sample(chunk), *(column[:, 0] for column in columns))
+    return work(csr_or_array(chunk), *(column[:, 0] for column in columns))
 
 
 def _on_chunk(chunk: Matrix, common: tuple[Any, ...], *by_sample: Any) -> list[Any]:
     work, genes, shared = common
-    values = Chunk(_by_sample(chunk), chunk.nnz if sp.issparse(chunk) else None)
+    values = Chunk(csr_or_array(chunk), chunk.nnz if sp.issparse(chunk) else None)
     return list(values.each_part(work, genes, shared, by_sample))

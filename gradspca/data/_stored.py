@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gradspca._types import Indices, Matrix
-from gradspca.data._matrix import gene_columns, sample_rows
+from gradspca.data._matrix import csr_or_array, gene_columns, sample_rows
 from gradspca.linalg._arrays import joined
 from gradspca.linalg._threads import bands, each
 from gradspca.linalg._tiled import spans
@@ -46,8 +46,7 @@ class Stored:
 
     def rows(self, span: slice) -> Matrix:
         """Some consecutive samples, as an array or a CSR array."""
-        rows = sample_rows(self.source, span)
-        return sp.csr_array(rows) if sp.issparse(rows) else np.asarray(rows)
+        return csr_or_array(sample_rows(self.source, span))
 
     def blocks(self, height: int | None = None) -> Iterator[tuple[slice, Matrix]]:
         """All samples, in blocks of that many, or of few enough to be made dense."""

@@ -167,17 +167,11 @@ def _stacked(adjusted: list[AdjustedCohort], weights: Floats, n_genes: int) -> S
     counts = [np.prod(x.shape) if x.n_stored is None else x.n_stored for x in values]
     is_remote, n = all(x.is_remote for x in values), sum(x.shape[0] for x in values)
     is_sparse = all(x.is_sparse for x in values) if is_remote else 2 * sum(counts) < n * n_genes
-    scalings = [
-        _Scaling(
-            x.genes, x.means, (x.weights * weight**0.5).astype(dtype), places, n_genes, is_sparse
-        )
-        for x, places, weight in zip(
-            (x.residuals.reader for x in adjusted),
-            (x.usable for x in adjusted),
-            weights,
-            strict=True,
-        )
-    ]
+    scalings = []
+    for cohort, weight in zip(adjusted, weights, strict=True):
+        genes, means = cohort.residuals.reader.genes, cohort.residuals.reader.means
+        scales = (cohort.residuals.reader.weights * weight**0.5).astype(dtype)
+        scalings.append(_Scaling(genes, means, scales, cohort.usable, n_genes, is_sparse))
     if is_remote:
         like = np.zeros((0, n_genes), dtype)
         like = sp.csr_array(like) if is_sparse else like
